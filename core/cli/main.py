@@ -1,0 +1,88 @@
+"""The entry point. It imports only the command that was asked for, to start quickly."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from core import __version__
+from core.errors import BAD_INPUT, INTERRUPTED, UserError
+
+# Each is a module here, with `configure(parser)` and `execute(args) -> exit code`. Its docstring is its help.
+COMMANDS = {
+    "sample": "try a model on the practice panel",
+    "run": "measure a model on a panel, or resume doing so",
+    "report": "explain one run, as text, a page or a spreadsheet",
+    "compare": "say whether two runs differ",
+    "score": "measure replies that were collected elsewhere",
+    "panel": "list, show, check, import or reword panels",
+    "spot-check": "put 8 published questions to a model, beside the archive's answers",
+    "eval": "check model configurations against acceptance rules (also: llm-eval)",
+    "audit": "recompute runs or a published archive from their raw replies",
+    "verify": "replay the golden vectors and check the frozen core",
+    "render": "turn records into the published files",
+    "cycle": "do an archive's work for today; safe to call from cron",
+    "status": "show what an archive has due, spent, missed and suspect",
+    "archive": "admit or retire a protocol; exclude a run; disclose a change to the core",
+    "submit": "pack a run as a comparison point",
+    "accept": "audit a comparison point and add it to an archive",
+}
+EXAMPLES = """examples:
+  llm-archive sample --fake
+  llm-archive run cases.csv --options approve,deny --model llama3.2
+  llm-archive run --help"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    if argv and argv[0] in COMMANDS:
+        return command(argv[0], argv[1:], f"llm-archive {argv[0]}")
+    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="llm-archive",
+        usage="%(prog)s COMMAND [options]",
+        description=f"Does a model change its decisions when a question is reworded?\n\ncommands:\n{listing}",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument("COMMAND", choices=COMMANDS, help=argparse.SUPPRESS)
+    parser.parse_args(argv[:1] or ["--help"])
+    return BAD_INPUT
+
+
+def eval_main() -> int:
+    return command("eval", sys.argv[1:], "llm-eval")
+
+
+def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
+    """Run one command. Whatever a user can put right ends in a short message and no traceback."""
+    from core.plumbing.terminal import note
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        module = import_module(f"core.cli.{name.replace('-', '_')}")
+        parser = argparse.ArgumentParser(
+            prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        )
+        module.configure(parser)
+        code: int = module.execute(parser.parse_args(argv))
+        sys.stdout.flush()
+        return code
+    except UserError as error:
+        note(f"Error: {error}")
+        return error.exit_code
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        note(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        note("\nInterrupted. Saved replies are kept, and the same command goes on from them.")
+        return INTERRUPTED

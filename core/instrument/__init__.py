@@ -1,0 +1,1 @@
+"""Whether the data of a day can be trusted."""

@@ -1,0 +1,1 @@
+"""Reading, building and rewording panels; the bundled protocols."""

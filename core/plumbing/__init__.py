@@ -1,0 +1,1 @@
+"""The edges: files, the terminal, pages and model servers."""

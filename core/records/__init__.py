@@ -1,0 +1,1 @@
+"""The append-only ledger, the collector, and the runs that they make."""
