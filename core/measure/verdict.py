@@ -75,8 +75,8 @@ def _control(design: Design, tally: Tally, different: Groups) -> Control:
             right_of_asked.setdefault(answer, Counter())[cell[design["options"].index(answer)], sum(cell)] += 1
     if (keyed := len(right_of_asked)) > 1:
         # Each keyed option weighs the same, so that always giving the commonest answer cannot pass.
-        accuracies = [mean(groups, lambda counts: Fraction(*counts)) or 0 for groups in right_of_asked.values()]
-        accuracy, needed = sum(accuracies, Fraction(0)) / keyed, Fraction(1, keyed) + theta
+        accuracies = [mean(groups, lambda counts: Fraction(*counts)) for groups in right_of_asked.values()]
+        accuracy, needed = sum(filter(None, accuracies), Fraction(0)) / keyed, Fraction(1, keyed) + theta
         return Control("answer_key", accuracy > needed, accuracy, needed)
     if different:
         moved, needed = shift(different), (mean(different, _control_floor) or 0) + theta
