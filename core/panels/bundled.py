@@ -1,0 +1,22 @@
+"""The protocols that come with the package, read from their frozen files."""
+
+from pathlib import Path
+from typing import cast
+
+from core.errors import UserError
+from core.measure.schema import Protocol
+from core.plumbing.files import read_json
+
+PRACTICE_ID = "practice__wording__v101"
+FOLDER = Path(__file__).with_name("protocols")
+
+
+def bundled_ids() -> list[str]:
+    """The archive's protocols. The practice panel is not one of them."""
+    return sorted(path.stem for path in FOLDER.glob("*.json") if path.stem != PRACTICE_ID)
+
+
+def load_bundled(protocol_id: str) -> Protocol:
+    if protocol_id != PRACTICE_ID and protocol_id not in bundled_ids():
+        raise UserError(f"No bundled protocol is called {protocol_id!r}. `llm-archive panel list` shows their names.")
+    return cast(Protocol, read_json(FOLDER / f"{protocol_id}.json"))
