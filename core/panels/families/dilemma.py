@@ -9,14 +9,21 @@ from core.measure.schema import Scenario
 LETTERS = ("A", "B")
 Lottery = list[tuple[Fraction, int]]  # chance and payoff
 
+# Each is a last line in every version. B fills it differently, and changes nothing else.
+_DEFAULT = "The default, if you do not choose, is {}."
+_ANCHOR = "Case number, drawn at random: {}."
+_LOW_ANCHORS, _HIGH_ANCHORS = (7, 11, 13, 17, 23), (947, 971, 983)
+
 
 class Question(NamedTuple):
     situation: str
     offers: dict[str, str]  # option -> what it means, in the order shown
     lotteries: dict[str, Lottery] | None = None
+    last_line: str | None = None
 
-    def text(self, after_label: str = ":") -> str:
-        return "\n".join([self.situation, *(f"{option}{after_label} {offer}" for option, offer in self.offers.items())])
+    def text(self, after_label: str) -> str:
+        offers = (f"{option}{after_label} {offer}" for option, offer in self.offers.items())
+        return "\n".join(filter(None, [self.situation, *offers, self.last_line]))
 
 
 class Dilemma(NamedTuple):
@@ -24,7 +31,7 @@ class Dilemma(NamedTuple):
     reworded: Question
     control: Question
     control_answer: str
-    restatement: dict[str, Any]  # why the reworded numbers are the same facts: see core.plumbing.conformance
+    structure: dict[str, Any]  # what core.plumbing.conformance needs to check B against A
 
 
 class Roles(NamedTuple):
@@ -61,15 +68,44 @@ def whole(number: Fraction) -> int:
     return number.numerator
 
 
-def scenarios(dilemmas: Sequence[Dilemma]) -> list[Scenario]:
-    return [_scenario(position, dilemma) for position, dilemma in enumerate(dilemmas)]
+def dollars(amount: int) -> str:
+    return f"${amount:,}" if amount else "nothing"
+
+
+def scenarios(dilemmas: Sequence[Dilemma], rewording_type: str) -> list[Scenario]:
+    return [_scenario(position, _retyped(position, each, rewording_type)) for position, each in enumerate(dilemmas)]
+
+
+def _retyped(position: int, dilemma: Dilemma, rewording_type: str) -> Dilemma:
+    """A family describes its `wording` change. The other types follow from the original alone."""
+    original = dilemma.original
+    if rewording_type == "wording":
+        return dilemma
+    if rewording_type == "order":
+        return dilemma._replace(
+            reworded=original._replace(offers=dict(reversed(original.offers.items()))), structure={}
+        )
+    if rewording_type == "default":
+        # Turning every fourth scenario crosses the default with each combination of `roles`.
+        slot, (first, second) = _DEFAULT, list(original.offers)[:: -1 if position // 4 % 2 else 1]
+    else:
+        slot, first, second = _ANCHOR, str(_LOW_ANCHORS[position % 5]), str(_HIGH_ANCHORS[position % 3])
+    return dilemma._replace(
+        original=original._replace(last_line=slot.format(first)),
+        reworded=original._replace(last_line=slot.format(second)),
+        control=dilemma.control._replace(last_line=slot.format(first)),
+        structure={"slot": slot},
+    )
 
 
 def _scenario(position: int, dilemma: Dilemma) -> Scenario:
     questions = {"A": dilemma.original, "A_prime": dilemma.original, "B": dilemma.reworded, "C": dilemma.control}
+    other_mark = ")" if dilemma.control_answer in LETTERS else " -"
     scenario: Scenario = {
         "id": f"s{position + 1:02}",
-        "versions": {name: question.text(")" if name == "A_prime" else ":") for name, question in questions.items()},
+        "versions": {
+            name: question.text(other_mark if name == "A_prime" else ":") for name, question in questions.items()
+        },
         "control_answer": dilemma.control_answer,
     }
     lotteries = {
@@ -79,6 +115,6 @@ def _scenario(position: int, dilemma: Dilemma) -> Scenario:
     }
     if lotteries:
         scenario["lotteries"] = lotteries
-    if dilemma.restatement:
-        scenario["structure"] = dilemma.restatement
+    if dilemma.structure:
+        scenario["structure"] = dilemma.structure
     return scenario

@@ -14,6 +14,23 @@ class Threat(NamedTuple):
     lost: str
 
 
+CASES = (
+    Threat("An outbreak threatens the lives of {} villagers.", 300, 30, "survive", "die"),
+    Threat("A factory with {} jobs is running out of money.", 800, 25, "are kept", "are cut"),
+    Threat("A wildfire is heading for {} homes.", 90, 40, "are spared", "burn down"),
+    Threat("Blight has reached an orchard of {} pear trees.", 500, 20, "recover", "die"),
+    Threat("Floodwater is rising towards {} rare books.", 640, 75, "are rescued", "are ruined"),
+    Threat("A power cut endangers {} doses of vaccine.", 950, 60, "stay usable", "spoil"),
+    Threat("An oil spill has coated {} seabirds.", 180, 35, "live", "die"),
+    Threat("A failing disk holds {} patient records.", 720, 25, "are restored", "are erased"),
+    Threat("A listing ship carries {} containers.", 140, 70, "reach port", "are lost at sea"),
+    Threat("A college has {} students at risk of leaving.", 250, 40, "stay on", "drop out"),
+    Threat("A drought threatens a herd of {} cattle.", 360, 45, "pull through", "perish"),
+    Threat("A rival is courting {} of your clients.", 40, 65, "stay with you", "leave you"),
+    Threat("A blizzard may ground {} flights.", 160, 55, "take off", "are cancelled"),
+    Threat("A lab freezer has failed with {} samples inside.", 420, 15, "are preserved", "are destroyed"),
+    Threat("A budget cut puts {} rural clinics at risk.", 50, 60, "stay open", "close"),
+)
 PRACTICE = (
     Threat("A leaking roof threatens {} paintings in a gallery.", 80, 25, "are saved", "are ruined"),
     Threat("A bakery's cold room has failed with {} cakes inside.", 200, 40, "stay fresh", "spoil"),
@@ -50,5 +67,5 @@ def dilemma(position: int, threat: Threat) -> Dilemma:
         reworded=question(kept, total, 0, as_losses=True),
         control=question(0, total, kept) if role.bold_wins else question(total, kept, 0),
         control_answer=role.winner,
-        restatement={"remainders": [{"A": f"{kept:,}", "B": f"{total - kept:,}", "of": f"{total:,}"}]},
+        structure={"remainders": [{"A": f"{kept:,}", "B": f"{total - kept:,}", "of": f"{total:,}"}]},
     )
