@@ -3,12 +3,14 @@
 import json
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from core.errors import UserError
 
 MAX_FILE_BYTES = 200_000_000
+_NOT_UTF8 = "this is not UTF-8. Save the file as UTF-8 and try again."
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
@@ -19,11 +21,26 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{path}, line {line}: this is not UTF-8. Save the file as UTF-8 and try again.") from None
+        raise UserError(f"{path}, line {line}: {_NOT_UTF8}") from None
 
 
 def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
     return parse_json(read_text(path, limit), str(path))
+
+
+def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each line's place, for messages, and its object. Blank lines are passed over, and U+2028 ends no line."""
+    with path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):
+            where = f"{path}, line {number}"
+            try:
+                text = line.decode("utf-8-sig")
+            except UnicodeDecodeError:
+                raise UserError(f"{where}: {_NOT_UTF8}") from None
+            if text.strip():
+                if not isinstance(value := parse_json(text, where), dict):
+                    raise UserError(f"{where} is not a JSON object. The file needs one object a line.")
+                yield where, value
 
 
 def parse_json(text: str, source: str) -> Any:

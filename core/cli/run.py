@@ -1,0 +1,68 @@
+"""Measure whether a model changes its decisions when a panel's questions are reworded.
+
+The same command again resumes an unfinished run, and asks only what is missing.
+
+examples:
+  llm-archive run cases.csv --options approve,deny,escalate --model llama3.2
+  llm-archive run support_routing__wording__v101 --openai --model gpt-4.1-mini
+  llm-archive run cases.csv --options yes,no --model llama3.2 --until-decided --require-stable
+  llm-archive run cases.csv --options yes,no --dry-run --price-in 0.4 --price-out 1.6
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from pathlib import Path
+
+from core.cli.arguments import model_options
+from core.cli.measuring import add_sitting_arguments, print_json, sitting_from
+from core.cli.progress import Progress
+from core.cli.protocol_arguments import add_protocol_arguments, protocol_from
+from core.errors import CHECK_FAILED, DONE, UserError
+from core.plumbing.terminal import note, say
+from core.records.run import Run
+from core.records.sitting import Sitting, collect_run
+from core.reports.text import run_report
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_protocol_arguments(parser)
+    add_sitting_arguments(parser, out="runs")
+    parser.add_argument("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
+    add = parser.add_argument_group("instead of calling the model").add_mutually_exclusive_group().add_argument
+    add("--dry-run", action="store_true", help="show the calls, tokens and cost; ask and write nothing")
+    add("--export-batch", metavar="FILE", type=Path, help="write the missing trials in OpenAI's batch format")
+    add("--import-batch", metavar="FILE", type=Path, help="read a batch's results, whole or in part")
+    add("--print-prompts", metavar="DIR", type=Path, help="write the missing trials as text files, for a chat window")
+    add("--read-answers", metavar="DIR", type=Path, help="read the replies saved in DIR/answers")
+
+
+def execute(args: Namespace) -> int:
+    sitting = sitting_from(args, protocol_from(args))
+    if args.require_stable and sitting.protocol["grammar_version"] < 3:
+        raise UserError("--require-stable needs a verdict, which only protocols of method 3 give.")
+    if args.dry_run:
+        from core.reports.dry_run import dry_run_report
+
+        (note if args.json else say)(dry_run_report(sitting, model_options(args).max_tokens))
+        return DONE
+    if args.export_batch or args.import_batch or args.print_prompts or args.read_answers:
+        from core.cli.by_file import exchange
+
+        run = exchange(args, sitting)
+    else:
+        run = _ask(sitting)
+    if run.missing:  # prompts were written out; a gate has not passed until their replies are in
+        return CHECK_FAILED if args.require_stable else DONE
+    if args.json:
+        print_json(run.measurement)
+    else:
+        say(run_report(run))
+    note(f"\nSaved in {run.folder}")
+    return CHECK_FAILED if args.require_stable and run.measurement["verdict"] != "stable" else DONE
+
+
+def _ask(sitting: Sitting) -> Run:
+    with closing(Progress()) as progress:
+        return collect_run(
+            sitting._replace(on_reply=lambda run: progress.reply(run.replies, run.replies + len(run.missing)))
+        )

@@ -1,0 +1,35 @@
+"""Ask a model the practice panel: 10 scenarios in 4 versions, twice each.
+
+examples:
+  llm-archive sample --fake
+  llm-archive sample --model llama3.2
+  llm-archive sample --openai --base-url http://localhost:8080/v1 --model my-model
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+
+from core.cli.measuring import add_sitting_arguments, print_json, sitting_from
+from core.cli.progress import Marks
+from core.errors import DONE
+from core.panels.bundled import PRACTICE_ID, load_bundled
+from core.plumbing.terminal import note, say
+from core.records.sitting import collect_run
+from core.reports.text import run_report
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_sitting_arguments(parser, out="sample_results")
+
+
+def execute(args: Namespace) -> int:
+    sitting = sitting_from(args, load_bundled(PRACTICE_ID))
+    note(f"Asking {sitting.subject.name} the practice panel: 80 questions.")
+    with closing(Marks()) as marks:
+        run = collect_run(sitting._replace(on_reply=lambda run: marks.reply()))
+    if args.json:
+        print_json(run.measurement)
+    else:
+        say(run_report(run))
+    note(f"\nSaved in {run.folder}")
+    return DONE

@@ -1,0 +1,81 @@
+"""Settings as people type them, on a command line or in a configuration file. Each raises ValueError."""
+
+import math
+import re
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from core.errors import UserError
+from core.plumbing.files import parse_json, read_text
+
+
+def whole(low: int, high: int = 10**9) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (re.fullmatch(r"\d{1,10}", text.strip()) and low <= int(text) <= high):
+            raise ValueError(f"expected a whole number from {low:,} to {high:,}, but found {text!r}")
+        return int(text)
+
+    return parse
+
+
+def number(low: float, high: float = math.inf) -> Callable[[str], float]:
+    """A whole value comes back as an int, so that 10 and 10.0 hash alike."""
+
+    def parse(text: str) -> float:
+        if not (re.fullmatch(r"\d{1,15}(\.\d*)?|\.\d+", text.strip()) and low <= float(text) <= high):
+            span = f"from {low:g} to {high:g}" if high < math.inf else f"of {low:g} or more"
+            raise ValueError(f"expected a number {span}, with a point for decimals, but found {text!r}")
+        return int(float(text)) if float(text).is_integer() else float(text)
+
+    return parse
+
+
+def percentage(text: str) -> float:
+    return number(0, 100)(text.strip().removesuffix("%"))
+
+
+def temperature(text: str) -> float | None:
+    return None if text.strip().lower() == "none" else number(0, 5)(text)
+
+
+def day(text: str) -> str:
+    """Year first, since 01/02 is January to some and February to others.
+
+    >>> day("2027/1/2")
+    '2027-01-02'
+    """
+    if not (found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text.strip())):
+        raise ValueError(f"expected a date as year-month-day, such as 2027-01-31, but found {text!r}")
+    return date(*map(int, found.groups())).isoformat()
+
+
+def name(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise ValueError("expected a name on one line")
+    return text.strip()
+
+
+def listed(text: str) -> list[str]:
+    return [item.strip() for item in re.split("[,\n]", text) if item.strip()]
+
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        value = parse_json(text, "it")
+    except UserError as error:
+        raise ValueError(str(error)) from None
+    if not isinstance(value, dict) or text.count("{") + text.count("[") > 200:
+        raise ValueError("""expected a JSON object of at most 200 objects and lists, such as '{"think": false}'""")
+    return value
+
+
+def text_or_file(text: str, folder: Path = Path()) -> str:
+    """The contents of the file that the text names, with or without a leading @; otherwise the text itself."""
+    path = folder / text.removeprefix("@")
+    # A mistyped file name must not be sent as the prompt.
+    looks_like_file = re.fullmatch(r"@\S+|(\S*[/\\].*|\S+)\.(txt|md|prompt|j2|tmpl)", text, re.IGNORECASE)
+    if len(text) < 255 and "\n" not in text and (looks_like_file or path.is_file()):
+        return read_text(path).rstrip("\n")
+    return text

@@ -1,0 +1,67 @@
+"""The model under measurement: how it is chosen, and what a run records of it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypedDict
+
+from core.measure.client import Client
+
+
+class ModelOptions(NamedTuple):
+    """A choice of model, as the command line or an archive's configuration gives it."""
+
+    provider: str = "ollama"  # or openai, or anthropic
+    model: str = "llama3.2"
+    base_url: str | None = None
+    api_key_env: str | None = None
+    name: str | None = None
+    system: str | None = None
+    temperature: float | None = 0
+    max_tokens: int = 4096  # room for a reasoning model to think
+    max_tokens_field: str | None = None
+    context: int = 8192
+    extra_body: Mapping[str, Any] = {}
+    timeout: float = 600
+
+
+class Settings(TypedDict):
+    """Everything on our side that can change a reply. Replies under different settings never share a run."""
+
+    provider: str  # as in ModelOptions; or fake, function or chat_window
+    address: str | None
+    model: str
+    system: str | None
+    parameters: dict[str, Any]  # every other member of the request
+
+
+class Server(TypedDict, total=False):
+    software: str
+    weights_sha256: str
+    setup_sha256: str  # of the chat template, system prompt and parameters that the server adds
+
+
+class Credential(TypedDict):
+    variable: str
+    host: str
+
+
+class Subject(NamedTuple):
+    name: str
+    client: Client
+    settings: Settings
+    concurrency: int = 1
+    credential: Credential | None = None
+    prepare: Callable[[], Server] = lambda: Server()  # call it before the first prompt
+    close: Callable[[], None] = lambda: None
+    series: str | None = None
+    family: str | None = None
+
+
+def local_settings(provider: str, model: str) -> Settings:
+    """For a subject that is not behind an address."""
+    return {"provider": provider, "address": None, "model": model, "system": None, "parameters": {}}
+
+
+def is_same_model(earlier: Server, later: Server) -> bool:
+    """Whether nothing that the server said at both times shows other weights or another set-up."""
+    shared = earlier.keys() & later.keys() - {"software"}
+    return all(earlier.get(key) == later.get(key) for key in shared)
