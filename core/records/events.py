@@ -27,7 +27,7 @@ class Archive(Dated):
 
 
 class Status(Dated):
-    """It holds for runs from its date on."""
+    """Only this admits a protocol, and earlier runs of it too. Retiring it leaves those as they are."""
 
     record_type: Literal["status"]
     protocol_id: str
