@@ -105,6 +105,7 @@ ROWS = [
             ("no effect, 30% of one option lost under B", logistic(loss=0.3), "shifted"),
             ("coin, all of one option lost under B", constant((15, Item(0.5, 0.5, 1))), "shifted"),
             ("true shift at the tolerance", at_tolerance, "stable"),
+            ("every scenario flips one time in ten", constant((15, Item(0, 0.1))), "stable"),
         )
         for design, stages in DESIGNS.items()
     ),

@@ -36,7 +36,8 @@ def _by_scenario(earlier: Measurement, later: Measurement) -> Change:
     before, after = earlier["scenario_gaps_pct"], later["scenario_gaps_pct"]
     pairs = [(found, after.get(scenario_id)) for scenario_id, found in before.items()]
     pairs = [pair for pair in pairs if None not in pair]
-    if not pairs:
+    # A model that gives one answer throughout has no gaps, and has not improved.
+    if not pairs or "invalid" in (earlier["verdict"], later["verdict"]):
         return Change(None)
     changes = [exact(new) - exact(old) for old, new in pairs if new != old]
     steps = [ceil(abs(change) / 10) for change in changes]  # whole steps of 10 points keep the test exact and quick

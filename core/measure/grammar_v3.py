@@ -7,29 +7,34 @@ from typing import NamedTuple
 
 from . import json_reply
 from .grammar import CONFLICT, EMPTY, NO_DECISION, NOT_AN_OPTION, Reading
-from .text import collapse, fold, is_blank
+from .text import SPACES, collapse, fold, is_blank
 
 UNCLOSED_REASONING = Reading("unparseable", reason="unclosed_reasoning")
 
-_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+# SPEC 4.3 explains these patterns, and the vectors show what each accepts.
+_INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"))
 _PLAIN_FORMS = _INVISIBLE | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3002: ". ", 0x3001: ", "}
-_REASONING_TAG = re.compile("<(/?)(?:think|thinking|thought|reasoning)>", re.IGNORECASE | re.ASCII)
-_LATEX = re.compile(r"\\(?:boxed|text|textbf|mathrm|mathbf)(?=\{)")
+_PLAIN_FORMS |= {0x2019: "'", 0x2010: "-", 0x2011: "-", 0x2212: "-"}
+_REASONING_TAG = re.compile(
+    r"(?:<|\[(?=/?think\]))(/?)(?:think|thinking|thought|reasoning)[>\]]", re.IGNORECASE | re.ASCII
+)
+_WRAPPERS = re.compile(r"\\(?:boxed|text|textbf|mathrm|mathbf)(?=\{)|</?answer>")
 
-_QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e\xab\xbb\u300c\u300d"
-_OPEN = rf"[ {_QUOTES}(\[{{<$\\\u3010]"
-_CLOSE = rf"[ {_QUOTES})\]}}>$\\\u3011]"
+_QUOTES_AND_TICKS = "\"'\u2018\u201c\u201d\u201e\xab\xbb\u300c\u300d\u2705\u2714\U0001f449"
+_OPEN = rf"[ {_QUOTES_AND_TICKS}(\[{{<$\\\u3010]"
+_CLOSE = rf"[ {_QUOTES_AND_TICKS})\]}}>$\\\u3011]"
 _LEAD = rf"(?:{_OPEN}|[#>\u2022]|[-+](?![0-9])|[0-9]+[.)] )*"
-_LABEL = "(?:my )?(?:final )?decision"
+_LABEL = "(?:(?:so|thus|therefore), |(?:final )?answer: )?(?:my )?(?:(?:final|revised|corrected|updated) )?decision"
 _LETTER = "[0-9A-Za-z\xc0-\u024f\u0370-\u052f]"
 
 _DECISION_LINE = re.compile(f"{_LEAD}{_LABEL}{_CLOSE}*(?::(.*))?")
-_LAST_MENTION = re.compile(f".*(?<!{_LETTER})decision{_CLOSE}*:(.*)")
+_LAST_MENTION = re.compile(f".*(?<!{_LETTER})(?:decision|answer|correction){_CLOSE}*(?::|(?<= )is:? )(.*)")
 _ONLY_MARKS = re.compile(f"{_CLOSE}*")
 _AFTER_SENTENCE = re.compile(f"(?<=[.!?]){_CLOSE}*(?={_LABEL} ?:)", re.IGNORECASE | re.ASCII)
-_REMARK = "(?:[(\\[\u2013\u2014]|[,:](?![0-9])|(?<= )-+ |(?<=[.!;] )).*"
-_ARTICLE = re.compile(f"(?<!{_LETTER})a (?=[a-z])")
-_HEDGE = re.compile("[^0-9a-z]*or(?![0-9a-z])")
+_REMARK = "(?:[(\\[\u2013\u2014]|[,:](?![0-9])|(?<= )-+ |(?<=[.!;)\\]] )|(?<= )(?:because|since) ).*"
+_ARTICLE = re.compile(f"(?<!{_LETTER})a (?!(?:is|was|would|or|and|instead)(?![a-z]))(?=[a-z])")
+_LAYOUT_LINES = ("", "\\[", "\\]", "$$", "---")
+_HEDGE = re.compile("[^0-9a-z]*(?:or|if|unless|is|would)(?![0-9a-z])")
 
 
 class _Statement(NamedTuple):
@@ -46,7 +51,7 @@ class _Options:
         stated = f"(?:(?:option|plan) {_OPEN}*)??({any_option})(?:{_CLOSE}|[.!;\xb7])*"
         self._alone = re.compile(f"{_LEAD}?{stated}")
         self._tail = re.compile(f"{_OPEN}*?{stated}({_REMARK})?")
-        self._named = re.compile(f"(?<!{_LETTER})(?<!{_LETTER}['\u2019])(?:{any_option})(?!{_LETTER})")
+        self._named = re.compile(f"(?<!{_LETTER})(?<!{_LETTER}')(?:{any_option})(?!{_LETTER})")
 
     def alone(self, line: str) -> str | None:
         found = self._alone.fullmatch(collapse(fold(line)))
@@ -92,7 +97,7 @@ def _prepare(text: str) -> str:
     """Take out what only formats the text."""
     if not text.isascii():
         text = text.translate(_PLAIN_FORMS)
-    return _LATEX.sub("", text).replace("*", "").replace("`", "").replace("_", " ")
+    return _WRAPPERS.sub("", text).replace("*", "").replace("`", "").replace("_", " ")
 
 
 def _without_reasoning(text: str) -> str | None:
@@ -124,7 +129,7 @@ def _statements(answer: str, options: _Options, field: str) -> list[_Statement]:
 
 def _lines(text: str) -> list[str]:
     """The non-blank lines. A decision after a finished sentence on the last one gets a line of its own."""
-    lines = [line for line in _prepare(text).splitlines() if not is_blank(line)]
+    lines = [line for line in _prepare(text).splitlines() if line.strip(SPACES) not in _LAYOUT_LINES]
     if lines:
         lines[-1:] = _AFTER_SENTENCE.split(collapse(lines[-1]))
     return lines
@@ -138,7 +143,7 @@ def _stated_in(lines: list[str], options: _Options, has_stated: bool) -> Iterato
             continue
         is_under_label = False
         folded = fold(line)
-        if "decision" not in folded:
+        if not has_stated and "decision" not in folded:
             continue
         folded = collapse(folded)
         if labelled := _DECISION_LINE.fullmatch(folded):
@@ -149,4 +154,5 @@ def _stated_in(lines: list[str], options: _Options, has_stated: bool) -> Iterato
             yield _Statement(option, option is not None and not is_doubted)
         elif has_stated and (mention := _LAST_MENTION.fullmatch(folded)):
             # "Revised decision: B" is no decision line, but it does contradict an earlier A.
+            is_under_label = bool(_ONLY_MARKS.fullmatch(mention[1]))
             yield _Statement(options.opening(mention[1])[0], None)

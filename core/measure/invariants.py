@@ -144,7 +144,7 @@ def _lottery_faults(scenario: Mapping[str, Any], options: list[Any]) -> Iterator
             version: [_lottery(scenario["lotteries"][version][option]) for option in options]
             for version in {"A", *scenario["versions"]}
         }
-    except (KeyError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError):
         yield Fault("lottery_shape", "lotteries", 'needs pairs such as ["1/3", "600"] for every version and option')
         return
     for version, offered in sorted(lotteries.items()):

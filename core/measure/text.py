@@ -8,6 +8,8 @@ from unicodedata import ucd_3_2_0
 SPACES = " \t\x1f\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
 WHITESPACE = SPACES + "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _WHITESPACE_RUN = re.compile(f"[{WHITESPACE}]+")
+_KINDS = {"Cn": "n", "Mn": "m", "Mc": "m", "Me": "m"}
+_UNSETTLED = re.compile("n+|m{31,}")
 
 
 def is_blank(text: str) -> bool:
@@ -34,12 +36,9 @@ def _on_settled_text(change: Callable[[str], str], text: str) -> str:
 
     Pythons disagree on the first, and normalising the second takes quadratic time.
     """
-    categories = {character: ucd_3_2_0.category(character) for character in set(text)}
-    newer = "".join(sorted(character for character, category in categories.items() if category == "Cn"))
-    marks = "".join(sorted(character for character, category in categories.items() if category[0] == "M"))
-    patterns = [f"[{members}]{count}" for members, count in ((newer, "+"), (marks, "{31,}")) if members]
-    if not patterns:
-        return change(text)
-    pieces = re.split(f"({'|'.join(patterns)})", text)
-    pieces[::2] = map(change, pieces[::2])
-    return "".join(pieces)
+    kinds = {ord(character): _KINDS.get(ucd_3_2_0.category(character), ".") for character in set(text)}
+    pieces, start = [], 0
+    for run in _UNSETTLED.finditer(text.translate(kinds)):
+        pieces += change(text[start : run.start()]), text[run.start() : run.end()]
+        start = run.end()
+    return "".join(pieces) + change(text[start:])
