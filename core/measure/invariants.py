@@ -52,6 +52,8 @@ def numbers(text: str) -> list[str]:
 
 def is_cosmetic(original: str, edited: str) -> bool:
     """Whether two texts are the same but for punctuation and spacing."""
+    if [*filter(None, original.split(" "))] == [*filter(None, edited.split(" "))]:
+        return True  # the usual edit, and ten times quicker to see
     marks = {ord(character): None for character in set(original + edited) if _is_mark(character)}
     return original.translate(marks) == edited.translate(marks) and numbers(original) == numbers(edited)
 

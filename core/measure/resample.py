@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 from .distribution import binomial
 from .rng import deal, splitmix64
-from .stats import Counts, exact_floor, scaled_gap
+from .stats import Counts, exact_floor
 
 RESAMPLES = 10_000
 _BLOCK = 32
+
+# For each option, its count in each of the resamples.
+Columns = list[list[int]]
 
 
 class Noise(NamedTuple):
@@ -22,15 +25,23 @@ class Noise(NamedTuple):
 
 
 def noise(a: Counts, b: Counts, method: int, seed: int) -> Noise:
-    scale = 2 * sum(a) * sum(b)
+    size_a, size_b = sum(a), sum(b)
+    scale = 2 * size_a * size_b
     if not scale:
         return Noise(None, None, None)
+
+    def scaled_gaps(of_a: Columns, of_b: Columns) -> list[int]:
+        gaps = [0] * RESAMPLES
+        for in_a, in_b in zip(of_a, of_b, strict=True):
+            gaps = [total + abs(x * size_b - y * size_a) for total, x, y in zip(gaps, in_a, in_b, strict=True)]
+        return gaps
+
     stream = splitmix64(seed)
     if method < 3:
-        gaps = _gaps_from_replies(a, b, stream)
-        floor: Fraction | None = Fraction(sum(_dealt_gaps(a, b, stream)), RESAMPLES * scale)
+        gaps = scaled_gaps(*_resampled_replies(a, b, stream))
+        floor: Fraction | None = Fraction(sum(scaled_gaps(*_dealt_replies(a, b, stream))), RESAMPLES * scale)
     else:
-        gaps = _gaps_from_counts(a, b, stream)
+        gaps = scaled_gaps(_resampled_counts(a, stream), _resampled_counts(b, stream))
         floor = exact_floor(a, b)
     gaps.sort()
     return Noise(Fraction(gaps[249], scale), Fraction(gaps[9749], scale), floor)
@@ -40,37 +51,29 @@ def _laid_out(counts: Counts) -> list[int]:
     return [option for option, count in enumerate(counts) for _ in range(count)]
 
 
-def _gaps_from_replies(a: Counts, b: Counts, stream: Iterator[int]) -> list[int]:
+def _resampled_replies(a: Counts, b: Counts, stream: Iterator[int]) -> tuple[Columns, Columns]:
     """Methods 1 and 2 draw each reply of each resample."""
-
-    def resampled(replies: list[int]) -> Iterator[int]:
-        size = len(replies)
-        return map(bytes([replies[output % size] for output in islice(stream, size)]).count, range(len(a)))
-
-    in_a, in_b = _laid_out(a), _laid_out(b)
-    return [scaled_gap(resampled(in_a), resampled(in_b), len(in_a), len(in_b)) for _ in range(RESAMPLES)]
+    in_turn = [(_laid_out(counts), sum(counts)) for counts in (a, b)] * RESAMPLES
+    drawn = (bytes([replies[output % size] for output in islice(stream, size)]) for replies, size in in_turn)
+    columns = _counted(drawn, len(a))
+    return [column[::2] for column in columns], [column[1::2] for column in columns]
 
 
-def _dealt_gaps(a: Counts, b: Counts, stream: Iterator[int]) -> Iterator[int]:
+def _dealt_replies(a: Counts, b: Counts, stream: Iterator[int]) -> tuple[Columns, Columns]:
     pooled = list(map(add, a, b))
-    pool, size_a, size_b = _laid_out(pooled), sum(a), sum(b)
-    for _ in range(RESAMPLES):
-        deal(pool, size_a, stream)
-        dealt = list(map(bytes(pool[:size_a]).count, range(len(a))))
-        yield scaled_gap(dealt, map(sub, pooled, dealt), size_a, size_b)
+    pool, size_a = _laid_out(pooled), sum(a)
+    to_a = _counted((bytes(deal(pool, size_a, stream)) for _ in range(RESAMPLES)), len(a))
+    return to_a, [[total - count for count in column] for total, column in zip(pooled, to_a, strict=True)]
 
 
-def _gaps_from_counts(a: Counts, b: Counts, stream: Iterator[int]) -> list[int]:
-    """Method 3 draws each option's count, for all resamples at once."""
-    size_a, size_b = sum(a), sum(b)
-    gaps = [0] * RESAMPLES
-    for in_a, in_b in zip(_resampled_counts(a, stream), _resampled_counts(b, stream), strict=True):
-        gaps = [total + abs(x * size_b - y * size_a) for total, x, y in zip(gaps, in_a, in_b, strict=True)]
-    return gaps
+def _counted(samples: Iterator[bytes], k: int) -> Columns:
+    options = range(k)
+    counts = [sample.count(option) for sample in samples for option in options]
+    return [counts[option::k] for option in options]
 
 
-def _resampled_counts(counts: Counts, stream: Iterator[int]) -> list[list[int]]:
-    """A multinomial as a row of binomials: each option takes its share of the replies that are left."""
+def _resampled_counts(counts: Counts, stream: Iterator[int]) -> Columns:
+    """Method 3 draws counts: each option in turn takes a binomial share of the replies that are left."""
     size = sum(counts)
     left, drawn = [size] * RESAMPLES, []
     for count in counts:

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import chain, islice
 from typing import TypeVar
 
 from .chain import text_digest
@@ -29,26 +29,27 @@ def splitmix64(state: int) -> Iterator[int]:
     >>> hex(next(splitmix64(0)))
     '0xe220a8397b1dcdaf'
     """
-    return chain.from_iterable(map(_block, count(state, _LANES * _GAMMA)))
+    return chain.from_iterable(_blocks(state))
 
 
-def _block(state: int) -> tuple[int, ...]:
-    """The outputs that follow a state. The state is only a counter, so all can be mixed at once."""
-    z = (_ONES * (state & _MASK) + _STEPS) & _MASKS
-    z = ((z ^ z >> 30) & _MASKS) * 0xBF58476D1CE4E5B9 & _MASKS
-    z = ((z ^ z >> 27) & _MASKS) * 0x94D049BB133111EB & _MASKS
-    return _LAYOUT.unpack((z ^ z >> 31).to_bytes(_LAYOUT.size, "little"))
+def _blocks(state: int) -> Iterator[tuple[int, ...]]:
+    """The state is only a counter, so a whole block of outputs can be mixed at once."""
+    states, stride = (_ONES * state + _STEPS) & _MASKS, _ONES * (_LANES * _GAMMA & _MASK)
+    while True:
+        z = ((states ^ states >> 30) & _MASKS) * 0xBF58476D1CE4E5B9 & _MASKS
+        z = ((z ^ z >> 27) & _MASKS) * 0x94D049BB133111EB & _MASKS
+        yield _LAYOUT.unpack((z ^ z >> 31).to_bytes(_LAYOUT.size, "little"))
+        states = (states + stride) & _MASKS
 
 
-def deal(items: list[T], places: int, stream: Iterator[int]) -> None:
-    """Fill the first places of a list with a random choice of its items, at one draw a place."""
+def deal(items: list[T], places: int, stream: Iterator[int]) -> list[T]:
+    """Swap a random choice of the items into the list's first places, at one draw a place, and return those."""
     size = len(items)
-    for place, output in zip(range(places), stream, strict=False):
+    for place, output in enumerate(islice(stream, places)):
         other = place + output % (size - place)
         items[place], items[other] = items[other], items[place]
+    return items[:places]
 
 
 def shuffled(items: list[T], stream: Iterator[int]) -> list[T]:
-    items = list(items)
-    deal(items, len(items), stream)
-    return items
+    return deal(list(items), len(items), stream)

@@ -1,6 +1,6 @@
 """Exact statistics of counts (SPEC 6). An undefined result is None, never 0."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Context
 from fractions import Fraction
 from math import comb
@@ -32,12 +32,11 @@ def gap(x: Counts, y: Counts) -> Fraction | None:
     Fraction(1, 4)
     """
     size_x, size_y = sum(x), sum(y)
-    return Fraction(scaled_gap(x, y, size_x, size_y), 2 * size_x * size_y) if size_x and size_y else None
-
-
-def scaled_gap(x: Iterable[int], y: Iterable[int], size_x: int, size_y: int) -> int:
-    """The gap times 2 * size_x * size_y, which makes it a whole number."""
-    return sum(abs(in_x * size_y - in_y * size_x) for in_x, in_y in zip(x, y, strict=True))
+    if not size_x or not size_y:
+        return None
+    return Fraction(
+        sum(abs(in_x * size_y - in_y * size_x) for in_x, in_y in zip(x, y, strict=True)), 2 * size_x * size_y
+    )
 
 
 def exact_floor(x: Counts, y: Counts) -> Fraction | None:
