@@ -121,7 +121,7 @@ def scenario_faults(scenario, options, earlier_ids):
             yield "same_text", version
         elif version == "A_prime" and is_text(original) and substance(text) != substance(original):
             yield "cosmetic", version
-    if "lotteries" in scenario:
+    if "lotteries" in scenario and options:
         yield from lottery_faults(scenario, options)
 
 
@@ -162,7 +162,8 @@ def lottery_faults(scenario, options):
         yield "lottery_value", "A"
     if "C" in lotteries:
         c = lotteries["C"]
-        best = [option for option in c if all(min(c[option]) > max(c[other]) for other in c if other != option)]
+        rivals = {option: options[:i] + options[i + 1 :] for i, option in enumerate(options)}
+        best = [option for option in c if all(min(c[option]) > max(c[rival]) for rival in rivals[option])]
         if not best:
             yield "lottery_dominance", "C"
         elif scenario.get("control_answer", best[0]) != best[0]:

@@ -3,16 +3,20 @@
 import json
 import re
 
-from tests.derivation.text import TRAILING, blank, collapse, fold, lines, without
+from tests.derivation.text import SPACES, TRAILING, blank, collapse, fold, lines, without
 
-INVISIBLE = "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
-QUOTES = "\"'\u2018\u2019\u201c\u201d\u201e\xab\xbb\u300c\u300d"
+INVISIBLE = "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
+QUOTES = "\"'\u2018\u201c\u201d\u201e\xab\xbb\u300c\u300d\u2705\u2714\U0001f449"
 OPEN = rf"[{QUOTES} (\[{{<$\\\u3010]"
 CLOSE = rf"[{QUOTES} )\]}}>$\\\u3011]"
 LETTER = r"[0-9A-Za-z\u00c0-\u024f\u0370-\u052f]"
 MARK = rf"(?:{OPEN}|[#>\u2022]|[-+](?![0-9])|[0-9]+[.)] )"
-LABEL = "(?:my )?(?:final )?decision"
-REMARK = r"(?:[(\[\u2013\u2014]|[,:](?![0-9])|(?<= )-+ |(?<=[.!;] )).*"
+LABEL = "(?:(?:so|thus|therefore), |(?:final )?answer: )?(?:my )?(?:(?:final|revised|corrected|updated) )?decision"
+REMARK = r"(?:[(\[\u2013\u2014]|[,:](?![0-9])|(?<= )-+ |(?<=[.!;)\]] )|(?<= )(?:because|since) ).*"
+HEDGE = "[^0-9a-z]*(?:or|if|unless|is|would)(?![0-9a-z])"
+ARTICLE = f"(?<!{LETTER})a (?!(?:is|was|would|or|and|instead)(?![a-z]))(?=[a-z])"
+MENTION = f".*(?<!{LETTER})(?:decision|answer|correction){CLOSE}*(?::|(?<= )is:? )(.*)"
+TAG = r"(?:<|\[(?=/?think\]))(/?)(?:think|thinking|thought|reasoning)[>\]]"
 ASCII_CASE = re.ASCII | re.IGNORECASE
 
 
@@ -61,7 +65,8 @@ def prepare(text):
     text = without(INVISIBLE, text)
     text = "".join(chr(ord(c) - 0xFEE0) if 0xFF01 <= ord(c) <= 0xFF5E else c for c in text)
     text = text.replace("\u3002", ". ").replace("\u3001", ", ")
-    text = re.sub(r"\\(?:boxed|text|textbf|mathrm|mathbf)(?=\{)", "", text)
+    text = re.sub("[\u2010\u2011\u2212]", "-", text.replace("\u2019", "'"))
+    text = re.sub(r"\\(?:boxed|text|textbf|mathrm|mathbf)(?=\{)|</?answer>", "", text)
     return without("*`", text).replace("_", " ")
 
 
@@ -71,7 +76,7 @@ def name(option):
 
 def outside_reasoning(text):
     """None if a span is open at the end."""
-    first, *rest = re.split("<(/?)(?:think|thinking|thought|reasoning)>", text, flags=ASCII_CASE)
+    first, *rest = re.split(TAG, text, flags=ASCII_CASE)
     kept, is_open = [first], False
     for slash, piece in zip(rest[::2], rest[1::2], strict=True):
         if slash:
@@ -102,7 +107,7 @@ def find_object(text):
     if not 0 <= start < end:
         return None
     before, after = text[:start], text[end:]
-    if fold((before.split("\n")[-1] + after.split("\n")[0]).strip(" \r`")) not in ("", "json"):
+    if fold((before.split("\n")[-1] + after.split("\n")[0]).strip(SPACES + "\r`")) not in ("", "json"):
         return None
     try:
         members = json.loads(
@@ -122,7 +127,7 @@ def field_values(members, field):
 
 
 def prepared_lines(text):
-    found = [line for line in lines(prepare(text)) if not blank(line)]
+    found = [line for line in lines(prepare(text)) if collapse(line) not in ("", "\\[", "\\]", "$$", "---")]
     if not found:
         return []
     return found[:-1] + re.split(rf"(?<=[.!?]){CLOSE}*(?={LABEL} ?:)", collapse(found[-1]), flags=ASCII_CASE)
@@ -146,8 +151,8 @@ class Grammar3:
         return match.groups() if match else (None, None)
 
     def named(self, line):
-        rest = re.sub(f"(?<!{LETTER})a (?=[a-z])", "", collapse(line.partition(":")[2]))
-        return set(re.findall(f"(?<!{LETTER})(?<!{LETTER}['\u2019])(?:{self.names})(?!{LETTER})", fold(rest)))
+        rest = re.sub(ARTICLE, "", collapse(line.partition(":")[2]))
+        return set(re.findall(f"(?<!{LETTER})(?<!{LETTER}')(?:{self.names})(?!{LETTER})", fold(rest)))
 
     def add_lines(self, text, statements):
         after_bare_label = False
@@ -161,9 +166,10 @@ class Grammar3:
                 tail = match[1] or ""
                 after_bare_label = bool(re.fullmatch(f"{CLOSE}*", tail))
                 option, remark = self.opens_with(tail)
-                hedged = remark and (re.match("[^0-9a-z]*or(?![0-9a-z])", remark) or self.named(unfolded) - {option})
+                hedged = remark and (re.match(HEDGE, remark) or self.named(unfolded) - {option})
                 statements.append((option, "doubtful" if option is None or hedged else "plain"))
-            elif statements and (match := re.fullmatch(f".*(?<!{LETTER})decision{CLOSE}*:(.*)", line)):
+            elif statements and (match := re.fullmatch(MENTION, line)):
+                after_bare_label = bool(re.fullmatch(f"{CLOSE}*", match[1]))
                 statements.append((self.opens_with(match[1])[0], "mention"))
 
     def add_object(self, members, statements):

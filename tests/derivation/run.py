@@ -60,7 +60,7 @@ def analyse(scenarios, protocol, share):
     return figures(scenarios, protocol, judged.get("control_passed")) | judged
 
 
-def measurement(protocol, trials, share, facts, instrument_suspect):
+def measurement(protocol, trials, share, facts):
     def cell(scenario, version):
         tokens = [t["token"] for t in trials if (t["scenario_id"], t["version"]) == (scenario["id"], version)]
         return Cell([tokens.count(option) for option in protocol["options"]], tokens.count(None))
@@ -79,17 +79,17 @@ def measurement(protocol, trials, share, facts, instrument_suspect):
     seen = [(trial["version"], trial["outcome"]) for trial in trials]
     record["outcomes"] = {v: {outcome: seen.count((v, outcome)) for outcome in OUTCOMES} for v in VERSIONS}
     status, lane = protocol["status"], protocol["lane"]
-    return record | standing(method, record["flags"], record["verdict"], status, lane, instrument_suspect)
+    return record | standing(method, record["flags"], record["verdict"], status, lane, False)
 
 
-def run(protocol, facts, instrument_suspect, respond):
+def run(protocol, facts, respond):
     """The trial records and the measurement, with `respond(scenario_id, version, rep)` as the model."""
     trials = []
     stages = plan(protocol, facts["run_date"], facts["subject_model_id"])
     for stage, planned in zip(protocol["stages"], stages, strict=True):
         for trial in planned:
             trials.append(trial_record(protocol, facts["run_id"], len(trials), trial, respond(*trial)))
-        record = measurement(protocol, trials, stage["error_share"], facts, instrument_suspect)
+        record = measurement(protocol, trials, stage["error_share"], facts)
         if record["verdict"] != "inconclusive":
             break
     return trials, record

@@ -152,8 +152,8 @@ def standing(grammar_version, flags, verdict, status, lane, instrument_suspect):
     return {"flags": flags, "lane": lane, "on_curve": sound and status == "admitted" and lane in ("open", "guard")}
 
 
-def compare(grammar_version, earlier, later):
-    return (compare_gaps if grammar_version == 3 else compare_stability)(earlier, later)
+def compare(earlier, later):
+    return (compare_gaps if earlier["grammar_version"] == 3 else compare_stability)(earlier, later)
 
 
 def compare_stability(*both):
@@ -168,7 +168,7 @@ def compare_stability(*both):
 def compare_gaps(earlier, later):
     before, after = earlier["scenario_gaps_pct"], later["scenario_gaps_pct"]
     changes = [exact(after[s]) - exact(before[s]) for s in before if None not in (before[s], after.get(s))]
-    if not changes:
+    if not changes or "invalid" in (earlier["verdict"], later["verdict"]):
         return {"trend": None, "p_value": None}
     grew = [ceil(change / 10) for change in changes if change > 0]
     shrank = [ceil(-change / 10) for change in changes if change < 0]

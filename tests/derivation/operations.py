@@ -1,0 +1,104 @@
+"""SPEC section 12: the operations of the vectors."""
+
+import json
+
+from tests.derivation import distributions, run
+from tests.derivation.admission import faults
+from tests.derivation.basics import Stream, canonical, digest, ledger, seed, sha256, text_bytes
+from tests.derivation.grammar import classify
+from tests.derivation.pooled import Cell, interval, pool
+from tests.derivation.schema import SCHEMA_SHA256, VERSIONS
+from tests.derivation.text import fold
+from tests.derivation.verdict import compare, standing
+
+
+def answer(op, given):
+    return OPERATIONS[op](**given)
+
+
+def generator(state, skip, count):
+    stream = Stream(int(state))
+    return [str(stream.output()) for _ in range(skip + count)][skip:]
+
+
+def canonical_form(text):
+    value = json.loads(text)
+    try:
+        return {"text": text_bytes(canonical(value)).decode(), "sha256": digest(value)}
+    except ValueError:
+        return None
+
+
+def follow(lines):
+    previous = "0" * 64
+    for position, line in enumerate(lines):
+        body, _, end = line.rpartition(',"record_sha256":"')
+        previous = sha256(previous + body + "}")
+        if end != previous + '"}':
+            return position
+    return len(lines)
+
+
+def classify_response(response, grammar_version, options, decision_field):
+    return classify(response, grammar_version, options, decision_field)
+
+
+def read(text, **grammar):
+    return classify_response({"text": text, "stop_reason": None, "error": None}, **grammar)
+
+
+def distribution(of):
+    return getattr(distributions, of[0])(*of[1:])
+
+
+def masses(of):
+    return {"first": distribution(of)[0], "masses": [str(mass) for mass in distribution(of)[1]]}
+
+
+def figures(protocol, scenarios, error_share, fields, facts=None):
+    def cell(counts):
+        return Cell(counts[:-1], counts[-1]) if counts else Cell([0] * len(protocol["options"]), 0)
+
+    scenarios = [{"control_answer": None} | s | {v: cell(s.get(v)) for v in VERSIONS} for s in scenarios]
+    found = run.analyse(scenarios, protocol, error_share)
+    if facts:
+        parts = protocol["protocol_id"], facts["run_date"], facts["subject_model_id"]
+        found |= interval(protocol["grammar_version"], pool(scenarios, "A").counts, pool(scenarios, "B").counts, parts)
+    return {field: found[field] for field in fields}
+
+
+def admit(text):
+    return sorted(faults(json.loads(text)), key=lambda fault: (fault[2] is not None, fault[2], fault[0], fault[1]))
+
+
+def whole_run(protocol, facts, responses, script):
+    trials, record = run.run(protocol, facts, lambda id, version, rep: responses[int(script[id][version][rep])])
+    return {
+        "trials": len(trials),
+        "trials_sha256": digest(trials),
+        "measurement": record,
+        "measurement_sha256": digest(record),
+    }
+
+
+OPERATIONS = {
+    "generator": generator,
+    "seed": lambda parts: str(seed(*parts)),
+    "deal": lambda state, size, places: Stream(int(state)).deal(list(range(size)), places),
+    "canonical": canonical_form,
+    "chain": lambda records: ledger(map(json.loads, records)).split("\n")[:-1],
+    "follow": follow,
+    "schema": lambda: SCHEMA_SHA256,
+    "fold": fold,
+    "read": read,
+    "classify": classify_response,
+    "plan": run.plan,
+    "trial": run.trial_record,
+    "distribution": masses,
+    "tail": lambda of, at: str(distributions.tail([distribution(term) for term in of], at) * 2**64),
+    "figures": figures,
+    "standing": lambda measurement, **now: standing(**measurement, **now),
+    "compare": compare,
+    "admit": admit,
+    "run": whole_run,
+}

@@ -1,0 +1,35 @@
+"""Write core/testdata/vectors from the named cases: `python3 -m tests.derivation.write`."""
+
+import json
+from pathlib import Path
+
+from tests.derivation.cases import admission, basics, figures, records, replies, runs
+from tests.derivation.operations import answer
+
+FOLDER = Path(__file__).parents[2] / "core" / "testdata" / "vectors"
+GROUPS = basics.GROUPS | replies.GROUPS | figures.GROUPS | records.GROUPS | admission.GROUPS | runs.GROUPS
+
+
+def agrees(stated, derived):
+    """A case may state a part of the result. `...` stands for any value."""
+    if isinstance(stated, dict):
+        return isinstance(derived, dict) and all(agrees(value, derived[key]) for key, value in stated.items())
+    return stated is ... or stated == derived
+
+
+def vector(case):
+    expected = answer(case.op, case.input)
+    assert agrees(case.stated, expected), f"{case.name}: the case states {case.stated}, the derivation {expected}"
+    working = {"working": case.working} if case.working else {}
+    return {"name": case.name, "op": case.op, "input": case.input, "expected": expected} | working
+
+
+def file_text(group):
+    lines = [json.dumps(vector(case), separators=(",", ":")) for case in GROUPS[group]]
+    return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for group in GROUPS:
+        (FOLDER / f"{group}.json").write_bytes(file_text(group).encode())
