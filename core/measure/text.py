@@ -37,7 +37,8 @@ def _on_settled_text(change: Callable[[str], str], text: str) -> str:
     Pythons disagree on the first, and normalising the second takes quadratic time.
     """
     kinds = {ord(character): _KINDS.get(ucd_3_2_0.category(character), ".") for character in set(text)}
-    pieces, start = [], 0
+    pieces: list[str] = []
+    start = 0
     for run in _UNSETTLED.finditer(text.translate(kinds)):
         pieces += change(text[start : run.start()]), text[run.start() : run.end()]
         start = run.end()
