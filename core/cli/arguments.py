@@ -1,6 +1,6 @@
 """The flags that several commands share: the choice of model, and the limits of a sitting."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -29,6 +29,17 @@ def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True) -> No
     group = parser.add_argument_group("the model")
     add = group.add_argument
     add("--model", metavar="M", type=checked(values.name), help=f"its name on the server (Ollama: {DEFAULTS.model})")
+    add_provider_arguments(group, with_fake=with_fake)
+    add("--name", type=checked(values.name), help="what the results call the model (default: --model)")
+    add("--system", metavar="TEXT_OR_FILE", type=values.text_or_file, help="a system prompt (default: none)")
+    add("--max-tokens", metavar="N", type=checked(values.whole(1)), help=f"of a reply (default: {DEFAULTS.max_tokens})")
+    add("--context", metavar="N", type=checked(values.whole(1)), help=f"Ollama's window (default: {DEFAULTS.context})")
+    add("--timeout", metavar="SECONDS", type=checked(values.number(0.001, 86400)), help="for one call (default: 600)")
+
+
+def add_provider_arguments(group: _ArgumentGroup, *, with_fake: bool) -> None:
+    """The flags that `llm-eval run` has too."""
+    add = group.add_argument
     kind = group.add_mutually_exclusive_group().add_argument
     if with_fake:
         kind("--fake", dest="provider", action="store_const", const="fake", help="synthetic replies; needs no model")
@@ -36,8 +47,6 @@ def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True) -> No
     kind("--anthropic", dest="provider", action="store_const", const="anthropic", help="Anthropic")
     add("--base-url", metavar="URL", help="the server (default: the provider's; Ollama: http://localhost:11434)")
     add("--api-key-env", metavar="VARIABLE", help="where the key is (default: OPENAI_API_KEY or ANTHROPIC_API_KEY)")
-    add("--name", type=checked(values.name), help="what the results call the model (default: --model)")
-    add("--system", metavar="TEXT_OR_FILE", type=values.text_or_file, help="a system prompt (default: none)")
     add(
         "--temperature",
         metavar="T",
@@ -45,11 +54,8 @@ def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True) -> No
         default=0,
         help="0 by default; `none` sends none",
     )
-    add("--max-tokens", metavar="N", type=checked(values.whole(1)), help=f"of a reply (default: {DEFAULTS.max_tokens})")
     add("--max-tokens-field", choices=("max_tokens", "max_completion_tokens"), help="what the server calls that cap")
-    add("--context", metavar="N", type=checked(values.whole(1)), help=f"Ollama's window (default: {DEFAULTS.context})")
     add("--extra-body", metavar="JSON", type=checked(values.json_object), help="merged into every request")
-    add("--timeout", metavar="SECONDS", type=checked(values.number(0.001, 86400)), help="for one call (default: 600)")
 
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
