@@ -125,6 +125,7 @@ INVARIANTS = [
     case("too small a share", STAGES, stages=[stage("1/101")]),
     case("a share that is a number", STAGES, stages=[stage(1)]),
     case("A and B unequal, so n is not checked", STAGES, stages=[stage(A=3)]),
+    case("a later stage without A and B", STAGES, stages=[stage("0.5"), stage("0.5", A=0, B=0)]),
     case("a first stage without C", STAGES, stages=[stage(C=0)]),
     case("a version missing from reps", STAGES, stages=[stage(C=GONE)]),
     case("no versions", "required:versions:0 required:versions:1", scenarios=[7, {"id": ""}], n=4),
@@ -152,7 +153,7 @@ INVARIANTS = [
     lotteries("probabilities short of 1", "lottery_sum:C:0", C=B_WINS | {"A": [["0.999", "200"]]}),
     lotteries("B changes a lottery", "lottery_kept:B:0", B=EVEN | {"B": [["0.5", "400"], ["0.5", "0"]]}),
     lotteries("unequal expected values", "lottery_value:A:0", A=B_WINS, A_prime=B_WINS, B=B_WINS),
-    lotteries("a tie is no dominance", "lottery_dominance:C:0", C=B_WINS | {"A": [["1", "201"]]}),
+    lotteries("a tie is no dominance", "lottery_dominance:C:0", C=B_WINS | {"A": [["0.5", "0"], ["0.5", "201"]]}),
     lotteries("the answer is not the dominant option", "control_answer:control_answer:0", answer="A"),
     case("no options, so no lotteries", "options:options", options=None, scenarios=[scenario(lotteries=7)]),
     case(
