@@ -111,7 +111,8 @@ INTERVAL = [
     interval("method 3, another seed", "70/31 - 32/32", seed=("2027-01-03", None)),
     interval("method 3, options that take no draw", "0/25/20/0 - 11/0/17/9", k=4),
     interval("method 3, A takes no draw", "0/41 - 20/33"),
-    interval("method 3, neighbouring ranks differ", "600/409 - 300/431", "so only the 250th and 9,750th will do"),
+    interval("the 250th gap differs from both neighbours", "303/209 - 150/231"),
+    interval("so does the 9,750th", "300/209 - 150/231"),
     interval("no gap", "2 - 0+2", ci_low_pct=None, ci_high_pct=None, null_floor_pct=None, at_noise_floor=None),
 ]
 
