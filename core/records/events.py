@@ -62,10 +62,28 @@ class RunClosed(Dated):
     run_id: str | None  # None in the sealed lane
     chain_head: str
     status: str  # complete or incomplete
-    reason: str | None  # why it is incomplete or is not published, in our words only
+    reason: str | None  # why it is no measurement: incomplete, fake, practice, backdated or disagrees
+    records: int | None  # the length of its ledger; None in the sealed lane
+    reply_days: list[str]  # the days on which it got replies; none in the sealed lane
     summary: Summary | None  # of a complete run in the guard lane
     job: str | None  # with due_date, the row of coverage.csv that a complete run fulfils
     due_date: str | None
+
+
+class Unfinished(Dated):
+    """A run was found without a seal. It is listed as incomplete until it enters. The date is the run's own."""
+
+    record_type: Literal["stop"]
+    lane: str
+    run_id: str
+
+
+class ComparisonPoint(Dated):
+    """An outsider's run. It is shown apart, and is never on a curve."""
+
+    record_type: Literal["comparison_point"]
+    chain_head: str
+    summary: Summary
 
 
 class NeedsReview(Dated):

@@ -1,0 +1,1 @@
+"""From records to what an archive publishes: tables, a manifest, a digest and the site."""

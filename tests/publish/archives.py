@@ -1,0 +1,153 @@
+"""Synthetic runs and archives for tests: scripted models on a fake clock, through the real collector."""
+
+from contextlib import closing, contextmanager
+from datetime import date, datetime, timedelta, timezone
+from unittest.mock import patch
+
+from core.measure.chain import link
+from core.measure.client import Response
+from core.measure.invariants import hashes
+from core.panels.bundled import load_bundled
+from core.plumbing import clock
+from core.publish.entry import enter
+from core.records.collector import Limits
+from core.records.events import EventLog
+from core.records.ledger import read_ledger
+from core.records.run import read_run
+from core.records.sitting import Sitting, Stopped, collect_run
+from core.records.subject import Subject, local_settings
+
+DAY = "2031-01-06"
+ROUTING, RISKY = "support_routing__wording__v101", "risky_choice_framing__wording__v101"
+
+
+def protocol(base=ROUTING, **changes):
+    changed = load_bundled(base) | changes
+    return changed | hashes(changed)
+
+
+class Scripted:
+    """It passes the control, and rewording flips its first `flips` scenarios. With None it always gives one answer."""
+
+    def __init__(self, panel, flips, remark, on_call):
+        self.options, self.flips, self.remark, self.on_call = panel["options"], flips, remark, on_call
+        self.scenarios = {scenario["id"]: (number, scenario) for number, scenario in enumerate(panel["scenarios"])}
+
+    def complete(self, prompt, meta):
+        self.on_call()
+        number, scenario = self.scenarios[meta.scenario_id]
+        if self.flips is None:
+            option = self.options[0]
+        elif meta.version == "C":
+            option = scenario["control_answer"]
+        else:
+            option = self.options[(number + (meta.version == "B" and number < self.flips)) % len(self.options)]
+        return Response(f"{self.remark}\nDECISION: {option}")
+
+
+@contextmanager
+def on_day(day):
+    with patch.object(clock, "now", lambda: datetime.fromisoformat(day).replace(hour=12, tzinfo=timezone.utc)):
+        yield
+
+
+def make_run(
+    out,
+    panel=None,
+    *,
+    model="tiny",
+    family=None,
+    day=DAY,
+    dated=None,
+    flips=3,
+    calls=None,
+    remark="A synthetic reply.",
+    on_call=lambda: None,
+    **settings,
+):
+    """With `calls`, it stops unfinished after that many; the same call without resumes it."""
+    panel = panel or protocol()
+    client = Scripted(panel, flips, remark, on_call)
+    subject = Subject(model, client, local_settings("function", model) | settings, series="open_weights", family=family)
+    with on_day(day):
+        try:
+            return collect_run(Sitting(panel, subject, out, Limits(max_calls=calls), dated))
+        except Stopped as stopped:
+            return stopped.run
+
+
+def log_of(root):
+    return closing(EventLog(root))
+
+
+def event(record_type, day=DAY, **fields):
+    return {"record_type": record_type, "date": day, **fields}
+
+
+def status(panel, new="admitted", day=DAY):
+    names = {key: panel[key] for key in ("protocol_id", "protocol_sha256", "lane", "twin_id")}
+    return event("status", day, status=new, **names)
+
+
+def add(root, *items):
+    """Events and runs, in order."""
+    with log_of(root) as log:
+        for item in items:
+            log.append(item) if isinstance(item, dict) else enter(log, item)
+
+
+def forged(run, change):
+    """The run after `change(record)` has edited its records and the whole chain has been hashed again."""
+    path, head, lines = run.folder / "trials.jsonl", "0" * 64, []
+    for record in list(read_ledger(path)):
+        del record["record_sha256"]
+        change(record)
+        head, line = link(head, record)
+        lines.append(line + b"\n")
+    path.write_bytes(b"".join(lines))
+    return read_run(run.folder)
+
+
+def files_of(root):
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def simulate_year(root, private, every=28):
+    """An outage, a spent budget, a dormant month, a drifted reference, a new generation, a twin and a closed series."""
+    public = protocol(twin_id="support_routing__wording__v102")
+    twin = protocol(protocol_id=public["twin_id"], twin_id=ROUTING, lane="guard")
+    panels = [public, twin, protocol(RISKY)]
+    with log_of(root) as log:
+        log.append(event("archive", title="A synthetic year", reference_model="reference-1"))
+        for panel in panels:
+            log.append(status(panel))
+        for offset in range(0, 364, every):
+            day, month = (date.fromisoformat(DAY) + timedelta(offset)).isoformat(), offset // 28
+            cause = {2: "provider_outage", 4: "dormant"}.get(month)
+            if cause != "dormant":
+                checks = {"vectors": "pass", "reference_fingerprint": "fail" if month == 6 else "pass"}
+                log.append(event("instrument_check", day, passed=month != 6, checks=checks, reference=None))
+            if offset == 3 * 28:
+                log.append(event("fingerprint", day, subject_model_id="alpha-1", answers=[], has_changed=True, cost=0))
+            if offset == 11 * 28:
+                changed = {"analysis_code_sha": "0" * 64, "reason": "A synthetic change.", "altered_methods": [3]}
+                log.append(event("core_change", day, **changed))
+            models = ["alpha-1"] * (offset <= 8 * 28) + ["alpha-2"] * (offset >= 8 * 28) + ["beta-1"] * (month < 10)
+            for panel in panels:
+                run_ids = {}
+                for model in models:
+                    job = f"{model}/{panel['protocol_id']}"
+                    if gap := cause or (month == 9 and panel is panels[2] and "budget_halted"):
+                        log.append(event("coverage_gap", day, job=job, cause=gap))
+                        continue
+                    flips = {"alpha-1": 3 + month // 3, "alpha-2": int(panel is twin), "beta-1": 8 + month % 2}[model]
+                    flips = None if (model, panel["protocol_id"]) == ("beta-1", RISKY) else flips
+                    run = make_run(private, panel, model=model, family=model.split("-")[0], day=day, flips=flips)
+                    enter(log, run, job=job, due_date=day)
+                    run_ids[model] = run.run_id
+                if offset == 8 * 28:
+                    ends = {"old_model_id": "alpha-1", "new_model_id": "alpha-2", "protocol_id": panel["protocol_id"]}
+                    runs = {"old_run_id": run_ids["alpha-1"], "new_run_id": run_ids["alpha-2"]}
+                    log.append(event("generation_bridge", day, model_family="alpha", **ends, **runs))
+            if offset == 10 * 28:
+                log.append(event("series_closed", day, subject_model_id="beta-1", model_family="beta"))
