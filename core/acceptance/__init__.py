@@ -1,0 +1,1 @@
+"""llm-eval: which model configurations meet fixed rules for accuracy, latency and cost."""

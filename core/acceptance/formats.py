@@ -1,0 +1,26 @@
+"""The forms that a report can take. Each is imported when it is asked for, to start quickly."""
+
+from typing import TYPE_CHECKING
+
+from core.plumbing.files import json_text
+
+if TYPE_CHECKING:
+    from core.acceptance.report import Report
+
+FORMATS = {"text": "report.txt", "json": "report.json", "html": "report.html", "junit": "junit.xml"}  # with a file name
+
+
+def rendered(report: "Report", form: str) -> str:
+    if form == "text":
+        from core.acceptance.text_report import text_report
+
+        return text_report(report)
+    if form == "html":
+        from core.acceptance.html_report import html_report
+
+        return html_report(report)
+    if form == "junit":
+        from core.acceptance.junit_report import junit_report
+
+        return junit_report(report)
+    return json_text(report)

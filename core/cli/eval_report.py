@@ -1,0 +1,134 @@
+"""`llm-eval demo` and `llm-eval evaluate`: grade a run, and print or save its report."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from os.path import realpath
+from pathlib import Path
+from typing import Any
+
+from core.acceptance.benchmark import BUNDLED, Benchmark, other_policy, read_benchmark
+from core.acceptance.formats import FORMATS, rendered
+from core.acceptance.place import MAX_BYTES, SCHEMA_VERSION
+from core.acceptance.run_file import run_from
+from core.errors import BAD_INPUT, CHECK_FAILED, DONE, UserError
+from core.measure.chain import utf8
+from core.plumbing.files import json_text, read_json, write_file
+from core.plumbing.terminal import inert, note, say
+
+
+def add_benchmark_argument(parser: ArgumentParser) -> None:
+    text = "the cases and rules (default: nine bundled cases)"
+    parser.add_argument("--benchmark", metavar="FILE", type=Path, default=BUNDLED, help=text)
+
+
+def configure_demo(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--scenario", choices=("comparison", "incomplete"), default="comparison", help="default: comparison")
+    add("--save-run", metavar="FILE", type=Path, help="also write the synthetic run")
+    add("--save-benchmark", metavar="FILE", type=Path, help="also write the bundled benchmark, to start your own from")
+    _add_report_arguments(parser)
+
+
+def configure_evaluate(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", type=Path, help="a run file")
+    add_benchmark_argument(parser)
+    _add_report_arguments(parser)
+
+
+def demo(args: Namespace) -> int:
+    """Show the report of a synthetic run. No model is needed.
+
+    examples:
+      llm-eval demo --format html --output report.html
+      llm-eval demo --save-benchmark cases.json --save-run run.json
+    """
+    return _with_json_errors(_demo, args)
+
+
+def evaluate(args: Namespace) -> int:
+    """Grade a run file against its benchmark.
+
+    examples:
+      llm-eval evaluate run.json --benchmark cases.json
+      llm-eval evaluate run.json --policy stricter.json --format junit --output junit.xml --require-candidate
+    """
+    return _with_json_errors(_evaluate, args)
+
+
+def refuse_aliases(outputs: list[Path], inputs: list[Path]) -> None:
+    for number, output in enumerate(outputs):
+        for other in (*inputs, *outputs[:number]):
+            if realpath(output) == realpath(other) or (output.exists() and other.exists() and output.samefile(other)):
+                raise UserError(f"{output} is the same file as {other}, and would overwrite it. Choose another name.")
+
+
+def _add_report_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--policy", metavar="FILE", type=Path, help="thresholds to use in place of the benchmark's")
+    add("--format", choices=FORMATS, default="text", help="default: text")
+    add("--output", metavar="FILE", type=Path, help="where the report goes (default: standard output)")
+    add("--require-candidate", action="store_true", help="exit 1 unless a configuration meets the rules")
+
+
+def _demo(args: Namespace) -> int:
+    from core.acceptance.demo import demo_run
+
+    _check_outputs([args.output, args.save_run, args.save_benchmark], [BUNDLED, args.policy])
+    benchmark = read_benchmark()
+    run = demo_run(benchmark, args.scenario)
+    if args.save_benchmark:
+        if args.save_benchmark.is_file() and args.save_benchmark.read_bytes() not in (b"", BUNDLED.read_bytes()):
+            raise UserError(f"{args.save_benchmark} exists, and may hold your own cases. Choose another name.")
+        write_file(args.save_benchmark, BUNDLED.read_bytes())
+    if args.save_run:
+        write_file(args.save_run, json_text(run))
+    return _report(args, benchmark, run, "the demo run")
+
+
+def _evaluate(args: Namespace) -> int:
+    _check_outputs([args.output], [args.run, args.benchmark, args.policy])
+    return _report(args, read_benchmark(args.benchmark), read_json(args.run, MAX_BYTES), str(args.run))
+
+
+def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
+    from core.acceptance.journal import ledger_beside
+
+    refuse_aliases(given := list(filter(None, outputs)), list(filter(None, inputs)))
+    for output in given:
+        if output.is_file() and ledger_beside(output).exists():
+            raise UserError(f"{output} is a collected run, and would be overwritten. Choose another name.")
+
+
+def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int:
+    from core.acceptance.report import report_of
+
+    policy = other_policy(read_json(args.policy, MAX_BYTES), str(args.policy), benchmark) if args.policy else None
+    report = report_of(benchmark, run_from(run, source, benchmark), policy)
+    content = rendered(report, args.format)
+    if args.output:
+        write_file(args.output, content)
+    elif args.format == "text":
+        say(content.rstrip("\n"))
+    else:
+        _print_utf8(content)
+    if args.require_candidate and not report["selection"]["candidate_ids"]:
+        note("No configuration meets the rules.")
+        return CHECK_FAILED
+    return DONE
+
+
+def _with_json_errors(action: Callable[[Namespace], int], args: Namespace) -> int:
+    try:
+        return action(args)
+    except (UserError, OSError) as error:
+        if args.format != "json" or isinstance(error, BrokenPipeError):
+            raise
+        facts = {"status": "error", "error_type": type(error).__name__, "message": str(error)}
+        _print_utf8(json_text({"schema_version": SCHEMA_VERSION, **facts}))
+        return BAD_INPUT
+
+
+def _print_utf8(content: str) -> None:
+    """These formats are UTF-8 whatever the console's encoding is. In JSON, what `inert` writes is the same value."""
+    sys.stdout.buffer.write(utf8(inert(content)))

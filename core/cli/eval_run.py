@@ -1,0 +1,104 @@
+"""`llm-eval run`: from flags to a plan, and from a plan to a run file."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from core.acceptance.benchmark import read_benchmark
+from core.acceptance.run_file import MAX_ATTEMPTS, MAX_CONFIGURATIONS
+from core.cli.arguments import add_limit_arguments, add_provider_arguments, checked, limits, model_options
+from core.cli.eval_report import add_benchmark_argument, refuse_aliases
+from core.cli.progress import Progress
+from core.errors import DONE, UserError
+from core.plumbing import values
+from core.plumbing.terminal import counted, note
+
+if TYPE_CHECKING:
+    from core.acceptance.collection import Arm
+
+CONTEXT = 4096
+_THINK = {"standard": {}, "fast": {"think": False}, "thinking": {"think": True}}
+
+
+def configure(parser: ArgumentParser) -> None:
+    def whole(flags: str, low: int, high: int, default: int | None, text: str, dest: str | None = None) -> None:
+        kind = checked(values.whole(low, high))
+        add(*flags.split(), metavar="N", type=kind, default=default, dest=dest, help=text)
+
+    add = parser.add_argument
+    add("--output", metavar="FILE", type=Path, required=True, help="the run file; its ledger is kept beside it")
+    add_benchmark_argument(parser)
+    whole("--attempts", 1, MAX_ATTEMPTS, 3, "at each case (default: 3)")
+    group = parser.add_argument_group("the models")
+    add = group.add_argument
+    add("--model", metavar="M", type=checked(values.name), action="append", required=True, help="one for each model")
+    add_provider_arguments(group, with_fake=False)
+    add("--endpoint", metavar="URL", dest="base_url", help="the same as --base-url")
+    add("--timeout", metavar="SECONDS", type=checked(values.number(1, 900)), default=120, help="a call (default: 120)")
+    whole("--context", 512, 131_072, None, f"Ollama's window (default: {CONTEXT})")
+    whole("--output-limit --max-tokens", 16, 8192, 512, "tokens in a reply (default: 512)", "max_tokens")
+    add("--mode", choices=("auto", *_THINK), default="auto", help="Ollama's thinking; auto turns it off if it can")
+    add(
+        "--price",
+        nargs=3,
+        metavar=("M", "IN", "OUT"),
+        action="append",
+        default=[],
+        help="one model's euros for a million tokens, in place of --price-in and --price-out",
+    )
+    add_limit_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    """Put a benchmark's cases to models, and write a run file.
+
+    The same command again asks only for what is missing. Exit 3 means that replies are missing.
+
+    examples:
+      llm-eval run --model llama3.2 --model qwen3:4b --output run.json
+      llm-eval run --openai --model gpt-4.1-mini --price-in 0.4 --price-out 1.6 --max-cost 2 --output run.json
+    """
+    from core.acceptance.collection import Plan, collect
+
+    refuse_aliases([args.output], [args.benchmark])
+    benchmark = read_benchmark(args.benchmark)
+    if unknown := {model for model, *_ in args.price} - set(args.model):
+        raise UserError(f"--price names {min(unknown)}, which is not given with --model.")
+    arms = [_arm(args, model, benchmark.instructions) for model in args.model]
+    if not len(arms) == len({arm.model for arm in arms}) <= MAX_CONFIGURATIONS:
+        raise UserError(f"--model takes 1 to {MAX_CONFIGURATIONS} different models.")
+    if benchmark.policy["maximum_cost_per_accepted_eur"] is not None and any(a.limits.price_in is None for a in arms):
+        note("The policy has a cost ceiling. To check it, give --price-in and --price-out, now or in a later command.")
+    with closing(Progress()) as progress:
+        new = collect(Plan(benchmark, args.attempts, arms, args.output), progress.reply)
+    if new:
+        note(
+            f"Saved {counted(new, 'new reply', 'new replies')}. {args.output} is complete: `llm-eval evaluate` grades it."
+        )
+    else:
+        note(f"Nothing was asked: the ledger of {args.output} has every reply. For new ones, choose another --output.")
+    return DONE
+
+
+def _arm(args: Namespace, model: str, instructions: str) -> "Arm":
+    from core.acceptance.collection import Arm
+    from core.plumbing.providers import connect
+
+    own = Namespace(**vars(args) | {"model": model, "system": instructions})
+    for named, *prices in args.price:
+        if named == model:
+            try:
+                own.price_in, own.price_out = map(values.number(0), prices)
+            except ValueError as error:
+                raise UserError(f"--price {model}: {error}.") from None
+    options = model_options(own)._replace(context=args.context or CONTEXT)
+    can_switch = options.provider == "ollama" and "think" not in options.extra_body
+    if not can_switch and args.mode in ("fast", "thinking"):
+        raise UserError(
+            f"--mode {args.mode} sets Ollama's `think`. For another server or value, use --extra-body alone."
+        )
+    modes = [args.mode] if args.mode != "auto" else ["fast", "standard"] if can_switch else ["standard"]
+    subjects = {mode: connect(options._replace(extra_body={**options.extra_body, **_THINK[mode]})) for mode in modes}
+    first = subjects[modes[0]]
+    return Arm(first.name, args.mode, subjects, limits(own, first))
