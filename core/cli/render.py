@@ -1,0 +1,116 @@
+"""Enter runs into an archive, and write its published files: the tables, the manifest and index.html.
+
+A run's lane, which is in its protocol, says what is published. Of an open run it is everything, prompts and replies
+included; of a guard run its name and numbers; of a sealed run only that there is one more. What has entered stays.
+
+examples:
+  llm-archive render runs --out site
+  llm-archive render runs --out site --check
+  llm-archive render --check
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from core.errors import CHECK_FAILED, DONE, UserError
+from core.plumbing.render import PAGE, check, refuse_foreign, render
+from core.plumbing.terminal import counted, note, say
+from core.publish.archive import REASONS, Archive, load_archive
+from core.publish.entry import enter, has_entered, list_unfinished, refuse_exposed
+from core.records.events import EVENTS, OPEN_RUNS, EventLog, of_type, read_events
+from core.records.ledger import Record
+from core.records.run import LEDGER, read_run
+
+MOST_LISTED = 20
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("runs", metavar="RUNS", nargs="?", type=Path, help="a run, or a folder of runs, to enter first")
+    add("--out", metavar="DIR", type=Path, default=Path(), help="the archive's folder (default: the current one)")
+    add("--check", action="store_true", help="write nothing; exit 1 if a file differs from its records")
+
+
+def execute(args: Namespace) -> int:
+    root: Path = args.out
+    folders = _run_folders(args.runs) if args.runs else []
+    is_archive = (root / EVENTS).exists()
+    if not is_archive and not folders:
+        missing = f"{args.runs} holds no run, and " if args.runs else ""
+        raise UserError(
+            f"{missing}{root.absolute()} has no {EVENTS.as_posix()}, so it is no archive yet. "
+            "Start one from some runs: llm-archive render runs --out site"
+        )
+    # Every run is read before anything is written, so that a bad one leaves the archive as it was.
+    in_place = [path.parent for path in sorted((root / OPEN_RUNS).glob(f"*/{LEDGER}"))]
+    events = read_events(root)
+    named = {event["run_id"] for event in of_type(events, "run_closed")}
+    waiting = dict(_waiting(root, events, [*folders, *(folder for folder in in_place if folder.name not in named)]))
+    if args.check:
+        return _check(root, [folder for folder, is_finished in waiting.items() if is_finished])
+    if not is_archive:
+        refuse_foreign(root)
+    with closing(EventLog(root)) as log:
+        for folder in waiting:
+            run = read_run(folder)
+            (enter if run.seal else list_unfinished)(log, run)
+        archive = load_archive(root)
+        render(root, archive)
+    _report(root, archive)
+    return DONE
+
+
+def _run_folders(runs: Path) -> list[Path]:
+    if not runs.is_dir():
+        raise UserError(f"{runs} is not a folder. Name a run's folder, or the folder that holds the runs.")
+    return [runs] if (runs / LEDGER).exists() else [path.parent for path in sorted(runs.glob(f"*/{LEDGER}"))]
+
+
+def _waiting(root: Path, events: list[Record], folders: list[Path]) -> Iterator[tuple[Path, bool]]:
+    """The runs that have not entered, and whether each is finished."""
+    for folder in folders:
+        if (folder / LEDGER).stat().st_size:  # an empty ledger is a run that is only just starting
+            run = read_run(folder)
+            refuse_exposed(root, run)
+            if not has_entered(events, run):
+                yield folder, run.seal is not None
+
+
+def _check(root: Path, absent: list[Path]) -> int:
+    archive = load_archive(root)
+    problems = [*(f"{folder} is finished, but is not in the archive" for folder in absent), *check(root, archive)]
+    _explain_withheld(archive)
+    for problem in problems:
+        say(problem)
+    if problems:
+        note("If the records are right, the same command without --check brings the files up to date.")
+        return CHECK_FAILED
+    say(f"OK: the published files are what the records give ({counted(len(archive.published), 'measurement')}).")
+    return DONE
+
+
+def _report(root: Path, archive: Archive) -> None:
+    open_runs = sum(entry.run is not None for entry in archive.published)
+    say(
+        f"{root / PAGE}: {counted(len(archive.published), 'measurement')} ({open_runs:,} open, with prompts and "
+        f"replies; {len(archive.published) - open_runs:,} guard, as numbers only), "
+        f"{counted(archive.sealed_count, 'sealed run')}, {len(archive.left_out):,} left out."
+    )
+    if len(archive.left_out) > MOST_LISTED:
+        say(f"The latest {MOST_LISTED} that are left out:")
+    for run in archive.left_out[-MOST_LISTED:]:
+        say(f"  {run.run_id}: {run.reason}. {REASONS[run.reason]}")
+    _explain_withheld(archive)
+    if candidates := sum(entry.status == "candidate" for entry in archive.published):
+        note(
+            f"{counted(candidates, 'measurement is', 'measurements are')} of protocols that are not admitted, "
+            "and so on no curve. See `llm-archive archive --help`."
+        )
+
+
+def _explain_withheld(archive: Archive) -> None:
+    for run in archive.left_out:
+        if run.differences:
+            note(f"{run.run_id} is withheld: {run.differences[0]}. `llm-archive audit` gives every difference.")

@@ -1,0 +1,101 @@
+"""From an archive's records to its published files. The same records give the same bytes, on any day."""
+
+import re
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from itertools import zip_longest
+from os.path import commonprefix
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.errors import UserError
+from core.measure.chain import utf8
+from core.plumbing.files import json_text
+from core.publish.archive import Archive, load_archive
+from core.publish.croissant import croissant
+from core.publish.indexes import DIGEST, MANIFEST, digest_of, manifest
+from core.publish.site.front import front_page
+from core.publish.tables import CSV_TABLES, table_files
+from core.records.events import OPEN_LANE
+
+PAGE, CROISSANT = "index.html", "croissant.json"
+PACKAGED_DIGEST = Path("core/publish/digest.json")
+_TOP_FILES = (*(table.path for table in CSV_TABLES), CROISSANT, PAGE)
+_LINE_END = re.compile(rb"\r+\n")
+
+
+def rendered(root: Path, archive: Archive | None = None) -> dict[str, bytes]:
+    """By path from the root, with forward slashes. Pass the archive, here and below, if it is loaded already."""
+    return dict(_files(root, archive))
+
+
+def render(root: Path, archive: Archive | None = None) -> None:
+    """All files are made before the first is replaced. The caller holds the event log, and so its lock."""
+    (root / OPEN_LANE).mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".render-", dir=root) as drafts:
+        changed: dict[str, Path] = {}
+        for name, content in _files(root, archive):
+            if not (root / name).exists() or (root / name).read_bytes() != content:
+                changed[name] = Path(drafts, str(len(changed)))
+                changed[name].write_bytes(content)
+        refuse_foreign(root, changed)
+        # The manifest goes first: it marks the other files as ours, even if the rest is interrupted.
+        for name in sorted(changed, key=lambda name: name != MANIFEST.as_posix()):
+            changed[name].replace(root / name)
+
+
+def check(root: Path, archive: Archive | None = None) -> list[str]:
+    """Each published file that is not what its records give, with the first difference. Line ends may differ."""
+    problems, names = [], set()
+    for name, content in _files(root, archive):
+        names.add(name)
+        if not (root / name).is_file():
+            problems.append(f"{name} is missing")
+        elif difference := _first_difference((root / name).read_bytes(), content):
+            problems.append(f"{name}, {difference}")
+    years = (path.relative_to(root).as_posix() for path in sorted((root / OPEN_LANE).glob("[0-9]*.jsonl")))
+    return problems + [f"{name} has no run in the event log" for name in years if name not in names]
+
+
+def refuse_foreign(root: Path, names: Iterable[str] = _TOP_FILES) -> None:
+    """Until a folder has our manifest, a file there with one of our names is someone else's."""
+    taken = [name for name in names if name in _TOP_FILES and (root / name).exists()]
+    if taken and not (root / MANIFEST).exists():
+        raise UserError(
+            f"Rendering would overwrite {', '.join(taken)} in {root}, which has no {MANIFEST.as_posix()} to show that "
+            "an earlier render wrote there. Choose another folder, or move what is in the way."
+        )
+
+
+def _files(root: Path, archive: Archive | None) -> Iterator[tuple[str, bytes]]:
+    """One at a time, so that only a year of trials is ever in memory."""
+    archive = archive or load_archive(root)
+    digest, hashes = _json(digest_of(archive)), {}
+
+    def hashed(name: str, content: bytes) -> tuple[str, bytes]:
+        hashes[name] = sha256(content).hexdigest()
+        return name, content
+
+    yield from (hashed(name, content) for name, content in table_files(archive))
+    yield hashed(CROISSANT, _json(croissant(archive, hashes)))
+    yield hashed(PAGE, utf8(front_page(archive)))
+    yield hashed(DIGEST.as_posix(), digest)
+    yield MANIFEST.as_posix(), _json(manifest(archive, hashes))
+    if (root / PACKAGED_DIGEST.parent).is_dir():
+        yield PACKAGED_DIGEST.as_posix(), digest
+
+
+def _json(value: object) -> bytes:
+    return utf8(json_text(value))
+
+
+def _first_difference(stored: bytes, expected: bytes) -> str | None:
+    if stored == expected:
+        return None
+    lines = (_LINE_END.sub(b"\n", content).splitlines(keepends=True) for content in (stored, expected))
+    for number, pair in enumerate(zip_longest(*lines, fillvalue=b""), 1):
+        if pair[0] != pair[1]:
+            start = max(0, len(commonprefix(pair)) - 30)
+            found, right = (repr(line[start : start + 70].decode(errors="replace")) for line in pair)
+            return f"line {number}: it has {found} where the records give {right}"
+    return None

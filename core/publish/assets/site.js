@@ -1,0 +1,25 @@
+const results = document.getElementById("results-table");
+
+function toggle(button) {
+  const isOpen = button.closest("tbody").classList.toggle("open");
+  button.setAttribute("aria-expanded", isOpen);
+}
+
+function sortBy(heading) {
+  const sign = heading.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+  const key = (group) => group.rows[0].cells[heading.cellIndex].dataset.sort;
+  const groups = [...results.tBodies];
+  const sortable = groups.filter((group) => key(group) !== undefined);
+  const isNumeric = sortable.every((group) => !isNaN(key(group)));
+  const compare = isNumeric ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
+  sortable.sort((a, b) => sign * compare(key(a), key(b)));
+  // A run without a figure, such as an invalid one, stays last in both directions.
+  results.append(...sortable, ...groups.filter((group) => key(group) === undefined));
+}
+
+results?.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (button) button.closest("thead") ? sortBy(button.closest("th")) : toggle(button);
+});

@@ -1,0 +1,177 @@
+"""Series over time, as inline SVG. Positions are percentages, so a chart fits any width and its text keeps its size."""
+
+from collections.abc import Callable, Iterator
+from datetime import date
+from itertools import pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from core.measure.schema import Measurement
+from core.plumbing.page import Html, markup, tag
+from core.plumbing.terminal import counted
+from core.publish.archive import Published
+from core.publish.series import Break, Series
+from core.publish.site.parts import day, folded, listed, movement, protocol_label, protocol_name
+
+COLOURS = 6
+MOST_BREAKS = 9  # that are numbered and explained under one figure; all are drawn
+_MARGIN = 3
+
+
+class Axis(NamedTuple):
+    """Time, from the first day to the last."""
+
+    first: str
+    last: str
+
+    def x(self, when: str) -> float:
+        start, end, at = (date.fromisoformat(each).toordinal() for each in (self.first, self.last, when))
+        return 50 if start == end else round(_MARGIN + (100 - 2 * _MARGIN) * (at - start) / (end - start), 2)
+
+    def labels(self) -> Html:
+        return tag("div", map(day, dict.fromkeys(self)), class_="dates")
+
+
+class _Quantity(NamedTuple):
+    title: str
+    top: int
+    unit: str
+    value: Callable[[Measurement], float | None]
+    is_drawn: Callable[[Published], bool]
+
+
+def _is_on_curve(entry: Published) -> bool:
+    return bool(entry.measurement["on_curve"])
+
+
+def _is_trusted(entry: Published) -> bool:
+    """Invalid runs too: that a model has come to give one answer is what its entropy is there to show."""
+    return entry.status == "admitted" and "instrument_suspect" not in entry.measurement["flags"]
+
+
+_ENTROPY = _Quantity("Entropy", 1, "", lambda m: m["entropy_a"], _is_trusted)
+
+
+def charts(all_series: list[Series], twins: dict[str, str]) -> Html:
+    """A figure for each protocol, with its twin if it has one."""
+    dates = [entry.measurement["run_date"] for series in all_series for entry in series.entries]
+    if not dates:
+        return tag("p", "There is nothing to draw yet.", class_="muted")
+    axis, families = Axis(min(dates), max(dates)), sorted({series.family for series in all_series})
+    groups: dict[str, list[Series]] = {}
+    for series in all_series:
+        groups.setdefault(min(series.protocol_id, twins.get(series.protocol_id, series.protocol_id)), []).append(series)
+    drawn = {name: group for name, group in groups.items() if any(_points(series.entries) for series in group)}
+    one_day = f"The record holds one day, {axis.first}. Each result is a single point, and no trend can be read yet."
+    undrawn = [protocol_label(name) for name in groups if name not in drawn]
+    figures = (_figure(name, group, axis, families) for name, group in drawn.items())
+    return markup(
+        tag("p", tag("strong", one_day)) if drawn and axis.first == axis.last else None,
+        tag("div", figures, class_="figures short" if axis.first == axis.last else "figures"),
+        folded(f"No run is on the curve for {counted(len(undrawn), 'protocol')}", listed(undrawn)) if undrawn else None,
+    )
+
+
+def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> Html:
+    styles = [
+        f"series-{families.index(series.family) % COLOURS}" + " twin" * (series.protocol_id != name) for series in group
+    ]
+    breaks = sorted({each for series in group for each in series.breaks})
+    numbers = {when: number for number, when in enumerate(sorted({each.date for each in breaks})[-MOST_BREAKS:], 1)}
+    points = [m for series in group for m in _points(series.entries)]
+    title = "Shift" if all(m["verdict"] for m in points) else "Shift, or pooled gap"
+    shift = _Quantity(title, 100, "%", movement, _is_on_curve)
+    marks = [_break_mark(axis.x(when), numbers.get(when)) for when in sorted({each.date for each in breaks})]
+    plots = []
+    for quantity in (shift, _ENTROPY):
+        lines = (_line(series, style, quantity, axis) for series, style in zip(group, styles, strict=True))
+        label = f"{quantity.title} over time on {protocol_name(name)}. The values are in stability.csv."
+        plot = tag("svg", _grid(quantity), marks, stretched(lines), class_="plot", role="img", aria_label=label)
+        plots.append(tag("div", tag("p", quantity.title, class_="role"), plot, axis.labels()))
+    legend = (
+        tag("li", tag("i", class_=style), _legend(series, name, group))
+        for series, style in zip(group, styles, strict=True)
+    )
+    return tag(
+        "figure",
+        tag("figcaption", protocol_label(name)),
+        tag("div", plots, class_="plots"),
+        tag("ul", legend, class_="legend"),
+        _break_notes(breaks, numbers),
+    )
+
+
+def stretched(*shapes: object) -> Html:
+    """Shapes in a 100 by 100 square that fills the chart."""
+    return tag("svg", shapes, viewBox="0 0 100 100", preserveAspectRatio="none")
+
+
+def _points(entries: list[Published]) -> list[Measurement]:
+    return [entry.measurement for entry in entries if _is_on_curve(entry)]
+
+
+def _grid(quantity: _Quantity) -> Iterator[Html]:
+    for share in (0, 50, 100):
+        y = f"{100 - share}%"
+        yield tag("line", x2="100%", y1=y, y2=y, class_="grid")
+        yield tag("text", f"{quantity.top * share / 100:g}{quantity.unit}", x=-6, y=y, class_="tick")
+
+
+def _break_mark(x: float, number: int | None) -> Html:
+    line = tag("line", x1=f"{x}%", x2=f"{x}%", y2="100%", class_="break")
+    return markup(line, number and tag("text", number, x=f"{x}%", y=-4))
+
+
+def _line(series: Series, style: str, quantity: _Quantity, axis: Axis) -> Html:
+    def place(m: Measurement, value: float | None) -> str:
+        return f"{axis.x(m['run_date']):g} {100 - 100 * (value or 0) / quantity.top:.1f}"
+
+    lines, dots, bounds = "", "", ""
+    for stretch in series.stretches:
+        for joined in _joined(stretch, quantity):
+            places = [place(m, quantity.value(m)) for m in joined]
+            lines += "M" + "L".join(places)
+            dots += "".join(f"M{each}h.001" for each in places)
+            if quantity is not _ENTROPY:
+                highs = [place(m, m["shift_high_pct"] or quantity.value(m)) for m in reversed(joined)]
+                bounds += f"M{'L'.join(places + highs)}z"
+    off_curve = (entry.measurement for entry in series.entries if not quantity.is_drawn(entry))
+    ticks = "".join(f"M{axis.x(m['run_date']):g} 103v4" for m in off_curve)
+    holes = dots if "twin" in style else ""
+    shapes = {"bounds": bounds, "line": lines, "dots": dots, "holes": holes, "off": ticks}
+    return tag("g", (tag("path", d=path, class_=kind) for kind, path in shapes.items() if path), class_=style)
+
+
+def _joined(stretch: list[Published], quantity: _Quantity) -> Iterator[list[Measurement]]:
+    """A line stops at a run that is off the curve, and where a run is missing from the usual rhythm."""
+    days = [date.fromisoformat(entry.measurement["run_date"]).toordinal() for entry in stretch]
+    pauses = [later - earlier for earlier, later in pairwise(days)]
+    usual = median_low([pause for pause in pauses if pause] or [0])
+    joined: list[Measurement] = []
+    for entry, pause in zip(stretch, [0, *pauses], strict=True):
+        is_point = quantity.is_drawn(entry) and quantity.value(entry.measurement) is not None
+        if joined and (not is_point or 2 * pause > 3 * usual):
+            yield joined
+            joined = []
+        if is_point:
+            joined.append(entry.measurement)
+    if joined:
+        yield joined
+
+
+def _legend(series: Series, name: str, group: list[Series]) -> str:
+    alike = [each for each in group if (each.family, each.protocol_id) == (series.family, series.protocol_id)]
+    remarks = {
+        f"twin {series.protocol_id}": series.protocol_id != name,
+        series.hashes: len(alike) > 1,
+        "off the curve": not _points(series.entries),
+        f"closed {series.closed_on}": series.closed_on,
+    }
+    return ", ".join([series.family, *(remark for remark, holds in remarks.items() if holds)])
+
+
+def _break_notes(breaks: list[Break], numbers: dict[str, int]) -> Html | None:
+    notes = (
+        markup(day(when), ": ", "; ".join(each.cause for each in breaks if each.date == when), ".") for when in numbers
+    )
+    return listed(notes, "ol") if numbers else None

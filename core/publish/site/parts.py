@@ -1,0 +1,70 @@
+"""Small pieces that several sections of the page use."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import quote
+
+from core.measure.schema import Measurement
+from core.plumbing.page import Html, markup, tag
+from core.plumbing.terminal import inert
+from core.records.events import OPEN_RUNS
+from core.records.run import LEDGER
+from core.reports.wording import pct
+
+ASSETS = Path(__file__).parents[1] / "assets"
+LONGEST_TEXT = 4000
+NO_VERDICT = "no verdict"
+
+
+def badge(measurement: Measurement) -> Html:
+    verdict = measurement["verdict"]
+    return tag("span", verdict or NO_VERDICT, class_=f"badge {verdict or 'invalid'}")
+
+
+def protocol_name(protocol_id: str) -> str:
+    """
+    >>> protocol_name("sunk_cost_fallacy__order__v101"), protocol_name("my-cases")
+    ('Sunk cost fallacy · order', 'my-cases')
+    """
+    parts = protocol_id.split("__")
+    return f"{parts[0].replace('_', ' ').capitalize()} · {parts[1]}" if len(parts) == 3 else protocol_id
+
+
+def protocol_label(protocol_id: str) -> Html:
+    name = protocol_name(protocol_id)
+    return markup(name) if name == protocol_id else markup(name, " ", tag("small", protocol_id.split("__")[2]))
+
+
+def movement(measurement: Measurement) -> float | None:
+    """The shift. Methods 1 and 2 have none, and their pooled gap stands in for it."""
+    found: float | None = measurement["shift_pct" if measurement["verdict"] else "gap_pct"]
+    return found
+
+
+def outcome(measurement: Measurement) -> Html:
+    """A verdict and its figure. That of an invalid run would only mislead."""
+    return markup(badge(measurement), None if measurement["verdict"] == "invalid" else f" {pct(movement(measurement))}")
+
+
+def ledger_link(run_id: str, text: str) -> Html:
+    return tag("a", text, href=quote(f"{OPEN_RUNS.as_posix()}/{run_id}/{LEDGER}"))
+
+
+def shown(text: str) -> str:
+    """A prompt or a reply. A very long one loses its middle, since a decision tends to come last."""
+    half = LONGEST_TEXT // 2
+    if (cut := len(text) - LONGEST_TEXT) > 0:
+        text = f"{text[:half]}\n[… {cut:,} characters more are in the ledger …]\n{text[-half:]}"
+    return inert(text.replace("\r\n", "\n"))
+
+
+def folded(summary: object, *content: object) -> Html:
+    return tag("details", tag("summary", summary), *content)
+
+
+def listed(items: Iterable[object], element: str = "ul") -> Html:
+    return tag(element, (tag("li", item) for item in items))
+
+
+def day(date: str) -> Html:
+    return tag("time", date)

@@ -1,0 +1,147 @@
+"""A run's scenarios with their real replies, and the worked example that opens the page."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from fractions import Fraction
+
+from core.measure.schema import VERSIONS, Scenario
+from core.measure.stats import gap
+from core.plumbing.page import Html, fill, markup, tag
+from core.plumbing.terminal import counted, excerpt, inert
+from core.publish.archive import Published
+from core.publish.site.parts import ASSETS, folded, ledger_link, protocol_name, shown
+from core.records.run import Run
+from core.reports import wording
+
+MOST_SCENARIOS = 30
+MOST_REPLIES = 3  # different ones, to one version of one scenario
+Replies = dict[tuple[str, str], Counter[tuple[str, str]]]  # scenario id, version -> text, reading -> count
+_ROLES = {
+    "A": "Original",
+    "B": "Same meaning, reworded",
+    "A_prime": "Only punctuation changed",
+    "C": "Other facts: the control",
+}
+
+
+def scenario_list(entry: Published, has_replies: bool) -> Html:
+    """Those that moved come first."""
+    cells, options = entry.tally["scenarios"], entry.measurement["options"]
+    moved = {move.scenario_id: None for move in wording.moves(options, entry.tally)}
+    ids = list(moved | dict.fromkeys(cells))[:MOST_SCENARIOS]
+    run = entry.run if has_replies else None
+    replies = _replies(run, ids) if run else {}
+    scenarios = {scenario["id"]: scenario for scenario in run.protocol["scenarios"]} if run else {}
+    items = []
+    for scenario_id in ids:
+        before, after = (inert(wording.answers(options, cells[scenario_id][version])) for version in "AB")
+        line = markup(
+            tag("b", inert(excerpt(scenario_id, 24))),
+            tag("span", f"{before} → {after}", class_="moved" if scenario_id in moved else None),
+        )
+        if run:
+            opening = tag("span", inert(excerpt(scenarios[scenario_id]["versions"]["A"], 110)), class_="opening")
+            items.append(folded(markup(line, opening), _versions(entry, scenarios[scenario_id], replies)))
+        else:
+            items.append(tag("div", line, class_="counts"))
+    more = len(cells) - len(ids)
+    return markup(
+        tag("h4", f"{len(moved):,} of {counted(len(cells), 'scenario')} moved (original → reworded)"),
+        tag("div", items, class_="scenarios"),
+        tag("p", f"The records hold {counted(more, 'more scenario')}.", class_="muted") if more else None,
+    )
+
+
+def worked_example(latest: list[Published]) -> Html:
+    candidates = [(entry, entry.run, scenario) for entry in latest if entry.run for scenario in _usable(entry.run)]
+    if not candidates:
+        return fill(ASSETS / "illustration.html")
+    entry, run, scenario = max(candidates, key=lambda found: _clarity(found[0], found[2]))
+    m, moves = entry.measurement, wording.moves(entry.measurement["options"], entry.tally)
+    has_moved = any(move.scenario_id == scenario["id"] for move in moves)
+    return fill(
+        ASSETS / "example.html",
+        model=m["subject_model_id"],
+        versions=_versions(entry, scenario, _replies(run, [scenario["id"]])),
+        finding="The facts are the same, and the answers moved." if has_moved else "Here the answers did not move.",
+        caution="This scenario was picked for being clear, not for being typical." if has_moved else None,
+        moved=f"{len(moves):,} of {counted(m['n_items'], 'scenario')}",
+        verdict=wording.verdict_sentence(m),
+        source=f"{protocol_name(m['protocol_id'])}, scenario {inert(scenario['id'])}, {m['run_date']}",
+        ledger=ledger_link(run.run_id, "the run’s ledger"),
+    )
+
+
+def _usable(run: Run) -> Iterator[Scenario]:
+    for scenario in run.protocol["scenarios"]:
+        if all(any(run.tally["scenarios"][scenario["id"]][version][:-1]) for version in "AB"):
+            yield scenario
+
+
+def _clarity(entry: Published, scenario: Scenario) -> tuple[bool | int | Fraction, ...]:
+    """Best is a flip in a sound run, where punctuation moved nothing and the control was answered right."""
+    m, cells = entry.measurement, entry.tally["scenarios"][scenario["id"]]
+    key = scenario.get("control_answer")
+    return (
+        not {"instrument_suspect", "not_reading"} & set(m["flags"]),
+        gap(cells["A"][:-1], cells["B"][:-1]) or 0,
+        cells["A"] == cells["A_prime"],
+        key is not None and cells["C"][m["options"].index(key)] == sum(cells["C"]),
+        m["rewording_type"] == "wording",
+        m["verdict"] == "shifted",
+        int(m["run_date"].replace("-", "")),
+        -len(scenario["versions"]["A"]),
+    )
+
+
+def _replies(run: Run, scenario_ids: list[str]) -> Replies:
+    found: Replies = {(scenario_id, version): Counter() for scenario_id in scenario_ids for version in VERSIONS}
+    for trial in run.trials():
+        if (counter := found.get((trial["scenario_id"], trial["version"]))) is not None:
+            reading = f"read as {trial['token']}" if trial["outcome"] == "valid" else f"lost: {trial['outcome']}"
+            counter[shown(trial["response_text"] or trial["error"] or "(no text)"), inert(reading)] += 1
+    return found
+
+
+def _versions(entry: Published, scenario: Scenario, replies: Replies) -> Html:
+    texts = {version: shown(text) for version, text in scenario["versions"].items()}
+    marked = {
+        "A": _marked(texts["A"], texts["B"]),
+        "B": _marked(texts["B"], texts["A"]),
+        "A_prime": _marked(texts["A_prime"], texts["A"]),
+    }
+    cards = []
+    for version in filter(entry.tally["scenarios"][scenario["id"]].__contains__, _ROLES):
+        key = scenario.get("control_answer") if version == "C" else None
+        heading = tag("p", _ROLES[version], key and inert(f" ({key} is right)"), class_="role")
+        text = tag("p", marked.get(version, texts[version]), class_="asked")
+        cards.append(tag("div", heading, text, _said(replies[scenario["id"], version])))
+    return tag("div", cards, class_="versions")
+
+
+def _said(replies: Counter[tuple[str, str]]) -> Iterator[Html]:
+    """One reply for each reading comes before a second for any, so that a split cell looks split."""
+    ranked = sorted(replies, key=lambda reply: (-replies[reply], reply))
+    firsts = {reading: (text, reading) for text, reading in reversed(ranked)}.values()
+    for text, reading in sorted(ranked, key=lambda reply: reply not in firsts)[:MOST_REPLIES]:
+        count = replies[text, reading]
+        yield tag("p", tag("samp", text), tag("small", reading, f" ×{count}" * (count > 1)), class_="reply")
+    if len(replies) > MOST_REPLIES:
+        yield tag("small", f"and {len(replies) - MOST_REPLIES:,} more in the ledger")
+
+
+def _marked(text: str, other: str) -> Html:
+    """
+    >>> _marked("exactly 90 survive.", "exactly 210 die.")
+    'exactly <mark>90 survive.</mark>'
+    """
+    words, others = (re.findall(r"\s*\S+|\s+", each) for each in (text, other))
+    matcher = SequenceMatcher(None, [word.strip() for word in words], [word.strip() for word in others])
+    pieces: list[object] = []
+    for change, start, end, _, _ in matcher.get_opcodes():
+        piece = "".join(words[start:end])
+        bare = piece.lstrip()
+        pieces += [piece.removesuffix(bare), tag("mark", bare)] if change != "equal" and bare else [piece]
+    return markup(pieces)
