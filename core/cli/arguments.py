@@ -27,46 +27,42 @@ def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True) -> None:
     group = parser.add_argument_group("the model")
-    add = group.add_argument
-    add("--model", metavar="M", type=checked(values.name), help=f"its name on the server (Ollama: {DEFAULTS.model})")
+    _add(group, "model", "M", f"its name on the server (Ollama: {DEFAULTS.model})")
     add_provider_arguments(group, with_fake=with_fake)
-    add("--name", type=checked(values.name), help="what the results call the model (default: --model)")
-    add("--system", metavar="TEXT_OR_FILE", type=values.text_or_file, help="a system prompt (default: none)")
-    add("--max-tokens", metavar="N", type=checked(values.whole(1)), help=f"of a reply (default: {DEFAULTS.max_tokens})")
-    add("--context", metavar="N", type=checked(values.whole(1)), help=f"Ollama's window (default: {DEFAULTS.context})")
-    add("--timeout", metavar="SECONDS", type=checked(values.number(0.001, 86400)), help="for one call (default: 600)")
+    group.add_argument("--name", type=checked(values.name), help="what the results call the model (default: --model)")
+    group.add_argument("--system", metavar="TEXT_OR_FILE", type=values.text_or_file, help="a system prompt")
+    _add(group, "max_tokens", "N", f"of a reply (default: {DEFAULTS.max_tokens})")
+    _add(group, "context", "N", f"Ollama's window (default: {DEFAULTS.context})")
+    _add(group, "timeout", "SECONDS", f"for one call (default: {DEFAULTS.timeout})")
 
 
 def add_provider_arguments(group: _ArgumentGroup, *, with_fake: bool) -> None:
     """The flags that `llm-eval run` has too."""
-    add = group.add_argument
     kind = group.add_mutually_exclusive_group().add_argument
     if with_fake:
         kind("--fake", dest="provider", action="store_const", const="fake", help="synthetic replies; needs no model")
     kind("--openai", dest="provider", action="store_const", const="openai", help="OpenAI, or a compatible server")
     kind("--anthropic", dest="provider", action="store_const", const="anthropic", help="Anthropic")
-    add("--base-url", metavar="URL", help="the server (default: the provider's; Ollama: http://localhost:11434)")
-    add("--api-key-env", metavar="VARIABLE", help="where the key is (default: OPENAI_API_KEY or ANTHROPIC_API_KEY)")
-    add(
-        "--temperature",
-        metavar="T",
-        type=checked(values.temperature),
-        default=0,
-        help="0 by default; `none` sends none",
-    )
-    add("--max-tokens-field", choices=("max_tokens", "max_completion_tokens"), help="what the server calls that cap")
-    add("--extra-body", metavar="JSON", type=checked(values.json_object), help="merged into every request")
+    _add(group, "base_url", "URL", "the server (default: the provider's; Ollama: http://localhost:11434)")
+    _add(group, "api_key_env", "VARIABLE", "where the key is (default: OPENAI_API_KEY or ANTHROPIC_API_KEY)")
+    _add(group, "temperature", "T", "0 by default; `none` sends none", DEFAULTS.temperature)
+    _add(group, "max_tokens_field", "NAME", "what the server calls the cap: max_tokens or max_completion_tokens")
+    _add(group, "extra_body", "JSON", "merged into every request")
 
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("pace and budget").add_argument
-    amount = checked(values.number(0))
-    add("--concurrency", metavar="N", type=checked(values.whole(1, 1000)), help="calls at once (default: 8; locally 1)")
-    add("--retries", metavar="N", type=checked(values.whole(0, 100)), help="after a passing fault (default: 5)")
-    add("--max-calls", metavar="N", type=checked(values.whole(1)), help="stop, resumably, after so many requests")
-    add("--max-cost", metavar="AMOUNT", type=amount, help="stop, resumably, before this command spends more")
-    add("--price-in", metavar="AMOUNT", type=amount, help="the price of a million input tokens")
-    add("--price-out", metavar="AMOUNT", type=amount, help="the price of a million output tokens")
+    group = parser.add_argument_group("pace and budget")
+    _add(group, "concurrency", "N", "calls at once (default: 8; for a local server, 1)")
+    _add(group, "retries", "N", f"after a passing fault (default: {Limits().retries})")
+    _add(group, "max_calls", "N", "stop, resumably, after so many requests")
+    _add(group, "max_cost", "AMOUNT", "stop, resumably, before this command spends more")
+    _add(group, "price_in", "AMOUNT", "the price of a million input tokens")
+    _add(group, "price_out", "AMOUNT", "the price of a million output tokens")
+
+
+def _add(group: _ArgumentGroup, setting: str, metavar: str, meaning: str, default: object = None) -> None:
+    parse = checked((values.MODEL_SETTINGS | values.LIMIT_SETTINGS)[setting])
+    group.add_argument(f"--{setting.replace('_', '-')}", metavar=metavar, type=parse, default=default, help=meaning)
 
 
 def model_options(args: Namespace) -> ModelOptions:

@@ -3,6 +3,7 @@
 import sys
 from contextlib import nullcontext
 
+from core.instrument.freeze import pins, undisclosed_changes
 from core.instrument.program import program
 from core.instrument.vectors import Failure, ask_core, load, replay, shown
 from core.plumbing.terminal import counted, say
@@ -26,8 +27,22 @@ def verify(against: str | None, timeout: float) -> bool:
                 _explain(failure)
             if len(failures) > _SHOWN:
                 say(f"  and {len(failures) - _SHOWN} more")
-    say(f"{NAME}: {failed} of {len(everything)} vectors fail" if failed else f"{NAME}: all vectors pass")
-    return not failed
+    changes = [] if against else _check_freeze()
+    if failed:
+        say(f"{NAME}: {failed} of {len(everything)} vectors fail")
+    else:
+        say(f"{NAME}: core/measure has an undisclosed change" if changes else f"{NAME}: all vectors pass")
+    return not (failed or changes)
+
+
+def _check_freeze() -> list[str]:
+    changes = undisclosed_changes()
+    say(f"[{'FAIL' if changes else 'PASS'}] frozen files: {counted(len(pins()['files']), 'file')}")
+    for change in changes:
+        say(f"  {change}")
+    if changes:
+        say("  Undo the change, or record it with `llm-archive archive disclose`.")
+    return changes
 
 
 def _explain(failure: Failure) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult
 
@@ -14,6 +15,7 @@ from core.records.subject import Server
 class OllamaClient(HttpClient):
     default_url = "http://localhost:11434"
     endpoint = "/api/chat"
+    weights_file: Path  # known once the server has named its weights; never recorded
 
     def base(self, given: str | None) -> SplitResult:
         return super().base(_as_ollama_reads(given or os.environ.get("OLLAMA_HOST", "")))
@@ -52,8 +54,8 @@ class OllamaClient(HttpClient):
             return {}
         server: Server = {"software": f"ollama {version}"}
         shown = self.look_up(f"{self.url.path}/api/show", {"model": self.options.model})
-        if weights := re.search(r"^FROM .*sha256[-:]([0-9a-f]{64})", str(shown.get("modelfile")), re.MULTILINE):
-            server["weights_sha256"] = weights[1]
+        if weights := re.search(r"^FROM (.*sha256[-:]([0-9a-f]{64}))", str(shown.get("modelfile")), re.MULTILINE):
+            self.weights_file, server["weights_sha256"] = Path(weights[1]), weights[2]
             # Ollama lists the parameters in any order.
             parameters = sorted(str(shown.get("parameters")).splitlines())
             server["setup_sha256"] = digest([str(shown.get("template")), str(shown.get("system")), parameters])

@@ -57,6 +57,15 @@ def name(text: str) -> str:
     return text.strip()
 
 
+def one_of(*allowed: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if text.lower() not in allowed:
+            raise ValueError(f"expected one of {', '.join(allowed)}, but found {text!r}")
+        return text.lower()
+
+    return parse
+
+
 def listed(text: str) -> list[str]:
     return [item.strip() for item in re.split("[,\n]", text) if item.strip()]
 
@@ -79,3 +88,25 @@ def text_or_file(text: str, folder: Path = Path()) -> str:
     if len(text) < 255 and "\n" not in text and (looks_like_file or path.is_file()):
         return read_text(path).rstrip("\n")
     return text
+
+
+# How each setting is read, by the name that ModelOptions and Limits give it.
+MODEL_SETTINGS: dict[str, Callable[[str], Any]] = {
+    "model": name,
+    "base_url": str,
+    "api_key_env": str,
+    "temperature": temperature,
+    "max_tokens": whole(1),
+    "max_tokens_field": one_of("max_tokens", "max_completion_tokens"),
+    "context": whole(1),
+    "extra_body": json_object,
+    "timeout": number(0.001, 86_400),
+}
+LIMIT_SETTINGS: dict[str, Callable[[str], Any]] = {
+    "concurrency": whole(1, 1000),
+    "retries": whole(0, 100),
+    "max_calls": whole(1),
+    "max_cost": number(0),
+    "price_in": number(0),
+    "price_out": number(0),
+}

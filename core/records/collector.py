@@ -41,6 +41,12 @@ class Limits(NamedTuple):
     def cost(self, input_tokens: float, output_tokens: float) -> float:
         return (input_tokens * (self.price_in or 0) + output_tokens * (self.price_out or 0)) / 1e6
 
+    def cost_of(self, prompt: str, reply: Response) -> float:
+        """Tokens that the server did not report are estimated."""
+        return self.cost(
+            reply.input_tokens or tokens_in(len(prompt)), reply.output_tokens or tokens_in(len(reply.text or ""))
+        )
+
 
 class Stop(Exception):
     """Why collecting ended with jobs missing. The `save` function may raise one too."""
@@ -177,10 +183,7 @@ class Collector:
             self._has_replied, self._failures_in_a_row = True, 0
             self._allowed = min(self._limits.concurrency, self._allowed + 1 / self._allowed)
             if self._limits.max_cost is not None:
-                cost = self._limits.cost(
-                    response.input_tokens or tokens_in(len(job.prompt)),
-                    response.output_tokens or tokens_in(len(response.text or "")),
-                )
+                cost = self._limits.cost_of(job.prompt, response)
                 self._spent, self._dearest = self._spent + cost, max(self._dearest, cost)
             try:
                 if not self._is_abandoned:
@@ -238,6 +241,18 @@ class Collector:
         self._stop = self._stop or reason
         self._halted.set()
         self._turn.notify_all()
+
+
+def ask_all(client: Client, prompts: Iterable[str], limits: Limits) -> list[Response]:
+    """The replies to a few prompts, in their order, saved nowhere. Raises Stop unless all came."""
+    replies: dict[int, Response] = {}
+
+    def keep(job: Job, response: Response) -> dict[str, Any]:
+        replies[job.key] = response
+        return {}
+
+    Collector(client, keep, lambda record: None, limits).collect(Job(*job) for job in enumerate(prompts))
+    return [replies[key] for key in sorted(replies)]
 
 
 def _attempt(job: Job, failure: CallFailed, attempt: int) -> dict[str, Any]:

@@ -91,7 +91,7 @@ class NeedsReview(Dated):
 
     record_type: Literal["needs_review"]
     run_id: str
-    reason: str
+    reason: str | None  # None puts it back
 
 
 class CoverageGap(Dated):
@@ -107,7 +107,7 @@ class InstrumentCheck(Dated):
 
     record_type: Literal["instrument_check"]
     passed: bool
-    checks: dict[str, str]  # name -> pass, fail or unavailable
+    checks: dict[str, str]  # name -> pass, fail, unavailable, or baseline if there is nothing to compare with yet
     reference: dict[str, Any] | None  # what the reference model gave, to compare later days with
 
 

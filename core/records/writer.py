@@ -110,27 +110,29 @@ def start_run(out: Path, protocol: Protocol, subject: Subject, receipt: Receipt,
 def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Server) -> Path | None:
     """The latest unsealed run of this very protocol, model and settings."""
     wanted = protocol["protocol_sha256"], subject.name, subject.settings, extractor_sha(protocol["grammar_version"])
-    pattern = f"*__{protocol['protocol_id']}__{folder_safe(subject.name)}__r*"
-    for folder, header in unsealed(out, pattern):
+    for folder, header in unsealed(out, protocol["protocol_id"], subject.name):
         found = header["protocol"]["protocol_sha256"], header["subject_model_id"], header["settings"]
         if (*found, header["extractor_sha"]) == wanted and is_same_model(header["receipt"]["server"], server):
             return folder
     return None
 
 
-def unsealed(out: Path, pattern: str = "*") -> Iterator[tuple[Path, Record]]:
+def unsealed(out: Path, protocol_id: str, model: str) -> Iterator[tuple[Path, Record]]:
     """Folders and headers, latest first."""
-    for path in sorted(out.glob(f"{pattern}/{LEDGER}"), reverse=True):
-        if not _is_sealed(path) and (header := next(read_ledger(path), None)):
+    for path in sorted(out.glob(f"*__{protocol_id}__{folder_safe(model)}__r*/{LEDGER}"), reverse=True):
+        if sealed_head(path) or not (header := next(read_ledger(path), None)):
+            continue
+        if header["run_id"].startswith(str(RunName(header["run_date"], protocol_id, model, 0))[:-1]):
             yield path.parent, header
 
 
-def _is_sealed(path: Path) -> bool:
-    """Only the end is read, so that old runs cost next to nothing."""
+def sealed_head(path: Path) -> str | None:
+    """The hash of a ledger's seal, if it has one. Only the end is read, so that old runs cost next to nothing."""
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
         end = file.read()
     try:
-        return end.endswith(b"\n") and bool(json.loads(end.split(b"\n")[-2])["record_type"] == "seal")
+        last = json.loads(end.split(b"\n")[-2]) if end.endswith(b"\n") else {}
+        return str(last["record_sha256"]) if last["record_type"] == "seal" else None
     except (ValueError, LookupError, TypeError):
-        return False
+        return None

@@ -1,0 +1,23 @@
+"""A monthly ceiling against recorded spend. It admits a job whole or not at all, and never makes one smaller."""
+
+from collections.abc import Sequence
+from math import fsum, inf
+
+from core.budget.spend import Charge
+from core.records.collector import Limits
+from core.records.estimate import Estimate
+
+
+def spent(charges: Sequence[Charge], today: str) -> float:
+    return fsum(charge.cost for charge in charges if charge.day[:7] == today[:7])
+
+
+def left(ceiling: float | None, charges: Sequence[Charge], today: str) -> float:
+    return inf if ceiling is None else max(0, ceiling - spent(charges, today))
+
+
+def expected_cost(subject: str, calls: int, whole: Estimate, prices: Limits, charges: Sequence[Charge]) -> float:
+    """Of so many calls of a protocol. What the model's calls have really cost counts, if it is more."""
+    past = [charge.cost for charge in charges if charge.subject == subject and charge.trials]
+    estimated = prices.cost(whole.input_tokens, whole.output_tokens) / whole.calls
+    return calls * max(estimated, fsum(past) / len(past) if past and estimated else 0)

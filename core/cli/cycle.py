@@ -1,0 +1,36 @@
+"""Do an archive's work for today: check the instrument, run or resume what is due, audit, record and render.
+
+Call it as often as you like. The exit code is 1 if a check failed, and 3 if a due job has no measurement yet.
+
+examples:
+  llm-archive cycle
+  llm-archive cycle /srv/archive --config /etc/archive.ini
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+
+from core.cli.archive_arguments import add_archive_arguments
+from core.cycle.config import read_config
+from core.cycle.cycle import run_cycle
+from core.errors import DONE
+from core.plumbing.render import refuse_foreign
+from core.plumbing.terminal import note
+from core.records.events import EventLog
+from core.records.ledger import LedgerBusy
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_archive_arguments(parser)
+
+
+def execute(args: Namespace) -> int:
+    config = read_config(args.root, args.config)
+    refuse_foreign(config.root)
+    try:
+        log = EventLog(config.root)
+    except LedgerBusy:
+        note("Another process is working on this archive, so there is nothing to do.")
+        return DONE
+    with closing(log):
+        return run_cycle(config, log, note)

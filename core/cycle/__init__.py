@@ -1,0 +1,1 @@
+"""Keep an archive running: its configuration, its daily cycle and its status."""

@@ -1,0 +1,60 @@
+"""The daily calls that are no measurement: to the reference model, and for each subject's fingerprint."""
+
+from collections.abc import Callable
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.cycle.config import Reference, SubjectConfig
+from core.errors import UserError
+from core.instrument.instrument import FINGERPRINT_PROMPTS, Observed, fingerprint, has_changed
+from core.measure.chain import digest
+from core.plumbing.providers import connect, subject_of
+from core.plumbing.reference_client import ReferenceClient
+from core.records.collector import Limits, Stop, ask_all
+from core.records.events import Fingerprint, of_type
+from core.records.ledger import Record
+from core.records.sitting import Sitting, collect_run
+
+# It seeds the order of a reference run, which is then thrown away. One order keeps the server's cache alike each day.
+_ORDER_DATE = "2000-01-01"
+
+
+def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Observed:
+    subject = subject_of(ReferenceClient(reference.model, reference.weights_sha256, reference.base_url))
+    setup = digest([reference.weights_sha256, subject.settings["parameters"], reference.baseline])[:16]
+    protocol = reference.protocols[date.fromisoformat(today).toordinal() % len(reference.protocols)]
+    answers = measurement = None
+    try:
+        with closing(subject), TemporaryDirectory() as scratch:
+            server = subject.prepare()
+            answers = fingerprint(ask_all(subject.client, FINGERPRINT_PROMPTS, Limits()), server)
+            checked = subject._replace(prepare=lambda: server)
+            sitting = Sitting(protocol, checked, Path(scratch), date=_ORDER_DATE, checks_first_replies=False)
+            measurement = collect_run(sitting).measurement
+    except (UserError, Stop) as error:
+        tell(f"reference model: {str(error).splitlines()[0]}")
+    return Observed(setup, answers, measurement)
+
+
+def take_fingerprint(subject: SubjectConfig, events: list[Record], today: str) -> Fingerprint:
+    """Raises UserError or Stop if the subject cannot be asked."""
+    with closing(connect(subject.options)) as connected:
+        server = connected.prepare()
+        replies = ask_all(connected.client, FINGERPRINT_PROMPTS, subject.prices._replace(concurrency=1))
+    answers = fingerprint(replies, server)
+    earlier = [
+        event["answers"] for event in of_type(events, "fingerprint") if event["subject_model_id"] == subject.name
+    ]
+    cost = sum(
+        subject.prices.cost_of(prompt, reply) for prompt, reply in zip(FINGERPRINT_PROMPTS, replies, strict=True)
+    )
+    return {
+        "record_type": "fingerprint",
+        "date": today,
+        "subject_model_id": subject.name,
+        "answers": answers,
+        "has_changed": has_changed(answers, earlier),
+        "cost": round(cost, 9),
+    }

@@ -1,0 +1,80 @@
+"""Which jobs are due today, and the cause of every due day that went without a run."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from core.errors import CallFailed
+from core.records.events import CoverageGap, of_type
+from core.records.ledger import Record
+from core.schedule.calendar import Calendar, Period
+
+
+class Scheduled(NamedTuple):
+    job: str
+    since: str  # the day on which the archive had both its model and its protocol
+    until: str | None  # the day on which either was retired
+
+
+class Coverage(NamedTuple):
+    job: str
+    date: str
+    ran: bool
+    cause: str | None
+
+
+def coverage(events: list[Record]) -> list[Coverage]:
+    """The rows of coverage.csv, by date and then job."""
+    causes = {(event["date"], event["job"]): event["cause"] for event in of_type(events, "coverage_gap")}
+    for event in of_type(events, "run_closed"):
+        if event["job"] and event["status"] == "complete":
+            causes[event["due_date"] or event["date"], event["job"]] = None
+    return [Coverage(job, date, causes[date, job] is None, causes[date, job]) for date, job in sorted(causes)]
+
+
+def due(jobs: Iterable[Scheduled], calendar: Calendar, events: list[Record], today: str) -> list[str]:
+    """The jobs whose window is open today, and that have not run in it."""
+    period = calendar.period_of(today)
+    if period is None:
+        return []
+    ran = {row.job for row in coverage(events) if row.ran and row.date >= period.due}
+    return [job.job for job in jobs if job.job not in ran and today < (job.until or "9999")]
+
+
+def unrecorded_gaps(
+    jobs: Iterable[Scheduled], calendar: Calendar, events: list[Record], today: str
+) -> Iterator[CoverageGap]:
+    """For each due day that can no longer be met and has no row yet."""
+    last_row = {row.job: row.date for row in coverage(events)}
+    began = min((event["date"] for event in of_type(events, "archive")), default=today)
+    periods = calendar.periods(today)
+    for job in jobs:
+        # Only days after its last row, so that a change of cadence does not make up a missed past.
+        for period in (period for period in periods if period.due > last_row.get(job.job, "")):
+            if cause := _cause(job, period, began, today):
+                yield gap(job.job, period.due, cause)
+
+
+def gap(job: str, due_date: str, cause: str) -> CoverageGap:
+    return {"record_type": "coverage_gap", "job": job, "date": due_date, "cause": cause}
+
+
+def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
+    """Why a job that was tried has no measurement."""
+    if isinstance(failure, CallFailed):
+        if failure.kind in ("transient", "rate_limit", "unreachable"):
+            return "provider_outage"
+        if failure.status in (404, 410):
+            return "generation_retired_early"
+        if failure.kind == "rejected":
+            return "protocol_confounded"
+    causes = {"budget": "budget_halted", "model_changed": "generation_retired_early"}
+    return causes.get(stop_cause, "human_absent")  # a key, a quota or a disk: nothing moves until someone acts
+
+
+def _cause(job: Scheduled, period: Period, began: str, today: str) -> str | None:
+    """A cycle that tries a job records why it failed, so a day with no row was never tried."""
+    if job.until and job.until <= period.due:
+        return None
+    if period.closes <= job.since:
+        return "before_archive_start" if job.since <= began else None
+    return "dormant" if min(period.closes, job.until or "9999") <= today else None

@@ -1,0 +1,229 @@
+from contextlib import closing
+
+import pytest
+
+from core.records.events import EventLog
+from tests.cycle.support import PRICED
+from tests.cycle.test_year import REFERENCE
+from tests.server import Raw, ollama_body
+
+
+@pytest.fixture
+def simple(world):
+    world.protocol("first", "open")
+    world.configure("first", world.subject("m"))
+    return world
+
+
+def fail_after(world, calls, answer):
+    world.server.script = lambda call: answer if call.number >= calls else world.answer(call)
+
+
+def test_a_second_call_on_the_same_day_asks_and_changes_nothing(simple):
+    assert simple.cycle().code == 0
+    before = simple.published_bytes(), len(simple.server.calls)
+    assert simple.cycle().code == 0
+    assert (simple.published_bytes(), len(simple.server.calls)) == before
+    assert before[1] == 5 + 16
+    assert "instrument_suspect" not in simple.rows("stability.csv")[0]["flags"]
+
+
+def test_a_cycle_beside_another_does_nothing(simple):
+    with closing(EventLog(simple.root)):
+        assert (simple.cycle().code, simple.server.calls) == (0, [])
+
+
+def test_a_candidate_is_not_asked_until_it_is_admitted(world):
+    world.protocol("first")
+    world.configure("first", world.subject("m"))
+    assert "1 protocol not admitted" in world.cycle().err
+    assert world.rows("stability.csv") == world.rows("coverage.csv") == []
+    assert "first__wording__v1" in world.cli("status", world.root).out
+    world.protocol("first", "guard")
+    world.cycle()
+    assert [(row["lane"], row["on_curve"]) for row in world.rows("stability.csv")] == [("guard", "True")]
+
+
+def test_a_run_resumes_within_its_window_and_keeps_its_date(simple):
+    fail_after(simple, 15, Raw(503, {"error": "down"}))
+    assert simple.cycle().code == 3
+    assert simple.coverage() == {("first m", "2030-01-01"): "provider_outage"}
+    simple.server.script, asked = simple.answer, len(simple.server.calls)
+    assert simple.cycle("2030-01-03").code == 0
+    assert len(simple.server.calls) - asked == 5 + 6
+    assert simple.coverage() == {("first m", "2030-01-01"): "ran"}
+    assert [row["run_date"] for row in simple.rows("stability.csv")] == ["2030-01-01"]
+
+
+def test_a_run_that_outlives_its_window_is_closed_and_never_joins_the_next(simple):
+    fail_after(simple, 15, Raw(503, {"error": "down"}))
+    simple.cycle()
+    simple.server.script, asked = simple.answer, len(simple.server.calls)
+    simple.cycle("2030-02-01")
+    assert len(simple.server.calls) - asked == 5 + 16
+    assert [event["status"] for event in simple.events("run_closed")] == ["incomplete", "complete"]
+    assert list(simple.coverage().values()) == ["provider_outage", "ran"]
+
+
+def test_a_run_whose_model_changes_is_closed(simple):
+    fail_after(simple, 10, Raw(200, ollama_body("DECISION: A", model="other")))
+    simple.cycle()
+    assert [event["status"] for event in simple.events("run_closed")] == ["incomplete"]
+    assert list(simple.coverage().values()) == ["generation_retired_early"]
+
+
+def test_new_weights_between_two_sittings_start_a_new_run(simple):
+    fail_after(simple, 15, Raw(503, {"error": "down"}))
+    simple.cycle()
+    simple.server.script, simple.server.weights["m"] = simple.answer, "1" * 64
+    assert "its fingerprint has changed" in simple.cycle("2030-01-02").err
+    assert [(event["date"], event["status"]) for event in simple.events("run_closed")] == [
+        ("2030-01-01", "incomplete"),
+        ("2030-01-02", "complete"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Raw(401, {"error": "bad key"}), "human_absent"),
+        (Raw(404, {"error": "model 'm' not found"}), "generation_retired_early"),
+        (Raw(400, {"error": "the input length exceeds the context length"}), "protocol_confounded"),
+        (Raw(429, {"error": "slow down"}), "provider_outage"),
+    ],
+)
+def test_the_cause_of_a_gap_follows_from_the_failure(simple, answer, cause):
+    fail_after(simple, 0, answer)
+    assert simple.cycle().code == 3
+    assert list(simple.coverage().values()) == [cause]
+
+
+def test_a_protocol_that_was_edited_after_admission_is_not_asked(simple):
+    path = simple.protocol("first", scenarios=5)
+    simple.cycle()
+    assert list(simple.coverage().values()) == ["protocol_confounded"]
+    assert "new id" in simple.cli("archive", "admit", path, "--lane", "open", "--archive", simple.root).err
+
+
+def test_due_days_before_the_first_cycle_get_rows_but_a_later_job_has_no_past(world):
+    world.day = "2030-03-01"
+    world.protocol("first", "open")
+    world.configure("first", world.subject("m"))
+    world.cycle()
+    world.day = "2030-04-20"
+    world.protocol("second", "open")
+    world.configure("first second", world.subject("m"))
+    world.cycle("2030-05-02")
+    assert [(*key, cause) for key, cause in world.coverage().items()] == [
+        ("first m", "2030-01-01", "before_archive_start"),
+        ("first m", "2030-02-01", "before_archive_start"),
+        ("first m", "2030-03-01", "ran"),
+        ("first m", "2030-04-01", "dormant"),
+        ("first m", "2030-05-01", "ran"),
+        ("second m", "2030-05-01", "ran"),
+    ]
+
+
+def test_a_clock_that_went_back_is_refused(simple):
+    simple.cycle("2030-02-01")
+    assert "already has records of 2030-02-01" in simple.cycle("2030-01-01").err
+
+
+def test_a_retired_protocol_is_no_longer_due_and_keeps_its_results(simple):
+    simple.cycle()
+    simple.day = "2030-01-15"
+    assert simple.cli("archive", "retire", simple.protocol("first"), "--archive", simple.root).code == 0
+    simple.cycle("2030-03-01")
+    assert list(simple.coverage().values()) == ["ran"]
+    assert [row["on_curve"] for row in simple.rows("stability.csv")] == ["True"]
+
+
+def test_private_lanes_stay_out_of_the_published_folder(world):
+    world.protocol("first", "open")
+    world.protocol("twin", "guard", "--twin", "first__wording__v1")
+    world.protocol("marked", "sealed")
+    world.configure("first twin marked", world.subject("m"))
+    assert world.cycle().code == 0
+    published = world.published_bytes()
+    assert b"re first 0" in published
+    assert b"re twin 0" not in published
+    assert b"marked__" not in published
+    assert b"marked 0" not in published
+    assert list(world.coverage().values()) == ["ran"] * 3
+    assert [row["twin_id"] for row in world.rows("stability.csv")] == ["twin__wording__v1", "first__wording__v1"]
+    assert len(list(world.private.glob("*/trials.jsonl"))) == 2
+    assert (world.private / ".gitignore").read_text() == "*\n"
+    asked = len(world.server.calls)
+    world.cycle()
+    assert len(world.server.calls) == asked
+
+
+def test_a_routine_audit_withdraws_a_damaged_run_until_it_is_reinstated(world):
+    world.protocol("first", "guard")
+    world.configure("first", world.subject("m"))
+    world.cycle()
+    (ledger,) = world.private.glob("*/trials.jsonl")
+    sound = ledger.read_bytes()
+    ledger.write_bytes(sound.replace(b"DECISION: A", b"DECISION: B", 1))
+    assert world.cycle("2030-01-10").code == 1
+    assert world.rows("stability.csv") == []
+    ledger.write_bytes(sound)
+    assert world.cli("archive", "reinstate", ledger.parent.name, "--archive", world.root).code == 0
+    assert world.cycle("2030-01-11").code == 0
+    assert len(world.rows("stability.csv")) == 1
+
+
+def test_a_crash_between_the_seal_and_the_log_costs_no_second_run(simple, monkeypatch):
+    with monkeypatch.context() as crash:
+        crash.setattr("core.cycle.keeping.enter", lambda *args, **kwargs: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            simple.cycle()
+    assert simple.cycle().code == 0
+    assert (len(simple.server.calls), list(simple.coverage().values())) == (21, ["ran"])
+
+
+def test_a_bridge_goes_first_and_names_the_job_that_it_displaced(world):
+    world.protocol("first", "open")
+    old, other, new = (
+        world.subject("old", keys=PRICED),
+        world.subject("other", "apart", PRICED),
+        world.subject("new", keys=PRICED),
+    )
+    world.configure("first", other, old, keys="monthly_budget = 5.5")
+    world.cycle()
+    world.configure("first", other, old, new, keys="monthly_budget = 5.5")
+    world.cycle("2030-02-01")
+    world.cycle("2030-02-01")
+    assert {job: cause for (job, day), cause in world.coverage().items() if day == "2030-02-01"} == {
+        "first old": "ran",
+        "first new": "ran",
+        "first other": "generation_bridge",
+    }
+
+
+def test_a_bridge_without_the_old_model_is_incomplete(simple):
+    simple.cycle()
+    simple.configure("first", simple.subject("m"), simple.subject("new"))
+    simple.down = {"m"}
+    simple.cycle("2030-02-01")
+    assert simple.events("generation_bridge", "bridge_incomplete") == []
+    simple.cycle("2030-02-04")
+    assert [event["old_run_id"] for event in simple.events("bridge_incomplete")] == [None]
+
+
+def test_other_weights_than_the_pinned_ones_make_the_day_suspect(simple):
+    simple.configure("first", simple.subject("m"), REFERENCE.format(simple.server.url, "1" * 64))
+    result = simple.cycle()
+    assert (result.code, "is pinned" in result.err) == (1, True)
+    assert simple.events("instrument_check")[0]["checks"]["reference_run"] == "unavailable"
+    assert "instrument_suspect" in simple.rows("stability.csv")[0]["flags"]
+
+
+def test_work_past_midnight_gets_the_new_day_its_own_check(simple):
+    def answer(call):
+        simple.day = "2030-01-02" if call.number >= 10 else simple.day
+        return simple.answer(call)
+
+    simple.server.script = answer
+    assert simple.cycle().code == 0
+    assert [event["date"] for event in simple.events("instrument_check")] == ["2030-01-01", "2030-01-02"]
