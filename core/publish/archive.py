@@ -14,6 +14,7 @@ from core.records.events import of_type, read_events
 from core.records.ledger import Record, read_ledger
 from core.records.recheck import differences
 from core.records.run import LEDGER, Run, replay
+from core.schedule.coverage import Coverage, coverage
 
 REASONS = {
     "incomplete": "Trials are missing, so it has no measurement.",
@@ -40,13 +41,6 @@ class LeftOut(NamedTuple):
     reason: str  # a key of REASONS
     remark: str | None = None  # published: what its seal or its review says
     differences: tuple[str, ...] = ()  # never published, since they may name paths
-
-
-class Coverage(NamedTuple):
-    job: str
-    date: str
-    ran: bool
-    cause: str | None
 
 
 class Point(NamedTuple):
@@ -87,7 +81,7 @@ def load_archive(root: Path) -> Archive:
             sorted(published, key=lambda entry: _age(entry.measurement)),
             sorted([*(run for run in runs if isinstance(run, LeftOut)), *_unfinished(events)]),
             sum(not event["reason"] for event in sealed),
-            _coverage(events),
+            coverage(events),
             [_point(event) for event in of_type(events, "comparison_point")],
         )
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
@@ -112,7 +106,7 @@ def _runs(root: Path, events: list[Record]) -> Iterator[Published | LeftOut]:
         entry = _open_run(root, event, protocols) if event["lane"] == "open" else _guard_run(event)
         if isinstance(entry, LeftOut):
             yield entry
-        elif event["run_id"] in reviews:
+        elif reviews.get(event["run_id"]) is not None:
             yield _left_out(event, "needs_review", reviews[event["run_id"]])
         else:
             status = _status(statuses.get(entry.measurement["protocol_sha256"], []), position)
@@ -168,14 +162,6 @@ def _left_out(event: Record, reason: str, remark: str | None = None, *found: str
 def _unfinished(events: list[Record]) -> list[LeftOut]:
     entered = {event["run_id"] for event in of_type(events, "run_closed")}
     return [_left_out(event, "incomplete") for event in of_type(events, "stop") if event["run_id"] not in entered]
-
-
-def _coverage(events: list[Record]) -> list[Coverage]:
-    causes = {(event["date"], event["job"]): event["cause"] for event in of_type(events, "coverage_gap")}
-    for event in of_type(events, "run_closed"):
-        if event["job"] and event["status"] == "complete":
-            causes[event["due_date"] or event["date"], event["job"]] = None
-    return [Coverage(job, date, causes[date, job] is None, causes[date, job]) for date, job in sorted(causes)]
 
 
 def _point(event: Record) -> Point:

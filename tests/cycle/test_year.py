@@ -56,7 +56,7 @@ def test_a_year_with_an_outage_a_spent_budget_a_silent_month_a_drift_and_a_new_g
         "dormant",
         "instrument_suspect",
         "2030-08-01",
-        "bridge",
+        "Bridges",
         "closed",
     ):
         assert shown in page

@@ -7,7 +7,8 @@ from itertools import groupby, product
 from core.measure.schema import Measurement
 from core.plumbing.page import Html, markup, table, tag
 from core.plumbing.terminal import counted, inert
-from core.publish.archive import REASONS, Archive, Coverage, Published
+from core.publish.archive import REASONS, Archive, Published
+from core.schedule.coverage import Coverage
 from core.publish.site.charts import Axis, stretched
 from core.publish.site.parts import day, folded, listed, outcome, protocol_label
 from core.publish.tables import CAUSES
@@ -15,6 +16,7 @@ from core.records.events import of_type
 from core.records.ledger import Record
 
 MOST_RECENT = 10
+_RESULT_STYLES = {"pass": "good", "baseline": "muted"}  # any other result is a fault
 
 
 def coverage(rows: list[Coverage]) -> Iterator[Html]:
@@ -81,13 +83,15 @@ def instrument(events: list[Record]) -> Iterator[Html]:
 
 
 def _result(result: str) -> Html:
-    return tag("span", result, class_="good" if result == "pass" else "bad")
+    return tag("span", result, class_=_RESULT_STYLES.get(result, "bad"))
 
 
 def _notable(event: Record) -> str | None:
     kind = event["record_type"]
     if kind == "instrument_check" and not event["passed"]:
-        faults = ", ".join(f"{name}: {result}" for name, result in sorted(event["checks"].items()) if result != "pass")
+        faults = ", ".join(
+            f"{name}: {result}" for name, result in sorted(event["checks"].items()) if result not in _RESULT_STYLES
+        )
         return f"The check failed ({faults}), so that day’s runs are instrument_suspect."
     if kind == "fingerprint" and event["has_changed"]:
         return f"The fingerprint of {event['subject_model_id']} changed: the same name, other answers."
