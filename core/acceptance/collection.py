@@ -70,13 +70,13 @@ def collect(plan: Plan, on_reply: Callable[[int, int], None]) -> int:
         try:
             collection.ask_all()
         finally:
-            if not (is_worthless := collection.is_worthless()):
-                collection.write()
-            else:
+            if collection.has_only_failed:
                 ledger.close()  # Windows removes no open file
                 path.unlink()
+            else:
+                collection.write()
     stops = "\n".join(f"{arm.model}: {stop}" for arm in plan.arms if (stop := journal.models[arm.model].stop))
-    if is_worthless:
+    if collection.has_only_failed:
         raise UserError(f"{stops}\nNo model answered, and nothing was written.")
     if missing := plan.records_an_arm * len(plan.arms) - collection.saved():
         raise RunIncomplete(
@@ -93,13 +93,10 @@ class _Collection:
         trials = (trial for progress in journal.models.values() for trial in progress.trials.values())
         self._bytes = sum(_size(trial["case_id"], trial["response"]) for trial in trials)
         self.new_replies, self._calls, self._spent = 0, 0, 0.0  # the budgets are for all arms together
-        self._has_failed_throughout = not journal.written and not self.saved()
+        self.has_only_failed = not journal.written and not self.saved()
 
     def saved(self) -> int:
         return sum(len(progress.trials) for progress in self._journal.models.values())
-
-    def is_worthless(self) -> bool:
-        return self._has_failed_throughout
 
     def ask_all(self) -> None:
         plan, journal = self._plan, self._journal
@@ -119,7 +116,7 @@ class _Collection:
                 message = str(stop)
                 if stop.cause == "budget":  # the collector's own message knows only this arm's share
                     message = f"Stopped by --max-calls or --max-cost, after {counted(self._calls, 'request')}."
-                    self._has_failed_throughout = False
+                    self.has_only_failed = False
                     self._spent = float("inf")
                 self._add(arm, "stop", cause=stop.cause, message=without_home(message))
             finally:
@@ -202,7 +199,7 @@ class _Collection:
         self._calls += 1
         if record["record_type"] == "attempt":
             return
-        self._has_failed_throughout = False
+        self.has_only_failed = False
         self._spent += arm.limits.cost(
             record["input_tokens"] or tokens_in(record["prompt_characters"]),
             record["output_tokens"] or tokens_in(len(record["response"])),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from core.plumbing.files import json_text
 
 if TYPE_CHECKING:
-    from core.acceptance.report import Report
+    from core.acceptance.report_fields import Report
 
 FORMATS = {"text": "report.txt", "json": "report.json", "html": "report.html", "junit": "junit.xml"}  # with a file name
 

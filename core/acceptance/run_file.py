@@ -29,6 +29,7 @@ class Configuration(NamedTuple):
     parameters: dict[str, Any]
     environment: dict[str, Any]
     records: list[Record]
+    mean_seconds: float | None
     total_cost_eur: float | None
 
 
@@ -61,12 +62,11 @@ def run_from(value: Any, source: str, benchmark: Benchmark) -> Run:
             place[key].members() if place[key].is_present else {} for key in ("parameters", "environment")
         )
         records = _records(place["records"], benchmark, attempts)
+        times = [record.elapsed_seconds for record in records if record.elapsed_seconds is not None]
         costs = [record.cost_eur for record in records if record.cost_eur is not None]
-        try:
-            total = math.fsum(costs) if costs else None
-        except OverflowError:
-            raise place["records"].invalid("have values of cost_eur that are too large to add up") from None
-        configurations[name] = Configuration(name, model, parameters, environment, records, total)
+        mean = _sum([time / len(times) for time in times], place["records"], "elapsed_seconds")
+        total = _sum(costs, place["records"], "cost_eur")
+        configurations[name] = Configuration(name, model, parameters, environment, records, mean, total)
     return Run(digest(value), attempts, value["provenance"], list(configurations.values()))
 
 
@@ -89,3 +89,10 @@ def _records(listed: Place, benchmark: Benchmark, attempts: int) -> list[Record]
             raise place["response_sha256"].must_be(f"{sha256}, the hash of the response")
         records[key] = Record(*key, status, response, sha256, seconds, cost, given("error"))
     return list(records.values())
+
+
+def _sum(numbers: list[float], place: Place, key: str) -> float | None:
+    try:
+        return math.fsum(numbers) if numbers else None
+    except OverflowError:
+        raise place.invalid(f"have values of {key} that are too large to add up") from None

@@ -73,9 +73,7 @@ def run(args: Namespace) -> int:
     with closing(Progress()) as progress:
         new = collect(Plan(benchmark, args.attempts, arms, args.output), progress.reply)
     if new:
-        note(
-            f"Saved {counted(new, 'new reply', 'new replies')}. {args.output} is complete: `llm-eval evaluate` grades it."
-        )
+        note(f"Saved {counted(new, 'new reply', 'new replies')}. {args.output} is ready for `llm-eval evaluate`.")
     else:
         note(f"Nothing was asked: the ledger of {args.output} has every reply. For new ones, choose another --output.")
     return DONE

@@ -1,5 +1,7 @@
 """`llm-eval serve`: the local page."""
 
+import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
@@ -23,8 +25,6 @@ def serve(args: Namespace) -> int:
       llm-eval serve
       llm-eval serve --port 8765 --no-browser
     """
-    import sys
-    import threading
     import webbrowser
 
     from core.acceptance.server import PageServer
