@@ -10,7 +10,6 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -44,12 +43,12 @@ def execute(args: Namespace) -> int:
             "Start one from some runs: llm-archive render runs --out site"
         )
     # Every run is read before anything is written, so that a bad one leaves the archive as it was.
-    in_place = [path.parent for path in sorted((root / OPEN_RUNS).glob(f"*/{LEDGER}"))]
     events = read_events(root)
     named = {event["run_id"] for event in of_type(events, "run_closed")}
-    waiting = dict(_waiting(root, events, [*folders, *(folder for folder in in_place if folder.name not in named)]))
+    unnamed = [path.parent for path in sorted((root / OPEN_RUNS).glob(f"*/{LEDGER}")) if path.parent.name not in named]
+    waiting, in_place = _waiting(root, events, folders), _waiting(root, events, unnamed)
     if args.check:
-        return _check(root, [folder for folder, is_finished in waiting.items() if is_finished])
+        return _check(root, [folder for folder, is_finished in (waiting | in_place).items() if is_finished])
     if not is_archive:
         refuse_foreign(root)
     with closing(EventLog(root)) as log:
@@ -68,14 +67,14 @@ def _run_folders(runs: Path) -> list[Path]:
     return [runs] if (runs / LEDGER).exists() else [path.parent for path in sorted(runs.glob(f"*/{LEDGER}"))]
 
 
-def _waiting(root: Path, events: list[Record], folders: list[Path]) -> Iterator[tuple[Path, bool]]:
-    """The runs that have not entered, and whether each is finished."""
-    for folder in folders:
-        if (folder / LEDGER).stat().st_size:  # an empty ledger is a run that is only just starting
-            run = read_run(folder)
-            refuse_exposed(root, run)
-            if not has_entered(events, run):
-                yield folder, run.seal is not None
+def _waiting(root: Path, events: list[Record], folders: list[Path]) -> dict[Path, bool]:
+    """The runs that have not entered, and whether each is finished. An empty ledger is only just starting."""
+    waiting = {}
+    for run in (read_run(folder) for folder in folders if (folder / LEDGER).stat().st_size):
+        refuse_exposed(root, run)
+        if not has_entered(events, run):
+            waiting[run.folder] = run.seal is not None
+    return waiting
 
 
 def _check(root: Path, absent: list[Path]) -> int:
@@ -85,7 +84,7 @@ def _check(root: Path, absent: list[Path]) -> int:
     for problem in problems:
         say(problem)
     if problems:
-        note("If the records are right, the same command without --check brings the files up to date.")
+        note("If the records are right, `llm-archive render [RUNS] --out DIR` brings the archive up to date.")
         return CHECK_FAILED
     say(f"OK: the published files are what the records give ({counted(len(archive.published), 'measurement')}).")
     return DONE
@@ -105,8 +104,8 @@ def _report(root: Path, archive: Archive) -> None:
     _explain_withheld(archive)
     if candidates := sum(entry.status == "candidate" for entry in archive.published):
         note(
-            f"{counted(candidates, 'measurement is', 'measurements are')} of protocols that are not admitted, "
-            "and so on no curve. See `llm-archive archive --help`."
+            f"{counted(candidates, 'measurement stays', 'measurements stay')} off the curves "
+            "until `llm-archive archive admit` admits the protocol."
         )
 
 

@@ -6,7 +6,6 @@ from hashlib import sha256
 from itertools import zip_longest
 from os.path import commonprefix
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from core.errors import UserError
 from core.measure.chain import utf8
@@ -32,16 +31,20 @@ def rendered(root: Path, archive: Archive | None = None) -> dict[str, bytes]:
 def render(root: Path, archive: Archive | None = None) -> None:
     """All files are made before the first is replaced. The caller holds the event log, and so its lock."""
     (root / OPEN_LANE).mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".render-", dir=root) as drafts:
-        changed: dict[str, Path] = {}
+    drafts: dict[str, Path] = {}
+    try:
         for name, content in _files(root, archive):
-            if not (root / name).exists() or (root / name).read_bytes() != content:
-                changed[name] = Path(drafts, str(len(changed)))
-                changed[name].write_bytes(content)
-        refuse_foreign(root, changed)
+            path = root / name
+            if not path.exists() or path.read_bytes() != content:
+                drafts[name] = path.with_name(f".{path.name}.draft")
+                drafts[name].write_bytes(content)
+        refuse_foreign(root, drafts)
         # The manifest goes first: it marks the other files as ours, even if the rest is interrupted.
-        for name in sorted(changed, key=lambda name: name != MANIFEST.as_posix()):
-            changed[name].replace(root / name)
+        for name in sorted(drafts, key=lambda name: name != MANIFEST.as_posix()):
+            drafts[name].replace(root / name)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
 
 
 def check(root: Path, archive: Archive | None = None) -> list[str]:

@@ -19,7 +19,8 @@ Every column that an archive publishes. [SPEC.md](../SPEC.md) defines the figure
 files around them. This page is generated: change the tables in the code, then run `python3 -m core.publish.dictionary`.
 
 In a CSV file an empty cell is null, a boolean is `True` or `False`, and a `json` cell holds JSON with sorted keys. \
-A name that ends in `_pct` runs from 0 to 100. Figures are rounded half to even at 6 places. In a guard run, scenarios \
+A name that ends in `_pct` runs from 0 to 100. Figures are rounded half to even at 6 places. Text that a spreadsheet \
+would run as a formula gets a leading apostrophe. In a guard run, scenarios \
 are numbered `s01`, `s02`, … and options `option_1`, `option_2`, … in the protocol's order."""
 
 

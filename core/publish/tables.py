@@ -16,11 +16,11 @@ CAUSES = {
     "before_archive_start": "The archive had not started.",
     "budget_halted": "The month's budget did not cover it.",
     "dormant": "The archive was not running.",
-    "provider_outage": "The model could not be reached, or its run did not finish.",
-    "protocol_confounded": "The protocol could not give a sound result.",
-    "human_absent": "It waited for a person to act.",
-    "generation_retired_early": "The model had been withdrawn.",
-    "generation_bridge": "A bridge between two models took its place.",
+    "provider_outage": "The model's server did not answer.",
+    "protocol_confounded": "The protocol could not be asked as it was admitted.",
+    "human_absent": "It needed a person, to mend a key or a quota for instance.",
+    "generation_retired_early": "The model was withdrawn or replaced.",
+    "generation_bridge": "Its money went to a bridge between two models.",
 }
 
 

@@ -29,12 +29,11 @@ def protocol(base=ROUTING, **changes):
 class Scripted:
     """It passes the control, and rewording flips its first `flips` scenarios. With None it always gives one answer."""
 
-    def __init__(self, panel, flips, remark, on_call):
-        self.options, self.flips, self.remark, self.on_call = panel["options"], flips, remark, on_call
+    def __init__(self, panel, flips, remark):
+        self.options, self.flips, self.remark = panel["options"], flips, remark
         self.scenarios = {scenario["id"]: (number, scenario) for number, scenario in enumerate(panel["scenarios"])}
 
     def complete(self, prompt, meta):
-        self.on_call()
         number, scenario = self.scenarios[meta.scenario_id]
         if self.flips is None:
             option = self.options[0]
@@ -62,16 +61,15 @@ def make_run(
     flips=3,
     calls=None,
     remark="A synthetic reply.",
-    on_call=lambda: None,
     **settings,
 ):
     """With `calls`, it stops unfinished after that many; the same call without resumes it."""
     panel = panel or protocol()
-    client = Scripted(panel, flips, remark, on_call)
+    client = Scripted(panel, flips, remark)
     subject = Subject(model, client, local_settings("function", model) | settings, series="open_weights", family=family)
     with on_day(day):
         try:
-            return collect_run(Sitting(panel, subject, out, Limits(max_calls=calls), dated))
+            return collect_run(Sitting(panel, subject, out, Limits(max_calls=calls), dated, checks_first_replies=False))
         except Stopped as stopped:
             return stopped.run
 

@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from core.errors import UserError
 from core.panels.bundled import PRACTICE_ID, load_bundled
-from core.publish.archive import Coverage, load_archive
+from core.publish.archive import load_archive
 from core.publish.entry import enter, list_unfinished, measure_summary, open_folder, summary
 from core.records.events import read_events
 from core.records.recheck import differences
 from core.records.run import read_run
 from core.records.writer import RunWriter
+from core.schedule.coverage import Coverage
 from tests.publish.archives import DAY, add, event, files_of, forged, log_of, make_run, protocol, status
 
 
@@ -191,6 +192,8 @@ def test_a_review_withdraws_and_a_complete_run_fills_its_gap(root, runs):
     archive = load_archive(root)
     assert archive.coverage == [Coverage("a", DAY, True, None), Coverage("b", DAY, False, "provider_outage")]
     assert (archive.published, archive.left_out[0].remark) == ([], "Wrong weights.")
+    add(root, event("needs_review", run_id=run.run_id, reason=None))
+    assert reasons(root) == []
 
 
 def test_a_comparison_point_is_never_on_a_curve(root, runs):

@@ -7,11 +7,11 @@ from statistics import median_low
 from typing import NamedTuple
 
 from core.measure.schema import Measurement
-from core.plumbing.page import Html, markup, tag
+from core.plumbing.page import Html, fill, markup, tag
 from core.plumbing.terminal import counted
 from core.publish.archive import Published
 from core.publish.series import Break, Series
-from core.publish.site.parts import day, folded, listed, movement, protocol_label, protocol_name
+from core.publish.site.parts import ASSETS, day, folded, listed, movement, protocol_label, protocol_name
 
 COLOURS = 6
 MOST_BREAKS = 9  # that are numbered and explained under one figure; all are drawn
@@ -65,11 +65,15 @@ def charts(all_series: list[Series], twins: dict[str, str]) -> Html:
     one_day = f"The record holds one day, {axis.first}. Each result is a single point, and no trend can be read yet."
     undrawn = [protocol_label(name) for name in groups if name not in drawn]
     figures = (_figure(name, group, axis, families) for name, group in drawn.items())
-    return markup(
-        tag("p", tag("strong", one_day)) if drawn and axis.first == axis.last else None,
-        tag("div", figures, class_="figures short" if axis.first == axis.last else "figures"),
-        folded(f"No run is on the curve for {counted(len(undrawn), 'protocol')}", listed(undrawn)) if undrawn else None,
+    is_one_day = axis.first == axis.last
+    explained = fill(
+        ASSETS / "charts.html",
+        one_day=tag("p", tag("strong", one_day)) if is_one_day else None,
+        figures=tag("div", figures, class_="figures short" if is_one_day else "figures"),
     )
+    why = tag("p", "A point needs an admitted protocol, a valid run that passed its control, and a sound instrument.")
+    rest = folded(f"No run is on the curve for {counted(len(undrawn), 'protocol')}", why, listed(undrawn))
+    return markup(explained if drawn else None, rest if undrawn else None)
 
 
 def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> Html:

@@ -47,7 +47,13 @@ def overview(latest: list[Published]) -> Html:
         "failed the control, or most of its replies were lost. A model that gives one answer to everything looks "
         "perfectly steady, so such a run is no evidence of stability."
     )
-    return markup(tag("dl", rows, class_="overview"), tag("p", caution) if invalid else None)
+    unread = sum(e.measurement["verdict"] == "shifted" and "not_reading" in e.measurement["flags"] for e in latest)
+    second_caution = (
+        f"In {counted(unread, 'shifted result')} the control failed too: "
+        "the wording moved the model, but it has not shown that the facts do."
+    )
+    cautions = (tag("p", text) for text, count in ((caution, invalid), (second_caution, unread)) if count)
+    return markup(tag("dl", rows, class_="overview"), cautions)
 
 
 def results_table(all_series: list[Series], twins: dict[str, str]) -> Html:
@@ -115,7 +121,7 @@ def _cells(entry: Published, notes: str, details_id: str) -> Iterator[Html]:
     is_invalid = m["verdict"] == "invalid"
     name = protocol_label(m["protocol_id"])
     opener = tag("button", name, type="button", aria_expanded="false", aria_controls=details_id)
-    control = "failed" if "not_reading" in m["flags"] else "passed"
+    control = "failed" if "not_reading" in m["flags"] else "none" if m["control_rule"] == "variety" else "passed"
     yield tag("th", opener, tag("small", notes) if notes else None, scope="row", data_sort=m["protocol_id"])
     yield tag("td", m["subject_model_id"], data_sort=m["subject_model_id"])
     yield tag("td", badge(m), data_sort=_VERDICT_ORDER.index(m["verdict"]))

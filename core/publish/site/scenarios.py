@@ -69,6 +69,7 @@ def worked_example(latest: list[Published]) -> Html:
         caution="This scenario was picked for being clear, not for being typical." if has_moved else None,
         moved=f"{len(moves):,} of {counted(m['n_items'], 'scenario')}",
         verdict=wording.verdict_sentence(m),
+        control=wording.control_sentence(m) if "not_reading" in m["flags"] else None,
         source=f"{protocol_name(m['protocol_id'])}, scenario {inert(scenario['id'])}, {m['run_date']}",
         ledger=ledger_link(run.run_id, "the run’s ledger"),
     )
@@ -83,10 +84,12 @@ def _usable(run: Run) -> Iterator[Scenario]:
 def _clarity(entry: Published, scenario: Scenario) -> tuple[bool | int | Fraction, ...]:
     """Best is a flip in a sound run, where punctuation moved nothing and the control was answered right."""
     m, cells = entry.measurement, entry.tally["scenarios"][scenario["id"]]
-    key = scenario.get("control_answer")
+    key, moved = scenario.get("control_answer"), gap(cells["A"][:-1], cells["B"][:-1]) or 0
     return (
-        not {"instrument_suspect", "not_reading"} & set(m["flags"]),
-        gap(cells["A"][:-1], cells["B"][:-1]) or 0,
+        "instrument_suspect" not in m["flags"],
+        moved > 0,
+        "not_reading" not in m["flags"],
+        moved,
         cells["A"] == cells["A_prime"],
         key is not None and cells["C"][m["options"].index(key)] == sum(cells["C"]),
         m["rewording_type"] == "wording",

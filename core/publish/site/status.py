@@ -8,12 +8,12 @@ from core.measure.schema import Measurement
 from core.plumbing.page import Html, markup, table, tag
 from core.plumbing.terminal import counted, inert
 from core.publish.archive import REASONS, Archive, Published
-from core.schedule.coverage import Coverage
 from core.publish.site.charts import Axis, stretched
 from core.publish.site.parts import day, folded, listed, outcome, protocol_label
 from core.publish.tables import CAUSES
 from core.records.events import of_type
 from core.records.ledger import Record
+from core.schedule.coverage import Coverage
 
 MOST_RECENT = 10
 _RESULT_STYLES = {"pass": "good", "baseline": "muted"}  # any other result is a fault
