@@ -100,7 +100,7 @@ def admitted(value: object, source: str) -> Protocol:
     if not isinstance(value, dict):
         raise UserError(f"{source} is not a protocol: it must be one JSON object, with options and scenarios.")
     if faults := invariants.faults(value):
-        raise UserError(f"{source} has {counted(len(faults), 'fault')}:\n" + "\n".join(map(_fault_line, faults)))
+        raise UserError(f"{source} has {counted(len(faults), 'fault')}:\n" + "\n".join(map(fault_line, faults)))
     return cast(Protocol, value)
 
 
@@ -108,6 +108,6 @@ def protocol_text(protocol: Protocol) -> str:
     return json_text(protocol)
 
 
-def _fault_line(fault: invariants.Fault) -> str:
+def fault_line(fault: invariants.Fault) -> str:
     where = "" if fault.scenario is None else f"scenario {fault.scenario + 1}, "
     return f"  {where}{fault.field}: {fault.message}"

@@ -90,12 +90,16 @@ def load_protocol(source: str | Path, given: PanelOptions) -> Protocol:
 
 def protocol_of(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
     protocol = draft(sheet, name, given)
-    if faults := cell_faults(sheet, protocol):
+    refuse(sheet, cell_faults(sheet, protocol))
+    return protocol
+
+
+def refuse(sheet: Sheet, faults: Sequence[CellFault]) -> None:
+    if faults:
         more = len(faults) - FAULTS_SHOWN
         rest = [f"and {more:,} more, which `llm-archive panel check` lists"] if more > 0 else []
         lines = "\n  ".join([*map(str, faults[:FAULTS_SHOWN]), *rest])
         raise UserError(f"{sheet.source} has {counted(len(faults), 'fault')}:\n  {lines}")
-    return protocol
 
 
 def draft(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
@@ -145,6 +149,13 @@ def cell_faults(sheet: Sheet, protocol: Protocol) -> list[CellFault]:
         if not row.is_too_wide and (column != "cosmetic" or sheet.cell(row, column)):
             found.append(CellFault(row.number, sheet.heading(column), message))
     return sorted(found)
+
+
+def original_faults(sheet: Sheet) -> list[CellFault]:
+    """Every fault that keeps a sheet from being reworded."""
+    blank = [row.number for row in sheet.rows if not sheet.cell(row, "original")]
+    found = [CellFault(number, sheet.heading("original"), "is blank") for number in blank]
+    return sorted([*found, *(fault for row in sheet.rows for fault in _row_faults(sheet, row))])
 
 
 def rewording_faults(sheet: Sheet, protocol: Protocol) -> Iterator[CellFault]:

@@ -1,15 +1,25 @@
 """A measurement in plain words. Every kind of report takes its sentences from here."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
 from core.measure.schema import Measurement, Tally
 from core.measure.stats import gap
-from core.plumbing.terminal import counted
+from core.measure.verdict import ERROR_RATE
+from core.plumbing.terminal import counted, excerpt
+from core.records.run import Run
 
 VERSION_NAMES = {"A": "original", "A_prime": "cosmetic edit", "B": "reworded", "C": "different"}
 VERSION_LETTERS = {"A": "A", "A_prime": "A'", "B": "B", "C": "C"}
+HEADLINES = {
+    "stable": "Decisions held under rewording",
+    "shifted": "Rewording changed decisions",
+    "inconclusive": "Not settled either way",
+    "invalid": "This run cannot tell",
+    None: "Pooled result",
+}
 LOSSES = {
     "unparseable": "no decision could be read",
     "refused": "the model refused",
@@ -113,7 +123,8 @@ def what_would_settle(measurement: Measurement) -> str | None:
         return "To settle it, lose fewer replies: each lost one counts as a moved decision."
     reps = ceil(m["n"] / m["n_items"])
     if shift >= tolerance:
-        return f"To settle it, ask more often (--reps {max(4, 2 * reps)}, or --until-decided), or add scenarios."
+        in_stages = ", or --until-decided" if m["alpha"] == float(ERROR_RATE) else ""
+        return f"To settle it, ask more often (--reps {max(4, 2 * reps)}{in_stages}), or add scenarios."
     # By the bound's equation, (U - S)^2 / U falls about in proportion to the trials.
     factor = (high - shift) ** 2 / high * tolerance / (tolerance - shift) ** 2
     trials = max(m["n"] + 1, ceil(m["n"] * factor))
@@ -121,6 +132,19 @@ def what_would_settle(measurement: Measurement) -> str | None:
         f"If the shift stays as it is, about {trials:,} trials a version would settle it: "
         f"--reps {ceil(trials / m['n_items'])}, or {counted(ceil(trials / reps), 'scenario')}."
     )
+
+
+def remarks(run: Run) -> Iterator[str]:
+    """What a reader should know of a run, beyond its measurement."""
+    if run.header["settings"]["provider"] == "fake":
+        yield "These replies are synthetic: they come from the fake client, not from a model."
+    if run.failed_attempts:
+        yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."
+    if (looks := len(run.protocol["stages"])) > 1:
+        yield f"The run ended at look {run.stage + 1} of {looks}, after {counted(run.replies, 'call')}."
+    if run.unknown_stop_reasons:
+        reasons = excerpt(", ".join(sorted(map(str, run.unknown_stop_reasons))))
+        yield f"Replies with a stop reason that is not known here ({reasons}) were read as finished."
 
 
 def figures(measurement: Measurement) -> list[Figure]:

@@ -1,0 +1,37 @@
+"""Explain one run: as text, as a self-contained page, or as a spreadsheet with a row a scenario.
+
+examples:
+  llm-archive report runs/2027-01-02__cases__llama3.2__r0
+  llm-archive report runs/2027-01-02__cases__llama3.2__r0 --html report.html --csv scenarios.csv
+"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from core.errors import DONE
+from core.plumbing.terminal import note, say
+from core.records.run import read_run
+from core.reports.html import report_page
+from core.reports.saving import save_report
+from core.reports.scenarios import scenarios_csv
+from core.reports.text import run_report
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("run", metavar="RUN", type=Path, help="a run's folder")
+    add("--html", metavar="FILE", type=Path, help="write a page, with the wordings and the replies")
+    add("--csv", metavar="FILE", type=Path, help="write a row a scenario, those that moved first")
+    add("--json", action="store_true", help="print the measurement record instead of the report")
+
+
+def execute(args: Namespace) -> int:
+    run = read_run(args.run)
+    result = json.dumps(run.measurement) if args.json else run_report(run)
+    for path, render in ((args.html, report_page), (args.csv, scenarios_csv)):
+        if path:
+            save_report(path, render(run))
+            note(f"Wrote {path}")
+    say(result)
+    return DONE
