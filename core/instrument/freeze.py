@@ -39,6 +39,12 @@ def undisclosed_changes() -> list[str]:
     return changes
 
 
+def disclosed_since(sha: str | None) -> list[Disclosure]:
+    """The changes that came after an earlier pinned core. There are none after this one, or an unknown one."""
+    history = [] if sha == analysis_code_sha() else pins()["history"]
+    return next((history[place + 1 :] for place, pin in enumerate(history) if pin["analysis_code_sha"] == sha), [])
+
+
 def disclose(date: str, reason: str, altered_methods: list[int]) -> None:
     """Pin the files as they are now, with the reason."""
     entry: Disclosure = {

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from core.errors import UserError
+from core.instrument.freeze import disclosed_since
 from core.measure import pilot
 from core.measure.chain import digest
 from core.measure.client import Meta, Response
@@ -27,14 +28,23 @@ def differences(run: Run) -> list[str]:
     found += differing("protocol", {key: value for key, value in protocol.items() if key in own_hashes}, own_hashes)
     tally = new_tally(protocol["scenarios"])
     try:
-        found += _trial_differences(run, tally)
-        if run.is_complete:
-            is_same = tally == run.tally
-            figures = run.measurement if is_same else measure(protocol, tally, run.facts(), run.error_share)
+        is_altered = method_has_changed(run)
+        found += _trial_differences(run, tally, ("outcome", "token", "reason") if is_altered else ())
+        if run.is_complete and not is_altered:
+            is_known = tally == run.tally and not run.of_earlier_core
+            figures = run.measurement if is_known else measure(protocol, tally, run.facts(), run.error_share)
+            if stored := run.of_earlier_core:  # its table of fields may have been shorter
+                figures = {key: stored[key] if key.startswith("schema_") else figures[key] for key in stored}
             found += _figure_differences(run, figures)
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         found.append(f"a record is not well formed: {error!r}")
     return found
+
+
+def method_has_changed(run: Run) -> bool:
+    """If so, only the code that the run names can work its figures out again, and they stand as they were sealed."""
+    changes = disclosed_since(run.facts()["analysis_code_sha"]) if run.of_earlier_core else []
+    return any(run.protocol["grammar_version"] in change["altered_methods"] for change in changes)
 
 
 def differing(where: str, stored: Mapping[str, Any], recomputed: Mapping[str, Any], within: str = "") -> Iterator[str]:
@@ -52,7 +62,7 @@ def differing(where: str, stored: Mapping[str, Any], recomputed: Mapping[str, An
             yield f"{where}: {within}{key} is {excerpt(repr(was), 200)}, recomputed {excerpt(repr(now), 200)}"
 
 
-def _trial_differences(run: Run, tally: Tally) -> Iterator[str]:
+def _trial_differences(run: Run, tally: Tally, unchecked: tuple[str, ...]) -> Iterator[str]:
     """It counts the fresh readings into the tally."""
     for trial in run.trials():
         meta = Meta(trial["scenario_id"], trial["version"], trial["rep"])
@@ -61,7 +71,9 @@ def _trial_differences(run: Run, tally: Tally) -> Iterator[str]:
         fresh = pilot.trial_record(run.protocol, run.run_id, trial["index"], meta, asked, response)
         count(tally, run.protocol["options"], meta.scenario_id, meta.version, fresh["outcome"], fresh["token"])
         where = f"trial {trial['index']} ({meta.scenario_id} {meta.version}, repetition {meta.rep})"
-        yield from differing(where, {key: trial[key] for key in fresh}, fresh)
+        yield from differing(
+            where, {key: trial[key] for key in fresh}, {**fresh, **{key: trial[key] for key in unchecked}}
+        )
 
 
 def _figure_differences(run: Run, figures: Measurement) -> Iterator[str]:

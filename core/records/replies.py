@@ -1,16 +1,18 @@
 """Measure replies that were collected elsewhere, from a JSONL file with one reply a line."""
 
-from collections.abc import Iterator
-from fractions import Fraction
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.errors import UserError
+from core.errors import RunIncomplete, UserError
 from core.measure.client import Response, classify
+from core.measure.invariants import option_faults
 from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import VERSIONS, Design, Measurement, RunFacts, Tally
 from core.plumbing.files import json_lines
+from core.records.ledger import read_ledger
 from core.records.names import parse_run_id
+from core.records.run import replay
 from core.records.source import analysis_code_sha, extractor_sha
 
 _VERSION_SPELLINGS = {version.lower(): version for version in VERSIONS} | {"a'": "A_prime", "a\u2032": "A_prime"}
@@ -19,10 +21,10 @@ _STOP_REASONS = {"length": "max_tokens"}
 
 
 class Scoring(NamedTuple):
-    options: list[str]
-    grammar_version: int
-    decision_field: str
-    tolerance_pct: float
+    options: list[str] = ["A", "B"]
+    grammar_version: int = 3
+    decision_field: str = "decision"
+    tolerance_pct: float = 10
 
 
 class Scored(NamedTuple):
@@ -30,10 +32,19 @@ class Scored(NamedTuple):
     tally: Tally
 
 
-def score_file(path: Path, scoring: Scoring) -> Iterator[Scored]:
-    """One result for each `run_id`. Every line is checked before the first result."""
+def score_file(path: Path, given: Mapping[str, Any]) -> Iterator[Scored]:
+    """One result for each `run_id`. `given` holds fields of Scoring. Every line is checked before the first result."""
     tallies: dict[str, Tally] = {}
+    scoring = _checked(Scoring(**given))
     for where, line in json_lines(path):
+        if line.get("record_type") == "experiment_run" and not tallies:
+            # One of our own ledgers. It must be whole, and it knows its options and the answers of its controls.
+            run = replay(path.parent, read_ledger(path))
+            own: dict[str, Any] = {key: value for key, value in run.protocol.items() if key in Scoring._fields}
+            scoring = _checked(Scoring(**own | dict(given)))
+            if not run.is_complete:
+                raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
+            tallies[run.run_id] = new_tally(run.protocol["scenarios"] if scoring.options == own["options"] else ())
         if line.get("record_type", "trial") != "trial" and "response_text" not in line:
             continue
         run_id = _text(line, "run_id", where) or path.stem
@@ -47,7 +58,13 @@ def score_file(path: Path, scoring: Scoring) -> Iterator[Scored]:
             raise UserError(f"{path}: in {run_id}, no scenario has replies to both version A and version B.")
     for run_id, tally in tallies.items():
         tally["scenarios"] = dict(sorted(tally["scenarios"].items()))
-        yield Scored(measure(_design(run_id, scoring), tally, _facts(run_id, scoring), Fraction(1)), tally)
+        yield Scored(measure(_design(run_id, scoring), tally, _facts(run_id, scoring)), tally)
+
+
+def _checked(scoring: Scoring) -> Scoring:
+    for fault in option_faults(scoring.options, scoring.grammar_version):
+        raise UserError(f"--options {fault.message}.")
+    return scoring
 
 
 def _add(tally: Tally, line: dict[str, Any], where: str, scoring: Scoring) -> None:

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Literal, TypedDict, cast
 
 from core.errors import RunIncomplete, UserError
+from core.instrument.freeze import disclosed_since
 from core.measure import pilot
 from core.measure.chain import digest, text_digest
 from core.measure.client import Meta
+from core.measure.fields import FIELDS
 from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import Measurement, Protocol, RunFacts
 from core.measure.verdict import judge
+from core.plumbing.files import read_json
 from core.plumbing.terminal import counted
 from core.records.collector import Job
 from core.records.ledger import DamagedLedger, Record, read_ledger
@@ -89,7 +92,7 @@ class Run:
         elif kind == "stop":
             self.last_stop = record
         elif kind == "seal":
-            self.seal = cast(Seal, record)
+            self.seal, self._stages = cast(Seal, record), iter(())  # the plan's generator holds 70 kB
             found = record["records"], record["trials"], record["status"] == "complete" and bool(self.missing)
             if found != (self.records - 1, self.replies, False):
                 raise self._damage(f"does not seal {self.replies} trials, with {len(self.missing)} missing")
@@ -139,7 +142,19 @@ class Run:
             missing = counted(len(self.missing), "trial is", "trials are")
             remedy = f"It was closed: {self.seal['reason']}" if self.seal else "Repeat its `run` command to resume it."
             raise RunIncomplete(f"{self.folder} is incomplete, so it has no measurement: {missing} missing. {remedy}")
+        if stored := self.of_earlier_core:
+            return {field.name: stored.get(field.name, field.default) for field in FIELDS}
         return measure(self.protocol, self.tally, self.facts(), self.error_share)
+
+    @cached_property
+    def of_earlier_core(self) -> Measurement | None:
+        """A run keeps the measurement that it was sealed with, when the core has had a disclosed change since."""
+        path = self.folder / MEASUREMENT
+        if self.seal and disclosed_since(self.facts()["analysis_code_sha"]) and path.exists():
+            stored: Measurement = read_json(path)
+            if digest(stored) == self.seal["measurement_sha256"]:
+                return stored
+        return None
 
     def _add_trial(self, trial: Record) -> None:
         meta = Meta(trial["scenario_id"], trial["version"], trial["rep"])

@@ -227,3 +227,18 @@ def test_work_past_midnight_gets_the_new_day_its_own_check(simple):
     simple.server.script = answer
     assert simple.cycle().code == 0
     assert [event["date"] for event in simple.events("instrument_check")] == ["2030-01-01", "2030-01-02"]
+
+
+def test_a_disclosed_change_to_the_core_is_logged_once_and_shown(simple, monkeypatch):
+    simple.cycle()
+    change = {
+        "date": "2030-01-20",
+        "analysis_code_sha": "f" * 64,
+        "reason": "A mended grammar.",
+        "altered_methods": [3],
+    }
+    monkeypatch.setattr("core.cycle.register.pins", lambda: {"history": [None, change]})
+    simple.cycle("2030-02-01")
+    simple.cycle("2030-02-02")
+    assert [event["date"] for event in simple.events("core_change")] == ["2030-02-01"]
+    assert "A mended grammar." in (simple.root / "index.html").read_text(encoding="utf-8")

@@ -1,0 +1,61 @@
+import csv
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from core.instrument import instrument
+from core.instrument.freeze import undisclosed_changes
+from tests.server import Server
+
+
+def test_the_core_is_as_it_was_pinned():
+    assert undisclosed_changes() == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "old", "new", "alters"),
+    [
+        ("fields.py", '["A", "B"]),', '["A", "B"]),\n    Field("added", "text", "A new column.", "unknown"),', "none"),
+        ("verdict.py", "Fraction(1, 20)", "Fraction(1, 25)", "3"),
+    ],
+)
+def test_a_change_fails_verify_until_it_is_disclosed_and_old_runs_keep_their_figures(
+    cli, tmp_path, name, old, new, alters
+):
+    def core(*argv):
+        return subprocess.run([sys.executable, "-m", "core", *argv], cwd=tmp_path, capture_output=True, text=True)
+
+    with Server() as server:
+        cli("run", "risky_choice_framing__order__v101", "--model", "m", "--base-url", server.url)
+    shutil.copytree(Path(__file__).parents[2] / "core", tmp_path / "core")
+    source = tmp_path / "core/measure" / name
+    source.write_text(source.read_text("utf-8").replace(old, new), "utf-8")
+    refused = core("verify")
+    assert (refused.returncode, f"core/measure/{name}: expected" in refused.stdout) == (1, True)
+    assert core("audit", "runs").returncode == 1
+
+    assert core("archive", "disclose", "--reason", "A test.", "--alters", alters).returncode == 0
+    assert "[PASS] frozen files" in core("verify").stdout
+    assert (core("audit", "runs").returncode, core("render", "runs", "--out", "site").returncode) == (0, 0)
+    (row,) = csv.DictReader((tmp_path / "site/stability.csv").read_text("utf-8").splitlines())
+    assert (row["alpha"], row.get("added", "unknown")) == ("0.05", "unknown")
+
+
+def test_a_failing_vector_fails_the_day(monkeypatch):
+    monkeypatch.setattr(instrument, "failures", lambda: ["generator: first output"])
+    check = instrument.check("2030-01-01", [], None)
+    assert (check["passed"], check["checks"]) == (False, {"vectors": "fail", "frozen_files": "pass"})
+
+
+def test_a_fingerprint_has_changed_only_when_most_answers_are_new():
+    earlier = [list("abcde"), list("abcxy")]
+    assert [instrument.has_changed(list(today), earlier) for today in ("abcde", "PQcxy", "PQRde")] == [
+        False,
+        False,
+        True,
+    ]
+    assert not instrument.has_changed(list("abcde"), [])
