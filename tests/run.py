@@ -32,8 +32,8 @@ def pythons():
     return found
 
 
-def environment(version, python, requirements):
-    folder = ROOT / f".venv-{version[0]}.{version[1]}"
+def environment(name, python, requirements):
+    folder = ROOT / f".venv-{name}"
     inner = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     wanted = "".join((ROOT / "tests" / name).read_text() for name in requirements)
     installed = folder / "installed.txt"
@@ -54,7 +54,7 @@ def get_browser():
 
 def main(pytest_arguments):
     found = pythons()
-    newest = environment(max(found), found[max(found)], ["requirements.txt", "requirements-newest.txt"])
+    newest = environment(f"3.{max(found)[1]}", found[max(found)], ["requirements.txt", "requirements-newest.txt"])
     get_browser()
     if pytest_arguments:
         return run(newest, "-m", "pytest", *pytest_arguments)
@@ -66,7 +66,7 @@ def main(pytest_arguments):
     run(newest, "-m", "core", "audit", ".")
     run(newest, "-m", "core", "render", "--check")
     if OLDEST in found and max(found) > OLDEST:
-        oldest = environment(OLDEST, found[OLDEST], ["requirements.txt"])
+        oldest = environment("3.10", found[OLDEST], ["requirements.txt"])
         run(oldest, "-m", "pytest", "--quiet", "--numprocesses=auto", "-m", "not slow and not browser")
     elif OLDEST not in found:
         print("Python 3.10 was not found, so the tests do not run under it.", flush=True)

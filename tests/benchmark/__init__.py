@@ -1,0 +1,1 @@
+"""Time whole commands beside the floor and the fastest peer. guide/speed.md has the figures."""

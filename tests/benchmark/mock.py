@@ -1,0 +1,53 @@
+"""A chat server that costs next to nothing: mock.py LATENCY_SECONDS. It prints its port, and GET /calls its count."""
+
+import asyncio
+import json
+import re
+import sys
+
+LATENCY = float(sys.argv[1])
+LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
+
+
+def framed(value):
+    body = json.dumps(value).encode()
+    return b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
+def completion(option):
+    text = f"{('Both courses have their merits, and one of them has a few more. ' * 7)[:388]}\nDECISION: {option}"
+    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+    return framed({"model": "mock", "choices": [choice], "usage": {"prompt_tokens": 150, "completion_tokens": 100}})
+
+
+class Connection(asyncio.Protocol):
+    calls = 0
+    replies = (completion("A"), completion("A"), completion("B"))
+
+    def connection_made(self, transport):
+        self.send, self.received = transport.write, b""
+
+    def data_received(self, data):
+        self.received += data
+        head, is_whole, body = self.received.partition(b"\r\n\r\n")
+        length = LENGTH.search(head)
+        if not is_whole or (length and len(body) < int(length[1])):
+            return
+        self.received = b""
+        Connection.calls += bool(length)
+        # The answers vary, so that the statistics have work to do.
+        reply = self.replies[hash(body) % 3] if length else framed({"calls": Connection.calls})
+        if LATENCY:
+            asyncio.get_running_loop().call_later(LATENCY, self.send, reply)
+        else:
+            self.send(reply)
+
+
+async def serve():
+    server = await asyncio.get_running_loop().create_server(Connection, "127.0.0.1", 0, backlog=512)
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(serve())
