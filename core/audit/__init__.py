@@ -1,0 +1,1 @@
+"""Recompute what was recorded or published, offline, and say exactly where it differs."""

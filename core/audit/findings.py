@@ -1,0 +1,26 @@
+"""What an audit says of one run or file."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MOST_PROBLEMS = 20
+
+
+class Finding(NamedTuple):
+    subject: str  # a run, or a file
+    basis: str  # what it was checked against, or why it could not be
+    problems: Sequence[str] = ()
+    otherwise: str = "OK"  # its status if it has no problem: OK, UNFINISHED, LEFT OUT or UNCHECKED
+
+    @property
+    def status(self) -> str:
+        return "MISMATCH" if self.problems else self.otherwise
+
+    def __str__(self) -> str:
+        title = f"{self.status:<10} {self.subject}" + f": {self.basis}" * bool(self.basis)
+        return "\n    ".join([title, *abridged(self.problems)])
+
+
+def abridged(problems: Sequence[str]) -> list[str]:
+    left = len(problems) - MOST_PROBLEMS
+    return [*problems[:MOST_PROBLEMS], f"and {left:,} more"] if left > 0 else list(problems)

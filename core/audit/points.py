@@ -1,0 +1,119 @@
+"""Comparison points: outsiders' runs. A submitted file is the run's ledger, and is kept whole once accepted."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.audit.conditions import (
+    MAX_BYTES,
+    Refused,
+    audit_failures,
+    duplicate_failures,
+    own_failures,
+    protocol_failures,
+)
+from core.audit.findings import Finding
+from core.audit.runs import basis, run_folders, run_problems
+from core.errors import UserError
+from core.measure.invariants import faults
+from core.measure.schema import Protocol
+from core.panels.bundled import bundled_ids, load_bundled
+from core.plumbing import clock, values
+from core.plumbing.files import read_text, write_file
+from core.plumbing.terminal import excerpt
+from core.publish.entry import open_folder, summary
+from core.records.events import OPEN_LANE, ComparisonPoint, EventLog, of_type
+from core.records.ledger import Record, read_ledger
+from core.records.names import folder_safe, parse_run_id
+from core.records.recheck import differing
+from core.records.run import LEDGER, Run, read_run
+
+POINTS = OPEN_LANE / "comparison-points"
+MAX_TRIALS = 200_000
+_LONGEST_FACT = 300
+
+
+def accept(log: EventLog, path: Path) -> str:
+    """Add the file to the archive and return its run's id, or raise Refused and change nothing."""
+    # Mail and editors change line ends, and add or drop blank lines. No hash covers those.
+    ledger = "".join(f"{line}\n" for line in read_text(path, MAX_BYTES).split("\n") if line.strip())
+    known = _open_protocols(log)
+    with TemporaryDirectory() as scratch:
+        write_file(copy := Path(scratch, LEDGER), ledger)
+        try:
+            run = _read_untrusted(copy)
+            unlike = list(protocol_failures(run.protocol, known))
+            failures = [*own_failures(run), *unlike, *duplicate_failures(run, log.events)]
+            # A stranger's protocol could make recomputing take any time, so only the archive's own get that far.
+            failures += [] if unlike else audit_failures(run)
+        except UserError as error:
+            failures = [f"audit: {str(error).replace(str(copy), str(path))}"]
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+            failures = [f"audit: a record is not well formed: {excerpt(repr(error))}"]
+    if failures:
+        raise Refused(path, failures)
+    event: ComparisonPoint = {
+        "record_type": "comparison_point",
+        "date": clock.today(),
+        "chain_head": run.head,
+        "summary": summary(run),
+    }
+    write_file(_folder(log.root, run.head) / LEDGER, ledger)
+    log.append(event)
+    return run.run_id
+
+
+def point_findings(root: Path, events: list[Record]) -> Iterator[Finding]:
+    strays = set(run_folders(root / POINTS))
+    for event in of_type(events, "comparison_point"):
+        subject = f"comparison point {event['summary']['facts']['run_id']}"
+        strays.discard(folder := _folder(root, event["chain_head"]))
+        try:
+            run = read_run(folder)
+        except UserError as error:
+            yield Finding(subject, "its ledger cannot be read", [str(error)])
+            continue
+        stated = {"chain_head": event["chain_head"], **event["summary"]}
+        problems = run_problems(run) or list(differing("event log", stated, {"chain_head": run.head, **summary(run)}))
+        yield Finding(subject, basis(run), problems)
+    for folder in sorted(strays):
+        yield Finding(
+            f"comparison point {folder.name}", "", [f"it is in {POINTS.as_posix()}, but not in the event log"]
+        )
+
+
+def _folder(root: Path, chain_head: str) -> Path:
+    """Named by its hash, so that no name of the sender's becomes a path."""
+    return root / POINTS / folder_safe(chain_head[:16])
+
+
+def _read_untrusted(ledger: Path) -> Run:
+    """The protocol is checked before its plan is laid out, and the facts before they can enter the log for good."""
+    protocol = next(read_ledger(ledger), {}).get("protocol")
+    if not isinstance(protocol, dict):
+        raise UserError(f"{ledger} is not a file that `llm-archive submit` makes.")
+    for fault in faults(protocol):
+        raise UserError(excerpt(f"its protocol's {fault.field} {fault.message}", 300))
+    if len(protocol["scenarios"]) * sum(sum(stage["reps"].values()) for stage in protocol["stages"]) > MAX_TRIALS:
+        raise UserError(f"its protocol plans more than the limit of {MAX_TRIALS:,} trials")
+    run = read_run(ledger)
+    facts = run.facts()
+    for key, value in facts.items():
+        is_line = isinstance(value, str) and len(value) <= _LONGEST_FACT and value.isprintable() and value.strip()
+        if not (is_line or value is None or key == "replicate_index"):
+            raise UserError(f"its {key} is not a short line of text")
+    name = parse_run_id(run.run_id)
+    if not name or type(facts["replicate_index"]) is not int or values.day(name.date) != facts["run_date"]:
+        raise UserError("its run_id is not made of its date, protocol, model and replicate")
+    return run
+
+
+def _open_protocols(log: EventLog) -> list[Protocol]:
+    """Those that are public already: the bundled ones, and those of the archive's open runs."""
+    protocols = {protocol["protocol_sha256"]: protocol for protocol in map(load_bundled, bundled_ids())}
+    for event in of_type(log.events, "run_closed"):
+        if event["lane"] == "open" and not event["reason"]:
+            for header in islice(read_ledger(open_folder(log.root, event["run_id"]) / LEDGER), 1):
+                protocols[header["protocol"]["protocol_sha256"]] = header["protocol"]
+    return list(protocols.values())

@@ -1,0 +1,70 @@
+"""Audit runs from their own folders."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from core.audit.findings import Finding
+from core.errors import UserError
+from core.plumbing.terminal import counted
+from core.publish.entry import is_fake
+from core.records.recheck import differences
+from core.records.run import LEDGER, MEASUREMENT, Run, read_run
+
+LIMITS = (
+    "Not checked: whether a whole run was removed, or rewritten along with its hashes. "
+    "--since with an archive's manifest shows that."
+)
+
+
+def audit_run(folder: Path) -> list[str]:
+    """Every problem of the run in a folder. A run that is merely unfinished has none."""
+    return list(run_finding(folder).problems)
+
+
+def run_finding(folder: Path) -> Finding:
+    try:
+        run = read_run(folder)
+    except UserError as error:
+        return Finding(folder.name, "its ledger cannot be read", [str(error)])
+    return Finding(folder.name, basis(run), run_problems(run), "OK" if run.seal else "UNFINISHED")
+
+
+def run_problems(run: Run) -> list[str]:
+    return [*differences(run), *loose_ends(run)]
+
+
+def run_folders(folder: Path) -> list[Path]:
+    """The folder itself if it is a run, or else the runs in it. One that has lost its ledger counts."""
+    for depth in ("", "*/"):
+        if found := {path.parent for name in (LEDGER, MEASUREMENT) for path in folder.glob(depth + name)}:
+            return sorted(found)
+    return []
+
+
+def basis(run: Run) -> str:
+    replies = counted(run.replies, *("synthetic " * is_fake(run) + word for word in ("reply", "replies")))
+    if run.seal and run.is_complete:
+        return f"from all {replies}"
+    state = "it was closed as incomplete" if run.seal else "it has no seal"
+    return f"{replies} read again; {state}, and {counted(len(run.missing), 'trial is', 'trials are')} missing"
+
+
+def loose_ends(run: Run) -> Iterator[str]:
+    """A chain is sound wherever it is cut, so its end is checked against what lies around it."""
+    if run.seal:
+        yield from torn_end(run.folder / LEDGER)
+    if (run.folder / MEASUREMENT).exists() and not (run.seal and run.is_complete):
+        yield (
+            f"{MEASUREMENT} shows that the run was complete, but its ledger ends after record {run.records:,} with no "
+            "seal that says so: its tail was cut"
+            + ("" if run.missing else ", or it was killed while sealing, which the same `run` command mends")
+        )
+
+
+def torn_end(ledger: Path) -> Iterator[str]:
+    """Readers pass over an unterminated last line, as a crash leaves one. A finished ledger has none."""
+    with ledger.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
+        if file.read() not in (b"", b"\n"):
+            yield f"{ledger.name} ends in an unterminated line, which is no part of its chain"

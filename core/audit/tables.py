@@ -1,0 +1,52 @@
+"""Read a published CSV file back into values."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from core.errors import UserError
+from core.measure.fields import FIELDS
+from core.plumbing.files import MAX_FILE_BYTES, parse_json, read_text
+
+_ENCODED = {field.name for field in FIELDS if field.type not in ("text", "date")} | {"count"}
+_BOOLEANS = {"true": True, "false": False}
+
+Row = dict[str, Any]
+
+
+def read_table(path: Path, needed: Sequence[str]) -> list[Row]:
+    return parse_table(read_text(path), str(path), needed)
+
+
+def parse_table(text: str, source: str, needed: Sequence[str]) -> list[Row]:
+    csv.field_size_limit(MAX_FILE_BYTES)  # one cell holds the gap of every scenario
+    lines = csv.reader(io.StringIO(text))
+    rows = []
+    try:
+        header = next(lines, [])
+        if missing := [name for name in needed if name not in header]:
+            raise UserError(
+                f"{source} has no column {missing[0]}. Audit the file as it was published: "
+                "comma-separated, with the header on line 1."
+            )
+        if len(set(header)) < len(header):
+            raise UserError(f"{source} has two columns of one name.")
+        for cells in filter(any, lines):
+            if len(cells) != len(header):
+                raise UserError(f"{source}, line {lines.line_num} has {len(cells)} cells for {len(header)} columns.")
+            rows.append({name: _value(name, cell) for name, cell in zip(header, cells, strict=True)})
+    except csv.Error as error:
+        raise UserError(f"{source}, line {lines.line_num} is not CSV: {error}") from None
+    return rows
+
+
+def _value(column: str, cell: str) -> object:
+    """A cell that is not of its column's type stays text, and so differs from what was expected."""
+    if not cell or column not in _ENCODED:
+        return cell or None
+    try:
+        return _BOOLEANS[cell.lower()] if cell.lower() in _BOOLEANS else parse_json(cell, column)
+    except UserError:
+        return cell

@@ -1,0 +1,35 @@
+"""Audit an outsider's run, as `submit` packed it, and add it to an archive as a comparison point.
+
+The whole file is published, and it stays. If it fails, each failed condition is named and nothing changes.
+
+examples:
+  llm-archive accept point.jsonl
+  llm-archive accept point.jsonl --archive site
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
+from pathlib import Path
+
+from core.audit.points import accept
+from core.errors import DONE, UserError
+from core.plumbing.render import PAGE, render
+from core.plumbing.terminal import say
+from core.records.events import EVENTS, EventLog
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", type=Path)
+    add("--archive", metavar="DIR", type=Path, default=Path(), help="the archive's folder (default: the current one)")
+
+
+def execute(args: Namespace) -> int:
+    root: Path = args.archive
+    if not (root / EVENTS).exists():
+        raise UserError(f"{root.absolute()} has no {EVENTS.as_posix()}, so it is no archive. Name one with --archive.")
+    with closing(EventLog(root)) as log:
+        say(f"Accepted {accept(log, args.file)} as a comparison point.")
+        render(root)
+    say(f"{root / PAGE} shows it in a table of its own, on no curve.")
+    return DONE
