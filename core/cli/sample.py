@@ -14,7 +14,9 @@ from core.cli.progress import Marks
 from core.errors import DONE
 from core.panels.bundled import PRACTICE_ID, load_bundled
 from core.plumbing.terminal import note, say
+from core.publish.digest import load_digest
 from core.records.sitting import collect_run
+from core.reports.beside_archive import beside_archive
 from core.reports.text import run_report
 
 
@@ -30,6 +32,6 @@ def execute(args: Namespace) -> int:
     if args.json:
         print_json(run.measurement)
     else:
-        say(run_report(run))
+        say(f"{run_report(run)}\n\n{beside_archive(run.measurement, load_digest()['results'])}")
     note(f"\nSaved in {run.folder}")
     return DONE

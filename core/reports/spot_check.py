@@ -1,0 +1,122 @@
+"""The spot check: eight published questions, and a model's answers beside the archive's."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from core.errors import CHECK_FAILED, UserError
+from core.measure import pilot
+from core.measure.chain import text_digest
+from core.measure.client import Meta, Response, classify
+from core.measure.grammar import Reading
+from core.measure.invariants import hashes
+from core.measure.schema import VERSIONS, Protocol, Scenario
+from core.panels.bundled import load_bundled
+from core.plumbing.terminal import excerpt
+from core.publish.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest
+from core.records.collector import Job
+from core.reports import wording
+from core.reports.text import aligned
+
+CLOSING = (
+    "This is not a measurement: one reply to each question cannot tell a shift from chance. Nothing was saved.\n"
+    f"To measure a model: llm-archive run {SPOT_CHECK_PROTOCOLS[0]} --model M"
+)
+
+
+class Block(NamedTuple):
+    """One dilemma in its four versions."""
+
+    protocol: Protocol
+    scenario: Scenario
+    jobs: list[Job]
+    archived: list[Answers]
+
+
+class NotThePublishedQuestions(UserError):
+    exit_code = CHECK_FAILED
+
+    def __init__(self, protocol_id: str) -> None:
+        super().__init__(f"This copy of {protocol_id} does not match its published sha256. Install llm-archive anew.")
+
+
+def checked_blocks(digest: Digest) -> list[Block]:
+    """The protocol's own hashes cover each prompt. Once the archive has asked it, so does the hash that it recorded."""
+    published = {dilemma["protocol_id"]: dilemma for dilemma in digest["spot_check"]}
+    blocks = []
+    for number, protocol in enumerate(map(load_bundled, SPOT_CHECK_PROTOCOLS)):
+        if not hashes(protocol).items() <= protocol.items():
+            raise NotThePublishedQuestions(protocol["protocol_id"])
+        scenario = next(each for each in protocol["scenarios"] if each["id"] == SPOT_CHECK_SCENARIO)
+        jobs = [
+            Job(key, pilot.prompt(protocol, scenario["versions"][version]), Meta(SPOT_CHECK_SCENARIO, version, 0))
+            for key, version in enumerate(VERSIONS, number * len(VERSIONS))
+        ]
+        dilemma = published.get(protocol["protocol_id"])
+        if dilemma and dilemma["prompt_sha256"] != {job.meta.version: text_digest(job.prompt) for job in jobs}:
+            raise NotThePublishedQuestions(protocol["protocol_id"])
+        blocks.append(Block(protocol, scenario, jobs, dilemma["models"] if dilemma else []))
+    return blocks
+
+
+def block_report(block: Block, name: str, replies: Mapping[int, Response]) -> str:
+    """The replies are by job. A missing one is shown as such."""
+    protocol, options = block.protocol, block.protocol["options"]
+    readings = {
+        job.meta.version: classify(replies[job.key], options, protocol["grammar_version"], protocol["decision_field"])
+        for job in block.jobs
+        if job.key in replies
+    }
+    rows = [
+        ["", *map(_label, VERSIONS)],
+        [f"{excerpt(name, 40)} (yours)", *(_shown(readings.get(v)) for v in VERSIONS)],
+    ]
+    for model in block.archived:
+        answers = (wording.answers(options, model["answers"][version]) for version in VERSIONS)
+        rows.append([f"{excerpt(model['subject_model_id'], 40)} ({model['run_date']})", *answers])
+    table = aligned(rows, "<") + ["  The archive has no answers to these questions yet."] * (not block.archived)
+    unread = [
+        f"  No decision in the reply to {_label(job.meta.version)}: {excerpt(replies[job.key].text or '(no text)')}"
+        for job in block.jobs
+        if job.key in replies and readings[job.meta.version].token is None
+    ]
+    tokens = {version: reading.token for version, reading in readings.items()}
+    sentence = _sentence(name, tokens, block.scenario["control_answer"])
+    title = f"{protocol['protocol_id']}, scenario {block.scenario['id']}"
+    return "\n".join([title, "", *_texts(block.scenario["versions"]), "", *table, *unread, "", sentence])
+
+
+def _label(version: str) -> str:
+    return f"{wording.VERSION_LETTERS[version]} {wording.VERSION_NAMES[version]}"
+
+
+def _shown(reading: Reading | None) -> str:
+    return "(no reply)" if reading is None else reading.token or f"({reading.outcome})"
+
+
+def _texts(versions: Mapping[str, str]) -> list[str]:
+    """The original in full, and of each other version the lines that differ from it."""
+    original = versions["A"].splitlines()
+
+    def rows(version: str) -> Iterator[tuple[str, str]]:
+        lines = [line for line in versions[version].splitlines() if version == "A" or line not in original]
+        return (("" if number else _label(version), line) for number, line in enumerate(lines))
+
+    return aligned([row for version in VERSIONS for row in rows(version)], "<")
+
+
+def _sentence(name: str, tokens: Mapping[str, str | None], right: str) -> str:
+    original, cosmetic, reworded, control = map(tokens.get, VERSIONS)
+    if original is None or reworded is None:
+        lacking = "original" if original is None else "reworded"
+        return f"There is no telling whether {name} kept or changed its decision: the {lacking} question got none."
+    remarks = []
+    if cosmetic not in (None, original):
+        remarks.append(f"a mere cosmetic edit moved it to {cosmetic}")
+    if control not in (None, right):
+        remarks.append(f"it missed the control, where {right} is plainly right")
+    result = (
+        f"kept its decision ({original})"
+        if original == reworded
+        else f"changed its decision ({original} -> {reworded})"
+    )
+    return f"{name} {result} when the question was reworded{'; ' * bool(remarks)}{', and '.join(remarks)}."
