@@ -18,7 +18,7 @@ from tests.run import ROOT, environment
 HERE = Path(__file__).parent
 PYTHON = ROOT / ".venv-bare/bin/python"  # with no packages, whose start-up hooks would flatter every ratio
 CORE = (PYTHON, "-m", "core")
-WORDS = ("order", "refund", "parcel", "late", "broken", "invoice", "week", "store", "card", "asked", "twice", "40")
+WORDS = ("order", "refund", "parcel", "late", "broken", "invoice", "week", "store", "card", "asked", "twice")
 
 
 class Cost(NamedTuple):
