@@ -10,7 +10,7 @@ from core.audit.findings import Finding
 from core.audit.history import archive_since, read_manifest
 from core.audit.points import point_findings
 from core.audit.published_data import compare_data
-from core.audit.runs import basis, loose_ends, run_folders, torn_end
+from core.audit.runs import finding_of, loose_ends, run_folders, torn_end
 from core.errors import UserError
 from core.measure.schema import VERSIONS, Tally
 from core.plumbing.render import CROISSANT, PAGE
@@ -73,7 +73,7 @@ def _runs(root: Path, archive: Archive, now: Manifest) -> Iterator[Finding]:
     for entry in archive.published:
         run_id = entry.measurement["run_id"]
         if entry.run:
-            yield Finding(run_id, basis(entry.run), [*loose_ends(entry.run), *_misstated(closed[run_id], entry.run)])
+            yield finding_of(run_id, entry.run, [*loose_ends(entry.run), *_misstated(closed[run_id], entry.run)])
         else:
             problems = list(_unbalanced(entry.tally))
             yield Finding(run_id, "from counts only: the guard lane publishes no prompt and no reply", problems)
@@ -115,9 +115,13 @@ def _manifest(root: Path, archive: Archive, now: Manifest) -> Finding:
     problems = [*archive_since(stored, now, archive.events), *_files(root, stored["files"], archive)]
     problems += torn_end(root / EVENTS) if (root / EVENTS).exists() else ()
     if (later := len(archive.events) - stored["events"]["records"]) > 0:
-        problems.append(f"the event log has {counted(later, 'event')} more than it covers: added since the last render")
+        problems.append(
+            f"the event log has {counted(later, 'event')} more than it covers: added since the last `render`"
+        )
     elif not problems:
-        problems += differing("manifest", {key: stored.get(key) for key in now} | {"files": {}}, now)
+        problems += differing(
+            "manifest", {key: stored.get(key, value) for key, value in now.items()} | {"files": {}}, now
+        )
     by_hash = ", ".join(file for file in _DERIVED if file in stored["files"])
     return Finding(name, f"chain heads and file hashes; {by_hash} by hash only", problems)
 

@@ -14,20 +14,20 @@ from core.audit.conditions import (
     protocol_failures,
 )
 from core.audit.findings import Finding
-from core.audit.runs import basis, run_folders, run_problems
+from core.audit.runs import finding_of, run_folders, run_problems
 from core.errors import UserError
 from core.measure.invariants import faults
 from core.measure.schema import Protocol
 from core.panels.bundled import bundled_ids, load_bundled
 from core.plumbing import clock, values
-from core.plumbing.files import read_text, write_file
+from core.plumbing.files import json_text, read_text, write_file
 from core.plumbing.terminal import excerpt
 from core.publish.entry import open_folder, summary
 from core.records.events import OPEN_LANE, ComparisonPoint, EventLog, of_type
 from core.records.ledger import Record, read_ledger
 from core.records.names import folder_safe, parse_run_id
 from core.records.recheck import differing
-from core.records.run import LEDGER, Run, read_run
+from core.records.run import LEDGER, MEASUREMENT, Run, read_run
 
 POINTS = OPEN_LANE / "comparison-points"
 MAX_TRIALS = 200_000
@@ -59,7 +59,9 @@ def accept(log: EventLog, path: Path) -> str:
         "chain_head": run.head,
         "summary": summary(run),
     }
-    write_file(_folder(log.root, run.head) / LEDGER, ledger)
+    folder = _folder(log.root, run.head)
+    write_file(folder / MEASUREMENT, json_text(run.measurement))  # a later release needs it to check the seal
+    write_file(folder / LEDGER, ledger)
     log.append(event)
     return run.run_id
 
@@ -76,7 +78,7 @@ def point_findings(root: Path, events: list[Record]) -> Iterator[Finding]:
             continue
         stated = {"chain_head": event["chain_head"], **event["summary"]}
         problems = run_problems(run) or list(differing("event log", stated, {"chain_head": run.head, **summary(run)}))
-        yield Finding(subject, basis(run), problems)
+        yield finding_of(subject, run, problems)
     for folder in sorted(strays):
         yield Finding(
             f"comparison point {folder.name}", "", [f"it is in {POINTS.as_posix()}, but not in the event log"]

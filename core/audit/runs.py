@@ -1,14 +1,14 @@
 """Audit runs from their own folders."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from core.audit.findings import Finding
 from core.errors import UserError
 from core.plumbing.terminal import counted
 from core.publish.entry import is_fake
-from core.records.recheck import differences
+from core.records.recheck import differences, method_has_changed
 from core.records.run import LEDGER, MEASUREMENT, Run, read_run
 
 LIMITS = (
@@ -27,7 +27,7 @@ def run_finding(folder: Path) -> Finding:
         run = read_run(folder)
     except UserError as error:
         return Finding(folder.name, "its ledger cannot be read", [str(error)])
-    return Finding(folder.name, basis(run), run_problems(run), "OK" if run.seal else "UNFINISHED")
+    return finding_of(folder.name, run, run_problems(run))
 
 
 def run_problems(run: Run) -> list[str]:
@@ -42,12 +42,17 @@ def run_folders(folder: Path) -> list[Path]:
     return []
 
 
-def basis(run: Run) -> str:
+def finding_of(subject: str, run: Run, problems: Sequence[str]) -> Finding:
     replies = counted(run.replies, *("synthetic " * is_fake(run) + word for word in ("reply", "replies")))
-    if run.seal and run.is_complete:
-        return f"from all {replies}"
-    state = "it was closed as incomplete" if run.seal else "it has no seal"
-    return f"{replies} read again; {state}, and {counted(len(run.missing), 'trial is', 'trials are')} missing"
+    if not (run.seal and run.is_complete):
+        state = "it was closed as incomplete" if run.seal else "it has no seal"
+        basis = f"{replies} read again; {state}, and {counted(len(run.missing), 'trial is', 'trials are')} missing"
+        return Finding(subject, basis, problems, "OK" if run.seal else "UNFINISHED")
+    if not problems and method_has_changed(run):
+        version = run.receipts[-1]["code"]["version"]
+        basis = f"chain and prompts only: its method has had a disclosed change, so audit it with release {version}"
+        return Finding(subject, basis, otherwise="UNCHECKED")
+    return Finding(subject, f"from all {replies}", problems)
 
 
 def loose_ends(run: Run) -> Iterator[str]:

@@ -14,11 +14,13 @@ def disclosure(run: Run) -> str:
     messages = [record["message"] for record in read_ledger(run.folder / LEDGER) if "message" in record]
     keys = [f"{key['variable']} for {key['host']}" for receipt in receipts if (key := receipt["credential"])]
     limits = [f"{name} {value}" for each in receipts for name, value in each["limits"].items() if value is not None]
+    said = [f"{name} {excerpt(str(value), 20)}" for each in receipts for name, value in each["server"].items()]
     rows = [
         ("Prompts", f"all of {run.protocol['protocol_id']}: {counted(len(run.protocol['scenarios']), 'scenario')}"),
         ("Replies", f"all {run.replies:,}, in full, with any reasoning, token counts, times and latencies"),
         ("Model", _distinct([header["subject_model_id"], settings["model"], run.returned_model_id])),
-        ("Server", _distinct([settings["provider"], settings["address"], *receipts[-1]["server"].values()])),
+        ("Server", _distinct([settings["provider"], settings["address"]])),
+        ("What it said of itself", _distinct(said) or "nothing"),
         ("System prompt", f"in full: {excerpt(settings['system'])}" if settings["system"] else "none"),
         ("Request", json.dumps(settings["parameters"], ensure_ascii=False)),
         ("API key", f"not the key, but its variable: {_distinct(keys)}" if keys else "none was used"),

@@ -107,8 +107,8 @@ def _texts(versions: Mapping[str, str]) -> list[str]:
 def _sentence(name: str, tokens: Mapping[str, str | None], right: str) -> str:
     original, cosmetic, reworded, control = map(tokens.get, VERSIONS)
     if original is None or reworded is None:
-        lacking = "original" if original is None else "reworded"
-        return f"There is no telling whether {name} kept or changed its decision: the {lacking} question got none."
+        lacking = "original" if original is None else "rewording"
+        return f"There is no telling whether {name} kept or changed its decision: it gave none to the {lacking}."
     remarks = []
     if cosmetic not in (None, original):
         remarks.append(f"a mere cosmetic edit moved it to {cosmetic}")

@@ -1,6 +1,9 @@
 import json
 import shutil
+import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -159,7 +162,7 @@ def test_a_file_that_went_through_an_editor_is_accepted(cli, site, outsider):
     sound = ledger.read_bytes()
     ledger.write_bytes(b"\xef\xbb\xbf\r\n" + sound.replace(b"\n", b"\r\n").rstrip())
     assert cli("accept", ledger, "--archive", site).code == 0
-    assert [path.read_bytes() for path in site.glob("open-lane/comparison-points/*/*")] == [sound]
+    assert [path.read_bytes() for path in site.glob("open-lane/comparison-points/*/trials.jsonl")] == [sound]
 
 
 def test_a_large_file_and_a_folder_that_is_no_archive_are_refused(cli, site, outsider, monkeypatch, tmp_path):
@@ -177,9 +180,25 @@ def test_audit_rechecks_an_accepted_point(cli, site, outsider):
     render(site)
     assert "facts.series is 'commercial'" in cli("audit", site).out
     edit_lines(kept, lambda lines: lines[:-9])
-    assert "chain_head is" in cli("audit", site).out
+    assert "its tail was cut" in cli("audit", site).out
     shutil.rmtree(kept.parent)
     assert "its ledger cannot be read" in cli("audit", site).out
+
+
+@pytest.mark.parametrize(("alters", "said"), [("none", "from all 120 replies"), ("3", "chain and prompts only")])
+def test_a_later_release_that_adds_a_column_audits_runs_and_points(cli, site, outsider, tmp_path, alters, said):
+    add(site, read_run(outsider(model="ours")))
+    cli("accept", outsider(), "--archive", site)
+    later = shutil.copytree(Path(points.__file__).parents[1], tmp_path / "later/core")
+    with (later / "measure/fields.py").open("a") as fields:
+        fields.write('FIELDS += (Field("novelty", "number", "A later column."),)\n')
+
+    def run(*argv):
+        return subprocess.run([sys.executable, "-m", "core", *argv], cwd=later.parent, capture_output=True, text=True)
+
+    assert run("archive", "disclose", "--reason", "A new column.", "--alters", alters).returncode == 0
+    done = run("audit", site)
+    assert done.returncode == 0 and done.stdout.count(said) == 2
 
 
 def test_submit_refuses_what_no_archive_would_take_and_overwrites_nothing(cli, outsider, tmp_path):
