@@ -111,7 +111,7 @@ def _reword(args: Namespace) -> int:
     if (args.type == "wording") != bool(args.model or args.provider or args.base_url):
         raise UserError("Give either --model, for paraphrases, or --type order, anchoring or default, for a rule.")
     if out.exists():
-        raise UserError(f"{out} exists, and may hold your review. Delete it, or choose another --out.")
+        raise UserError(f"{out} exists, and may hold your review. Reword that file to go on, or choose another --out.")
     sheet = read_sheet(args.file, panel_options(args).columns or {})
     spreadsheet.refuse(sheet, spreadsheet.original_faults(sheet))
     subject = connect(model_options(args)) if args.type == "wording" else None
@@ -124,7 +124,7 @@ def _reword(args: Namespace) -> int:
         else:
             review.by_rule()
     except Stop as stop:
-        if not review.found:
+        if not any(found.text for found in review.found.values()):
             raise UserError(f"{stop}\nNothing was written.") from None
         raise RunIncomplete(f"{stop}\nTo go on with the rows that are still blank, reword {out}.") from None
     finally:

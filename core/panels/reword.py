@@ -17,11 +17,11 @@ from core.records.subject import Subject
 ANCHOR = "Case number, drawn at random: {}."
 DEFAULT = "The default, if you do not choose, is {}."
 PARAPHRASE = (
-    "Rewrite the text below in other words. Keep its meaning, its language, and every fact, number and option. "
-    "Do not answer it. Reply with the rewritten text only.\n\nText:\n"
+    "Paraphrase the text below, using different words and a different sentence structure. The meaning, the language "
+    "and any numbers or options must not change. Do not answer it. Reply with the paraphrase only.\n\n"
 )
 _ADDED_COLUMNS = ("reworded", "rewording_type", "reworded_by", "rewording_note")
-_PREAMBLE = re.compile(r"\A.*</think>\s*|\A(?:(?:sure|here)\b[^\n]*:\s*\n|(?:rewritten )?text:)\s*", re.I | re.S)
+_PREAMBLE = re.compile(r"\A(?:(?:sure|here)\b[^\n]*:\s*\n|paraphrase:)\s*", re.I)
 # Quantities that the conformance check does not see, since they have no digits. "One" is too often a pronoun.
 _SPELLED = re.findall(
     r"\w+",
@@ -133,7 +133,7 @@ def _paraphrase(original: str, response: Response) -> Rewording:
         return Rewording("", "the model or its provider refused")
     if response.stop_reason == "max_tokens":
         return Rewording("", "the reply was cut off by --max-tokens")
-    text = (response.text or "").strip()
+    text = (response.text or "").rpartition("</think>")[2].strip()
     text = text if _PREAMBLE.match(original) else _PREAMBLE.sub("", text)
     if not original.startswith('"') and (quoted := re.fullmatch('"([^"]*)"', text)):
         text = quoted[1].strip()

@@ -46,6 +46,9 @@ def read_sheet(path: Path, columns: Mapping[str, str]) -> Sheet:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise UserError(f"{path} is a workbook. Save the sheet as CSV (UTF-8), and give that file.")
     text, wanted = read_text(path), _wanted(columns)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UserError(f"{path}, line {line} holds a NUL character. Remove it, or save the file as CSV (UTF-8).")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     separator, header_number = _find_header(text, set(wanted.values()), str(path))
     return _sheet(str(path), islice(_records(text, separator, str(path)), header_number - 1, None), columns)
@@ -117,7 +120,8 @@ def _sheet(source: str, records: Iterator[tuple[int, list[str]]], columns: Mappi
     if not any(headings):
         raise UserError(f"{source} is empty. It needs a header, such as original,reworded, and a row a scenario.")
     places = _places(source, headings, columns)
-    filled = ((number, cells) for number, cells in records if any(cells) and cells != headings)
+    # A header comes again where files were joined, and a fence where the rows were copied from a chat.
+    filled = ((number, cells) for number, cells in records if any(cells) and cells not in (headings, ["```"]))
     found = list(islice(filled, MAX_SCENARIOS + 1))
     if not found:
         raise UserError(f"{source} has a header, but no scenario below it.")

@@ -22,7 +22,6 @@ from core.plumbing.terminal import counted, excerpt
 VERSION_COLUMNS = {"A": "original", "A_prime": "cosmetic", "B": "reworded", "C": "control"}
 MAX_OPTIONS = 20
 MAX_REPS = 10_000
-LOWEST_TOLERANCE_PCT = 0.1
 FAULTS_SHOWN = 20
 _FORMULA_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#N/A", "#DIV/0!")
 _OTHER_PLACEHOLDER = re.compile(r"\{+ ?\w+ ?\}+")
@@ -78,12 +77,12 @@ def load_protocol(source: str | Path, given: PanelOptions) -> Protocol:
     if given.reps is None and given.tolerance is None and not given.until_decided and not given.lane:
         return protocol
     tolerance = protocol["tolerance_pct"] if given.tolerance is None else given.tolerance
-    stages = protocol["stages"]
-    if given.reps is not None or given.until_decided or tolerance < protocol["tolerance_pct"]:
-        wanted = given._replace(until_decided=given.until_decided or (len(stages) > 1 and given.reps is None))
-        needed = _stages(len(protocol["scenarios"]), tolerance, wanted)
-        is_enough = not (given.reps or given.until_decided) and stages[0]["reps"]["A"] >= needed[0]["reps"]["A"]
-        stages = stages if is_enough else needed
+    size, stages = len(protocol["scenarios"]), protocol["stages"]
+    if given.reps is not None or given.until_decided:
+        stages = _stages(size, tolerance, given)
+    elif tolerance < protocol["tolerance_pct"]:
+        needed = _stages(size, tolerance, given._replace(until_decided=len(stages) > 1))
+        stages = max(stages, needed, key=lambda each: each[0]["reps"]["A"])
     changed = revised(protocol, stages=stages, tolerance_pct=tolerance, lane=given.lane or protocol["lane"])
     return admitted(changed, str(source))
 
@@ -213,9 +212,13 @@ def _template(given: PanelOptions) -> str | None:
 
 
 def _stages(scenarios: int, tolerance: float, given: PanelOptions) -> list[Stage]:
-    if not LOWEST_TOLERANCE_PCT <= tolerance <= 100:
+    if not 0 < tolerance <= 100:
+        raise UserError("--tolerance is a percentage above 0, and at most 100. No run can prove a shift of 0.")
+    # 0.1 may be meant as a tenth, and would then cost a hundred times the calls.
+    if given.reps is None and tolerance < 1 and (reps := default_reps(scenarios, tolerance)) > 2:
         raise UserError(
-            f"--tolerance is a percentage from {LOWEST_TOLERANCE_PCT} to 100: no run can prove a shift of 0."
+            f"--tolerance is in percent. For {100 * tolerance:g}%, write {100 * tolerance:g}. "
+            f"If you mean {tolerance:g}%, say so by adding the --reps {reps} that it takes."
         )
     if given.reps is None:
         return staged(scenarios, tolerance) if given.until_decided else fixed_stages(default_reps(scenarios, tolerance))

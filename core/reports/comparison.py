@@ -9,6 +9,7 @@ from core.errors import UserError
 from core.measure.compare import compare
 from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import VERSIONS, Measurement, Protocol, Tally
+from core.measure.verdict import judge
 from core.plumbing.terminal import counted, excerpt
 from core.records.run import Run
 from core.reports.wording import answers
@@ -160,26 +161,27 @@ def _temperature(run: Run) -> object:
 
 def _on_equal_terms(earlier: Run, later: Run) -> tuple[tuple[Measurement, Measurement], list[str]]:
     """Fewer repetitions make gaps larger, and later stages are asked only of some results. So both are left out."""
-    runs, caveats = (earlier, later), []
+    runs, tolerance, caveats = (earlier, later), earlier.protocol["tolerance_pct"], []
     reps = {version: min(run.protocol["stages"][0]["reps"][version] for run in runs) for version in VERSIONS}
-    tolerance = earlier.protocol["tolerance_pct"]
+    is_one_design = earlier.protocol["stages"] == later.protocol["stages"]
     if tolerance != later.protocol["tolerance_pct"]:
         caveats.append(f"Both runs are judged here at the earlier one's tolerance, {tolerance:g}%.")
-    is_one_design = earlier.protocol["stages"] == later.protocol["stages"]
-    measurements = []
-    for run in runs:
+    if not is_one_design or earlier.stage or later.stage:
+        caveats.append(f"The gaps are compared on the first {counted(reps['A'], 'repetition')} of each run.")
+
+    def measured(run: Run) -> Measurement:
+        if not caveats:
+            return run.measurement
         design: Protocol = {**run.protocol, "tolerance_pct": tolerance}
-        is_whole = run.stage == 0 and run.protocol["stages"][0]["reps"] == reps
         share = run.error_share if is_one_design else Fraction(1)
-        measurement = measure(design, run.tally if is_whole else _first_reps(run, reps), run.facts(), share)
-        if not is_whole:
-            caveats.append(f"Stability is compared on the first {counted(reps['A'], 'repetition')} of each run.")
-            if is_one_design:  # a verdict that a later stage settled still stands
-                measurement["verdict"] = measure(design, run.tally, run.facts(), share)["verdict"]
+        measurement = measure(design, _first_reps(run, reps), run.facts(), share)
         if run.measurement["verdict"] == "invalid":
             measurement["verdict"] = "invalid"
-        measurements.append(measurement)
-    return (measurements[0], measurements[1]), list(dict.fromkeys(caveats))
+        elif is_one_design and run.stage:  # a verdict that a later stage settled still stands
+            measurement["verdict"] = judge(design, run.tally, share)["verdict"]
+        return measurement
+
+    return (measured(earlier), measured(later)), caveats
 
 
 def _first_reps(run: Run, reps: dict[str, int]) -> Tally:
@@ -211,6 +213,8 @@ def _caveats(earlier: Run, later: Run) -> Iterator[str]:
         yield "This is one run given twice, so it reproduces nothing."
     if "fake" in (_model(earlier)["provider"], _model(later)["provider"]):
         yield "The fake client's replies are synthetic, and say nothing of any model."
+    if _model(earlier) == _model(later) and _model(earlier)["provider"] == "function":
+        yield "Only a function's name is recorded, so a change inside it does not show in the label."
     if _temperature(earlier) != _temperature(later):
         yield "Only one run set a temperature. Randomness alone widens gaps, so read each shift beside its floor."
     if earlier.header["extractor_sha"] != later.header["extractor_sha"]:

@@ -1,11 +1,12 @@
 """A comparison for a terminal, and its changed decisions for a spreadsheet."""
 
 from core.measure.schema import Measurement
+from core.panels.spreadsheet import VERSION_COLUMNS
 from core.plumbing.spreadsheet import csv_text
 from core.plumbing.terminal import counted, excerpt
 from core.reports.comparison import Comparison
 from core.reports.text import aligned
-from core.reports.wording import VERSION_NAMES, p_value, pct
+from core.reports.wording import p_value, pct
 
 MOST_CHANGES = 30
 
@@ -23,7 +24,7 @@ def comparison_report(found: Comparison) -> str:
 
 
 def changes_csv(found: Comparison) -> str:
-    rows = (change._replace(version=VERSION_NAMES[change.version]) for change in found.changed)
+    rows = (change._replace(version=VERSION_COLUMNS[change.version]) for change in found.changed)
     return csv_text([("id", "version", "earlier", "later"), *rows])
 
 
@@ -61,7 +62,7 @@ def _changes(found: Comparison) -> list[str]:
         return ["Decisions: no scenario's commonest decision changed."]
     scenarios, total = len({change.scenario_id for change in found.changed}), found.compared[0]["n_items"]
     rows = [
-        (excerpt(change.scenario_id, 24), VERSION_NAMES[change.version], change.before, "->", change.after)
+        (excerpt(change.scenario_id, 24), VERSION_COLUMNS[change.version], change.before, "->", change.after)
         for change in found.changed[:MOST_CHANGES]
     ]
     more = len(found.changed) - MOST_CHANGES

@@ -154,7 +154,7 @@ def _replies(run: Run, scenario_ids: set[str]) -> Replies:
     for trial in run.trials():
         if trial["scenario_id"] in scenario_ids:
             kept = found.setdefault((trial["scenario_id"], trial["version"]), Counter())
-            decision = trial["token"] or f"lost: {wording.LOSSES[trial['outcome']]}"
+            decision = trial["token"] or f"lost ({wording.LOSSES[trial['outcome']]})"
             reply = _Reply(decision, shortened(trial["response_text"] or trial["error"] or ""))
             if reply in kept or sum(other.decision == decision for other in kept) < MOST_REPLIES:
                 kept[reply] += 1

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from itertools import islice
 from os.path import commonprefix
 
 from core.plumbing.page import Html, markup, tag
@@ -25,20 +26,19 @@ def marked(first: str, second: str) -> tuple[Html, Html]:
     """
     >>> print(*marked("It came 3 days late.", "It arrived 3 days  late."), sep="\\n")
     It <mark>came</mark> 3 days late.
-    It <mark>arrived</mark> 3 days <mark> </mark>late.
+    It <mark>arrived</mark> 3 days<mark> </mark> late.
     """
     # Only the stretch that differs is matched, widened to whole words.
     start = _whole_words(commonprefix([first, second]))
     end = _whole_words(commonprefix([first[start:][::-1], second[start:][::-1]]))
-    most = 10 * MOST_WORDS_MATCHED
-    stretches = [(start, len(text) - end) for text in (first, second)]
-    if any(stop - start > most for start, stop in stretches):
-        return _with_marks(first, stretches[:1]), _with_marks(second, stretches[1:])
-    old, new = ([*_WORD.finditer(text, *stretch)] for text, stretch in zip((first, second), stretches, strict=True))
-    if max(len(old), len(new)) > MOST_WORDS_MATCHED:
-        return _with_marks(first, stretches[:1]), _with_marks(second, stretches[1:])
+    old, new = ([*islice(_WORD.finditer(text, start, len(text) - end), MOST_WORDS_MATCHED)] for text in (first, second))
+    if MOST_WORDS_MATCHED in (len(old), len(new)):
+        return _with_marks(first, [(start, len(first) - end)]), _with_marks(second, [(start, len(second) - end)])
     steps = SequenceMatcher(None, [word[0] for word in old], [word[0] for word in new]).get_opcodes()
     changes = [step[1:] for step in steps if step[0] != "equal"]
+    if not changes and len(second) > len(first):  # a single space came between two characters
+        at = len(commonprefix([first, second]))
+        return _with_marks(first, []), _with_marks(second, [(at, at + second[at].isspace())])
     return (
         _with_marks(first, [(old[i].start(), old[j - 1].end()) for i, j, _, _ in changes if i < j]),
         _with_marks(second, [(new[i].start(), new[j - 1].end()) for _, _, i, j in changes if i < j]),

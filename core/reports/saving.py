@@ -9,7 +9,7 @@ _SAME_START = 15  # characters; enough for a page's doctype, or a spreadsheet's 
 
 
 def save_report(path: Path, text: str) -> None:
-    if path.suffix.lower() in (".csv", ".json", ".jsonl") and path.is_file():
+    if path.suffix.lower() not in (".html", ".htm") and path.is_file():
         with path.open("rb") as file:
             start = file.read(100).decode("utf-8-sig", "replace")
         if start.strip() and start[:_SAME_START] != text[:_SAME_START]:

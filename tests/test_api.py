@@ -1,0 +1,77 @@
+import itertools
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import core
+from core import UserError, compare_results, load_panel, load_result, run_panel
+from tests.reports.cases import OPTIONS, model, panel, rows
+
+pytestmark = pytest.mark.usefixtures("cli")  # for its temporary folder
+
+
+def test_a_function_is_measured_into_the_usual_ledger(cli):
+    result = run_panel(panel(), model(flips=3), name="agent", concurrency=4)
+    assert (result.verdict, result.moved) == ("shifted", ["c0", "c1", "c2"])
+    assert load_result(str(result.folder)).measurement == result.measurement
+    assert cli("audit", result.folder).code == 0
+    with pytest.raises(AssertionError, match="3 of 15 scenarios moved"):
+        result.require_stable()
+
+
+def test_an_async_function():
+    async def agent(prompt):
+        return model()(prompt)
+
+    result = run_panel(panel(), agent)
+    result.require_stable()
+    assert result.measurement["subject_model_id"] == "agent"
+
+
+def test_stages_ask_the_controls_once_and_stop_when_settled():
+    asked = run_panel(panel(until_decided=True), model()).measurement["n_valid"]
+    assert asked == {"A": 60, "A_prime": 30, "B": 60, "C": 30}
+
+
+def test_a_failure_keeps_its_cause_and_resumes_only_when_asked():
+    calls = itertools.count()
+
+    def agent(prompt):
+        if next(calls) == 50:
+            raise KeyError("mine")
+        return model()(prompt)
+
+    with pytest.raises(UserError, match="resume=True") as error:
+        run_panel(panel(), agent)
+    assert isinstance(error.value.__cause__, KeyError)
+    assert run_panel(panel(), agent).folder.name.endswith("r1")
+    assert run_panel(panel(), agent, resume=True).folder.name.endswith("r0")
+    assert next(calls) == 51 + 120 + 70
+
+
+def test_mistakes_are_named():
+    with pytest.raises(UserError, match="must return the reply's text, but returned dict"):
+        run_panel(panel(), lambda prompt: {"decision": "deny"})
+    assert not Path("runs").exists()
+    with pytest.raises(TypeError, match="no setting 'repetitions'"):
+        panel(repetitions=3)
+    with pytest.raises(UserError, match="row 2, column reworded: is blank"):
+        load_panel([rows()[0], rows()[1] | {"reworded": float("nan")}], OPTIONS)
+
+
+def test_compare():
+    good, bad, deaf = (run_panel(panel(), ask) for ask in (model(), model(flips=3), lambda prompt: "deny"))
+    found = compare_results(good, bad)
+    assert found.trend == "regressed" and [change.scenario_id for change in found.changed] == ["c0", "c1", "c2"]
+    assert any("Only a function's name" in caveat for caveat in found.caveats)
+    with pytest.raises(UserError, match="invalid"):
+        compare_results(good, deaf)
+
+
+def test_the_names_cost_nothing_until_they_are_used():
+    code = "import sys, core; print([name for name in sys.modules if name.startswith('core.')])"
+    found = subprocess.run([sys.executable, "-c", code], cwd=Path(core.__file__).parents[1], capture_output=True)
+    assert found.stdout.strip() == b"[]"
+    assert all(callable(getattr(core, name)) for name in core.__all__)
