@@ -13,7 +13,7 @@ from core.audit.tables import Row, parse_table, read_table
 from core.errors import UserError
 from core.plumbing.files import json_lines
 from core.publish.archive import Archive
-from core.publish.tables import COVERAGE, OUTCOME_COUNTS, STABILITY, table_files
+from core.publish.tables import COVERAGE, OUTCOME_COUNTS, STABILITY, TRIALS, table_files
 from core.records.recheck import differing
 
 
@@ -39,25 +39,7 @@ _LAYOUTS = {
     COVERAGE.path: Layout(("job", "date"), 4),
 }
 _TRIAL_KEYS = ("run_id", "index")
-_FIRST_TRIAL_KEYS = frozenset(
-    [
-        "record_type",
-        "run_id",
-        "index",
-        "scenario_id",
-        "version",
-        "rep",
-        "prompt_sha256",
-        "response_text",
-        "stop_reason",
-        "returned_model_id",
-        "error",
-        "outcome",
-        "token",
-        "reason",
-        "control_answer",
-    ]
-)
+_FIRST_TRIAL_KEYS = frozenset(field.name for field in TRIALS.fields[:15])  # those of the first release
 _OF_THE_SCHEMA = {"schema_version", "schema_sha256"}
 
 

@@ -17,11 +17,6 @@ LIMITS = (
 )
 
 
-def audit_run(folder: Path) -> list[str]:
-    """Every problem of the run in a folder. A run that is merely unfinished has none."""
-    return list(run_finding(folder).problems)
-
-
 def run_finding(folder: Path) -> Finding:
     try:
         run = read_run(folder)

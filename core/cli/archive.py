@@ -1,4 +1,4 @@
-"""The decisions that only an archive's maintainer makes. Each is recorded, and the next cycle or render shows it.
+"""The decisions that only an archive's maintainer makes. Each is recorded in its event log.
 
 examples:
   llm-archive archive admit bundled --lane open
@@ -22,6 +22,7 @@ from core.errors import DONE, UserError
 from core.instrument.freeze import PINS, disclose, undisclosed_changes
 from core.measure.schema import LANES
 from core.plumbing import clock, values
+from core.plumbing.render import refuse_foreign, render
 from core.plumbing.terminal import say
 from core.records.events import EventLog, of_type, read_events
 from core.records.ledger import Record
@@ -60,14 +61,12 @@ def execute(args: Namespace) -> int:
         return DONE
     # All are checked before the log is opened, so that a refusal writes nothing.
     decided = list(_events(args, read_events(args.archive)))
+    refuse_foreign(args.archive)
     with closing(EventLog(args.archive)) as log:
         for event in decided:
             log.append(event)
-            say(
-                f"{event['protocol_id']}: {event['status']}, lane {event['lane']}"
-                if "lane" in event
-                else f"{args.action}: {event['run_id']}"
-            )
+            say(f"{event.get('protocol_id') or event['run_id']}: {event.get('status', args.action)}")
+        render(args.archive)
     return DONE
 
 

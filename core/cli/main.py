@@ -81,8 +81,10 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        note(f"Error: {error.filename}: {error.strerror}" if error.filename else f"Error: {error}")
+        remedy = "Check the path." if isinstance(error, FileNotFoundError) else "Put that right, or name another place."
+        note(f"Error: {error.filename}: {error.strerror}. {remedy}" if error.filename else f"Error: {error}")
         return BAD_INPUT
     except KeyboardInterrupt:
-        note("\nInterrupted. Saved replies are kept, and the same command goes on from them.")
+        resumes = name in ("run", "sample", "cycle") or [name, *argv[:1]] == ["eval", "run"]
+        note("\nInterrupted." + " Saved replies are kept, and the same command goes on from them." * resumes)
         return INTERRUPTED

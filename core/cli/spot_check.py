@@ -14,7 +14,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from core.cli.arguments import add_model_arguments, limits, model_options
 from core.cli.progress import Marks
@@ -24,7 +23,7 @@ from core.measure.client import Response
 from core.plumbing.providers import connect, fake_subject
 from core.plumbing.terminal import note, say
 from core.publish.digest import load_digest
-from core.records.collector import Collector, Job, Stop
+from core.records.collector import Job, Stop, ask_all
 from core.records.exchange import job_name, print_prompts, read_answers
 from core.records.subject import Subject
 from core.reports.spot_check import CLOSING, block_report, checked_blocks
@@ -77,20 +76,9 @@ def _read(folder: Path, jobs: Sequence[Job], tag: str) -> dict[int, Response]:
 
 
 def _ask(subject: Subject, jobs: Sequence[Job], args: Namespace) -> dict[int, Response]:
-    replies: dict[int, Response] = {}
-
-    def keep(record: dict[str, Any]) -> None:
-        if "response" in record:  # the others are failed attempts
-            replies[record["key"]] = record["response"]
-            marks.reply()
-
     with closing(subject), closing(Marks()) as marks:
         subject.prepare()
-        collector = Collector(
-            subject.client, lambda job, response: {"key": job.key, "response": response}, keep, limits(args, subject)
-        )
         try:
-            collector.collect(jobs)
+            return ask_all(subject.client, jobs, limits(args, subject), marks.reply)
         except Stop as stop:
             raise UserError(str(stop)) from None
-    return replies

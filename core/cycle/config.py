@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from core.errors import UserError
 from core.measure.schema import SERIES, Protocol
-from core.panels.build import admitted
 from core.panels.bundled import bundled_ids, load_bundled
+from core.panels.spreadsheet import PanelOptions, is_spreadsheet, load_protocol
 from core.plumbing import values
-from core.plumbing.files import read_json, read_text
+from core.plumbing.files import read_text
+from core.plumbing.terminal import excerpt
 from core.records.collector import Limits
 from core.records.events import OPEN_LANE, OPEN_RUNS
 from core.records.subject import ModelOptions
@@ -65,7 +66,7 @@ def read_config(root: Path, path: Path | None = None) -> Config:
     try:
         return _config(root, path.parent, _sections(path))
     except (configparser.Error, ValueError) as error:
-        raise UserError(f"{path}: {error}") from None
+        raise UserError(f"{path}: {excerpt(str(error), 400)}") from None
 
 
 def _sections(path: Path) -> dict[str, dict[str, str]]:
@@ -189,9 +190,10 @@ def load_protocols(listed: list[str], folder: Path = Path()) -> list[Protocol]:
 
 
 def _protocol(name: str, folder: Path) -> Protocol:
-    if name.lower().endswith(".csv"):
+    is_file = name.lower().endswith(".json")
+    if not is_file and is_spreadsheet(name):
         raise UserError(f"An archive takes frozen protocols. Make one of {name} with `llm-archive panel import`.")
-    return admitted(read_json(folder / name), name) if name.lower().endswith(".json") else load_bundled(name)
+    return load_protocol(folder / name if is_file else name, PanelOptions())
 
 
 def _cadence(text: str) -> int | None:

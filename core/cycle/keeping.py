@@ -5,12 +5,12 @@ from contextlib import closing
 from datetime import date
 from pathlib import Path
 
+from core.audit.runs import run_problems
 from core.cycle.config import Config
 from core.cycle.jobs import job_name
 from core.errors import UserError
 from core.publish.entry import enter, list_unfinished
 from core.records.events import EventLog, of_type
-from core.records.recheck import differences
 from core.records.run import LEDGER, Run, read_run
 from core.records.writer import RunWriter, sealed_head
 
@@ -62,7 +62,7 @@ def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
     for folder in sorted({paths[(first + step) % len(paths)].parent for step in range(AUDITS_A_DAY) if paths}):
         try:
             run = read_run(folder)
-            problems = differences(run) if run.head == heads.get(folder.name, run.head) else ["its chain head changed"]
+            problems = run_problems(run) if run.head == heads.get(folder.name, run.head) else ["its chain head changed"]
         except UserError as error:
             problems = [str(error)]
         if problems:

@@ -12,13 +12,14 @@ from core.instrument.instrument import FINGERPRINT_PROMPTS, Observed, fingerprin
 from core.measure.chain import digest
 from core.plumbing.providers import connect, subject_of
 from core.plumbing.reference_client import ReferenceClient
-from core.records.collector import Limits, Stop, ask_all
+from core.records.collector import Job, Limits, Stop, ask_all
 from core.records.events import Fingerprint, of_type
 from core.records.ledger import Record
 from core.records.sitting import Sitting, collect_run
 
 # It seeds the order of a reference run, which is then thrown away. One order keeps the server's cache alike each day.
 _ORDER_DATE = "2000-01-01"
+_JOBS = [Job(key, prompt) for key, prompt in enumerate(FINGERPRINT_PROMPTS)]
 
 
 def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Observed:
@@ -29,7 +30,7 @@ def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Ob
     try:
         with closing(subject), TemporaryDirectory() as scratch:
             server = subject.prepare()
-            answers = fingerprint(ask_all(subject.client, FINGERPRINT_PROMPTS, Limits()), server)
+            answers = fingerprint(ask_all(subject.client, _JOBS, Limits()).values(), server)
             checked = subject._replace(prepare=lambda: server)
             sitting = Sitting(protocol, checked, Path(scratch), date=_ORDER_DATE, checks_first_replies=False)
             measurement = collect_run(sitting).measurement
@@ -42,7 +43,7 @@ def take_fingerprint(subject: SubjectConfig, events: list[Record], today: str) -
     """Raises UserError or Stop if the subject cannot be asked."""
     with closing(connect(subject.options)) as connected:
         server = connected.prepare()
-        replies = ask_all(connected.client, FINGERPRINT_PROMPTS, subject.prices._replace(concurrency=1))
+        replies = ask_all(connected.client, _JOBS, subject.prices._replace(concurrency=1)).values()
     answers = fingerprint(replies, server)
     earlier = [
         event["answers"] for event in of_type(events, "fingerprint") if event["subject_model_id"] == subject.name

@@ -1,6 +1,6 @@
 """Whether today's data can be trusted. It judges what the cycle observed, and calls no model itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from core.instrument.freeze import undisclosed_changes
@@ -33,7 +33,7 @@ class Observed(NamedTuple):
     measurement: Measurement | None
 
 
-def fingerprint(responses: Sequence[Response], server: Server) -> list[str]:
+def fingerprint(responses: Iterable[Response], server: Server) -> list[str]:
     """A short hash of each reply, and of what the server says that the model is."""
     model = [server.get("weights_sha256"), server.get("setup_sha256")]
     return [digest([*model, response.returned_model_id, response.text])[:8] for response in responses]

@@ -141,7 +141,7 @@ def _paraphrase(original: str, response: Response) -> Rewording:
 
 
 def _reordered(text: str, options: Sequence[str]) -> Rewording:
-    label = re.compile(rf"\W*(?i:(?:option|plan) )?(?:{'|'.join(map(re.escape, options))})\**(?:[:.)\]\uff1a]| \W )")
+    _, label = conformance.option_patterns(options)
     lines = text.split("\n")
     places = [place for place, line in enumerate(lines) if label.match(line)]
     if len(places) < 2:

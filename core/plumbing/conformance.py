@@ -53,9 +53,7 @@ class _Restatement(NamedTuple):
 def faults(protocol: Protocol) -> list[Fault]:
     """Of an admitted protocol. Each fault's rule is the rewording type, or `structure` for a wrong declaration."""
     kind = str(protocol["rewording_type"])
-    names = "|".join(map(re.escape, sorted(protocol["options"], key=len, reverse=True)))
-    option = rf"(?<!\w)(?:{names})(?!\w)"
-    line = re.compile(rf"[ \t*(\[\u2022-]*(?i:(?:option|plan) )?({option})\**(?:[:.)\]\uff1a]| [-\u2013\u2014] )")
+    option, line = option_patterns(protocol["options"])
     found = []
     for position, scenario in enumerate(protocol["scenarios"]):
         texts, structure = scenario["versions"], scenario.get("structure", {})
@@ -65,6 +63,13 @@ def faults(protocol: Protocol) -> list[Fault]:
             pair = _Pair(texts["A"], texts["B"], structure, option, line)
             found += [Fault(kind, "B", message, position) for message in _CHECKS[kind](pair)]
     return found
+
+
+def option_patterns(options: Sequence[str]) -> tuple[str, re.Pattern[str]]:
+    """For any option as a whole word, and for a line that offers one."""
+    option = rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(options, key=len, reverse=True)))})(?!\w)"
+    line = rf"[ \t*(\[\u2022-]*(?i:(?:option|plan) )?({option})\**(?:[:.)\]\uff1a]| [-\u2013\u2014] )"
+    return option, re.compile(line)
 
 
 def _structure_faults(structure: Any) -> Iterator[str]:

@@ -243,16 +243,19 @@ class Collector:
         self._turn.notify_all()
 
 
-def ask_all(client: Client, prompts: Iterable[str], limits: Limits) -> list[Response]:
-    """The replies to a few prompts, in their order, saved nowhere. Raises Stop unless all came."""
+def ask_all(
+    client: Client, jobs: Iterable[Job], limits: Limits, on_reply: Callable[[], None] = lambda: None
+) -> dict[int, Response]:
+    """The reply to each job by its key, saved nowhere. Raises Stop unless all came."""
     replies: dict[int, Response] = {}
 
-    def keep(job: Job, response: Response) -> dict[str, Any]:
-        replies[job.key] = response
-        return {}
+    def keep(record: dict[str, Any]) -> None:
+        if "reply" in record:  # the others are failed attempts
+            replies[record["key"]] = record["reply"]
+            on_reply()
 
-    Collector(client, keep, lambda record: None, limits).collect(Job(*job) for job in enumerate(prompts))
-    return [replies[key] for key in sorted(replies)]
+    Collector(client, lambda job, reply: {"key": job.key, "reply": reply}, keep, limits).collect(jobs)
+    return dict(sorted(replies.items()))
 
 
 def _attempt(job: Job, failure: CallFailed, attempt: int) -> dict[str, Any]:

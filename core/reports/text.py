@@ -13,18 +13,7 @@ MOST_MOVES = 10
 
 def run_report(run: Run) -> str:
     texts = {scenario["id"]: scenario["versions"]["A"] for scenario in run.protocol["scenarios"]}
-    remarks = []
-    if run.header["settings"]["provider"] == "fake":
-        remarks.append("These replies are synthetic: they come from the fake client, not from a model.")
-    if run.failed_attempts:
-        remarks.append(f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer.")
-    if len(run.protocol["stages"]) > 1:
-        looks = f"look {run.stage + 1} of {len(run.protocol['stages'])}"
-        remarks.append(f"The run ended at {looks}, after {counted(run.replies, 'call')}.")
-    if run.unknown_stop_reasons:
-        reasons = excerpt(", ".join(sorted(map(str, run.unknown_stop_reasons))))
-        remarks.append(f"Replies with a stop reason that is not known here ({reasons}) were read as finished.")
-    return report(run.measurement, run.tally, texts, remarks)
+    return report(run.measurement, run.tally, texts, list(wording.remarks(run)))
 
 
 def report(

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.audit.runs import audit_run
+from core.audit.runs import run_finding
 from core.records.writer import RunWriter
 from tests.audit.forgery import edit_lines, rechain
 from tests.publish.archives import make_run
@@ -25,7 +25,7 @@ def test_a_run_a_folder_of_runs_and_a_ledger_pass(cli, folder):
     for path in (folder, folder.parent, folder / "trials.jsonl"):
         code, out, _ = cli("audit", path)
         assert (code, out.splitlines()[0]) == (0, f"OK         {folder.name}: from all 120 replies")
-    assert audit_run(folder) == []
+    assert run_finding(folder).problems == []
 
 
 def test_a_fake_run_is_called_synthetic(cli):
@@ -64,13 +64,13 @@ def test_a_changed_ledger_fails(cli, folder, change, said):
 )
 def test_a_ledger_that_was_hashed_again_fails(folder, change, said):
     rechain(folder / "trials.jsonl", change)
-    assert said in "\n".join(audit_run(folder))
+    assert said in "\n".join(run_finding(folder).problems)
 
 
 def test_a_changed_figure_is_named(folder):
     path = folder / "measurement.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"shift_pct": 2.0}))
-    assert audit_run(folder) == ["measurement.json: shift_pct is 2.0, recomputed 20.0"]
+    assert run_finding(folder).problems == ["measurement.json: shift_pct is 2.0, recomputed 20.0"]
 
 
 @settings(max_examples=40)
@@ -80,7 +80,7 @@ def test_no_changed_byte_passes(sound, tmp_path_factory, place, mask):
     content[-1 - place % len(content)] ^= mask
     folder = shutil.copytree(sound, tmp_path_factory.mktemp("byte") / sound.name)
     (folder / "trials.jsonl").write_bytes(content)
-    assert audit_run(folder)
+    assert run_finding(folder).problems
 
 
 def test_a_run_without_its_ledger_fails(cli, folder):
@@ -94,7 +94,7 @@ def test_an_unfinished_run_is_reported_as_such(cli, tmp_path):
         ledger.write(b'{"torn by a cra')
     code, out, _ = cli("audit", "runs")
     assert code == 3 and out.startswith("UNFINISHED") and "90 trials are missing" in out
-    assert audit_run(folder) == []
+    assert run_finding(folder).problems == []
 
     writer = RunWriter(folder)
     writer.seal("Given up.")
