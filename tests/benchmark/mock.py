@@ -5,7 +5,6 @@ import json
 import re
 import sys
 
-LATENCY = float(sys.argv[1])
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
 
@@ -21,7 +20,7 @@ def completion(option):
 
 
 class Connection(asyncio.Protocol):
-    calls = 0
+    calls = latency = 0
     replies = (completion("A"), completion("A"), completion("B"))
 
     def connection_made(self, transport):
@@ -37,8 +36,8 @@ class Connection(asyncio.Protocol):
         Connection.calls += bool(length)
         # The answers vary, so that the statistics have work to do.
         reply = self.replies[hash(body) % 3] if length else framed({"calls": Connection.calls})
-        if LATENCY:
-            asyncio.get_running_loop().call_later(LATENCY, self.send, reply)
+        if self.latency:
+            asyncio.get_running_loop().call_later(self.latency, self.send, reply)
         else:
             self.send(reply)
 
@@ -50,4 +49,5 @@ async def serve():
 
 
 if __name__ == "__main__":
+    Connection.latency = float(sys.argv[1])
     asyncio.run(serve())
