@@ -49,7 +49,7 @@ def read_sheet(path: Path, columns: Mapping[str, str]) -> Sheet:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UserError(f"{path}, line {line} holds a NUL character. Remove it, or save the file as CSV (UTF-8).")
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
     separator, header_number = _find_header(text, set(wanted.values()), str(path))
     return _sheet(str(path), islice(_records(text, separator, str(path)), header_number - 1, None), columns)
 
