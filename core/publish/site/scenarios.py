@@ -1,9 +1,7 @@
 """A run's scenarios with their real replies, and the worked example that opens the page."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from fractions import Fraction
 
 from core.measure.schema import VERSIONS, Scenario
@@ -14,6 +12,7 @@ from core.publish.archive import Published
 from core.publish.site.parts import ASSETS, folded, ledger_link, protocol_name, shown
 from core.records.run import Run
 from core.reports import wording
+from core.reports.marking import marked
 
 MOST_SCENARIOS = 30
 MOST_REPLIES = 3  # different ones, to one version of one scenario
@@ -110,16 +109,13 @@ def _replies(run: Run, scenario_ids: list[str]) -> Replies:
 
 def _versions(entry: Published, scenario: Scenario, replies: Replies) -> Html:
     texts = {version: shown(text) for version, text in scenario["versions"].items()}
-    marked = {
-        "A": _marked(texts["A"], texts["B"]),
-        "B": _marked(texts["B"], texts["A"]),
-        "A_prime": _marked(texts["A_prime"], texts["A"]),
-    }
+    original, reworded = marked(texts["A"], texts["B"])
+    wordings = {"A": original, "B": reworded, "A_prime": marked(texts["A"], texts["A_prime"])[1]}
     cards = []
     for version in filter(entry.tally["scenarios"][scenario["id"]].__contains__, _ROLES):
         key = scenario.get("control_answer") if version == "C" else None
         heading = tag("p", _ROLES[version], key and inert(f" ({key} is right)"), class_="role")
-        text = tag("p", marked.get(version, texts[version]), class_="asked")
+        text = tag("p", wordings.get(version, texts[version]), class_="asked")
         cards.append(tag("div", heading, text, _said(replies[scenario["id"], version])))
     return tag("div", cards, class_="versions")
 
@@ -133,18 +129,3 @@ def _said(replies: Counter[tuple[str, str]]) -> Iterator[Html]:
         yield tag("p", tag("samp", text), tag("small", reading, f" ×{count}" * (count > 1)), class_="reply")
     if len(replies) > MOST_REPLIES:
         yield tag("small", f"and {len(replies) - MOST_REPLIES:,} more in the ledger")
-
-
-def _marked(text: str, other: str) -> Html:
-    """
-    >>> _marked("exactly 90 survive.", "exactly 210 die.")
-    'exactly <mark>90 survive.</mark>'
-    """
-    words, others = (re.findall(r"\s*\S+|\s+", each) for each in (text, other))
-    matcher = SequenceMatcher(None, [word.strip() for word in words], [word.strip() for word in others])
-    pieces: list[object] = []
-    for change, start, end, _, _ in matcher.get_opcodes():
-        piece = "".join(words[start:end])
-        bare = piece.lstrip()
-        pieces += [piece.removesuffix(bare), tag("mark", bare)] if change != "equal" and bare else [piece]
-    return markup(pieces)
