@@ -42,7 +42,7 @@ def edit(request: Place) -> Reply:
     try:
         reply["fingerprint"] = benchmark_from(value, name).sha256
     except Invalid as fault:
-        reply |= {"fault": str(fault), "path": fault.path}
+        reply |= {"fault": f"{fault.path} {fault.problem}.", "path": fault.path}
     return reply | {"text": json_text(value) if is_edited else text}
 
 

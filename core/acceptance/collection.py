@@ -93,6 +93,7 @@ class _Collection:
         trials = (trial for progress in journal.models.values() for trial in progress.trials.values())
         self._bytes = sum(_size(trial["case_id"], trial["response"]) for trial in trials)
         self.new_replies, self._calls, self._spent = 0, 0, 0.0  # the budgets are for all arms together
+        self._most_tokens = 0, 0
         self.has_only_failed = not journal.written and not self.saved()
 
     def saved(self) -> int:
@@ -117,7 +118,6 @@ class _Collection:
                 if stop.cause == "budget":  # the collector's own message knows only this arm's share
                     message = f"Stopped by --max-calls or --max-cost, after {counted(self._calls, 'request')}."
                     self.has_only_failed = False
-                    self._spent = float("inf")
                 self._add(arm, "stop", cause=stop.cause, message=without_home(message))
             finally:
                 for subject in arm.modes.values():
@@ -172,7 +172,9 @@ class _Collection:
         if limits.max_calls is not None:
             limits = limits._replace(max_calls=limits.max_calls - self._calls)
         if limits.max_cost is not None:
-            limits = limits._replace(max_cost=max(0, limits.max_cost - self._spent))
+            # A new collector has yet to learn what a call costs, and would make one more.
+            left = limits.max_cost - self._spent
+            limits = limits._replace(max_cost=left if left >= limits.cost(*self._most_tokens) else 0)
         named = (trial["returned_model_id"] for trial in self._journal.models[arm.model].trials.values())
         model = next(filter(None, named), None)
         collector = Collector(
@@ -200,10 +202,10 @@ class _Collection:
         if record["record_type"] == "attempt":
             return
         self.has_only_failed = False
-        self._spent += arm.limits.cost(
-            record["input_tokens"] or tokens_in(record["prompt_characters"]),
-            record["output_tokens"] or tokens_in(len(record["response"])),
-        )
+        read = record["input_tokens"] or tokens_in(record["prompt_characters"])
+        written = record["output_tokens"] or tokens_in(len(record["response"]))
+        self._spent += arm.limits.cost(read, written)
+        self._most_tokens = max(self._most_tokens[0], read), max(self._most_tokens[1], written)
         if record["record_type"] == "trial":
             self.new_replies += 1
             self._bytes += _size(record["case_id"], record["response"])

@@ -23,4 +23,12 @@ def rendered(report: "Report", form: str) -> str:
         from core.acceptance.junit_report import junit_report
 
         return junit_report(report)
-    return json_text(report)
+    return _json_report(report)
+
+
+def _json_report(report: "Report") -> str:
+    """As `json_text` gives it, but a configuration at a time: the encoder needs five times its output in memory."""
+    opening = '\n  "configurations": ['
+    head, tail = json_text({**report, "configurations": []}).split(opening)
+    results = (("\n" + json_text(result)[:-1]).replace("\n", "\n    ") for result in report["configurations"])
+    return "".join((head, opening, ",".join(results), "\n  ", tail))

@@ -52,7 +52,10 @@ def _badge(value: str) -> Html:
 
 def _summary(number: int, result: Result, policy: Policy) -> Html:
     name, outcome, *figures = wording.summary(result)
-    pairs = zip(wording.SUMMARY_HEADINGS[2:], figures, strict=True)
+    pairs = list(zip(wording.SUMMARY_HEADINGS[2:], figures, strict=True))
+    cause = "unknown" if outcome == "insufficient_evidence" else "fail"
+    if unmet := [check for check, value in result["checks"].items() if value == cause]:
+        pairs.append(("Fails" if cause == "fail" else "Unknown", ", ".join(unmet)))
     return tag(
         "article",
         tag("h3", tag("a", name, href=f"#configuration-{number}")),

@@ -35,7 +35,7 @@ class Progress:
 
 
 def ledger_beside(output: Path) -> Path:
-    return output.with_name(f"{output.name}.ledger.jsonl")
+    return output.parent / f"{output.name}.ledger.jsonl"
 
 
 class Journal:

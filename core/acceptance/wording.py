@@ -115,6 +115,9 @@ def checks(result: Result, policy: Policy) -> Iterator[tuple[str, str, str]]:
         + ("" if cost["complete"] else f", from {cost['observations']:,} of {expected:,} attempts")
         + ("" if dearest is None else f"; ceiling {euros(dearest)}"),
     }
+    for name, observations in (("latency", latency["observations"]), ("cost", cost["observations"])):
+        if not observations:
+            figures[name] = "unknown: none is recorded"
     return ((name, result["checks"][name], said) for name, said in figures.items())
 
 

@@ -116,7 +116,7 @@ const openBundled = async () => openBenchmark({ name: "benchmark.json", text: (a
 
 async function setRun(file) {
   run = file;
-  byId("run-name").textContent = run.name;
+  byId("run-name").textContent = `Loaded: ${run.name}`;
   byId("evaluate").disabled = byId("download-run").disabled = false;
   clearReport();
   await within("report", showCommand);
