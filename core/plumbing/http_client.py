@@ -89,8 +89,6 @@ class HttpClient(ABC):
             if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]{0,30}|[A-Z0-9_]+", self._variable):
                 raise UserError("--api-key-env takes the name of an environment variable, not the key itself.")
             raise UserError(f"{self._variable} is not set. Put the key for {self.url.hostname} in it.")
-        if re.search("[^!-~]", self._key):
-            raise UserError(f"The key in {self._variable} holds a space or a character that no key has.")
         return self.server()
 
     def complete(self, prompt: str, meta: Meta) -> Response:

@@ -6,6 +6,7 @@ It follows no redirect, so a key goes only to the host that it was meant for.
 import http.client
 import json
 import re
+import socket
 import ssl
 import time
 from base64 import b64encode
@@ -56,23 +57,34 @@ class Transport:
     def __init__(self, url: SplitResult, headers: Mapping[str, str]) -> None:
         self._url, self._proxy = url, _proxy_for(url)
         self._origin = f"{url.scheme}://{url.netloc}"
-        self._headers = {"Content-Type": "application/json", "User-Agent": f"llm-archive/{__version__}", **headers}
-        self._idle: list[http.client.HTTPConnection] = []
-        self._prefix = ""
-        if self._proxy and url.scheme == "http":
-            self._prefix = self._origin
-            self._headers |= _proxy_headers(self._proxy)
+        self._idle: list[socket.socket] = []
+        is_relayed = self._proxy and url.scheme == "http"  # with https, the proxy sees only a tunnel
+        self._prefix, self._query = self._origin if is_relayed else "", url.query and f"?{url.query}"
+        fields = {
+            "Host": url.netloc,
+            "User-Agent": f"llm-archive/{__version__}",
+            "Accept-Encoding": "identity",
+            "Content-Type": "application/json",
+            **headers,
+            **(_proxy_headers(self._proxy) if self._proxy and is_relayed else {}),
+        }
+        if re.search("[^ -~]", "".join(fields.values())):
+            raise UserError("The key holds a line break, or another character that no key has. Copy it again.")
+        self._fields = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
 
     def send(self, path: str, body: object, timeout: float) -> Reply:
         """POST a body as JSON, or GET if it is None."""
-        data = None if body is None else json.dumps(body).encode()
-        target = self._prefix + path + (f"?{self._url.query}" if self._url.query else "")
+        # The headers never change, so they are checked once and go out with the body in one write. That saves a
+        # third of the time that http.client's own request() takes for a call.
+        data = "" if body is None else json.dumps(body)
+        method, length = ("POST", f"Content-Length: {len(data)}\r\n") if data else ("GET", "")
+        request = f"{method} {self._prefix}{path}{self._query} HTTP/1.1\r\n{self._fields}{length}\r\n{data}".encode()
         deadline = time.monotonic() + timeout
         try:
             # With no idle connection, or one that the server has closed meanwhile, make a new one.
             with suppress(IndexError, _ClosedUnanswered):
-                return self._exchange(self._idle.pop(), target, data, deadline)
-            return self._exchange(self._connect(timeout, path), target, data, deadline)
+                return self._exchange(self._idle.pop(), request, deadline)
+            return self._exchange(self._connect(timeout, path), request, deadline)
         except TimeoutError:
             message = f"{self._origin}{path} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
             raise CallFailed(message, "transient") from None
@@ -85,7 +97,7 @@ class Transport:
         while self._idle:
             self._idle.pop().close()
 
-    def _connect(self, timeout: float, path: str) -> http.client.HTTPConnection:
+    def _connect(self, timeout: float, path: str) -> socket.socket:
         url, wait = self._url, min(timeout, CONNECT_SECONDS)
         port = url.port or (443 if url.scheme == "https" else 80)
         first_hop = (self._proxy.hostname or "", self._proxy.port or 80) if self._proxy else (url.hostname or "", port)
@@ -103,23 +115,25 @@ class Transport:
             if isinstance(error, ssl.SSLCertVerificationError):
                 raise CallFailed(f"{problem} To trust a private authority, set SSL_CERT_FILE.") from None
             raise CallFailed(f"{problem} Is the server running, and is --base-url right?", "unreachable") from None
-        return connection
+        connected: socket.socket = connection.sock
+        return connected
 
-    def _exchange(
-        self, connection: http.client.HTTPConnection, target: str, data: bytes | None, deadline: float
-    ) -> Reply:
-        response = None
+    def _exchange(self, connection: socket.socket, request: bytes, deadline: float) -> Reply:
+        is_answered = False
         try:
-            connection.sock.settimeout(_seconds_left(deadline))
-            connection.request("GET" if data is None else "POST", target, data, self._headers)
-            with connection.getresponse() as response:
-                body = _body(response, deadline)
+            with http.client.HTTPResponse(connection) as response:
+                connection.settimeout(_seconds_left(deadline))
+                connection.sendall(request)
+                response.begin()
+                is_answered, body = True, _body(response, deadline)
         except BaseException as error:
             connection.close()
-            if response is None and isinstance(error, (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)):
+            if not is_answered and isinstance(error, (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)):
                 raise _ClosedUnanswered("the server closed it without an answer") from None
             raise
-        if not response.will_close:
+        if response.will_close:
+            connection.close()
+        else:
             self._idle.append(connection)
         return Reply(response.status, response.headers, body)
 

@@ -79,7 +79,10 @@ class Collector:
         self._client, self._to_record, self._save, self._limits = client, to_record, save, limits
         self._model = model  # the one that the server has named so far
         self._is_resumed, self._has_replied = is_resumed, False
-        self._turn = threading.Condition(threading.Lock())  # guards all below, and `save`
+        self._turn = threading.Condition(threading.Lock())  # guards the counts below
+        self._saving = (
+            threading.Lock()
+        )  # apart from that one, so that no worker waits for another's write to start a call
         self._halted = threading.Event()
         self._stop: BaseException | None = None
         self._last_failure: CallFailed | None = None
@@ -99,8 +102,9 @@ class Collector:
                 self._work(islice(queue, 0 if self._has_replied else 1))
                 self._in_threads(queue)
         except BaseException:
-            with self._turn:
+            with self._saving:
                 self._is_abandoned = True
+            with self._turn:
                 self._halt(Stop("failed", "Interrupted."))
             raise
         if self._stop:
@@ -110,11 +114,10 @@ class Collector:
 
     def accept(self, job: Job, result: Response | CallFailed) -> None:
         """Save a result that was collected elsewhere."""
-        with self._turn:
-            if isinstance(result, CallFailed):
-                self._save(_attempt(job, result, 1))
-            else:
-                self._keep(job, result, self._record(job, result, {"attempts": 1}))
+        if isinstance(result, CallFailed):
+            self._save(_attempt(job, result, 1))
+        else:
+            self._keep(job, result, self._record(job, result, {"attempts": 1}))
 
     def _in_threads(self, queue: Iterator[Job]) -> None:
         def work() -> None:
@@ -173,11 +176,14 @@ class Collector:
         try:
             response = self._client.complete(job.prompt, job.meta)
         except Exception as error:
+            failure = error if isinstance(error, CallFailed) else CallFailed(f"{type(error).__name__}: {error}")
+            self._unless_abandoned(self._save, _attempt(job, failure, attempt))
             with self._turn:
                 self._land()
-                return self._fail(job, attempt, error)
+                return self._after_failure(failure, error, attempt)
         latency_ms = round(1000 * (time.perf_counter() - start), 3)
         record = self._record(job, response, {"attempts": attempt, "started_at": started_at, "latency_ms": latency_ms})
+        self._unless_abandoned(self._keep, job, response, record)
         with self._turn:
             self._land()
             self._has_replied, self._failures_in_a_row = True, 0
@@ -185,12 +191,17 @@ class Collector:
             if self._limits.max_cost is not None:
                 cost = self._limits.cost_of(job.prompt, response)
                 self._spent, self._dearest = self._spent + cost, max(self._dearest, cost)
-            try:
-                if not self._is_abandoned:
-                    self._keep(job, response, record)
-            except Stop as stop:
-                self._halt(stop)
         return None
+
+    def _unless_abandoned(self, save: Callable[..., object], *what: object) -> None:
+        """After Ctrl-C the ledger is closed, while calls may still come back."""
+        try:
+            with self._saving:
+                if not self._is_abandoned:
+                    save(*what)
+        except Stop as stop:
+            with self._turn:
+                self._halt(stop)
 
     def _record(self, job: Job, response: Response, timing: Mapping[str, object]) -> dict[str, Any]:
         usage = {"input_tokens": response.input_tokens, "output_tokens": response.output_tokens}
@@ -206,11 +217,7 @@ class Collector:
             raise Stop("model_changed", message)
         self._save(record)
 
-    def _fail(self, job: Job, attempt: int, error: Exception) -> float | None:
-        if self._is_abandoned:
-            return None
-        failure = error if isinstance(error, CallFailed) else CallFailed(f"{type(error).__name__}: {error}")
-        self._save(_attempt(job, failure, attempt))
+    def _after_failure(self, failure: CallFailed, error: Exception, attempt: int) -> float | None:
         self._failures_in_a_row += 1
         if failure.retry_after > LONGEST_RETRY_AFTER_SECONDS:
             failure = CallFailed(f"{failure}\nThe server asks for a pause of {failure.retry_after:.0f} s.")
