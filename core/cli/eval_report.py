@@ -1,5 +1,6 @@
 """`llm-eval demo` and `llm-eval evaluate`: grade a run, and print or save its report."""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -88,7 +89,11 @@ def _demo(args: Namespace) -> int:
 
 def _evaluate(args: Namespace) -> int:
     _check_outputs([args.output], [args.run, args.benchmark, args.policy])
-    return _report(args, read_benchmark(args.benchmark), read_json(args.run, MAX_BYTES), str(args.run))
+    gc.disable()  # a large run is millions of objects and no garbage: searching them took half the time
+    try:
+        return _report(args, read_benchmark(args.benchmark), read_json(args.run, MAX_BYTES), str(args.run))
+    finally:
+        gc.enable()
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
