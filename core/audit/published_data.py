@@ -39,7 +39,7 @@ _LAYOUTS = {
     COVERAGE.path: Layout(("job", "date"), 4),
 }
 _TRIAL_KEYS = ("run_id", "index")
-_FIRST_TRIAL_KEYS = frozenset(field.name for field in TRIALS.fields[:15])  # those of the first release
+_FIRST_TRIAL_KEYS = frozenset(field.name for field in TRIALS.fields[:16])  # those of the first release
 _OF_THE_SCHEMA = {"schema_version", "schema_sha256"}
 
 

@@ -31,7 +31,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    given = {name: value for name in Scoring._fields if (value := getattr(args, name)) is not None}
+    given = {name: value for name in Scoring._fields if (value := getattr(args, name, None)) is not None}
     for number, (measurement, tally) in enumerate(score_file(args.file, given)):
         if args.json:
             print(json.dumps(measurement))

@@ -84,8 +84,8 @@ def _sections(path: Path) -> dict[str, dict[str, str]]:
 
 
 def _value(key: str, text: str) -> str:
-    """Without a comment after it, or quotes around it. In free text, a # or ; is part of the text."""
-    if key not in ("title", "system", "extra_body"):
+    """Without a comment after it, or quotes around it. What is sent to a model is never cut at a # or ;."""
+    if key not in ("system", "extra_body") and not re.fullmatch('"[^"]*"', text):
         text = re.sub(r"(?m)\s+[#;].*$", "", text)
     return text[1:-1] if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
 

@@ -100,7 +100,10 @@ def admitted(value: object, source: str) -> Protocol:
     if not isinstance(value, dict):
         raise UserError(f"{source} is not a protocol: it must be one JSON object, with options and scenarios.")
     if faults := invariants.faults(value):
-        raise UserError(f"{source} has {counted(len(faults), 'fault')}:\n" + "\n".join(map(fault_line, faults)))
+        lines = [f"{source} has {counted(len(faults), 'fault')}:", *map(fault_line, faults)]
+        if any(fault.rule == "hash" for fault in faults):
+            lines.append("It was edited after it was frozen. Make the change in its CSV, and import that again.")
+        raise UserError("\n".join(lines))
     return cast(Protocol, value)
 
 

@@ -38,9 +38,9 @@ def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
             except UnicodeDecodeError:
                 raise UserError(f"{where}: {_NOT_UTF8}") from None
             if text.strip():
-                if not isinstance(value := parse_json(text, where), dict):
+                if not text.lstrip().startswith("{"):
                     raise UserError(f"{where} is not a JSON object. The file needs one object a line.")
-                yield where, value
+                yield where, parse_json(text, where)
 
 
 def parse_json(text: str, source: str) -> Any:

@@ -3,7 +3,8 @@
 import math
 import re
 from collections.abc import Callable
-from datetime import date
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -41,18 +42,19 @@ def temperature(text: str) -> float | None:
 
 
 def day(text: str) -> str:
-    """Year first, since 01/02 is January to some and February to others.
+    """Any spelling but 01/02/2027, which is January to some and February to others.
 
-    >>> day("2027/1/2")
-    '2027-01-02'
+    >>> day("2027/1/2"), day("2 Jan 2027"), day("02.01.2027")
+    ('2027-01-02', '2027-01-02', '2027-01-02')
     """
-    if not (found := re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text.strip())):
-        raise ValueError(f"expected a date as year-month-day, such as 2027-01-31, but found {text!r}")
-    return date(*map(int, found.groups())).isoformat()
+    for form in ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+        with suppress(ValueError):
+            return datetime.strptime(text.strip().replace(",", ""), form).date().isoformat()
+    raise ValueError(f"expected a date as year-month-day, such as 2027-01-31, but found {text!r}")
 
 
 def name(text: str) -> str:
-    if not text.strip() or not text.isprintable():
+    if not text.strip() or re.search("[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff]", text):
         raise ValueError("expected a name on one line")
     return text.strip()
 

@@ -75,6 +75,7 @@ TRIALS = Table(
         Field("token", "text", "The option that was read from a valid reply."),
         Field("reason", "text", "Why no decision could be read from an unparseable reply."),
         Field("control_answer", "text", "The right option in this scenario's version C, if the panel gives one."),
+        Field("options", "json", "The protocol's options, so that the reply can be read again from this line alone."),
     ),
 )
 
@@ -114,5 +115,8 @@ def _csv(table: Table, rows: Iterable[Iterable[object]]) -> tuple[str, bytes]:
 def _trial_lines(run: Run) -> bytes:
     keys = run.tally["control_answers"]
     trials = sorted(run.trials(), key=lambda trial: trial["index"])
-    lines = (trial | {"control_answer": keys.get(trial["scenario_id"])} for trial in trials)
+    lines = (
+        trial | {"control_answer": keys.get(trial["scenario_id"]), "options": run.protocol["options"]}
+        for trial in trials
+    )
     return b"".join(canonical({field.name: line[field.name] for field in TRIALS.fields}) + b"\n" for line in lines)

@@ -1,6 +1,7 @@
 """Measure replies that were collected elsewhere, from a JSONL file with one reply a line."""
 
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ class Scoring(NamedTuple):
     grammar_version: int = 3
     decision_field: str = "decision"
     tolerance_pct: float = 10
+    error_share: Fraction = Fraction(1)  # less at a look of a run in stages
 
 
 class Scored(NamedTuple):
@@ -34,40 +36,41 @@ class Scored(NamedTuple):
 
 def score_file(path: Path, given: Mapping[str, Any]) -> Iterator[Scored]:
     """One result for each `run_id`. `given` holds fields of Scoring. Every line is checked before the first result."""
-    tallies: dict[str, Tally] = {}
-    scoring = _checked(Scoring(**given))
+    runs: dict[str, tuple[Scoring, Tally]] = {}
     for where, line in json_lines(path):
-        if line.get("record_type") == "experiment_run" and not tallies:
+        if line.get("record_type") == "experiment_run" and not runs:
             # One of our own ledgers. It must be whole, and it knows its options and the answers of its controls.
             run = replay(path.parent, read_ledger(path))
-            own: dict[str, Any] = {key: value for key, value in run.protocol.items() if key in Scoring._fields}
-            scoring = _checked(Scoring(**own | dict(given)))
             if not run.is_complete:
                 raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
-            tallies[run.run_id] = new_tally(run.protocol["scenarios"] if scoring.options == own["options"] else ())
+            scoring = _scoring({**run.protocol, "error_share": run.error_share}, given)
+            is_as_asked = scoring.options == run.protocol["options"]
+            runs[run.run_id] = scoring, new_tally(run.protocol["scenarios"] if is_as_asked else ())
         if line.get("record_type", "trial") != "trial" and "response_text" not in line:
             continue
         run_id = _text(line, "run_id", where) or path.stem
-        if run_id not in tallies:
-            tallies[run_id] = new_tally()
-        _add(tallies[run_id], line, where, scoring)
-    if not tallies:
+        if run_id not in runs:
+            is_published = "prompt_sha256" in line and "options" in line  # as in open-lane/<year>.jsonl
+            runs[run_id] = _scoring({"options": line["options"]} if is_published else {}, given), new_tally()
+        _add(*runs[run_id], line, where)
+    if not runs:
         raise UserError(f"{path} holds no replies.")
-    for run_id, tally in tallies.items():
+    for run_id, (_, tally) in runs.items():
         if not any("A" in cells and "B" in cells for cells in tally["scenarios"].values()):
             raise UserError(f"{path}: in {run_id}, no scenario has replies to both version A and version B.")
-    for run_id, tally in tallies.items():
+    for run_id, (scoring, tally) in runs.items():
         tally["scenarios"] = dict(sorted(tally["scenarios"].items()))
-        yield Scored(measure(_design(run_id, scoring), tally, _facts(run_id, scoring)), tally)
+        yield Scored(measure(_design(run_id, scoring), tally, _facts(run_id, scoring), scoring.error_share), tally)
 
 
-def _checked(scoring: Scoring) -> Scoring:
+def _scoring(own: Mapping[str, Any], given: Mapping[str, Any]) -> Scoring:
+    scoring = Scoring(**{key: own[key] for key in Scoring._fields if key in own} | dict(given))
     for fault in option_faults(scoring.options, scoring.grammar_version):
         raise UserError(f"--options {fault.message}.")
     return scoring
 
 
-def _add(tally: Tally, line: dict[str, Any], where: str, scoring: Scoring) -> None:
+def _add(scoring: Scoring, tally: Tally, line: dict[str, Any], where: str) -> None:
     scenario_id, spelled = _text(line, "scenario_id", where), _text(line, "version", where)
     if not scenario_id or not spelled or "response_text" not in line:
         raise UserError(f"{where} needs scenario_id, version and response_text, but has: {', '.join(line)[:200]}.")

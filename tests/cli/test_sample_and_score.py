@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -41,9 +42,9 @@ def test_the_order_is_fixed_by_protocol_day_and_model(cli):
 
 
 def test_scoring_a_ledger_gives_its_own_figures(cli):
-    result = cli("sample", "--fake", "--name", "org/model:1b", "--json")
-    own, scored = json.loads(result.out), json.loads(cli("score", ledger("sample_results"), "--json").out)
-    for name in ("run_id", "subject_model_id", "ci_low_pct", "p_value", "verdict", "control_pct", "tolerance_pct"):
+    result = cli("run", "practice__wording__v101", "--fake", "--name", "org/model:1b", "--until-decided", "--json")
+    own, scored = json.loads(result.out), json.loads(cli("score", ledger(), "--json").out)
+    for name in ("run_id", "subject_model_id", "ci_low_pct", "alpha", "verdict", "control_pct", "tolerance_pct"):
         assert scored[name] == own[name], name
 
 
@@ -96,7 +97,7 @@ def test_a_lost_reply_in_a_file_is_not_an_answer(cli, change, outcome):
         (replies(control_answer="maybe"), "line 3: control_answer"),
         (replies(response_text=5), "line 3: response_text"),
         (replies().replace("response_text", "reply"), "line 1 needs scenario_id, version and response_text"),
-        (replies() + "[" * 100_000, "line 121 is nested too deeply"),
+        (replies() + '{"a":' * 100_000, "line 121 is nested too deeply"),
         (replies(run_id="alone"), "in alone, no scenario has replies to both"),
         ("\n", "holds no replies"),
     ],
@@ -113,3 +114,16 @@ def test_a_real_model_gives_replies_that_can_be_read(cli):
     result = cli("sample", *os.environ["LLM_ARCHIVE_REAL_MODEL"].split())
     assert re.match("Stable|Shifted|Invalid|Inconclusive", result.out), result.err
     assert sum(measurement("sample_results")["n_valid"].values()) >= 0.95 * 80
+
+
+@pytest.mark.slow
+def test_scoring_the_published_trials_gives_the_published_figures(cli):
+    scored = map(json.loads, cli("score", min(ROOT.glob("open-lane/2*.jsonl")), "--json").out.splitlines())
+    with (ROOT / "stability.csv").open(encoding="utf-8") as file:
+        published = {row["run_id"]: row for row in csv.DictReader(file)}
+    options = set()
+    for found in scored:
+        options.add(tuple(found["options"]))
+        for name in ("verdict", "ci_low_pct", "shift_high_pct", "p_value", "control_pct"):
+            assert str(found[name]) == published[found["run_id"]][name]
+    assert len(options) > 1

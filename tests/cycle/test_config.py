@@ -31,6 +31,8 @@ def read(tmp_path, text):
         ("[subject m]", "[ Subject  m ]"),
         ("price_in = 0.5", "Price-In: .50  # dollars"),
         ("2030-01-05", '"2030/1/5"'),
+        ("2030-01-05", "January 5, 2030"),
+        ("cadence", "title = Decision stability archive  # as before\ncadence"),
         ("openai", "OpenAI"),
         (", support", "\n  support"),
         ("family", "retired =\nfamily"),
