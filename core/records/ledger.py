@@ -38,7 +38,8 @@ def chained(lines: Iterable[bytes], source: str) -> Iterator[Record]:
             head = follow(head, line.rstrip(b"\r\n"))
             record = json.loads(line.decode())
         except (ValueError, RecursionError) as error:
-            raise DamagedLedger(f"{source}, line {number} is damaged or out of place: {error}") from None
+            remedy = "It is never repaired: restore the file from a copy, or move it aside."
+            raise DamagedLedger(f"{source}, line {number} is damaged or out of place: {error}. {remedy}") from None
         yield record
 
 

@@ -34,6 +34,6 @@ def receipt(subject: Subject, server: Server, limits: Limits, order: str, channe
         "credential": subject.credential if channel == "live" else None,
         "limits": limits._asdict(),
         "order": order,
-        "warm_up": "none; the first call is made alone",
+        "warm_up": "none; the first call is made alone" if channel == "live" else "not known",
         "cache": "no reply is reused; the server's prompt cache is as the request's settings leave it",
     }
