@@ -70,15 +70,16 @@ def peers(_):
 
 def statistics(_):
     printed = subprocess.check_output([peers_python(), "-m", "tests.benchmark.in_process"], cwd=ROOT)
-    own, scipy, lanes, single = (1000 * float(seconds) for seconds in printed.split())
+    own, scipy, lanes, plain, tuned = (1000 * float(seconds) for seconds in printed.split())
     row(
         "A method 3 measurement, n = 120",
         f"{own:.0f} ms: {scipy / own:.1f}× as fast as SciPy ({scipy:.0f} ms)",
         "≥ 2×",
         scipy >= 2 * own,
     )
-    figure = f"{lanes:.0f} ms: {single / lanes:.1f}× as fast as one draw at a time ({single:,.0f} ms)"
-    row("Interval and floor of methods 1 and 2, n = 120", figure, "≥ 3×", single >= 3 * lanes)
+    for kind, single in (("as SPEC.md words it", plain), ("inlined and in integers", tuned)):
+        figure = f"{lanes:.0f} ms: {single / lanes:.1f}× as fast as one draw at a time, {kind} ({single:,.0f} ms)"
+        row("Interval and floor of methods 1 and 2, n = 120", figure, "≥ 3×", single >= 3 * lanes)
 
 
 def scale(_):

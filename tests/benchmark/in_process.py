@@ -1,4 +1,4 @@
-"""The statistics alone, at n = 120. It needs SciPy, and prints four times in seconds."""
+"""The statistics alone, at n = 120. It needs SciPy, and prints five times in seconds."""
 
 import random
 import timeit
@@ -7,11 +7,13 @@ from core.measure.measurement import measure
 from core.measure.resample import noise
 from core.panels.bundled import load_bundled
 from tests.benchmark import one_draw
+from tests.derivation.basics import Stream
+from tests.derivation.pooled import resample_replies
 from tests.simulation import fixed, logistic, simulate
 
 
 def best(function):
-    return min(timeit.repeat(function, number=1, repeat=7))
+    return min(timeit.repeat(function, number=1, repeat=5))
 
 
 if __name__ == "__main__":
@@ -36,6 +38,7 @@ if __name__ == "__main__":
         lambda: measure(design, tally, facts),
         with_scipy,
         lambda: noise(a, b, 2, 1),
+        lambda: resample_replies(a, b, Stream(1)),
         lambda: one_draw.noise(a, b, 1),
     )
     print(*map(best, work))
