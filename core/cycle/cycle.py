@@ -24,7 +24,7 @@ from core.records.sitting import Sitting, Stopped, collect_run
 from core.records.writer import unsealed
 from core.schedule.coverage import cause_of_stop, coverage, due, gap, unrecorded_gaps
 
-_AFFECTS_EVERY_JOB = ("provider_outage", "human_absent", "generation_retired_early")
+_AFFECTS_EVERY_JOB = ("provider_outage", "generation_retired_early")
 
 
 def run_cycle(config: Config, log: EventLog, tell: Callable[[str], None]) -> int:
@@ -114,8 +114,6 @@ class _Day:
             cause = self._unavailable.get(job.subject.name) or self._attempt(job)
             if job.name in new_in_bridge and before < inf:
                 self._spent_on_bridges += before - self._left()
-            if cause in _AFFECTS_EVERY_JOB:
-                self._unavailable[job.subject.name] = cause
             if cause:
                 self.has_gaps = True
                 self.tell(f"{job.name}: not measured ({cause})")
@@ -139,10 +137,15 @@ class _Day:
             run, stop = self._collect(job, out, self._left() if cost else None)
         except UserError as error:
             self.tell(f"{job.name}: {str(error).splitlines()[0]}")
-            return cause_of_stop("failed", error.__cause__)
+            # Only a failed first call speaks of the server. A run that has replies may be stuck on one prompt.
+            if (cause := cause_of_stop("failed", error.__cause__)) in _AFFECTS_EVERY_JOB:
+                self._unavailable[subject.name] = cause
+            return cause
+        if is_replaced := stop is not None and stop.cause == "model_changed":
+            self._unavailable[subject.name] = "generation_retired_early"
         changed = "The model or its settings changed before it was finished."
         for folder in sorted({*begun, run.folder}):
-            is_over = folder != run.folder or (stop is not None and stop.cause == "model_changed")
+            is_over = folder != run.folder or is_replaced
             keeping.settle_run(self.config, self.log, folder, self.today, changed if is_over else None)
         if cost:
             self._charges = recent_charges(self.config.run_folders, self.log.events, self.today)

@@ -242,3 +242,33 @@ def test_a_disclosed_change_to_the_core_is_logged_once_and_shown(simple, monkeyp
     simple.cycle("2030-02-02")
     assert [event["date"] for event in simple.events("core_change")] == ["2030-02-01"]
     assert "A mended grammar." in (simple.root / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def pair(world):
+    world.protocol("first", "open")
+    world.protocol("second", "open")
+    world.configure("first second", world.subject("m"))
+    return world
+
+
+def test_one_prompt_that_always_fails_keeps_no_other_job_from_running(pair):
+    pair.server.script = lambda call: Raw(500, {"error": "no"}) if call.prompt == "re first 1" else pair.answer(call)
+    pair.cycle()
+    assert list(pair.coverage().values()) == ["provider_outage", "ran"]
+
+
+def test_an_outage_is_not_waited_out_for_each_job(pair):
+    pair.down = {"m"}
+    pair.cycle()
+    assert (len(pair.server.calls), list(pair.coverage().values())) == (2, ["provider_outage"] * 2)
+
+
+def test_a_damaged_unfinished_run_keeps_no_other_job_from_running(pair):
+    fail_after(pair, 10, Raw(503, {"error": "down"}))
+    pair.cycle()
+    (ledger,) = pair.root.glob("open-lane/runs/*/trials.jsonl")
+    ledger.write_bytes(ledger.read_bytes().replace(b"DECISION: A", b"DECISION: B", 1))
+    pair.server.script = pair.answer
+    assert pair.cycle().code == 1
+    assert list(pair.coverage().values()) == ["human_absent", "ran"]
