@@ -135,7 +135,7 @@ class _Day:
             if cost > self._left():
                 return "generation_bridge" if cost <= self._left() + self._spent_on_bridges else "budget_halted"
             run, stop = self._collect(job, out, self._left() if cost else None)
-        except UserError as error:
+        except (UserError, OSError) as error:
             self.tell(f"{job.name}: {str(error).splitlines()[0]}")
             # Only a failed first call speaks of the server. A run that has replies may be stuck on one prompt.
             if (cause := cause_of_stop("failed", error.__cause__)) in _AFFECTS_EVERY_JOB:

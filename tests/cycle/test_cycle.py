@@ -272,3 +272,10 @@ def test_a_damaged_unfinished_run_keeps_no_other_job_from_running(pair):
     pair.server.script = pair.answer
     assert pair.cycle().code == 1
     assert list(pair.coverage().values()) == ["human_absent", "ran"]
+
+
+def test_a_private_folder_that_cannot_be_written_costs_only_its_own_jobs(pair):
+    pair.protocol("first", "guard")
+    pair.private.write_bytes(b"")
+    assert pair.cycle().code == 3
+    assert list(pair.coverage().values()) == ["human_absent", "ran"]
