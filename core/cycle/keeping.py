@@ -36,6 +36,8 @@ def settle_run(config: Config, log: EventLog, folder: Path, today: str, why_clos
         period = config.calendar.period_of(run.header["run_date"])
         if run.missing and period and today >= period.closes:
             why_closed = f"It was still unfinished when its window closed on {period.closes}."
+        elif run.missing and not period and run.header["series"]:
+            why_closed = "It was still unfinished when the calendar changed, and its date is in no window now."
         if not run.seal and (why_closed or not run.missing):
             writer.seal(why_closed if run.missing else None)
     if not run.seal:

@@ -279,3 +279,13 @@ def test_a_private_folder_that_cannot_be_written_costs_only_its_own_jobs(pair):
     pair.private.write_bytes(b"")
     assert pair.cycle().code == 3
     assert list(pair.coverage().values()) == ["human_absent", "ran"]
+
+
+def test_a_run_that_a_new_calendar_leaves_in_no_window_never_joins_the_next(simple):
+    fail_after(simple, 15, Raw(503, {"error": "down"}))
+    simple.cycle("2030-01-03")
+    simple.server.script = simple.answer
+    simple.configure("first", simple.subject("m"), keys="window_days = 2")
+    simple.cycle("2030-02-01")
+    assert [row["run_date"] for row in simple.rows("stability.csv")] == ["2030-02-01"]
+    assert list(simple.coverage().values()) == ["provider_outage", "ran"]
