@@ -1,5 +1,6 @@
 """An archive's jobs: each admitted protocol with each subject that is to answer it."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 from core.cycle.config import Config, SubjectConfig
@@ -101,6 +102,6 @@ def _status(today: str, protocol_id: str, sha256: str, status: str, lane: str, t
 
 
 def _admitted_on(history: list[Record]) -> str:
-    """The start of its latest unbroken admission."""
-    pairs = zip(["retired", *(event["status"] for event in history)], history, strict=False)
-    return str([event["date"] for before, event in pairs if before == "retired" and event["status"] == "admitted"][-1])
+    """The start of its latest unbroken admission. Sealing or unsealing renames its jobs, so they begin anew."""
+    spells = groupby(history, lambda event: (event["status"], event["lane"] == "sealed"))
+    return str([next(events)["date"] for (status, _), events in spells if status == "admitted"][-1])

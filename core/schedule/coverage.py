@@ -46,7 +46,10 @@ def unrecorded_gaps(
     """For each due day that can no longer be met and has no row yet."""
     last_row = {row.job: row.date for row in coverage(events)}
     began = min((event["date"] for event in of_type(events, "archive")), default=today)
-    periods = calendar.periods(today)
+    checked = (event["date"] for event in of_type(events, "instrument_check"))
+    last_cycle = max((day for day in checked if day < today), default="")
+    # That cycle gave a row to every job that it had, so a job without one was scheduled only later.
+    periods = [period for period in calendar.periods(today) if period.closes > last_cycle]
     for job in jobs:
         # Only days after its last row, so that a change of cadence does not make up a missed past.
         for period in (period for period in periods if period.due > last_row.get(job.job, "")):

@@ -289,3 +289,21 @@ def test_a_run_that_a_new_calendar_leaves_in_no_window_never_joins_the_next(simp
     simple.cycle("2030-02-01")
     assert [row["run_date"] for row in simple.rows("stability.csv")] == ["2030-02-01"]
     assert list(simple.coverage().values()) == ["provider_outage", "ran"]
+
+
+def test_a_protocol_that_is_listed_long_after_its_admission_has_no_missed_past(pair):
+    pair.configure("first", pair.subject("m"))
+    pair.cycle()
+    pair.cycle("2030-01-19")
+    pair.configure("first second", pair.subject("m"))
+    pair.cycle("2030-01-20")
+    assert pair.coverage() == {("first m", "2030-01-01"): "ran"}
+
+
+def test_a_protocol_that_is_unsealed_has_no_missed_past(simple):
+    simple.protocol("first", "sealed")
+    simple.cycle()
+    simple.day = "2030-02-01"
+    simple.protocol("first", "open")
+    simple.cycle()
+    assert list(simple.coverage().values()) == ["ran", "ran"]
