@@ -53,23 +53,28 @@ def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
     """In rotation, and in the private lanes too. A run that fails is withdrawn for review. Yields each problem."""
     events = of_type(log.events, "run_closed")
     withdrawn = {event["run_id"]: event["reason"] for event in of_type(log.events, "needs_review")}
-    heads = {event["run_id"]: event["chain_head"] for event in events}
+    # By folder, since a protocol that changed lanes can have an open and a private run of one name.
+    heads = {
+        config.run_folders[event["lane"] != "open"] / event["run_id"]: event["chain_head"]
+        for event in events
+        if event["run_id"]
+    }
     sealed = {event["chain_head"] for event in events if event["lane"] == "sealed"}
     paths = [
         path
         for path in _ledgers(config)
-        if not withdrawn.get(path.parent.name) and (path.parent.name in heads or sealed_head(path) in sealed)
+        if not withdrawn.get(path.parent.name) and (path.parent in heads or sealed_head(path) in sealed)
     ]
     first = date.fromisoformat(today).toordinal() * AUDITS_A_DAY
     for folder in sorted({paths[(first + step) % len(paths)].parent for step in range(AUDITS_A_DAY) if paths}):
         try:
             run = read_run(folder)
-            problems = run_problems(run) if run.head == heads.get(folder.name, run.head) else ["its chain head changed"]
+            problems = run_problems(run) if run.head == heads.get(folder, run.head) else ["its chain head changed"]
         except UserError as error:
             problems = [str(error)]
         if problems:
             yield f"{folder.name} failed its audit: {problems[0]}"
-            if folder.name in heads:
+            if folder in heads:
                 reason = "Its records failed a routine audit."
                 log.append({"record_type": "needs_review", "date": today, "run_id": folder.name, "reason": reason})
 

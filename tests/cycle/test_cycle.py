@@ -307,3 +307,10 @@ def test_a_protocol_that_is_unsealed_has_no_missed_past(simple):
     simple.protocol("first", "open")
     simple.cycle()
     assert list(simple.coverage().values()) == ["ran", "ran"]
+
+
+def test_an_open_run_is_not_withdrawn_for_a_sealed_one_of_its_name(simple):
+    for lane in ("sealed", "open"):
+        simple.protocol("first", lane)
+        simple.cycle()
+    assert (simple.cycle("2030-01-02").code, len(simple.rows("stability.csv"))) == (0, 1)
