@@ -21,7 +21,7 @@ from core.records.estimate import estimate
 from core.records.events import OPEN_LANE, EventLog, of_type
 from core.records.run import Run, read_run
 from core.records.sitting import Sitting, Stopped, collect_run
-from core.records.writer import unsealed
+from core.records.writer import find_unfinished, unsealed
 from core.schedule.coverage import cause_of_stop, coverage, due, gap, unrecorded_gaps
 
 _AFFECTS_EVERY_JOB = ("provider_outage", "generation_retired_early")
@@ -130,7 +130,8 @@ class _Day:
         try:
             begun = [folder for folder, _ in unsealed(out, protocol["protocol_id"], subject.name)]
             whole = estimate(protocol, protocol["stages"], subject.options.system, subject.options.max_tokens)
-            calls = whole.calls - (read_run(begun[0]).replies if begun else 0)
+            resumable = find_unfinished(out, protocol, connect(subject.options), {})
+            calls = whole.calls - (read_run(resumable).replies if resumable else 0)
             cost = expected_cost(subject.name, calls, whole, subject.prices, self._charges)
             if cost > self._left():
                 return "generation_bridge" if cost <= self._left() + self._spent_on_bridges else "budget_halted"

@@ -314,3 +314,13 @@ def test_an_open_run_is_not_withdrawn_for_a_sealed_one_of_its_name(simple):
         simple.protocol("first", lane)
         simple.cycle()
     assert (simple.cycle("2030-01-02").code, len(simple.rows("stability.csv"))) == (0, 1)
+
+
+def test_replies_under_other_settings_do_not_make_a_job_look_affordable(simple):
+    simple.configure("first", simple.subject("m", keys=PRICED), keys="monthly_budget = 3")
+    fail_after(simple, 19, Raw(503, {"error": "down"}))
+    simple.cycle()
+    simple.server.script, asked = simple.answer, len(simple.server.calls)
+    simple.configure("first", simple.subject("m", keys=f"{PRICED}\nmax_tokens = 99"), keys="monthly_budget = 3")
+    simple.cycle()
+    assert (len(simple.server.calls), list(simple.coverage().values())) == (asked, ["budget_halted"])
