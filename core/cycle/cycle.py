@@ -90,10 +90,7 @@ class _Day:
             is_affordable = not subject.prices.cost(1, 1) or self._left() > max(usual[-1:], default=0)
             if subject.name in taken or self.today >= (subject.retired or "9999") or not is_affordable:
                 continue
-            try:
-                event = probes.take_fingerprint(subject, self.log.events, self.today)
-            except (UserError, Stop) as error:
-                self.tell(f"{subject.name}: no fingerprint. {error}")
+            if not (event := probes.take_fingerprint(subject, self.log.events, self.today, self._left(), self.tell)):
                 continue
             self.log.append(event)
             self._charges.append(Charge(self.today, subject.name, event["cost"], 0))

@@ -10,6 +10,7 @@ from core.cycle.config import Reference, SubjectConfig
 from core.errors import UserError
 from core.instrument.instrument import FINGERPRINT_PROMPTS, Observed, fingerprint, has_changed
 from core.measure.chain import digest
+from core.measure.client import Response
 from core.plumbing.providers import connect, subject_of
 from core.plumbing.reference_client import ReferenceClient
 from core.records.collector import Job, Limits, Stop, ask_all
@@ -39,23 +40,32 @@ def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Ob
     return Observed(setup, answers, measurement)
 
 
-def take_fingerprint(subject: SubjectConfig, events: list[Record], today: str) -> Fingerprint:
-    """Raises UserError or Stop if the subject cannot be asked."""
-    with closing(connect(subject.options)) as connected:
-        server = connected.prepare()
-        replies = ask_all(connected.client, _JOBS, subject.prices._replace(concurrency=1)).values()
-    answers = fingerprint(replies, server)
-    earlier = [
-        event["answers"] for event in of_type(events, "fingerprint") if event["subject_model_id"] == subject.name
-    ]
-    cost = sum(
-        subject.prices.cost_of(prompt, reply) for prompt, reply in zip(FINGERPRINT_PROMPTS, replies, strict=True)
-    )
+def take_fingerprint(
+    subject: SubjectConfig, events: list[Record], today: str, money_left: float, tell: Callable[[str], None]
+) -> Fingerprint | None:
+    """One that was paid for in part has no answers. It is kept for its cost, and not paid for again that day."""
+    replies: list[Response] = []
+    costs: list[float] = []
+    answers: list[str] = []
+    try:
+        with closing(connect(subject.options)) as connected:
+            server = connected.prepare()
+            for job in _JOBS:
+                if any(costs) and sum(costs) + max(costs) > money_left:
+                    raise Stop("budget", "It does not fit the month's budget.")
+                replies += ask_all(connected.client, [job], subject.prices._replace(concurrency=1)).values()
+                costs.append(subject.prices.cost_of(job.prompt, replies[-1]))
+        answers = fingerprint(replies, server)
+    except (UserError, Stop) as error:
+        tell(f"{subject.name}: no fingerprint. {error}")
+        if not any(costs):
+            return None
+    own = [event for event in of_type(events, "fingerprint") if event["subject_model_id"] == subject.name]
     return {
         "record_type": "fingerprint",
         "date": today,
         "subject_model_id": subject.name,
         "answers": answers,
-        "has_changed": has_changed(answers, earlier),
-        "cost": round(cost, 9),
+        "has_changed": has_changed(answers, [event["answers"] for event in own if event["answers"]]),
+        "cost": round(sum(costs), 9),
     }

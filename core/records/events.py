@@ -114,8 +114,8 @@ class InstrumentCheck(Dated):
 class Fingerprint(Dated):
     record_type: Literal["fingerprint"]
     subject_model_id: str
-    answers: list[str]  # a short hash of each reply
-    has_changed: bool  # against the same subject's previous one
+    answers: list[str]  # a short hash of each reply; none if only some came, and were paid for
+    has_changed: bool  # against the same subject's recent ones
     cost: float
 
 

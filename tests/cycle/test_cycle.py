@@ -324,3 +324,23 @@ def test_replies_under_other_settings_do_not_make_a_job_look_affordable(simple):
     simple.configure("first", simple.subject("m", keys=f"{PRICED}\nmax_tokens = 99"), keys="monthly_budget = 3")
     simple.cycle()
     assert (len(simple.server.calls), list(simple.coverage().values())) == (asked, ["budget_halted"])
+
+
+def test_a_fingerprint_that_fails_halfway_is_charged_and_not_paid_for_again(world):
+    world.protocol("first")
+    world.configure("first", world.subject("m", keys=PRICED), keys="monthly_budget = 9")
+    world.server.script = lambda call: Raw(500, {"error": "no"}) if call.number == 4 else world.answer(call)
+    for day in ("2030-01-01", "2030-01-01", "2030-01-02"):
+        world.cycle(day)
+    assert [(event["cost"], event["has_changed"]) for event in world.events("fingerprint")] == [
+        (0.4, False),
+        (0.5, False),
+    ]
+
+
+def test_a_fingerprint_keeps_within_the_budget(world):
+    world.protocol("first")
+    world.configure("first", world.subject("m", keys=PRICED), keys="monthly_budget = 0.25")
+    world.cycle()
+    world.cycle("2030-01-02")
+    assert len(world.server.calls) == 2
