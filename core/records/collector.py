@@ -152,9 +152,9 @@ class Collector:
         with self._turn:
             while not self._stop:
                 pause = self._paused_until - time.monotonic()
-                is_too_dear = (
-                    limits.max_cost is not None
-                    and self._spent + (self._in_flight + 1) * self._dearest > limits.max_cost
+                is_too_dear = limits.max_cost is not None and (
+                    self._spent + (self._in_flight + 1) * self._dearest > limits.max_cost
+                    or (self._in_flight > 0 and not self._has_replied)  # what a call costs is not known yet
                 )
                 if limits.max_calls is not None and self._calls >= limits.max_calls:
                     self._halt(Stop("budget", f"Stopped at --max-calls {limits.max_calls}."))

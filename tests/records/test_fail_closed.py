@@ -156,3 +156,10 @@ def test_a_dry_run_counts_what_is_missing_and_asks_nothing(run, server):
     shown = run("--dry-run", "--price-in", 0, "--price-out", 100).out
     assert "calls          50" in shown
     assert "about 1.0000" in shown
+
+
+def test_a_cost_limit_holds_when_a_resumed_run_begins_with_a_failure(run, server):
+    run("--max-calls", 1)
+    server.script = lambda call: Raw(400, {"error": "no"}) if call.number == 1 else time.sleep(0.05) or by_prompt(call)
+    run("--concurrency", 8, "--max-cost", 0.15, "--price-in", 1000, "--price-out", 0)
+    assert len(records("trial")) == 2
