@@ -29,6 +29,8 @@ class HttpClient(ABC):
     endpoint: ClassVar[str]
 
     def __init__(self, options: ModelOptions) -> None:
+        if options.base_url == "":  # an unset shell variable must not send a private panel to a hosted provider
+            raise UserError("--base-url is empty. Give the server's address, or leave the flag out.")
         self.options = options
         self.url = self.base(options.base_url)
         self._path = self.url.path + self.endpoint

@@ -187,3 +187,8 @@ def test_defaults_follow_from_the_address(monkeypatch, provider, url, address, c
 def test_a_missing_key_is_named_before_any_call():
     with pytest.raises(UserError, match="ANTHROPIC_API_KEY is not set"):
         connect(ModelOptions("anthropic", "m")).prepare()
+
+
+def test_an_empty_address_is_not_taken_for_the_default_one():
+    with pytest.raises(UserError, match="--base-url is empty"):
+        connect(ModelOptions("openai", "m", ""))
