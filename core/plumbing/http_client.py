@@ -51,7 +51,7 @@ class HttpClient(ABC):
     def base(self, given: str | None) -> SplitResult:
         """The address that `endpoint` is added to. Users also paste the whole endpoint, or only the host."""
         url = address(given or self.default_url)
-        return url._replace(path=url.path.removesuffix(self.endpoint) or address(self.default_url).path)
+        return url._replace(path=(url.path or address(self.default_url).path).removesuffix(self.endpoint))
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}

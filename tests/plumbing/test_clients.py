@@ -192,3 +192,8 @@ def test_a_missing_key_is_named_before_any_call():
 def test_an_empty_address_is_not_taken_for_the_default_one():
     with pytest.raises(UserError, match="--base-url is empty"):
         connect(ModelOptions("openai", "m", ""))
+
+
+def test_a_whole_endpoint_is_used_as_it_was_given(server):
+    endpoint = f"{server.url}/chat/completions"
+    assert connect(ModelOptions("openai", "m", endpoint)).settings["address"] == endpoint
