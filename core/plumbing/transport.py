@@ -125,7 +125,7 @@ class Transport:
                 connection.settimeout(_seconds_left(deadline))
                 connection.sendall(request)
                 response.begin()
-                is_answered, body = True, _body(response, deadline)
+                is_answered, body = True, _body(connection, response, deadline)
         except BaseException as error:
             connection.close()
             if not is_answered and isinstance(error, (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)):
@@ -138,12 +138,12 @@ class Transport:
         return Reply(response.status, response.headers, body)
 
 
-def _body(response: http.client.HTTPResponse, deadline: float) -> bytes:
+def _body(connection: socket.socket, response: http.client.HTTPResponse, deadline: float) -> bytes:
     body = bytearray()
     # Socket timeouts apply to each read, so a server that trickles padding needs the deadline.
     while piece := response.read1(65536):
         body += piece
-        _seconds_left(deadline)
+        connection.settimeout(_seconds_left(deadline))
         if len(body) + (response.length or 0) > MAX_RESPONSE_BYTES:
             raise CallFailed(f"A response went past the limit of {MAX_RESPONSE_BYTES:,} bytes.", "rejected")
     if response.length:

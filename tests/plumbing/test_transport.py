@@ -85,6 +85,14 @@ def test_trickled_padding_meets_the_deadline():
         send(server.url, timeout=0.2)
 
 
+def test_a_late_byte_does_not_start_the_timeout_again():
+    padding = (time.sleep(pause) or b"\n" for pause in (0.8, 0.8))
+    with Server(lambda call: Raw(200, padding)) as server, pytest.raises(CallFailed, match="no whole reply"):
+        start = time.monotonic()
+        send(server.url, timeout=1)
+    assert time.monotonic() - start < 1.5
+
+
 def test_tls_is_verified(tls, monkeypatch):
     context, certificate = tls
     with Server(tls=context) as server:
