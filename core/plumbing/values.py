@@ -1,6 +1,7 @@
 """Settings as people type them, on a command line or in a configuration file. Each raises ValueError."""
 
 import math
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -87,7 +88,8 @@ def text_or_file(text: str, folder: Path = Path()) -> str:
     path = folder / text.removeprefix("@")
     # A mistyped file name must not be sent as the prompt.
     looks_like_file = re.fullmatch(r"@\S+|(\S*[/\\].*|\S+)\.(txt|md|prompt|j2|tmpl)", text, re.IGNORECASE)
-    if len(text) < 255 and "\n" not in text and (looks_like_file or path.is_file()):
+    # Unlike Path.is_file, this does not raise for a text that is too long to be a name.
+    if len(text) < 255 and "\n" not in text and (looks_like_file or os.path.isfile(path)):
         return read_text(path).rstrip("\n")
     return text
 

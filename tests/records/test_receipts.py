@@ -113,3 +113,9 @@ def test_the_receipt_names_the_commit(run):
     run()
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=os.path.dirname(__file__), text=True).strip()
     assert len(records("experiment_run")[0]["receipt"]["code"]["commit"]) == len(head)
+
+
+def test_a_system_prompt_of_few_characters_but_many_bytes_is_sent(run, server):
+    system = "\u8bf7\u56de\u7b54" * 40
+    run("--system", system, "--max-calls", 1)
+    assert server.calls[0].body["messages"][0]["content"] == system
