@@ -3,7 +3,9 @@
 import os
 import re
 
-_ANY_HOME = re.compile(r"(?<![\w.-])(?:/home/[^/\s]+|/Users/[^/\s]+|/root\b)|[A-Za-z]:[\\/]+Users[\\/]+[^\\/]+")
+_ANY_HOME = re.compile(
+    r"(?<![\w.-])(?:/home/[^/\s]+|(?:/mnt)?/[a-z]/Users/[^/\n]+|/Users/[^/\s]+|/root\b)|[A-Za-z]:[\\/]+Users[\\/]+[^\\/]+"
+)
 
 
 def without_home(text: str) -> str:
@@ -11,6 +13,8 @@ def without_home(text: str) -> str:
 
     >>> without_home("/home/ada/models/tiny.gguf")
     '~/models/tiny.gguf'
+    >>> without_home("/mnt/c/Users/Ada King/tiny.gguf")
+    '~/tiny.gguf'
     """
     if "/" not in text and "\\" not in text:
         return text
