@@ -19,6 +19,7 @@ from core.records.subject import ModelOptions
 from core.schedule.calendar import Calendar
 
 CONFIG = OPEN_LANE / "archive.ini"
+_COMMENT_IN_SYSTEM = re.compile(r"(?im)^([ \t]*)system[ \t]*[=:].*\n(?:(?:\1[ \t].*)?\n)*?\1[ \t]+[#;]")
 Parsers = Mapping[str, Callable[[str], Any]]
 
 
@@ -71,7 +72,11 @@ def read_config(root: Path, path: Path | None = None) -> Config:
 
 def _sections(path: Path) -> dict[str, dict[str, str]]:
     parser = configparser.ConfigParser(interpolation=None, default_section="\n")
-    parser.read_string(read_text(path, 1_000_000), path.name)
+    parser.optionxform = lambda optionstr: optionstr.lower().replace("-", "_")  # type: ignore[method-assign]
+    content = read_text(path, 1_000_000)
+    if _COMMENT_IN_SYSTEM.search(content):
+        raise ValueError("a line of `system` begins with # or ;, and would be lost as a comment. Name a file instead.")
+    parser.read_string(content, path.name)
     sections: dict[str, dict[str, str]] = {}
     for title in parser.sections():
         kind, _, name = " ".join(title.split()).partition(" ")
@@ -79,7 +84,7 @@ def _sections(path: Path) -> dict[str, dict[str, str]]:
             raise ValueError(f"[{title}] is none of [archive], [reference] and [subject NAME].")
         if (key := f"{kind.lower()} {name}".strip()) in sections:
             raise ValueError(f"[{title}] appears twice.")
-        sections[key] = {option.replace("-", "_"): _value(option, text) for option, text in parser[title].items()}
+        sections[key] = {option: _value(option, text) for option, text in parser[title].items()}
     return sections
 
 

@@ -54,9 +54,15 @@ def test_a_file_as_people_type_it_reads_as_the_clean_one(tmp_path, old, new):
         ("family = line", "family = a\nfamily = b", "already exists"),
         ("[subject m]", "[model m]", "is none of"),
         ("cadence = 14 days", "private = inside", "must be outside the published folder"),
+        ("family = line", "family = line\nsystem = Be fair.\n\n  # Rules\n  No refunds.", "lost as a comment"),
         ("14 days", "often", "expected daily, weekly, monthly"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, old, new, cause):
     with pytest.raises(UserError, match=cause):
         read(tmp_path, CLEAN.replace(old, new))
+
+
+def test_an_extra_body_is_not_cut_at_a_comment_sign_however_its_key_is_spelled(tmp_path):
+    (subject,) = read(tmp_path, CLEAN + 'Extra-Body = {"stop": ["a #"]}').subjects
+    assert subject.options.extra_body == {"stop": ["a #"]}
