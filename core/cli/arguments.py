@@ -7,7 +7,7 @@ from typing import TypeVar
 from core.errors import UserError
 from core.plumbing import values
 from core.records.collector import Limits
-from core.records.subject import ModelOptions, Subject
+from core.records.subject import ModelOptions, Subject, misapplied
 
 T = TypeVar("T")
 DEFAULTS = ModelOptions()
@@ -70,9 +70,8 @@ def model_options(args: Namespace) -> ModelOptions:
     options = ModelOptions(**given)._replace(temperature=args.temperature)
     if options.provider in ("openai", "anthropic") and "model" not in given:
         raise UserError(f"--{options.provider} needs --model.")
-    for flag, provider in (("context", "ollama"), ("max_tokens_field", "openai")):
-        if flag in given and options.provider != provider:
-            raise UserError(f"--{flag.replace('_', '-')} applies only to {provider} servers.")
+    if problem := misapplied(given, options.provider):
+        raise UserError(f"--{problem.replace('_', '-')}")
     return options
 
 

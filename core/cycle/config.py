@@ -15,7 +15,7 @@ from core.plumbing.files import read_text
 from core.plumbing.terminal import excerpt
 from core.records.collector import Limits
 from core.records.events import OPEN_LANE, OPEN_RUNS
-from core.records.subject import ModelOptions
+from core.records.subject import ModelOptions, misapplied
 from core.schedule.calendar import Calendar
 
 CONFIG = OPEN_LANE / "archive.ini"
@@ -151,6 +151,8 @@ def _subject(title: str, sections: dict[str, dict[str, str]], usual: list[Protoc
         "retired": values.day,
     }
     given, name = _parsed(title, sections, ("family", "series"), parsers), title.removeprefix("subject ")
+    if problem := misapplied(given, given.get("provider", "ollama")):
+        raise ValueError(f"[{title}] {problem}")
     prices = given.keys() & {"price_in", "price_out"}
     if len(prices) < 2 and (prices or given["series"] == "commercial"):
         raise ValueError(f"[{title}] needs price_in and price_out, each for a million tokens, to keep to a budget.")
@@ -172,7 +174,7 @@ def _parsed(
     title: str, sections: dict[str, dict[str, str]], required: tuple[str, ...], parsers: Parsers
 ) -> dict[str, Any]:
     """A key with nothing after it counts as left out."""
-    section = {key: text for key, text in sections.get(title, {}).items() if text}
+    section = {key: text for key, text in sections.get(title, {}).items() if text.strip(", \n")}
     for key in sorted(section.keys() - parsers.keys()):
         raise ValueError(f"[{title}] has no key {key!r}. Its keys are: {', '.join(parsers)}.")
     if missing := [key for key in required if key not in section]:

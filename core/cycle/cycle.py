@@ -19,6 +19,7 @@ from core.plumbing.terminal import counted
 from core.records.collector import Limits, Stop
 from core.records.estimate import estimate
 from core.records.events import OPEN_LANE, EventLog, of_type
+from core.records.ledger import DamagedLedger
 from core.records.run import Run, read_run
 from core.records.sitting import Sitting, Stopped, collect_run
 from core.records.writer import find_unfinished, unsealed
@@ -46,13 +47,16 @@ class _Day:
         self.config, self.log, self.tell, self.today = config, log, tell, clock.today()
         self.has_problems = self.has_gaps = False
         self._charges: list[Charge] = []
-        self._spent_on_bridges = 0.0
+        self._is_spend_known, self._spent_on_bridges = True, 0.0
         self._unavailable: dict[str, str] = {}  # subject -> cause, so that an outage is not waited out for each job
 
     def work(self) -> None:
         config, log, today = self.config, self.log, self.today
         if (latest := max((event["date"] for event in of_type(log.events, "instrument_check")), default="")) > today:
-            raise UserError(f"The clock says {today}, but the archive already has records of {latest}.")
+            raise UserError(
+                f"The clock says {today}, but the archive already has records of {latest}. Set the clock right; "
+                "or, if it was wrong then, restore the archive from a copy that was made before."
+            )
         for event in list(register.changes(config, log.events, today)):
             log.append(event)
         self._report(keeping.settle(config, log, today))
@@ -71,7 +75,7 @@ class _Day:
         for missed in list(unrecorded_gaps((job.scheduled for job in jobs), config.calendar, log.events, today)):
             log.append(missed)
         if config.monthly_budget is not None:
-            self._charges = recent_charges(config.run_folders, log.events, today)
+            self._read_spend()
         self._take_fingerprints()
         period = config.calendar.period_of(today)
         if period:
@@ -130,6 +134,8 @@ class _Day:
             resumable = find_unfinished(out, protocol, connect(subject.options), {})
             calls = whole.calls - (read_run(resumable).replies if resumable else 0)
             cost = expected_cost(subject.name, calls, whole, subject.prices, self._charges)
+            if cost and not self._is_spend_known:
+                return "human_absent"
             if cost > self._left():
                 return "generation_bridge" if cost <= self._left() + self._spent_on_bridges else "budget_halted"
             run, stop = self._collect(job, out, self._left() if cost else None)
@@ -146,7 +152,7 @@ class _Day:
             is_over = folder != run.folder or is_replaced
             keeping.settle_run(self.config, self.log, folder, self.today, changed if is_over else None)
         if cost:
-            self._charges = recent_charges(self.config.run_folders, self.log.events, self.today)
+            self._read_spend()
         self.tell(f"{job.name}: {str(stop).splitlines()[0] if stop else run.measurement['verdict'] or 'measured'}")
         return cause_of_stop(stop.cause, stop.__cause__) if stop else None
 
@@ -162,8 +168,16 @@ class _Day:
         except Stopped as stopped:
             return stopped.run, stopped.stop
 
+    def _read_spend(self) -> None:
+        """If a priced ledger is damaged, nothing more is spent, and all that is free goes on."""
+        try:
+            self._charges = recent_charges(self.config.run_folders, self.log.events, self.today)
+        except DamagedLedger as damage:
+            self._is_spend_known = False
+            self._report([str(damage)])
+
     def _left(self) -> float:
-        return left(self.config.monthly_budget, self._charges, self.today)
+        return left(self.config.monthly_budget, self._charges, self.today) if self._is_spend_known else 0
 
     def _report(self, problems: Iterable[str]) -> None:
         for problem in problems:

@@ -98,6 +98,8 @@ def opened(sitting: Sitting, server: Server, channel: str) -> Iterator[tuple[Run
                 writer.seal()
         except OSError as error:
             if not run.replies:
+                if writer.is_new:
+                    writer.discard()
                 raise
             raise Stopped(run, Stop("failed", f"Could not write {error.filename}: {error.strerror}.")) from None
 

@@ -1,6 +1,6 @@
 """The model under measurement: how it is chosen, and what a run records of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from core.measure.client import Client
@@ -54,6 +54,14 @@ class Subject(NamedTuple):
     close: Callable[[], None] = lambda: None
     series: str | None = None
     family: str | None = None
+
+
+def misapplied(given: Container[str], provider: str) -> str | None:
+    """A setting that this provider would never be sent."""
+    own = {"context": "ollama", "max_tokens_field": "openai"}
+    return next(
+        (f"{key} applies only to {own[key]} servers." for key in own if key in given and own[key] != provider), None
+    )
 
 
 def local_settings(provider: str, model: str) -> Settings:

@@ -35,7 +35,7 @@ def read(tmp_path, text):
         ("cadence", "title = Decision stability archive  # as before\ncadence"),
         ("openai", "OpenAI"),
         (", support", "\n  support"),
-        ("family", "retired =\nfamily"),
+        ("family", "retired =\nprotocols = ,\nfamily"),
     ],
 )
 def test_a_file_as_people_type_it_reads_as_the_clean_one(tmp_path, old, new):
@@ -55,6 +55,7 @@ def test_a_file_as_people_type_it_reads_as_the_clean_one(tmp_path, old, new):
         ("[subject m]", "[model m]", "is none of"),
         ("cadence = 14 days", "private = inside", "must be outside the published folder"),
         ("family = line", "family = line\nsystem = Be fair.\n\n  # Rules\n  No refunds.", "lost as a comment"),
+        ("family = line", "family = line\ncontext = 512", "context applies only to ollama"),
         ("14 days", "often", "expected daily, weekly, monthly"),
     ],
 )

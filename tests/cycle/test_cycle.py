@@ -344,3 +344,17 @@ def test_a_fingerprint_keeps_within_the_budget(world):
     world.cycle()
     world.cycle("2030-01-02")
     assert len(world.server.calls) == 2
+
+
+def test_a_damaged_priced_ledger_stops_only_the_spending(world):
+    world.protocol("first", "guard")
+    world.configure(
+        "first", world.subject("paid", keys=PRICED), world.subject("free", "apart"), keys="monthly_budget = 9"
+    )
+    world.cycle()
+    (ledger,) = world.private.glob("*paid*/trials.jsonl")
+    ledger.write_bytes(ledger.read_bytes().replace(b"DECISION: A", b"DECISION: B", 1))
+    asked = len(world.server.calls)
+    assert world.cycle("2030-02-01").code == 1
+    assert {call.body["model"] for call in world.server.calls[asked:]} == {"free"}
+    assert [world.coverage()[f"first {name}", "2030-02-01"] for name in ("paid", "free")] == ["human_absent", "ran"]

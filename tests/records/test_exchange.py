@@ -82,3 +82,8 @@ def test_answers_from_a_chat_window_count_however_an_editor_saved_them(cli, run)
 
     cli(*CHAT, "--print-prompts", "chat")
     assert "answers none of these prompts" in cli(*CHAT, "--read-answers", "chat").err
+
+
+def test_an_export_that_cannot_be_written_leaves_no_run(cli):
+    Path("file").touch()
+    assert (cli(*BATCH, "--export-batch", "file/in.jsonl").code, Path("runs").exists()) == (2, False)
