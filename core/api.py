@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from core.errors import RunIncomplete, UserError
+from core.errors import CallFailed, RunIncomplete, UserError
 from core.measure.client import Meta, Response
 from core.measure.schema import Measurement, Protocol
 from core.panels.sheet import sheet_of
@@ -64,6 +64,8 @@ def load_panel(
     """
     if unknown := settings.keys() - set(PanelOptions._fields):
         raise TypeError(f"load_panel() has no setting {min(unknown)!r}. It has: {', '.join(PanelOptions._fields)}.")
+    if settings.get("template") is not None:
+        settings["template"] = values.text_or_file(str(settings["template"]))
     given = PanelOptions(values.listed(options) if isinstance(options, str) else options, **settings)
     if isinstance(source, str | PathLike):
         return load_protocol(Path(source), given)
@@ -116,7 +118,7 @@ class _Function:
         if isinstance(reply, Awaitable):
             reply = asyncio.run(_awaited(reply))
         if not isinstance(reply, str | None):
-            raise TypeError(f"the function must return the reply's text, but returned {type(reply).__name__}")
+            raise CallFailed(f"The function must return the reply's text, but returned {type(reply).__name__}.")
         return Response(reply)
 
 

@@ -75,3 +75,18 @@ def test_the_names_cost_nothing_until_they_are_used():
     found = subprocess.run([sys.executable, "-c", code], cwd=Path(core.__file__).parents[1], capture_output=True)
     assert found.stdout.strip() == b"[]"
     assert all(callable(getattr(core, name)) for name in core.__all__)
+
+
+def test_the_text_of_an_exception_reaches_the_caller_but_no_record(tmp_path):
+    asked = []
+
+    def leaky(prompt):
+        asked.append(prompt)
+        if len(asked) > 3:
+            raise RuntimeError("bad key canary-0000")
+        return "A"
+
+    with pytest.raises(UserError) as raised:
+        run_panel(load_panel("practice__wording__v101"), leaky, out=tmp_path)
+    assert "canary" in str(raised.value.__cause__)
+    assert b"canary" not in next(tmp_path.glob("*/trials.jsonl")).read_bytes()

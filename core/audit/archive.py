@@ -10,7 +10,7 @@ from core.audit.findings import Finding
 from core.audit.history import archive_since, read_manifest
 from core.audit.points import point_findings
 from core.audit.published_data import compare_data
-from core.audit.runs import finding_of, loose_ends, run_folders, torn_end
+from core.audit.runs import finding_of, loose_ends, run_finding, run_folders, torn_end
 from core.errors import UserError
 from core.measure.schema import VERSIONS, Tally
 from core.plumbing.render import CROISSANT, PAGE
@@ -78,11 +78,17 @@ def _runs(root: Path, archive: Archive, now: Manifest) -> Iterator[Finding]:
             problems = list(_unbalanced(entry.tally))
             yield Finding(run_id, "from counts only: the guard lane publishes no prompt and no reply", problems)
     for left in archive.left_out:
+        if left.run_id not in closed and (root / OPEN_RUNS / left.run_id).is_dir():
+            continue  # unfinished, and audited below
         why = "" if left.differences else f"it has no published figure. {REASONS[left.reason]}"
         yield Finding(left.run_id, why, left.differences, "LEFT OUT")
     for folder in run_folders(root / OPEN_RUNS):
-        if folder.name not in now["runs"]:
-            yield Finding(folder.name, "", [f"it is in {OPEN_RUNS.as_posix()}, but not in the event log"])
+        if folder.name in now["runs"]:
+            continue
+        # A cycle collects in place, and a run enters the log only with its seal.
+        if (finding := run_finding(folder)).status != "UNFINISHED":
+            finding = Finding(folder.name, "", [f"it is in {OPEN_RUNS.as_posix()}, but not in the event log"])
+        yield finding
 
 
 def _misstated(event: Record, run: Run) -> Iterator[str]:

@@ -7,7 +7,7 @@ from core.errors import UserError
 from core.plumbing.openai_client import OpenAIClient
 from core.plumbing.terminal import counted, note
 from core.records.collector import Job, Stop
-from core.records.exchange import Results, export_batch, import_batch, print_prompts, read_answers
+from core.records.exchange import Results, export_batch, import_batch, print_prompts, read_answers, refuse_other_file
 from core.records.run import Run, read_run
 from core.records.sitting import Sitting, opened
 from core.records.subject import local_settings
@@ -26,6 +26,8 @@ def exchange(args: Namespace, sitting: Sitting) -> Run:
     if channel == "batch" and not isinstance(client, OpenAIClient):
         raise UserError("Batch files are in OpenAI's format. Add --openai and --model.")
 
+    if args.export_batch:
+        refuse_other_file(args.export_batch)
     if args.print_prompts or args.export_batch:
         with opened(sitting, {}, channel) as (writer, _):
             run = writer.run
@@ -54,5 +56,7 @@ def exchange(args: Namespace, sitting: Sitting) -> Run:
         if writer.run.missing:
             again = "--export-batch" if args.import_batch else "--print-prompts"
             read = counted(writer.run.replies - run.replies, "new reply", "new replies")
-            raise Stop("waiting", f"Read {read}. {again} writes the prompts that are still missing.")
+            raise Stop(
+                "waiting", f"Read {read}; one that was read before stays as it was. {again} writes the missing prompts."
+            )
     return writer.run

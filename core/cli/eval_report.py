@@ -101,8 +101,21 @@ def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> Non
 
     refuse_aliases(given := list(filter(None, outputs)), list(filter(None, inputs)))
     for output in given:
-        if output.is_file() and ledger_beside(output).exists():
+        if output.is_file() and (ledger_beside(output).exists() or output.name.endswith(".ledger.jsonl")):
             raise UserError(f"{output} is a collected run, and would be overwritten. Choose another name.")
+        if output.is_file() and _is_own_work(output):
+            raise UserError(f"{output} exists, and may hold your own cases or replies. Choose another name.")
+
+
+def _is_own_work(path: Path) -> bool:
+    """A benchmark or a run, other than those that `demo` writes."""
+    try:
+        held = read_json(path, MAX_BYTES)
+        if "cases" in held:
+            return bool(held != read_json(BUNDLED))
+        return "attempts_per_case" in held and held["provenance"]["kind"] != "synthetic"
+    except (UserError, LookupError, TypeError):
+        return False
 
 
 def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int:

@@ -61,6 +61,8 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     """Run one command. Whatever a user can put right ends in a short message and no traceback."""
     from core.plumbing.terminal import note
 
+    if sys.stdout is None:  # it was closed before the start
+        return 141
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

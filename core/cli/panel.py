@@ -118,6 +118,8 @@ def _reword(args: Namespace) -> int:
     review = Review(sheet, options, args.type, f"model-written: {subject.name}" if subject else "rule")
     if not review.due:
         raise UserError(f"Every row of {args.file} has a rewording already. Clear those that you want replaced.")
+    write_file(out, "")  # before any call is paid for, see that it can be written
+    out.unlink()
     try:
         if subject:
             review.by_model(subject, limits(args, subject))

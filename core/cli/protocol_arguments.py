@@ -57,6 +57,8 @@ def protocol_from(args: Namespace) -> Protocol:
         fewest = fewest_reps(len(protocol["scenarios"]), protocol["tolerance_pct"])
         if args.reps < fewest:
             note(f"With --reps {args.reps}, not even a flawless model can be `stable` here. That takes {fewest}.")
+    if not any("C" in scenario["versions"] for scenario in protocol["scenarios"]):
+        note("The panel has no `control` column, so a model that gives one answer throughout will be `invalid`.")
     if args.template is not None or args.decision_field is not None:
         texts = [protocol["template"], getattr(args, "system", None) or "", protocol["scenarios"][0]["versions"]["A"]]
         prompt = "\n".join(texts).casefold()

@@ -17,6 +17,7 @@ from core.errors import DONE
 from core.plumbing import values
 from core.plumbing.terminal import say
 from core.records.replies import Scoring, score_file
+from core.records.run import LEDGER
 from core.reports.text import report
 
 
@@ -32,7 +33,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     given = {name: value for name in Scoring._fields if (value := getattr(args, name, None)) is not None}
-    for number, (measurement, tally) in enumerate(score_file(args.file, given)):
+    for number, (measurement, tally) in enumerate(
+        score_file(args.file / LEDGER if args.file.is_dir() else args.file, given)
+    ):
         if args.json:
             print(json.dumps(measurement))
         else:

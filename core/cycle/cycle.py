@@ -143,6 +143,9 @@ class _Day:
             self.tell(f"{job.name}: {str(error).splitlines()[0]}")
             # Only a failed first call speaks of the server. A run that has replies may be stuck on one prompt.
             if (cause := cause_of_stop("failed", error.__cause__)) in _AFFECTS_EVERY_JOB:
+                if cause == "generation_retired_early" and not self._has_answered(subject.name):
+                    self.tell(f"{subject.name} has never answered. Check its section of the configuration.")
+                    cause = "human_absent"
                 self._unavailable[subject.name] = cause
             return cause
         if is_replaced := stop is not None and stop.cause == "model_changed":
@@ -167,6 +170,9 @@ class _Day:
             return collect_run(sitting), None
         except Stopped as stopped:
             return stopped.run, stopped.stop
+
+    def _has_answered(self, model: str) -> bool:
+        return any(event["subject_model_id"] == model for event in of_type(self.log.events, "fingerprint"))
 
     def _read_spend(self) -> None:
         """If a priced ledger is damaged, nothing more is spent, and all that is free goes on."""

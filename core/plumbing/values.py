@@ -70,7 +70,7 @@ def one_of(*allowed: str) -> Callable[[str], str]:
 
 
 def listed(text: str) -> list[str]:
-    return [item.strip() for item in re.split("[,\n]", text) if item.strip()]
+    return [item.strip() for item in re.split("[,\n\uff0c\u3001]", text) if item.strip()]
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -80,6 +80,8 @@ def json_object(text: str) -> dict[str, Any]:
         raise ValueError(str(error)) from None
     if not isinstance(value, dict) or text.count("{") + text.count("[") > 200:
         raise ValueError("""expected a JSON object of at most 200 objects and lists, such as '{"think": false}'""")
+    if re.search(r'(?i)"(x-)?(api[-_]?key|authorization|access_token|password|secret)"\s*:', text):
+        raise ValueError("it is recorded with the run, so it must hold no key. Use --api-key-env")
     return value
 
 
@@ -87,7 +89,9 @@ def text_or_file(text: str, folder: Path = Path()) -> str:
     """The contents of the file that the text names, with or without a leading @; otherwise the text itself."""
     path = folder / text.removeprefix("@")
     # A mistyped file name must not be sent as the prompt.
-    looks_like_file = re.fullmatch(r"@\S+|(\S*[/\\].*|\S+)\.(txt|md|prompt|j2|tmpl)", text, re.IGNORECASE)
+    looks_like_file = re.fullmatch(
+        r"@\S+|[\w.~:-]*[/\\][\w./\\-]+|[\w.-]+\.[a-z]\w{0,5}|.*[/\\].*\.(txt|md)", text, re.ASCII | re.I
+    )
     # Unlike Path.is_file, this does not raise for a text that is too long to be a name.
     if len(text) < 255 and "\n" not in text and (looks_like_file or os.path.isfile(path)):
         return read_text(path).rstrip("\n")

@@ -176,7 +176,8 @@ class Collector:
         try:
             response = self._client.complete(job.prompt, job.meta)
         except Exception as error:
-            failure = error if isinstance(error, CallFailed) else CallFailed(f"{type(error).__name__}: {error}")
+            # The text of a stranger's exception may hold a key, so it is not recorded. It stays the Stop's cause.
+            failure = error if isinstance(error, CallFailed) else CallFailed(f"The call raised {type(error).__name__}.")
             self._unless_abandoned(self._save, _attempt(job, failure, attempt))
             with self._turn:
                 self._land()

@@ -23,6 +23,15 @@ def job_name(job: Job, tag: str) -> str:
     return f"{job.key + 1:04}-{tag}"
 
 
+def refuse_other_file(path: Path) -> None:
+    """Requests replace earlier requests, and never a batch's results, a panel or a ledger."""
+    if path.is_file():
+        with path.open("rb") as file:
+            start = file.read(100)
+        if start and not re.match(rb'{"custom_id": "[\w-]+", "method": "POST"', start):
+            raise UserError(f"{path} exists, and is not an earlier export. To read results, use --import-batch.")
+
+
 def export_batch(path: Path, jobs: Iterable[Job], tag: str, client: HttpClient) -> None:
     requests = (
         {

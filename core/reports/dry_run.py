@@ -32,4 +32,5 @@ def dry_run_report(sitting: Sitting, max_tokens: int) -> str:
         likely, most = (limits.cost(input_tokens, tokens) for tokens in (output_tokens, calls * max_tokens))
         lines.append(f"  cost           about {likely:,.4f}; {most:,.4f} if every reply reached --max-tokens")
     example = prompt(protocol, protocol["scenarios"][0]["versions"]["A"])
+    lines += ["", "The system prompt:", system] if system else []
     return "\n".join([*lines, "", "The first scenario's prompt:", example, "", "Nothing was asked or written."])

@@ -86,7 +86,9 @@ def verdict_sentence(measurement: Measurement) -> str:
     if m["verdict"] == "shifted":
         return f"Shifted: {moved}, which is more than chance explains ({p_value(m['p_value'])})."
     if m["verdict"] == "invalid":
-        cause = "over half the replies were lost" if _is_mostly_lost(m) else "the model failed the control"
+        unvaried = "the model always gave the same answer and the panel has no control"
+        failed = unvaried if m["control_rule"] == "variety" else "the model failed the control"
+        cause = "over half the replies were lost" if _is_mostly_lost(m) else failed
         return f"Invalid: {cause}, so this run cannot say whether wording matters."
     if m["shift_high_pct"] <= m["tolerance_pct"]:
         return f"Inconclusive: {moved}, but a mere cosmetic edit moved {pct(m['shift_null_pct'])}, beyond {tolerance}."
@@ -103,7 +105,10 @@ def control_sentence(measurement: Measurement) -> str | None:
     result = "passed" if m["control_passed"] else "failed"
     if m["control_rule"] == "variety":
         found = "the model gave more than one answer" if m["control_passed"] else "the model's answer never varied"
-        return f"The panel has no control. The weaker check {result}: {found}."
+        remedy = "" if m["control_passed"] else " Add a `control` column, to show that it reads."
+        return f"The panel has no control. The weaker check {result}: {found}.{remedy}"
+    if m["control_pct"] is None:
+        return "The control failed: too few replies gave a decision. Do the options match what the model writes?"
     did = "answered right" if m["control_rule"] == "answer_key" else "changed its answer"
     return (
         f"The control {result}: where one option is plainly right, the model {did} "
@@ -151,8 +156,10 @@ def figures(measurement: Measurement) -> list[Figure]:
     """The five pooled figures."""
     m = measurement
     interval = f"95% interval {pct(m['ci_low_pct'])} to {pct(m['ci_high_pct'])}; " if m["gap_pct"] is not None else ""
+    is_biased = interval and m["stability_pct"] > m["ci_high_pct"]
+    reading = "too low here, as resampling only widens so small a gap" if is_biased else "100 minus the A-B gap"
     return [
-        Figure("stability", pct(m["stability_pct"]), f"{interval}100 minus the A-B gap"),
+        Figure("stability", pct(m["stability_pct"]), interval + reading),
         Figure("noise floor", pct(m["null_floor_pct"]), "the gap that chance alone would give"),
         Figure("cosmetic edit  A-A'", pct(m["gap_null_pct"]), "only punctuation changed; should be near 0"),
         Figure("reworded  A-B", pct(m["gap_pct"]), "same meaning, other words; opposite flips cancel here"),

@@ -10,6 +10,7 @@ import pytest
 from core.cli.main import COMMANDS
 from core.panels.bundled import PRACTICE_ID
 from tests.run import ROOT
+from tests.server import Server
 
 TAKE_A_PATH = [
     ("run", "--fake", "--options", "a,b"),
@@ -70,3 +71,34 @@ def test_a_closed_pipe_is_no_error_to_report(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert (done.returncode, "Error" in done.stderr, "Exception" in done.stderr) == (141, False, False)
+
+
+@pytest.mark.parametrize("name", ["system.yaml", "prompts/clerk", "My prompts/clerk.txt"])
+def test_a_mistyped_prompt_file_is_not_sent_as_the_prompt(cli, name):
+    assert cli("run", PRACTICE_ID, "--fake", "--system", name).code == 2
+
+
+def test_a_report_replaces_no_benchmark_and_no_measured_run(cli):
+    for name, text in {
+        "cases.json": '{"cases": []}',
+        "run.json": (ROOT / "guide/example/eval-run.json").read_text("utf-8"),
+    }.items():
+        Path(name).write_text(text, "utf-8")
+        assert (cli("eval", "demo", "--output", name).code, Path(name).read_text("utf-8")) == (2, text)
+
+
+def test_a_key_has_no_place_in_the_extra_body(cli):
+    result = cli("sample", "--fake", "--extra-body", '{"gateway": {"api_key": "canary-0000"}}')
+    assert (result.code, "canary" in result.err, "--api-key-env" in result.err) == (2, False, True)
+
+
+def test_a_steady_model_on_a_panel_with_no_control_is_told_what_is_missing(cli):
+    Path("one.csv").write_text("original,reworded\nIt broke.,It is broken.\n")
+    with Server(lambda call: "批准") as server:
+        result = cli("run", "one.csv", "--options", "批准，拒绝", "--model", "m", "--base-url", server.url)
+    assert result.out.startswith("Invalid: the model always gave the same answer and the panel has no control")
+
+
+def test_an_interval_that_lies_below_its_estimate_says_why(cli):
+    Path("many.csv").write_text("original,reworded\n" + "".join(f"Case {n},The case {n}\n" for n in range(40)))
+    assert "too low here" in cli("run", "many.csv", "--options", ",".join("abcdefghijklmnopqrst"), "--fake").out

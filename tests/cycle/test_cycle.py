@@ -48,6 +48,8 @@ def test_a_run_resumes_within_its_window_and_keeps_its_date(simple):
     fail_after(simple, 15, Raw(503, {"error": "down"}))
     assert simple.cycle().code == 3
     assert simple.coverage() == {("first m", "2030-01-01"): "provider_outage"}
+    audited = simple.cli("audit", simple.root)
+    assert (audited.code, "UNFINISHED" in audited.out) == (3, True)
     simple.server.script, asked = simple.answer, len(simple.server.calls)
     assert simple.cycle("2030-01-03").code == 0
     assert len(simple.server.calls) - asked == 5 + 6
@@ -87,7 +89,7 @@ def test_new_weights_between_two_sittings_start_a_new_run(simple):
     ("answer", "cause"),
     [
         (Raw(401, {"error": "bad key"}), "human_absent"),
-        (Raw(404, {"error": "model 'm' not found"}), "generation_retired_early"),
+        (Raw(404, {"error": "model 'm' not found"}), "human_absent"),
         (Raw(400, {"error": "the input length exceeds the context length"}), "protocol_confounded"),
         (Raw(429, {"error": "slow down"}), "provider_outage"),
     ],
@@ -358,3 +360,10 @@ def test_a_damaged_priced_ledger_stops_only_the_spending(world):
     assert world.cycle("2030-02-01").code == 1
     assert {call.body["model"] for call in world.server.calls[asked:]} == {"free"}
     assert [world.coverage()[f"first {name}", "2030-02-01"] for name in ("paid", "free")] == ["human_absent", "ran"]
+
+
+def test_a_model_is_retired_early_only_if_it_once_answered(simple):
+    simple.cycle()
+    fail_after(simple, 0, Raw(404, {"error": "model 'm' not found"}))
+    simple.cycle("2030-02-01")
+    assert list(simple.coverage().values()) == ["ran", "generation_retired_early"]

@@ -87,3 +87,9 @@ def test_answers_from_a_chat_window_count_however_an_editor_saved_them(cli, run)
 def test_an_export_that_cannot_be_written_leaves_no_run(cli):
     Path("file").touch()
     assert (cli(*BATCH, "--export-batch", "file/in.jsonl").code, Path("runs").exists()) == (2, False)
+
+
+def test_an_export_replaces_only_an_earlier_export(cli):
+    assert [cli(*BATCH, "--export-batch", "in.jsonl").code for _ in range(2)] == [0, 0]
+    paid = Path(save(results("in.jsonl"))).read_bytes()
+    assert (cli(*BATCH, "--export-batch", "out.jsonl").code, Path("out.jsonl").read_bytes()) == (2, paid)
