@@ -24,7 +24,7 @@ from core.measure.schema import LANES
 from core.plumbing import clock, values
 from core.plumbing.render import refuse_foreign, render
 from core.plumbing.terminal import say
-from core.records.events import EventLog, of_type, read_events
+from core.records.events import EventLog, NeedsReview, of_type, read_events
 from core.records.ledger import Record
 
 
@@ -82,4 +82,4 @@ def _events(args: Namespace, events: list[Record]) -> Iterator[Mapping[str, Any]
     run_id = Path(args.run_id).name
     if all(event["run_id"] != run_id for event in of_type(events, "run_closed")):
         raise UserError(f"The archive in {args.archive} has no run called {run_id}.")
-    yield {"record_type": "needs_review", "date": today, "run_id": run_id, "reason": getattr(args, "reason", None)}
+    yield NeedsReview(record_type="needs_review", date=today, run_id=run_id, reason=getattr(args, "reason", None))

@@ -10,7 +10,7 @@ from core.cycle.config import Config
 from core.cycle.jobs import job_name
 from core.errors import UserError
 from core.publish.entry import enter, list_unfinished
-from core.records.events import EventLog, of_type
+from core.records.events import EventLog, NeedsReview, of_type
 from core.records.run import LEDGER, Run, read_run
 from core.records.writer import RunWriter, sealed_head
 
@@ -76,7 +76,7 @@ def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
             yield f"{folder.name} failed its audit: {problems[0]}"
             if folder in heads:
                 reason = "Its records failed a routine audit."
-                log.append({"record_type": "needs_review", "date": today, "run_id": folder.name, "reason": reason})
+                log.append(NeedsReview(record_type="needs_review", date=today, run_id=folder.name, reason=reason))
 
 
 def _ledgers(config: Config) -> list[Path]:

@@ -6,35 +6,43 @@ from typing import Any
 from core.cycle.config import Config
 from core.cycle.jobs import ArchiveJob
 from core.instrument.freeze import pins
-from core.records.events import Bridge, of_type
+from core.records.events import Archive, Bridge, CoreChange, SeriesClosed, SubjectModel, of_type
 from core.records.ledger import Record
 
 
 def changes(config: Config, events: list[Record], today: str) -> Iterator[Mapping[str, Any]]:
     """What the log does not say yet."""
-    declared = {"title": config.title, "reference_model": config.reference and config.reference.model}
-    if not any(declared.items() <= event.items() for event in of_type(events, "archive")[-1:]):
-        yield {"record_type": "archive", "date": today, **declared}
+    reference = config.reference.model if config.reference else None
+    declared = Archive(record_type="archive", date=today, title=config.title, reference_model=reference)
+    if not any(_says(event, declared) for event in of_type(events, "archive")[-1:]):
+        yield declared
 
     latest = {event["subject_model_id"]: event for event in of_type(events, "subject_model", "series_closed")}
-    active = [subject for subject in config.subjects if today < (subject.retired or "9999")]
-    for subject in active:
-        known = {"subject_model_id": subject.name, "model_family": subject.family, "series": subject.series}
-        if not known.items() <= latest.pop(subject.name, {}).items():
-            yield {"record_type": "subject_model", "date": today, **known}
+    for subject in (subject for subject in config.subjects if today < (subject.retired or "9999")):
+        listed = SubjectModel(
+            record_type="subject_model",
+            date=today,
+            subject_model_id=subject.name,
+            model_family=subject.family,
+            series=subject.series,
+        )
+        if not _says(latest.pop(subject.name, {}), listed):
+            yield listed
     for name, event in latest.items():  # retired, or no longer listed
         if event["record_type"] == "subject_model":
-            yield {
-                "record_type": "series_closed",
-                "date": today,
-                "subject_model_id": name,
-                "model_family": event["model_family"],
-            }
+            yield SeriesClosed(
+                record_type="series_closed", date=today, subject_model_id=name, model_family=event["model_family"]
+            )
 
     logged = {event["analysis_code_sha"] for event in of_type(events, "core_change")}
     for disclosure in pins()["history"][1:]:
         if disclosure["analysis_code_sha"] not in logged:
-            yield {"record_type": "core_change", **disclosure, "date": today}
+            change: CoreChange = {"record_type": "core_change", **disclosure, "date": today}
+            yield change
+
+
+def _says(event: Record, news: Mapping[str, Any]) -> bool:
+    return all(event.get(key) == value for key, value in news.items() if key != "date")
 
 
 def predecessors(events: list[Record]) -> dict[str, str]:

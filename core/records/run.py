@@ -68,7 +68,6 @@ class Run:
         self.tag = self.head[:10]  # ties exported prompts to this very run
         self.receipts = [self.header["receipt"]]
         self.seal: Seal | None = None
-        self.last_stop: Record | None = None
         self.tally = new_tally(self.protocol["scenarios"])
         self.returned_model_id: str | None = None
         self.records, self.replies, self.failed_attempts, self.input_tokens, self.output_tokens = 1, 0, 0, 0, 0
@@ -89,14 +88,12 @@ class Run:
             self.failed_attempts += 1
         elif kind == "receipt":
             self.receipts.append(record["receipt"])
-        elif kind == "stop":
-            self.last_stop = record
         elif kind == "seal":
             self.seal, self._stages = cast(Seal, record), iter(())  # the plan's generator holds 70 kB
             found = record["records"], record["trials"], record["status"] == "complete" and bool(self.missing)
             if found != (self.records - 1, self.replies, False):
                 raise self._damage(f"does not seal {self.replies} trials, with {len(self.missing)} missing")
-        else:
+        elif kind != "stop":
             raise self._damage(f"is a {kind!r} record, which has no place in a run")
 
     @property
