@@ -83,8 +83,8 @@ class Transport:
         try:
             # With no idle connection, or one that the server has closed meanwhile, make a new one.
             with suppress(IndexError, _ClosedUnanswered):
-                return self._exchange(self._idle.pop(), request, deadline)
-            return self._exchange(self._connect(timeout, path), request, deadline)
+                return self._exchange(self._idle.pop(), request, timeout, deadline)
+            return self._exchange(self._connect(timeout, path), request, timeout, deadline)
         except TimeoutError:
             message = f"{self._origin}{path} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
             raise CallFailed(message, "transient") from None
@@ -118,11 +118,12 @@ class Transport:
         connected: socket.socket = connection.sock
         return connected
 
-    def _exchange(self, connection: socket.socket, request: bytes, deadline: float) -> Reply:
+    def _exchange(self, connection: socket.socket, request: bytes, timeout: float, deadline: float) -> Reply:
         is_answered = False
         try:
             with http.client.HTTPResponse(connection) as response:
-                connection.settimeout(_seconds_left(deadline))
+                if connection.gettimeout() != timeout:  # setting it is a system call, and a switch of threads
+                    connection.settimeout(timeout)
                 connection.sendall(request)
                 response.begin()
                 is_answered, body = True, _body(connection, response, deadline)
@@ -143,7 +144,8 @@ def _body(connection: socket.socket, response: http.client.HTTPResponse, deadlin
     # Socket timeouts apply to each read, so a server that trickles padding needs the deadline.
     while piece := response.read1(65536):
         body += piece
-        connection.settimeout(_seconds_left(deadline))
+        if response.length != 0:
+            connection.settimeout(_seconds_left(deadline))
         if len(body) + (response.length or 0) > MAX_RESPONSE_BYTES:
             raise CallFailed(f"A response went past the limit of {MAX_RESPONSE_BYTES:,} bytes.", "rejected")
     if response.length:

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -30,12 +31,13 @@ def read_ledger(path: Path) -> Iterator[Record]:
 
 
 def chained(lines: Iterable[bytes], source: str) -> Iterator[Record]:
-    head = GENESIS
-    for number, line in enumerate(lines, 1):
+    head, numbers = GENESIS, count(1)
+    for line in lines:  # not `enumerate`, which would keep a second copy of a line that holds a whole panel
         if not line.endswith(b"\n"):
             return
+        number, line = next(numbers), line.rstrip(b"\r\n")
         try:
-            head = follow(head, line.rstrip(b"\r\n"))
+            head = follow(head, line)
             record = json.loads(line.decode())
         except (ValueError, RecursionError) as error:
             remedy = "It is never repaired: restore the file from a copy, or move it aside."

@@ -55,9 +55,9 @@ def peers(_):
                 (*ours, *model(port, concurrency)),
                 (PYTHON, HERE / "floor.py", port, concurrency),
                 (peers_python(), HERE / "peer.py", port, concurrency),
-                times=5,
+                times=9,
             )
-            assert calls_served(port) == 3 * 6 * calls
+            assert calls_served(port) == 3 * 10 * calls
         targets = [f"≥ {times_peer}× lm-eval"] * bool(times_peer) + [f"≤ {times_floor}× the floor"] * bool(times_floor)
         row(
             f"{calls:,} calls of {1000 * latency:g} ms, {concurrency} at once",
@@ -83,36 +83,46 @@ def statistics(_):
 
 
 def scale(_):
-    def costs(trials, port):
-        out = Path(f"runs-{trials}")
-        run = (*CORE, "run", write_panel("panel.csv", trials // 8), *PANEL, *model(port))
-        found = {"run": once(*run, "--out", out)}
-        once(*run, "--out", out, "--max-calls", trials - 8, codes=(3,))
-        found["run, resuming"] = once(*run, "--out", out)
+    def costs(trials, reps, port):
+        out = Path(f"runs-{trials}-{reps}")
+        run = (
+            *CORE,
+            "run",
+            write_panel("panel.csv", trials // 4 // reps),
+            *PANEL,
+            "--reps",
+            reps,
+            *model(port),
+            "--out",
+            out,
+        )
+        found = {"`run`": once(*run)}
+        once(*run, "--max-calls", trials - 8, codes=(3,))
+        found["Resuming"] = once(*run)
         first, second = sorted(out.iterdir())
-        for name, arguments in {
+        readers = {
             "score": (first / "trials.jsonl",),
             "audit": (first,),
             "report": (first, "--html", "page.html", "--csv", "rows.csv"),
             "compare": (first, second),
             "panel check": ("panel.csv", *PANEL),
-        }.items():
-            found[name] = min(
-                once(*CORE, *name.split(), *arguments, codes=(0, 2) if name == "compare" else (0,)) for _ in range(2)
-            )
+        }
+        for name, arguments in readers.items() if reps == 2 else ():
+            # If the mock's run is invalid, `compare` does all its work and exits 2.
+            found[f"`{name}`"] = once(*CORE, *name.split(), *arguments, codes=(0, 2) if name == "compare" else (0,))
         return found
 
-    with mock() as port:
-        small, large = costs(10_000, port), costs(100_000, port)
-    for name, (seconds, megabytes) in large.items():
-        growth, most = seconds / small[name].seconds, 150 if name.startswith("run") else None
-        figure = f"{seconds:.1f} s and {megabytes:.0f} MB: {growth:.1f}× its time at 10,000"
-        row(
-            f"`{name}` at 100,000 trials",
-            figure,
-            "≤ 12×" + ", under 150 MB" * bool(most),
-            growth <= 12 and megabytes < (most or 1e9),
-        )
+    for reps in (20, 2):
+        with mock() as port:
+            small, large = costs(10_000, reps, port), costs(100_000, reps, port)
+        for name, (seconds, megabytes) in large.items():
+            growth, most = seconds / small[name].seconds, 150 if name == "`run`" else None
+            row(
+                f"{name}, 100,000 trials of {25_000 // reps:,} scenarios",
+                f"{seconds:.1f} s and {megabytes:.0f} MB: {growth:.1f}× its time at a tenth of that",
+                "≤ 12×" + ", under 150 MB" * bool(most),
+                growth <= 12 and megabytes < (most or 1e9),
+            )
 
 
 def start(_):
