@@ -18,8 +18,8 @@ from core.plumbing.terminal import counted
 from core.publish.archive import REASONS, Archive, load_archive
 from core.publish.entry import reply_days
 from core.publish.indexes import DIGEST, MANIFEST, Manifest, manifest
-from core.publish.tables import CSV_TABLES, year_files
-from core.records.events import EVENTS, OPEN_LANE, OPEN_RUNS, of_type
+from core.publish.tables import CSV_TABLES, stray_year_files, year_files
+from core.records.events import EVENTS, OPEN_RUNS, of_type
 from core.records.ledger import Record
 from core.records.recheck import differing
 from core.records.run import Run
@@ -134,8 +134,7 @@ def _manifest(root: Path, archive: Archive, now: Manifest) -> Finding:
 
 def _files(root: Path, hashes: Mapping[str, str], archive: Archive) -> Iterator[str]:
     data = {*(table.path for table in CSV_TABLES), *year_files(archive).values()}
-    years = {path.relative_to(root).as_posix() for path in (root / OPEN_LANE).glob("[0-9]*.jsonl")}
-    yield from (f"{name} has no run in the event log" for name in sorted(years - data))
+    yield from stray_year_files(root, archive)
     for name in sorted({*data, *_DERIVED, *hashes}):
         if ".." in PurePosixPath(name).parts or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", name):
             yield f"it lists {name}, which is no file of the archive"

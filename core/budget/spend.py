@@ -9,7 +9,7 @@ from core.measure.client import Response
 from core.records.collector import Limits
 from core.records.events import of_type
 from core.records.ledger import DamagedLedger, Record, read_ledger
-from core.records.run import LEDGER, read_run
+from core.records.run import LEDGER, read_run, runs_in
 
 LOOK_BACK = timedelta(62)  # a run may go on for a month after its date
 
@@ -23,7 +23,7 @@ class Charge(NamedTuple):
 
 def recent_charges(folders: Iterable[Path], events: list[Record], today: str) -> list[Charge]:
     oldest = (date.fromisoformat(today) - LOOK_BACK).isoformat()
-    runs = [path.parent for folder in folders for path in folder.glob(f"*/{LEDGER}") if path.parent.name >= oldest]
+    runs = [run for folder in folders for run in runs_in(folder) if run.name >= oldest]
     probes = [
         Charge(event["date"], event["subject_model_id"], event["cost"], 0) for event in of_type(events, "fingerprint")
     ]

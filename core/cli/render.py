@@ -20,7 +20,7 @@ from core.publish.archive import REASONS, Archive, load_archive
 from core.publish.entry import enter, has_entered, list_unfinished, refuse_exposed
 from core.records.events import EVENTS, OPEN_RUNS, EventLog, of_type, read_events
 from core.records.ledger import Record
-from core.records.run import LEDGER, read_run
+from core.records.run import LEDGER, read_run, runs_in
 
 MOST_LISTED = 20
 
@@ -45,7 +45,7 @@ def execute(args: Namespace) -> int:
     # Every run is read before anything is written, so that a bad one leaves the archive as it was.
     events = read_events(root)
     named = {event["run_id"] for event in of_type(events, "run_closed")}
-    unnamed = [path.parent for path in sorted((root / OPEN_RUNS).glob(f"*/{LEDGER}")) if path.parent.name not in named]
+    unnamed = [folder for folder in runs_in(root / OPEN_RUNS) if folder.name not in named]
     waiting, in_place = _waiting(root, events, folders), _waiting(root, events, unnamed)
     if args.check:
         return _check(root, [folder for folder, is_finished in (waiting | in_place).items() if is_finished])
@@ -64,7 +64,7 @@ def execute(args: Namespace) -> int:
 def _run_folders(runs: Path) -> list[Path]:
     if not runs.is_dir():
         raise UserError(f"{runs} is not a folder. Name a run's folder, or the folder that holds the runs.")
-    return [runs] if (runs / LEDGER).exists() else [path.parent for path in sorted(runs.glob(f"*/{LEDGER}"))]
+    return [runs] if (runs / LEDGER).exists() else runs_in(runs)
 
 
 def _waiting(root: Path, events: list[Record], folders: list[Path]) -> dict[Path, bool]:

@@ -14,7 +14,7 @@ from core.plumbing import values
 from core.plumbing.files import read_text
 from core.plumbing.terminal import excerpt
 from core.records.collector import Limits
-from core.records.events import OPEN_LANE, OPEN_RUNS
+from core.records.events import DEFAULT_TITLE, OPEN_LANE, OPEN_RUNS
 from core.records.subject import ModelOptions, misapplied
 from core.schedule.calendar import Calendar
 
@@ -35,6 +35,9 @@ class SubjectConfig(NamedTuple):
     @property
     def prices(self) -> Limits:
         return Limits(**self.limits)
+
+    def is_active(self, today: str) -> bool:
+        return self.retired is None or today < self.retired
 
 
 class Reference(NamedTuple):
@@ -135,7 +138,7 @@ def _config(root: Path, folder: Path, sections: dict[str, dict[str, str]]) -> Co
         given = _parsed("reference", sections, ("model", "weights_sha256"), parsers)
         reference = Reference(**given) if "protocols" in given else Reference(**given, protocols=protocols("bundled"))
     calendar = Calendar(archive["start"], archive.get("cadence"), archive.get("window_days", 3))
-    title = archive.get("title", "Decision stability archive")
+    title = archive.get("title", DEFAULT_TITLE)
     return Config(root, private, title, calendar, archive.get("monthly_budget"), subjects, reference)
 
 

@@ -16,12 +16,14 @@ from core.plumbing.files import write_file
 from core.plumbing.providers import connect
 from core.plumbing.render import render
 from core.plumbing.terminal import counted
+from core.publish.indexes import MANIFEST
 from core.records.collector import Limits, Stop
 from core.records.estimate import estimate
-from core.records.events import OPEN_LANE, EventLog, of_type
+from core.records.events import EventLog, of_type
 from core.records.ledger import DamagedLedger
 from core.records.run import Run, read_run
 from core.records.sitting import Sitting, Stopped, collect_run
+from core.records.subject import Subject
 from core.records.writer import find_unfinished, unsealed
 from core.schedule.coverage import cause_of_stop, coverage, due, gap, unrecorded_gaps
 
@@ -35,7 +37,7 @@ def run_cycle(config: Config, log: EventLog, tell: Callable[[str], None]) -> int
         day.work()
         if clock.today() == day.today:
             break
-    manifest = config.root / OPEN_LANE / "manifest.json"
+    manifest = config.root / MANIFEST
     if not (manifest.is_file() and log.events[-1]["record_sha256"].encode() in manifest.read_bytes()):
         render(config.root)
         tell("rendered")
@@ -92,7 +94,7 @@ class _Day:
         for subject in self.config.subjects:
             usual = [charge.cost for charge in self._charges if charge.subject == subject.name and not charge.trials]
             is_affordable = not subject.prices.cost(1, 1) or self._left() > max(usual[-1:], default=0)
-            if subject.name in taken or self.today >= (subject.retired or "9999") or not is_affordable:
+            if subject.name in taken or not subject.is_active(self.today) or not is_affordable:
                 continue
             if not (event := probes.take_fingerprint(subject, self.log.events, self.today, self._left(), self.tell)):
                 continue
@@ -131,14 +133,15 @@ class _Day:
         try:
             begun = [folder for folder, _ in unsealed(out, protocol["protocol_id"], subject.name)]
             whole = estimate(protocol, protocol["stages"], subject.options.system, subject.options.max_tokens)
-            resumable = find_unfinished(out, protocol, connect(subject.options), {})
+            connected = connect(subject.options)._replace(series=subject.series, family=subject.family)
+            resumable = find_unfinished(out, protocol, connected, {})
             calls = whole.calls - (read_run(resumable).replies if resumable else 0)
             cost = expected_cost(subject.name, calls, whole, subject.prices, self._charges)
             if cost and not self._is_spend_known:
                 return "human_absent"
             if cost > self._left():
                 return "generation_bridge" if cost <= self._left() + self._spent_on_bridges else "budget_halted"
-            run, stop = self._collect(job, out, self._left() if cost else None)
+            run, stop = self._collect(job, connected, out, self._left() if cost else None)
         except (UserError, OSError) as error:
             self.tell(f"{job.name}: {str(error).splitlines()[0]}")
             # Only a failed first call speaks of the server. A run that has replies may be stuck on one prompt.
@@ -159,10 +162,9 @@ class _Day:
         self.tell(f"{job.name}: {str(stop).splitlines()[0] if stop else run.measurement['verdict'] or 'measured'}")
         return cause_of_stop(stop.cause, stop.__cause__) if stop else None
 
-    def _collect(self, job: ArchiveJob, out: Path, max_cost: float | None) -> tuple[Run, Stop | None]:
+    def _collect(self, job: ArchiveJob, subject: Subject, out: Path, max_cost: float | None) -> tuple[Run, Stop | None]:
         if job.protocol["lane"] != "open":
             write_file(out / ".gitignore", "*\n")
-        subject = connect(job.subject.options)._replace(series=job.subject.series, family=job.subject.family)
         limits = Limits(**{"concurrency": subject.concurrency, "max_cost": max_cost, **job.subject.limits})
         # Replies that cannot be read are a result too, and nobody is there to look at one.
         sitting = Sitting(job.protocol, subject, out, limits, checks_first_replies=False)

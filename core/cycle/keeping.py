@@ -11,7 +11,7 @@ from core.cycle.jobs import job_name
 from core.errors import UserError
 from core.publish.entry import enter, list_unfinished
 from core.records.events import EventLog, NeedsReview, of_type
-from core.records.run import LEDGER, Run, read_run
+from core.records.run import LEDGER, Run, read_run, runs_in
 from core.records.writer import RunWriter, sealed_head
 
 AUDITS_A_DAY = 3
@@ -80,4 +80,4 @@ def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
 
 
 def _ledgers(config: Config) -> list[Path]:
-    return [path for folder in config.run_folders for path in sorted(folder.glob(f"*/{LEDGER}"))]
+    return [run / LEDGER for folder in config.run_folders for run in runs_in(folder)]

@@ -18,7 +18,7 @@ def changes(config: Config, events: list[Record], today: str) -> Iterator[Mappin
         yield declared
 
     latest = {event["subject_model_id"]: event for event in of_type(events, "subject_model", "series_closed")}
-    for subject in (subject for subject in config.subjects if today < (subject.retired or "9999")):
+    for subject in (subject for subject in config.subjects if subject.is_active(today)):
         listed = SubjectModel(
             record_type="subject_model",
             date=today,

@@ -14,7 +14,7 @@ from core.publish.archive import Archive, load_archive
 from core.publish.croissant import croissant
 from core.publish.indexes import DIGEST, MANIFEST, digest_of, manifest
 from core.publish.site.front import front_page
-from core.publish.tables import CSV_TABLES, table_files
+from core.publish.tables import CSV_TABLES, stray_year_files, table_files
 from core.records.events import OPEN_LANE
 
 PAGE, CROISSANT = "index.html", "croissant.json"
@@ -49,15 +49,13 @@ def render(root: Path, archive: Archive | None = None) -> None:
 
 def check(root: Path, archive: Archive | None = None) -> list[str]:
     """Each published file that is not what its records give, with the first difference. Line ends may differ."""
-    problems, names = [], set()
+    archive, problems = archive or load_archive(root), []
     for name, content in _files(root, archive):
-        names.add(name)
         if not (root / name).is_file():
             problems.append(f"{name} is missing")
         elif difference := _first_difference((root / name).read_bytes(), content):
             problems.append(f"{name}, {difference}")
-    years = (path.relative_to(root).as_posix() for path in sorted((root / OPEN_LANE).glob("[0-9]*.jsonl")))
-    return problems + [f"{name} has no run in the event log" for name in years if name not in names]
+    return problems + stray_year_files(root, archive)
 
 
 def refuse_foreign(root: Path, names: Iterable[str] = _TOP_FILES) -> None:

@@ -10,7 +10,7 @@ from core.measure.chain import GENESIS, digest
 from core.measure.gates import with_standing
 from core.measure.schema import Measurement, Protocol, Tally
 from core.publish.entry import measure_summary, open_folder, settings_sha256, why_no_measurement
-from core.records.events import of_type, read_events
+from core.records.events import DEFAULT_TITLE, of_type, read_events
 from core.records.ledger import Record, read_ledger
 from core.records.recheck import differences
 from core.records.run import LEDGER, Run, replay
@@ -66,7 +66,7 @@ class Archive(NamedTuple):
     @property
     def title(self) -> str:
         declared = of_type(self.events, "archive")
-        return str(declared[-1]["title"]) if declared else "Decision stability archive"
+        return str(declared[-1]["title"]) if declared else DEFAULT_TITLE
 
 
 def load_archive(root: Path) -> Archive:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from core.measure.chain import canonical, utf8
@@ -101,6 +102,12 @@ def year_files(archive: Archive) -> dict[str, str]:
     closed = of_type(archive.events, "run_closed")
     years = {event["date"][:4] for event in closed if event["lane"] == "open" and not event["reason"]}
     return {year: TRIALS.path.replace("<year>", year) for year in sorted(years) if year.isdigit()}
+
+
+def stray_year_files(root: Path, archive: Archive) -> list[str]:
+    """A problem for each year's file that the records do not give."""
+    found = {path.relative_to(root).as_posix() for path in (root / OPEN_LANE).glob("[0-9]*.jsonl")}
+    return [f"{name} has no run in the event log" for name in sorted(found - set(year_files(archive).values()))]
 
 
 def stability_row(measurement: Measurement) -> list[object]:

@@ -14,6 +14,7 @@ from core.records.ledger import Ledger, Record, read_ledger
 OPEN_LANE = Path("open-lane")
 EVENTS = OPEN_LANE / "events.jsonl"
 OPEN_RUNS = OPEN_LANE / "runs"
+DEFAULT_TITLE = "Decision stability archive"
 
 
 class Dated(TypedDict):

@@ -173,12 +173,17 @@ class Run:
         return DamagedLedger(f"{self.folder / LEDGER}, line {self.records} {problem}.")
 
 
+def runs_in(folder: Path) -> list[Path]:
+    """The folders directly inside it that have a ledger, by name."""
+    return [path.parent for path in sorted(folder.glob(f"*/{LEDGER}"))]
+
+
 def read_run(folder: Path) -> Run:
     """From a run's folder, or a file in it."""
     folder = folder.parent if folder.name in (LEDGER, MEASUREMENT) else folder
     if not (folder / LEDGER).is_file():
-        inside = sorted(folder.glob(f"*/{LEDGER}"))
-        hint = f" Name one of the runs inside it, such as {inside[-1].parent}" if inside else ""
+        inside = runs_in(folder)
+        hint = f" Name one of the runs inside it, such as {inside[-1]}" if inside else ""
         raise UserError(f"{folder} is not a run: it has no {LEDGER}.{hint}")
     return replay(folder, read_ledger(folder / LEDGER))
 
