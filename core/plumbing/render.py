@@ -23,17 +23,12 @@ _TOP_FILES = (*(table.path for table in CSV_TABLES), CROISSANT, PAGE)
 _LINE_END = re.compile(rb"\r+\n")
 
 
-def rendered(root: Path, archive: Archive | None = None) -> dict[str, bytes]:
-    """By path from the root, with forward slashes. Pass the archive, here and below, if it is loaded already."""
-    return dict(_files(root, archive))
-
-
 def render(root: Path, archive: Archive | None = None) -> None:
     """All files are made before the first is replaced. The caller holds the event log, and so its lock."""
     (root / OPEN_LANE).mkdir(parents=True, exist_ok=True)
     drafts: dict[str, Path] = {}
     try:
-        for name, content in _files(root, archive):
+        for name, content in rendered(root, archive):
             path = root / name
             if not path.exists() or path.read_bytes() != content:
                 drafts[name] = path.with_name(f".{path.name}.draft")
@@ -50,7 +45,7 @@ def render(root: Path, archive: Archive | None = None) -> None:
 def check(root: Path, archive: Archive | None = None) -> list[str]:
     """Each published file that is not what its records give, with the first difference. Line ends may differ."""
     archive, problems = archive or load_archive(root), []
-    for name, content in _files(root, archive):
+    for name, content in rendered(root, archive):
         if not (root / name).is_file():
             problems.append(f"{name} is missing")
         elif difference := _first_difference((root / name).read_bytes(), content):
@@ -68,8 +63,8 @@ def refuse_foreign(root: Path, names: Iterable[str] = _TOP_FILES) -> None:
         )
 
 
-def _files(root: Path, archive: Archive | None) -> Iterator[tuple[str, bytes]]:
-    """One at a time, so that only a year of trials is ever in memory."""
+def rendered(root: Path, archive: Archive | None = None) -> Iterator[tuple[str, bytes]]:
+    """Each path from the root, and its bytes. One at a time, so that only a year of trials is ever in memory."""
     archive = archive or load_archive(root)
     digest, hashes = _json(digest_of(archive)), {}
 

@@ -71,7 +71,7 @@ def test_the_manifest_holds_every_hash_and_chain(site):
 
 def test_another_day_hash_seed_and_locale_give_the_same_bytes(site):
     with on_day("2040-06-06"):
-        assert rendered(site) == {name: (site / name).read_bytes() for name in PUBLISHED}
+        assert dict(rendered(site)) == {name: (site / name).read_bytes() for name in PUBLISHED}
     other = {"PYTHONHASHSEED": "7", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TZ": "Asia/Tokyo"}
     command = [sys.executable, "-m", "core", "render", "--check", "--out", site]
     assert subprocess.run(command, cwd=Path(__file__).parents[2], env=os.environ | other).returncode == 0

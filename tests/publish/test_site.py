@@ -25,7 +25,7 @@ def year(tmp_path_factory):
 
 
 def page_of(root):
-    return rendered(root)["index.html"].decode()
+    return dict(rendered(root))["index.html"].decode()
 
 
 def section(page, name):
