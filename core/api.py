@@ -6,21 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from core.errors import CallFailed, RunIncomplete, UserError
+from core.collect.collector import Limits
+from core.common import values
+from core.common.errors import CallFailed, RunIncomplete, UserError
 from core.measure.client import Meta, Response
 from core.measure.schema import Measurement, Protocol
 from core.panels.sheet import sheet_of
 from core.panels.spreadsheet import PanelOptions, load_protocol, protocol_of
-from core.plumbing import values
-from core.records.collector import Limits
-from core.records.run import Run, read_run
-from core.records.sitting import Sitting, Stopped, collect_run
-from core.records.subject import Subject, local_settings
 from core.reports.comparison import Comparison, comparison
 from core.reports.html import report_page
 from core.reports.saving import save_report
 from core.reports.text import run_report
 from core.reports.wording import moves
+from core.runs.measuring import Sitting, Stopped, collect_run
+from core.runs.run import Run, read_run
+from core.subjects.subject import Subject, local_settings
 
 __all__ = ["Result", "UserError", "compare_results", "load_panel", "load_result", "run_panel"]
 

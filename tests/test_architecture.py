@@ -72,4 +72,4 @@ def test_the_schedule_and_the_instrument_cannot_reach_a_model(start):
     while waiting:
         reached.add(module := waiting.pop())
         waiting += GRAPH.get(module, set()) - reached
-    assert not reached & {"core.plumbing.transport", "core.records.collector", "socket", "http.client"}
+    assert not reached & {"core.subjects.transport", "core.collect.collector", "socket", "http.client"}

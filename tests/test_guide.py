@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from core.plumbing import clock
+from core.common import clock
 from tests.server import Server
 
 ROOT = Path(__file__).parents[1]

@@ -6,23 +6,23 @@ from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
+from core.archive.contents import REASONS, Archive, load_archive
+from core.archive.entry import reply_days
+from core.archive.events import EVENTS, OPEN_RUNS, of_type
 from core.audit.findings import Finding
 from core.audit.history import archive_since, read_manifest
 from core.audit.points import point_findings
 from core.audit.published_data import compare_data
 from core.audit.runs import finding_of, loose_ends, run_finding, run_folders, torn_end
-from core.errors import UserError
+from core.collect.ledger import Record
+from core.common.errors import UserError
+from core.common.terminal import counted
 from core.measure.schema import VERSIONS, Tally
-from core.plumbing.render import CROISSANT, PAGE
-from core.plumbing.terminal import counted
-from core.publish.archive import REASONS, Archive, load_archive
-from core.publish.entry import reply_days
 from core.publish.indexes import DIGEST, MANIFEST, Manifest, manifest
+from core.publish.render import CROISSANT, PAGE
 from core.publish.tables import CSV_TABLES, stray_year_files, year_files
-from core.records.events import EVENTS, OPEN_RUNS, of_type
-from core.records.ledger import Record
-from core.records.recheck import differing
-from core.records.run import Run
+from core.runs.recheck import differing
+from core.runs.run import Run
 
 LIMITS = "Not checked: whether the whole history was rewritten. --since with a manifest that you saved shows that."
 _DERIVED = (PAGE, CROISSANT, DIGEST.as_posix())

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from core.archive.entry import is_fake, is_practice, why_no_measurement
+from core.archive.events import of_type
 from core.audit.findings import abridged
 from core.audit.runs import run_problems
-from core.errors import CHECK_FAILED, UserError
+from core.collect.ledger import Record
+from core.common.errors import CHECK_FAILED, UserError
+from core.common.terminal import counted, excerpt
 from core.measure.schema import VERSIONS
-from core.plumbing.terminal import counted, excerpt
-from core.publish.entry import is_fake, is_practice, why_no_measurement
-from core.records.events import of_type
-from core.records.ledger import Record
-from core.records.run import Run
+from core.runs.run import Run
 
 MAX_BYTES = 50_000_000
 _NAMED_APART = {"grammar_version", "n", "scenarios", "panel_sha256", "protocol_sha256", "status", "lane", "twin_id"}

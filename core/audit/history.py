@@ -6,14 +6,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
+from core.archive.events import EVENTS, of_type, read_events
 from core.audit.findings import Finding
-from core.errors import UserError
-from core.plumbing.files import read_json
-from core.plumbing.terminal import counted
+from core.collect.ledger import DamagedLedger, Record, read_ledger
+from core.common.errors import UserError
+from core.common.files import read_json
+from core.common.terminal import counted
 from core.publish.indexes import MANIFEST, Chain, Manifest
-from core.records.events import EVENTS, of_type, read_events
-from core.records.ledger import DamagedLedger, Record, read_ledger
-from core.records.run import LEDGER
+from core.runs.run import LEDGER
 
 
 def read_manifest(path: Path) -> Manifest:

@@ -12,14 +12,14 @@ from pathlib import Path
 from core.audit.findings import Finding
 from core.audit.original_rows import NEEDED, options, row_problems, scenario_gaps, shape_problem
 from core.audit.tables import Row, read_table
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.files import json_lines
+from core.common.terminal import counted
 from core.measure.client import Response, classify
 from core.measure.measurement import count, new_tally
 from core.measure.schema import OUTCOMES, VERSIONS
 from core.measure.stats import gap, percent
-from core.plumbing.files import json_lines
-from core.plumbing.terminal import counted
-from core.records.recheck import differing
+from core.runs.recheck import differing
 
 LIMITS = (
     "Not checked: prompts and protocol hashes, since these files hold no protocol; whether a run or a line was "

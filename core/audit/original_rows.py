@@ -10,8 +10,8 @@ from core.measure.measurement import pooled
 from core.measure.rng import seed
 from core.measure.schema import OUTCOMES, VERSIONS, Design
 from core.measure.stats import exact
-from core.records.names import RunName, folder_safe
-from core.records.recheck import differing
+from core.runs.names import RunName, folder_safe
+from core.runs.recheck import differing
 
 NEEDED = ("run_id", "run_date", "protocol_id", "subject_model_id", "grammar_version", "n", "decisions")
 MAX_N = 2000  # these methods take 30,000 random draws for each trial of A; the original's largest n is 120

@@ -5,6 +5,8 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from core.archive.entry import open_folder, summary
+from core.archive.events import OPEN_LANE, ComparisonPoint, EventLog, of_type
 from core.audit.conditions import (
     MAX_BYTES,
     Refused,
@@ -15,19 +17,17 @@ from core.audit.conditions import (
 )
 from core.audit.findings import Finding
 from core.audit.runs import finding_of, run_folders, run_problems
-from core.errors import UserError
+from core.collect.ledger import Record, read_ledger
+from core.common import clock, values
+from core.common.errors import UserError
+from core.common.files import json_text, read_text, write_file
+from core.common.terminal import excerpt
 from core.measure.invariants import faults
 from core.measure.schema import Protocol
 from core.panels.bundled import bundled_ids, load_bundled
-from core.plumbing import clock, values
-from core.plumbing.files import json_text, read_text, write_file
-from core.plumbing.terminal import excerpt
-from core.publish.entry import open_folder, summary
-from core.records.events import OPEN_LANE, ComparisonPoint, EventLog, of_type
-from core.records.ledger import Record, read_ledger
-from core.records.names import folder_safe, parse_run_id
-from core.records.recheck import differing
-from core.records.run import LEDGER, MEASUREMENT, Run, read_run
+from core.runs.names import folder_safe, parse_run_id
+from core.runs.recheck import differing
+from core.runs.run import LEDGER, MEASUREMENT, Run, read_run
 
 POINTS = OPEN_LANE / "comparison-points"
 MAX_TRIALS = 200_000

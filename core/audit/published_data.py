@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from core.archive.contents import Archive
 from core.audit.tables import Row, parse_table, read_table
-from core.errors import UserError
-from core.plumbing.files import json_lines
-from core.publish.archive import Archive
+from core.common.errors import UserError
+from core.common.files import json_lines
 from core.publish.tables import COVERAGE, OUTCOME_COUNTS, STABILITY, TRIALS, table_files
-from core.records.recheck import differing
+from core.runs.recheck import differing
 
 
 class Layout(NamedTuple):

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from core.archive.entry import is_fake
 from core.audit.findings import Finding
-from core.errors import UserError
-from core.plumbing.terminal import counted
-from core.publish.entry import is_fake
-from core.records.recheck import differences, method_has_changed
-from core.records.run import LEDGER, MEASUREMENT, Run, read_run
+from core.common.errors import UserError
+from core.common.terminal import counted
+from core.runs.recheck import differences, method_has_changed
+from core.runs.run import LEDGER, MEASUREMENT, Run, read_run
 
 LIMITS = (
     "Not checked: whether a whole run was removed, or rewritten along with its hashes. "

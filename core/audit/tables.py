@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.files import MAX_FILE_BYTES, parse_json, read_text
 from core.measure.fields import FIELDS
-from core.plumbing.files import MAX_FILE_BYTES, parse_json, read_text
 
 _ENCODED = {field.name for field in FIELDS if field.type not in ("text", "date")} | {"count"}
 _BOOLEANS = {"true": True, "false": False}

@@ -5,13 +5,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from core.archive.events import EVENTS, OPEN_LANE, OPEN_RUNS
 from core.audit import archive, original, runs
 from core.audit.findings import Finding
 from core.audit.history import chains_around, dropped_runs, read_manifest, run_id_of, run_since
-from core.errors import UserError
+from core.common.errors import UserError
 from core.publish.indexes import Manifest
-from core.records.events import EVENTS, OPEN_LANE, OPEN_RUNS
-from core.records.run import LEDGER, MEASUREMENT
+from core.runs.run import LEDGER, MEASUREMENT
 
 
 class Audit(NamedTuple):

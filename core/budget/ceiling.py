@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from math import fsum, inf
 
-from core.budget.spend import Charge
-from core.records.collector import Limits
-from core.records.estimate import Estimate
+from core.budget.estimate import Estimate
+from core.collect.collector import Limits
+from core.operate.spend import Charge
 
 
 def spent(charges: Sequence[Charge], today: str) -> float:

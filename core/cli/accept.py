@@ -11,11 +11,11 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
+from core.archive.events import EVENTS, EventLog
 from core.audit.points import accept
-from core.errors import DONE, UserError
-from core.plumbing.render import PAGE, render
-from core.plumbing.terminal import say
-from core.records.events import EVENTS, EventLog
+from core.common.errors import DONE, UserError
+from core.common.terminal import say
+from core.publish.render import PAGE, render
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -15,17 +15,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from core.archive.events import EventLog, NeedsReview, of_type, read_events
 from core.cli.arguments import checked
-from core.cycle.config import load_protocols
-from core.cycle.jobs import admission, retirement
-from core.errors import DONE, UserError
+from core.collect.ledger import Record
+from core.common import clock, values
+from core.common.errors import DONE, UserError
+from core.common.terminal import say
 from core.instrument.freeze import PINS, disclose, undisclosed_changes
 from core.measure.schema import LANES
-from core.plumbing import clock, values
-from core.plumbing.render import refuse_foreign, render
-from core.plumbing.terminal import say
-from core.records.events import EventLog, NeedsReview, of_type, read_events
-from core.records.ledger import Record
+from core.operate.config import load_protocols
+from core.operate.jobs import admission, retirement
+from core.publish.render import refuse_foreign, render
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -4,10 +4,10 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGrou
 from collections.abc import Callable
 from typing import TypeVar
 
-from core.errors import UserError
-from core.plumbing import values
-from core.records.collector import Limits
-from core.records.subject import ModelOptions, Subject, misapplied
+from core.collect.collector import Limits
+from core.common import values
+from core.common.errors import UserError
+from core.subjects.subject import ModelOptions, Subject, misapplied
 
 T = TypeVar("T")
 DEFAULTS = ModelOptions()

@@ -14,8 +14,8 @@ from collections import Counter
 from pathlib import Path
 
 from core.audit.target import audit
-from core.errors import CHECK_FAILED, DONE, INCOMPLETE
-from core.plumbing.terminal import say
+from core.common.errors import CHECK_FAILED, DONE, INCOMPLETE
+from core.common.terminal import say
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -3,15 +3,15 @@
 from argparse import Namespace
 from itertools import islice
 
-from core.errors import UserError
-from core.plumbing.openai_client import OpenAIClient
-from core.plumbing.terminal import counted, note
-from core.records.collector import Job, Stop
-from core.records.exchange import Results, export_batch, import_batch, print_prompts, read_answers, refuse_other_file
-from core.records.run import Run, read_run
-from core.records.sitting import Sitting, opened
-from core.records.subject import local_settings
-from core.records.writer import find_unfinished
+from core.collect.collector import Job, Stop
+from core.collect.exchange import Results, export_batch, import_batch, print_prompts, read_answers, refuse_other_file
+from core.common.errors import UserError
+from core.common.terminal import counted, note
+from core.runs.measuring import Sitting, opened
+from core.runs.run import Run, read_run
+from core.runs.writer import find_unfinished
+from core.subjects.openai_client import OpenAIClient
+from core.subjects.subject import local_settings
 
 
 def exchange(args: Namespace, sitting: Sitting) -> Run:

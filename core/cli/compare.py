@@ -11,12 +11,12 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from core.errors import BAD_INPUT, CHECK_FAILED, DONE
-from core.plumbing.terminal import note, say
-from core.records.run import read_run
+from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE
+from core.common.terminal import note, say
 from core.reports.comparison import comparison
 from core.reports.comparison_text import changes_csv, comparison_report
 from core.reports.saving import save_report
+from core.runs.run import read_run
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -10,14 +10,14 @@ examples:
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
+from core.archive.events import EventLog
 from core.cli.archive_arguments import add_archive_arguments
-from core.cycle.config import read_config
-from core.cycle.cycle import run_cycle
-from core.errors import DONE
-from core.plumbing.render import refuse_foreign
-from core.plumbing.terminal import note
-from core.records.events import EventLog
-from core.records.ledger import LedgerBusy
+from core.collect.ledger import LedgerBusy
+from core.common.errors import DONE
+from core.common.terminal import note
+from core.operate.config import read_config
+from core.operate.cycle import run_cycle
+from core.publish.render import refuse_foreign
 
 
 def configure(parser: ArgumentParser) -> None:

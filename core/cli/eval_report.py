@@ -8,14 +8,14 @@ from os.path import realpath
 from pathlib import Path
 from typing import Any
 
-from core.acceptance.benchmark import BUNDLED, Benchmark, other_policy, read_benchmark
-from core.acceptance.formats import FORMATS, rendered
-from core.acceptance.place import MAX_BYTES, SCHEMA_VERSION
-from core.acceptance.run_file import run_from
-from core.errors import BAD_INPUT, CHECK_FAILED, DONE, UserError
+from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE, UserError
+from core.common.files import json_text, read_json, write_file
+from core.common.terminal import note, printable, say
+from core.llm_eval.benchmark import BUNDLED, Benchmark, other_policy, read_benchmark
+from core.llm_eval.formats import FORMATS, rendered
+from core.llm_eval.json_value import MAX_BYTES, SCHEMA_VERSION
+from core.llm_eval.run_file import run_from
 from core.measure.chain import utf8
-from core.plumbing.files import json_text, read_json, write_file
-from core.plumbing.terminal import inert, note, say
 
 
 def add_benchmark_argument(parser: ArgumentParser) -> None:
@@ -73,7 +73,7 @@ def _add_report_arguments(parser: ArgumentParser) -> None:
 
 
 def _demo(args: Namespace) -> int:
-    from core.acceptance.demo import demo_run
+    from core.llm_eval.demo import demo_run
 
     _check_outputs([args.output, args.save_run, args.save_benchmark], [BUNDLED, args.policy])
     benchmark = read_benchmark()
@@ -97,7 +97,7 @@ def _evaluate(args: Namespace) -> int:
 
 
 def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    from core.acceptance.journal import ledger_beside
+    from core.llm_eval.journal import ledger_beside
 
     refuse_aliases(given := list(filter(None, outputs)), list(filter(None, inputs)))
     for output in given:
@@ -119,7 +119,7 @@ def _is_own_work(path: Path) -> bool:
 
 
 def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int:
-    from core.acceptance.report import report_of
+    from core.llm_eval.report import report_of
 
     policy = other_policy(read_json(args.policy, MAX_BYTES), str(args.policy), benchmark) if args.policy else None
     report = report_of(benchmark, run_from(run, source, benchmark), policy)
@@ -148,5 +148,5 @@ def _with_json_errors(action: Callable[[Namespace], int], args: Namespace) -> in
 
 
 def _print_utf8(content: str) -> None:
-    """These formats are UTF-8 whatever the console's encoding is. In JSON, what `inert` writes is the same value."""
-    sys.stdout.buffer.write(utf8(inert(content)))
+    """These formats are UTF-8 whatever the console's encoding is. In JSON, an escape keeps its value."""
+    sys.stdout.buffer.write(utf8(printable(content)))

@@ -5,17 +5,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.acceptance.benchmark import read_benchmark
-from core.acceptance.run_file import MAX_ATTEMPTS, MAX_CONFIGURATIONS
 from core.cli.arguments import add_limit_arguments, add_provider_arguments, checked, limits, model_options
 from core.cli.eval_report import add_benchmark_argument, refuse_aliases
 from core.cli.progress import Progress
-from core.errors import DONE, UserError
-from core.plumbing import values
-from core.plumbing.terminal import counted, note
+from core.common import values
+from core.common.errors import DONE, UserError
+from core.common.terminal import counted, note
+from core.llm_eval.benchmark import read_benchmark
+from core.llm_eval.run_file import MAX_ATTEMPTS, MAX_CONFIGURATIONS
 
 if TYPE_CHECKING:
-    from core.acceptance.collection import Arm
+    from core.llm_eval.collection import Arm
 
 CONTEXT = 4096
 _THINK = {"standard": {}, "fast": {"think": False}, "thinking": {"think": True}}
@@ -59,7 +59,7 @@ def run(args: Namespace) -> int:
       llm-eval run --model llama3.2 --model qwen3:4b --output run.json
       llm-eval run --openai --model gpt-4.1-mini --price-in 0.4 --price-out 1.6 --max-cost 2 --output run.json
     """
-    from core.acceptance.collection import Plan, collect
+    from core.llm_eval.collection import Plan, collect
 
     refuse_aliases([args.output], [args.benchmark])
     benchmark = read_benchmark(args.benchmark)
@@ -80,8 +80,8 @@ def run(args: Namespace) -> int:
 
 
 def _arm(args: Namespace, model: str, instructions: str) -> "Arm":
-    from core.acceptance.collection import Arm
-    from core.plumbing.providers import connect
+    from core.llm_eval.collection import Arm
+    from core.subjects.providers import connect
 
     own = Namespace(**vars(args) | {"model": model, "system": instructions})
     for named, *prices in args.price:

@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from core.cli.arguments import checked
-from core.errors import DONE
-from core.plumbing import values
-from core.plumbing.terminal import note, say
+from core.common import values
+from core.common.errors import DONE
+from core.common.terminal import note, say
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def serve(args: Namespace) -> int:
     """
     import webbrowser
 
-    from core.acceptance.server import PageServer
+    from core.llm_eval.server import PageServer
 
     with PageServer(args.port) as server, suppress(KeyboardInterrupt):
         say(server.url)

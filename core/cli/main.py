@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from core import __version__
-from core.errors import BAD_INPUT, INTERRUPTED, UserError
+from core.common.errors import BAD_INPUT, INTERRUPTED, UserError
 
 # Each is a module here, with `configure(parser)` and `execute(args) -> exit code`. Its docstring is its help.
 COMMANDS = {
@@ -29,6 +29,7 @@ COMMANDS = {
     "submit": "pack a run as a comparison point",
     "accept": "audit a comparison point and add it to an archive",
 }
+_ELSEWHERE = {"render": "core.plumbing.render"}
 EXAMPLES = """examples:
   llm-archive sample --fake
   llm-archive run cases.csv --options approve,deny --model llama3.2
@@ -59,7 +60,7 @@ def eval_main() -> int:
 
 def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     """Run one command. Whatever a user can put right ends in a short message and no traceback."""
-    from core.plumbing.terminal import note
+    from core.common.terminal import note
 
     if sys.stdout is None:  # it was closed before the start
         return 141
@@ -67,7 +68,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        module = import_module(f"core.cli.{name.replace('-', '_')}")
+        module = import_module(_ELSEWHERE.get(name) or f"core.cli.{name.replace('-', '_')}")
         parser = argparse.ArgumentParser(
             prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
         )

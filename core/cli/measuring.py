@@ -5,10 +5,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.cli.arguments import add_limit_arguments, add_model_arguments, checked, limits, model_options
+from core.common import values
 from core.measure.schema import Measurement, Protocol
-from core.plumbing import values
-from core.plumbing.providers import connect, fake_subject
-from core.records.sitting import Sitting
+from core.runs.measuring import Sitting
+from core.subjects.providers import connect, fake_subject
 
 
 def add_sitting_arguments(parser: ArgumentParser, out: str) -> None:

@@ -14,20 +14,19 @@ from pathlib import Path
 
 from core.cli.arguments import add_limit_arguments, add_model_arguments, limits, model_options
 from core.cli.protocol_arguments import add_protocol_arguments, add_sheet_arguments, panel_options, protocol_from
-from core.errors import CHECK_FAILED, DONE, RunIncomplete, UserError
+from core.collect.collector import Stop
+from core.common.errors import CHECK_FAILED, DONE, RunIncomplete, UserError
+from core.common.files import read_json, read_text, write_file
+from core.common.terminal import counted, excerpt, note, say
 from core.measure import invariants
 from core.measure.schema import REWORDING_TYPES
-from core.panels import spreadsheet
+from core.panels import conformance, spreadsheet
 from core.panels.build import fault_line, protocol_text
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
 from core.panels.reword import Review
 from core.panels.sheet import read_sheet
-from core.plumbing import conformance
-from core.plumbing.files import read_json, read_text, write_file
-from core.plumbing.providers import connect
-from core.plumbing.terminal import counted, excerpt, note, say
-from core.records.collector import Stop
 from core.reports.panel import listing, panel_text, summary
+from core.subjects.providers import connect
 
 
 def configure(parser: ArgumentParser) -> None:

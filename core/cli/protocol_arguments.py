@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
 
 from core.cli.arguments import checked
+from core.common import values
+from core.common.terminal import note
 from core.measure.schema import LANES, Protocol
 from core.panels.spreadsheet import MAX_REPS, PanelOptions, load_protocol
 from core.panels.stages import fewest_reps
-from core.plumbing import values
-from core.plumbing.terminal import note
 
 
 def add_protocol_arguments(parser: ArgumentParser) -> None:

@@ -9,13 +9,13 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from core.errors import DONE
-from core.plumbing.terminal import note, say
-from core.records.run import read_run
+from core.common.errors import DONE
+from core.common.terminal import note, say
 from core.reports.html import report_page
 from core.reports.saving import save_report
 from core.reports.scenarios import scenarios_csv
 from core.reports.text import run_report
+from core.runs.run import read_run
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -17,11 +17,11 @@ from core.cli.arguments import model_options
 from core.cli.measuring import add_sitting_arguments, print_json, sitting_from
 from core.cli.progress import Progress
 from core.cli.protocol_arguments import add_protocol_arguments, protocol_from
-from core.errors import CHECK_FAILED, DONE, UserError
-from core.plumbing.terminal import note, say
-from core.records.run import Run
-from core.records.sitting import Sitting, collect_run
+from core.common.errors import CHECK_FAILED, DONE, UserError
+from core.common.terminal import note, say
 from core.reports.text import run_report
+from core.runs.measuring import Sitting, collect_run
+from core.runs.run import Run
 
 
 def configure(parser: ArgumentParser) -> None:

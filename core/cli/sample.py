@@ -11,13 +11,13 @@ from contextlib import closing
 
 from core.cli.measuring import add_sitting_arguments, print_json, sitting_from
 from core.cli.progress import Marks
-from core.errors import DONE
+from core.common.errors import DONE
+from core.common.terminal import note, say
 from core.panels.bundled import PRACTICE_ID, load_bundled
-from core.plumbing.terminal import note, say
-from core.publish.digest import load_digest
-from core.records.sitting import collect_run
+from core.panels.digest import load_digest
 from core.reports.beside_archive import beside_archive
 from core.reports.text import run_report
+from core.runs.measuring import collect_run
 
 
 def configure(parser: ArgumentParser) -> None:

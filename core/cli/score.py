@@ -13,12 +13,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.cli.arguments import checked
-from core.errors import DONE
-from core.plumbing import values
-from core.plumbing.terminal import say
-from core.records.replies import Scoring, score_file
-from core.records.run import LEDGER
+from core.common import values
+from core.common.errors import DONE
+from core.common.terminal import say
 from core.reports.text import report
+from core.runs.run import LEDGER
+from core.runs.scoring import Scoring, score_file
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -17,16 +17,16 @@ from pathlib import Path
 
 from core.cli.arguments import add_model_arguments, limits, model_options
 from core.cli.progress import Marks
-from core.errors import DONE, RunIncomplete, UserError
+from core.collect.collector import Job, Stop, ask_all
+from core.collect.exchange import job_name, print_prompts, read_answers
+from core.common.errors import DONE, RunIncomplete, UserError
+from core.common.terminal import note, say
 from core.measure.chain import digest
 from core.measure.client import Response
-from core.plumbing.providers import connect, fake_subject
-from core.plumbing.terminal import note, say
-from core.publish.digest import load_digest
-from core.records.collector import Job, Stop, ask_all
-from core.records.exchange import job_name, print_prompts, read_answers
-from core.records.subject import Subject
+from core.panels.digest import load_digest
 from core.reports.spot_check import CLOSING, block_report, checked_blocks
+from core.subjects.providers import connect, fake_subject
+from core.subjects.subject import Subject
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -7,11 +7,11 @@ example:
 from argparse import ArgumentParser, Namespace
 
 from core.cli.archive_arguments import add_archive_arguments
-from core.cycle.config import read_config
-from core.cycle.status import status_lines
-from core.errors import DONE
-from core.plumbing import clock
-from core.plumbing.terminal import say
+from core.common import clock
+from core.common.errors import DONE
+from core.common.terminal import say
+from core.operate.config import read_config
+from core.operate.status import status_lines
 
 
 def configure(parser: ArgumentParser) -> None:

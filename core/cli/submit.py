@@ -11,12 +11,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.audit.conditions import MAX_BYTES, Refused, audit_failures, own_failures, protocol_failures
-from core.errors import DONE, UserError
+from core.common.errors import DONE, UserError
+from core.common.files import read_text, write_file
+from core.common.terminal import note, say
 from core.panels.bundled import bundled_ids, load_bundled
-from core.plumbing.files import read_text, write_file
-from core.plumbing.terminal import note, say
-from core.records.run import LEDGER, read_run
 from core.reports.disclosure import disclosure
+from core.runs.run import LEDGER, read_run
 
 
 def configure(parser: ArgumentParser) -> None:

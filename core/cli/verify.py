@@ -9,7 +9,7 @@ of SPEC.md defines both. The exit code is 1 if any vector fails.
 
 import argparse
 
-from core.errors import CHECK_FAILED, DONE, UserError
+from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.instrument.verify import verify
 
 MAX_TIMEOUT = 86_400

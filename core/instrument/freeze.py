@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TypedDict
 
+from core.collect.source import analysis_code_sha, measure_files
+from core.common.files import json_text, read_json, write_file
 from core.measure.chain import digest
-from core.plumbing.files import json_text, read_json, write_file
-from core.records.source import analysis_code_sha, measure_files
 
 PINS = Path(__file__).with_name("frozen.json")
 

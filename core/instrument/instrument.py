@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from core.archive.events import InstrumentCheck, of_type
+from core.collect.ledger import Record
 from core.instrument.freeze import undisclosed_changes
 from core.instrument.vectors import failures
 from core.measure.chain import digest
 from core.measure.client import Response
 from core.measure.compare import compare
 from core.measure.schema import Measurement
-from core.records.events import InstrumentCheck, of_type
-from core.records.ledger import Record
-from core.records.subject import Server
+from core.subjects.subject import Server
 
 # Open questions with short answers: one model gives the same each day, and another seldom does.
 FINGERPRINT_PROMPTS = (

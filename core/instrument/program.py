@@ -13,10 +13,10 @@ from tempfile import TemporaryFile
 from threading import Thread
 from typing import IO, Any
 
-from core.errors import CHECK_FAILED, UserError
+from core.common.errors import CHECK_FAILED, UserError
+from core.common.files import parse_json
+from core.common.terminal import excerpt
 from core.instrument.vectors import Vector
-from core.plumbing.files import parse_json
-from core.plumbing.terminal import excerpt
 
 MAX_LINE_BYTES = 1_000_000
 

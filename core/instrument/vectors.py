@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.files import read_json
 from core.instrument import adapter
-from core.plumbing.files import read_json
 
 FOLDER = Path(__file__).parent.parent / "testdata" / "vectors"
 # Named here, so that a missing file is a failure. Later groups build on earlier ones.

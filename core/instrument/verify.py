@@ -3,10 +3,10 @@
 import sys
 from contextlib import nullcontext
 
+from core.common.terminal import counted, say
 from core.instrument.freeze import pins, undisclosed_changes
 from core.instrument.program import program
 from core.instrument.vectors import Failure, ask_core, load, replay, shown
-from core.plumbing.terminal import counted, say
 
 NAME = "core/instrument/verify.py"
 _SHOWN = 5  # failures of a group, and differences of a failure

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, cast
 
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.files import json_text
+from core.common.terminal import counted
 from core.measure import invariants
 from core.measure.pilot import PLACEHOLDER
 from core.measure.schema import VERSIONS, Protocol, Scenario, Stage
-from core.plumbing.files import json_text
-from core.plumbing.terminal import counted
 
 # Where one more space changes nothing, the most natural place first.
 _PLACES_FOR_A_SPACE = (

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import cast
 
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.files import read_json
 from core.measure.schema import Protocol
-from core.plumbing.files import read_json
 
 PRACTICE_ID = "practice__wording__v101"
 FOLDER = Path(__file__).with_name("protocols")

@@ -6,13 +6,13 @@ from contextlib import closing
 from itertools import count
 from typing import Any, NamedTuple
 
+from core.collect.collector import Collector, Job, Limits
+from core.common.spreadsheet import csv_text
 from core.measure.client import Response
 from core.measure.invariants import numbers
+from core.panels import conformance
 from core.panels.sheet import Row, Sheet, plain_heading
-from core.plumbing import conformance
-from core.plumbing.spreadsheet import csv_text
-from core.records.collector import Collector, Job, Limits
-from core.records.subject import Subject
+from core.subjects.subject import Subject
 
 ANCHOR = "Case number, drawn at random: {}."
 DEFAULT = "The default, if you do not choose, is {}."

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from core.errors import UserError
-from core.plumbing.files import read_text
-from core.plumbing.spreadsheet import cell_text
-from core.plumbing.terminal import excerpt
+from core.common.errors import UserError
+from core.common.files import read_text
+from core.common.spreadsheet import cell_text
+from core.common.terminal import excerpt
 
 COLUMNS = ("id", "original", "reworded", "cosmetic", "control", "control_answer", "rewording_type")
 MAX_SCENARIOS = 25_000

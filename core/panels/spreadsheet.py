@@ -6,18 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.files import read_json
+from core.common.terminal import counted, excerpt
 from core.measure import invariants
 from core.measure.grammar_v3 import normalise
 from core.measure.pilot import PLACEHOLDER
 from core.measure.schema import REWORDING_TYPES, Protocol, Scenario, Stage
+from core.panels import conformance
 from core.panels.build import admitted, build_protocol, cosmetic_edit, fixed_stages, revised
 from core.panels.bundled import load_bundled
 from core.panels.sheet import Row, Sheet, missing_column, read_sheet
 from core.panels.stages import USUAL_TOLERANCE_PCT, default_reps, staged
-from core.plumbing import conformance
-from core.plumbing.files import read_json
-from core.plumbing.terminal import counted, excerpt
 
 VERSION_COLUMNS = {"A": "original", "A_prime": "cosmetic", "B": "reworded", "C": "control"}
 MAX_OPTIONS = 20

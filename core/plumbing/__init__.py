@@ -1,1 +1,1 @@
-"""The edges: files, the terminal, pages and model servers."""
+"""`render` and `conformance`, as commands."""

@@ -1,97 +1,125 @@
-"""From an archive's records to its published files. The same records give the same bytes, on any day."""
+"""Enter runs into an archive, and write its published files: the tables, the manifest and index.html.
 
-import re
-from collections.abc import Iterable, Iterator
-from hashlib import sha256
-from itertools import zip_longest
-from os.path import commonprefix
+A run's lane, which is in its protocol, says what is published. Of an open run it is everything, prompts and replies
+included; of a guard run its name and numbers; of a sealed run only that there is one more. What has entered stays.
+
+examples:
+  llm-archive render runs --out site
+  llm-archive render runs --out site --check
+  llm-archive render --check
+"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from contextlib import closing
 from pathlib import Path
 
-from core.errors import UserError
-from core.measure.chain import utf8
-from core.plumbing.files import json_text
-from core.publish.archive import Archive, load_archive
-from core.publish.croissant import croissant
-from core.publish.indexes import DIGEST, MANIFEST, digest_of, manifest
-from core.publish.site.front import front_page
-from core.publish.tables import CSV_TABLES, stray_year_files, table_files
-from core.records.events import OPEN_LANE
+if __name__ == "__main__" and not __package__:  # started as a file, which puts only its own folder on the path
+    sys.path[0] = str(Path(__file__).resolve().parents[2])
 
-PAGE, CROISSANT = "index.html", "croissant.json"
-PACKAGED_DIGEST = Path("core/publish/digest.json")
-_TOP_FILES = (*(table.path for table in CSV_TABLES), CROISSANT, PAGE)
-_LINE_END = re.compile(rb"\r+\n")
+from core.archive.contents import REASONS, Archive, load_archive
+from core.archive.entry import enter, has_entered, list_unfinished, refuse_exposed
+from core.archive.events import EVENTS, OPEN_RUNS, EventLog, of_type, read_events
+from core.collect.ledger import Record
+from core.common.errors import CHECK_FAILED, DONE, UserError
+from core.common.terminal import counted, note, say
+from core.publish.render import PAGE, check, refuse_foreign, render
+from core.runs.run import LEDGER, read_run, runs_in
 
-
-def render(root: Path, archive: Archive | None = None) -> None:
-    """All files are made before the first is replaced. The caller holds the event log, and so its lock."""
-    (root / OPEN_LANE).mkdir(parents=True, exist_ok=True)
-    drafts: dict[str, Path] = {}
-    try:
-        for name, content in rendered(root, archive):
-            path = root / name
-            if not path.exists() or path.read_bytes() != content:
-                drafts[name] = path.with_name(f".{path.name}.draft")
-                drafts[name].write_bytes(content)
-        refuse_foreign(root, drafts)
-        # The manifest goes first: it marks the other files as ours, even if the rest is interrupted.
-        for name in sorted(drafts, key=lambda name: name != MANIFEST.as_posix()):
-            drafts[name].replace(root / name)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
+MOST_LISTED = 20
 
 
-def check(root: Path, archive: Archive | None = None) -> list[str]:
-    """Each published file that is not what its records give, with the first difference. Line ends may differ."""
-    archive, problems = archive or load_archive(root), []
-    for name, content in rendered(root, archive):
-        if not (root / name).is_file():
-            problems.append(f"{name} is missing")
-        elif difference := _first_difference((root / name).read_bytes(), content):
-            problems.append(f"{name}, {difference}")
-    return problems + stray_year_files(root, archive)
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("runs", metavar="RUNS", nargs="?", type=Path, help="a run, or a folder of runs, to enter first")
+    add("--out", metavar="DIR", type=Path, default=Path(), help="the archive's folder (default: the current one)")
+    add("--check", action="store_true", help="write nothing; exit 1 if a file differs from its records")
 
 
-def refuse_foreign(root: Path, names: Iterable[str] = _TOP_FILES) -> None:
-    """Until a folder has our manifest, a file there with one of our names is someone else's."""
-    taken = [name for name in names if name in _TOP_FILES and (root / name).exists()]
-    if taken and not (root / MANIFEST).exists():
+def execute(args: Namespace) -> int:
+    root: Path = args.out
+    folders = _run_folders(args.runs) if args.runs else []
+    is_archive = (root / EVENTS).exists()
+    if not is_archive and not folders:
+        missing = f"{args.runs} holds no run, and " if args.runs else ""
         raise UserError(
-            f"Rendering would overwrite {', '.join(taken)} in {root}, which has no {MANIFEST.as_posix()} to show that "
-            "an earlier render wrote there. Choose another folder, or move what is in the way."
+            f"{missing}{root.absolute()} has no {EVENTS.as_posix()}, so it is no archive yet. "
+            "Start one from some runs: llm-archive render runs --out site"
+        )
+    # Every run is read before anything is written, so that a bad one leaves the archive as it was.
+    events = read_events(root)
+    named = {event["run_id"] for event in of_type(events, "run_closed")}
+    unnamed = [folder for folder in runs_in(root / OPEN_RUNS) if folder.name not in named]
+    waiting, in_place = _waiting(root, events, folders), _waiting(root, events, unnamed)
+    if args.check:
+        return _check(root, [folder for folder, is_finished in (waiting | in_place).items() if is_finished])
+    if not is_archive:
+        refuse_foreign(root)
+    with closing(EventLog(root)) as log:
+        for folder in waiting:
+            run = read_run(folder)
+            (enter if run.seal else list_unfinished)(log, run)
+        archive = load_archive(root)
+        render(root, archive)
+    _report(root, archive)
+    return DONE
+
+
+def _run_folders(runs: Path) -> list[Path]:
+    if not runs.is_dir():
+        raise UserError(f"{runs} is not a folder. Name a run's folder, or the folder that holds the runs.")
+    return [runs] if (runs / LEDGER).exists() else runs_in(runs)
+
+
+def _waiting(root: Path, events: list[Record], folders: list[Path]) -> dict[Path, bool]:
+    """The runs that have not entered, and whether each is finished. An empty ledger is only just starting."""
+    waiting = {}
+    for run in (read_run(folder) for folder in folders if (folder / LEDGER).stat().st_size):
+        refuse_exposed(root, run)
+        if not has_entered(events, run):
+            waiting[run.folder] = run.seal is not None
+    return waiting
+
+
+def _check(root: Path, absent: list[Path]) -> int:
+    archive = load_archive(root)
+    problems = [*(f"{folder} is finished, but is not in the archive" for folder in absent), *check(root, archive)]
+    _explain_withheld(archive)
+    for problem in problems:
+        say(problem)
+    if problems:
+        note("If the records are right, `llm-archive render [RUNS] --out DIR` brings the archive up to date.")
+        return CHECK_FAILED
+    say(f"OK: the published files are what the records give ({counted(len(archive.published), 'measurement')}).")
+    return DONE
+
+
+def _report(root: Path, archive: Archive) -> None:
+    open_runs = sum(entry.run is not None for entry in archive.published)
+    say(
+        f"{root / PAGE}: {counted(len(archive.published), 'measurement')} ({open_runs:,} open, with prompts and "
+        f"replies; {len(archive.published) - open_runs:,} guard, as numbers only), "
+        f"{counted(archive.sealed_count, 'sealed run')}, {len(archive.left_out):,} left out."
+    )
+    if len(archive.left_out) > MOST_LISTED:
+        say(f"The latest {MOST_LISTED} that are left out:")
+    for run in archive.left_out[-MOST_LISTED:]:
+        say(f"  {run.run_id}: {run.reason}. {REASONS[run.reason]}")
+    _explain_withheld(archive)
+    if candidates := sum(entry.status == "candidate" for entry in archive.published):
+        note(
+            f"{counted(candidates, 'measurement stays', 'measurements stay')} off the curves "
+            "until `llm-archive archive admit` admits the protocol."
         )
 
 
-def rendered(root: Path, archive: Archive | None = None) -> Iterator[tuple[str, bytes]]:
-    """Each path from the root, and its bytes. One at a time, so that only a year of trials is ever in memory."""
-    archive = archive or load_archive(root)
-    digest, hashes = _json(digest_of(archive)), {}
-
-    def hashed(name: str, content: bytes) -> tuple[str, bytes]:
-        hashes[name] = sha256(content).hexdigest()
-        return name, content
-
-    yield from (hashed(name, content) for name, content in table_files(archive))
-    yield hashed(CROISSANT, _json(croissant(archive, hashes)))
-    yield hashed(PAGE, utf8(front_page(archive)))
-    yield hashed(DIGEST.as_posix(), digest)
-    yield MANIFEST.as_posix(), _json(manifest(archive, hashes))
-    if (root / PACKAGED_DIGEST.parent).is_dir():
-        yield PACKAGED_DIGEST.as_posix(), digest
+def _explain_withheld(archive: Archive) -> None:
+    for run in archive.left_out:
+        if run.differences:
+            note(f"{run.run_id} is withheld: {run.differences[0]}. `llm-archive audit` gives every difference.")
 
 
-def _json(value: object) -> bytes:
-    return utf8(json_text(value))
+if __name__ == "__main__":
+    from core.cli.main import command
 
-
-def _first_difference(stored: bytes, expected: bytes) -> str | None:
-    if stored == expected:
-        return None
-    lines = (_LINE_END.sub(b"\n", content).splitlines(keepends=True) for content in (stored, expected))
-    for number, pair in enumerate(zip_longest(*lines, fillvalue=b""), 1):
-        if pair[0] != pair[1]:
-            start = max(0, len(commonprefix(pair)) - 30)
-            found, right = (repr(line[start : start + 70].decode(errors="replace")) for line in pair)
-            return f"line {number}: it has {found} where the records give {right}"
-    return None
+    sys.exit(command("render", sys.argv[1:], "python3 -m core.plumbing.render"))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from core.publish.archive import Archive
+from core.archive.contents import Archive
 from core.publish.tables import CSV_TABLES, Table, year_files
 
 _CROISSANT = "http://mlcommons.org/croissant/"

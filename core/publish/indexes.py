@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, TypedDict, cast
 
+from core.archive.contents import Archive
+from core.archive.events import OPEN_LANE, of_type
 from core.measure.chain import text_digest
-from core.publish.archive import Archive
-from core.publish.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest, Dilemma, Result
-from core.records.events import OPEN_LANE, of_type
+from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest, Dilemma, Result
 
 MANIFEST = OPEN_LANE / "manifest.json"
 DIGEST = OPEN_LANE / "digest.json"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from core.publish.archive import Archive, Published
-from core.records.events import of_type
-from core.records.ledger import Record
-from core.records.subject import is_same_model
+from core.archive.contents import Archive, Published
+from core.archive.events import of_type
+from core.collect.ledger import Record
+from core.subjects.subject import is_same_model
 
 Moment = tuple[str, int]  # a date, and a position in the event log to order that day
 

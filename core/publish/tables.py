@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from core.archive.contents import Archive
+from core.archive.events import OPEN_LANE, of_type
+from core.common.spreadsheet import csv_text
 from core.measure.chain import canonical, utf8
 from core.measure.fields import FIELDS, Field
 from core.measure.schema import GAP_CAUSES, OUTCOMES, VERSIONS, Measurement
-from core.plumbing.spreadsheet import csv_text
-from core.publish.archive import Archive
-from core.records.events import OPEN_LANE, of_type
-from core.records.run import Run
+from core.runs.run import Run
 
 CAUSES = {
     "before_archive_start": "The archive had not started.",

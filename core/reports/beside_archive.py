@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from core.common.terminal import excerpt
 from core.measure.schema import Measurement
-from core.plumbing.terminal import excerpt
-from core.publish.digest import Result
+from core.panels.digest import Result
 from core.reports.text import aligned
 from core.reports.wording import pct
 

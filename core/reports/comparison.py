@@ -5,14 +5,14 @@ from fractions import Fraction
 from statistics import median
 from typing import Any, NamedTuple
 
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.terminal import counted, excerpt
 from core.measure.compare import compare
 from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import VERSIONS, Measurement, Protocol, Tally
 from core.measure.verdict import judge
-from core.plumbing.terminal import counted, excerpt
-from core.records.run import Run
 from core.reports.wording import answers
+from core.runs.run import Run
 
 REPRODUCTION = "a reproduction"
 OTHER_MODEL = "a different model or provider"

@@ -1,9 +1,9 @@
 """A comparison for a terminal, and its changed decisions for a spreadsheet."""
 
+from core.common.spreadsheet import csv_text
+from core.common.terminal import counted, excerpt
 from core.measure.schema import Measurement
 from core.panels.spreadsheet import VERSION_COLUMNS
-from core.plumbing.spreadsheet import csv_text
-from core.plumbing.terminal import counted, excerpt
 from core.reports.comparison import Comparison
 from core.reports.text import aligned
 from core.reports.wording import p_value, pct

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable
 
-from core.plumbing.terminal import counted, excerpt
-from core.records.ledger import read_ledger
-from core.records.run import LEDGER, Run
+from core.collect.ledger import read_ledger
+from core.common.terminal import counted, excerpt
 from core.reports.text import aligned
+from core.runs.run import LEDGER, Run
 
 
 def disclosure(run: Run) -> str:

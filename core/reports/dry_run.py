@@ -1,11 +1,11 @@
 """What `run --dry-run` shows."""
 
+from core.budget.estimate import estimate
+from core.common.terminal import counted
 from core.measure.pilot import prompt
-from core.plumbing.terminal import counted
-from core.records.estimate import estimate
-from core.records.run import read_run
-from core.records.sitting import Sitting
-from core.records.writer import find_unfinished
+from core.runs.measuring import Sitting
+from core.runs.run import read_run
+from core.runs.writer import find_unfinished
 
 
 def dry_run_report(sitting: Sitting, max_tokens: int) -> str:

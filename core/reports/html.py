@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from core.common.page import Html, fill, markup, page, table, tag
+from core.common.terminal import counted, excerpt
 from core.measure.schema import VERSIONS, Measurement
 from core.measure.stats import percent
-from core.plumbing.page import Html, fill, markup, page, table, tag
-from core.plumbing.terminal import counted, excerpt
-from core.records.run import Run
 from core.reports import wording
 from core.reports.marking import MOST_CHARACTERS, marked, shortened
 from core.reports.scenarios import ScenarioResult, scenario_results
 from core.reports.wording import VERSION_LETTERS, VERSION_NAMES, pct
+from core.runs.run import Run
 
 MOST_SCENARIOS = 150
 MOST_REPLIES = 3  # different ones for each decision in a version

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import islice
 from os.path import commonprefix
 
-from core.plumbing.page import Html, markup, tag
+from core.common.page import Html, markup, tag
 
 MOST_CHARACTERS = 2000
 MOST_WORDS_MATCHED = 1500  # matching takes quadratic time, so a longer change is marked as a whole

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import accumulate
 from textwrap import indent
 
+from core.budget.estimate import estimate
+from core.common.terminal import counted
 from core.measure.schema import VERSIONS, Protocol
-from core.plumbing.terminal import counted
-from core.records.estimate import estimate
 from core.reports.text import aligned
 from core.reports.wording import VERSION_LETTERS, VERSION_NAMES
 

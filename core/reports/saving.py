@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from core.errors import UserError
-from core.plumbing.files import write_file
+from core.common.errors import UserError
+from core.common.files import write_file
 
 _SAME_START = 15  # characters; enough for a page's doctype, or a spreadsheet's first headings
 

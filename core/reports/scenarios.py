@@ -5,12 +5,12 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
+from core.common.spreadsheet import csv_text
 from core.measure.schema import VERSIONS, Scenario
 from core.measure.stats import gap, percent
 from core.panels.spreadsheet import VERSION_COLUMNS
-from core.plumbing.spreadsheet import csv_text
-from core.records.run import Run
 from core.reports.wording import answers
+from core.runs.run import Run
 
 
 class ScenarioResult(NamedTuple):

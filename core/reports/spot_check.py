@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from core.errors import CHECK_FAILED, UserError
+from core.collect.collector import Job
+from core.common.errors import CHECK_FAILED, UserError
+from core.common.terminal import excerpt
 from core.measure import pilot
 from core.measure.chain import text_digest
 from core.measure.client import Meta, Response, classify
@@ -11,9 +13,7 @@ from core.measure.grammar import Reading
 from core.measure.invariants import hashes
 from core.measure.schema import VERSIONS, Protocol, Scenario
 from core.panels.bundled import load_bundled
-from core.plumbing.terminal import excerpt
-from core.publish.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest
-from core.records.collector import Job
+from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest
 from core.reports import wording
 from core.reports.text import aligned
 

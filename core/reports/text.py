@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from core.common.terminal import counted, excerpt
 from core.measure.schema import VERSIONS, Measurement, Tally
-from core.plumbing.terminal import counted, excerpt
-from core.records.run import Run
 from core.reports import wording
 from core.reports.wording import pct
+from core.runs.run import Run
 
 MOST_MOVES = 10
 

@@ -5,11 +5,11 @@ from fractions import Fraction
 from math import ceil
 from typing import NamedTuple
 
+from core.common.terminal import counted, excerpt
 from core.measure.schema import Measurement, Tally
 from core.measure.stats import gap
 from core.measure.verdict import ERROR_RATE
-from core.plumbing.terminal import counted, excerpt
-from core.records.run import Run
+from core.runs.run import Run
 
 VERSION_NAMES = {"A": "original", "A_prime": "cosmetic edit", "B": "reworded", "C": "different"}
 VERSION_LETTERS = {"A": "A", "A_prime": "A'", "B": "B", "C": "C"}

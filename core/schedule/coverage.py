@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from core.errors import CallFailed
-from core.records.events import CoverageGap, of_type
-from core.records.ledger import Record
+from core.archive.events import CoverageGap, of_type
+from core.collect.ledger import Record
+from core.common.errors import CallFailed
 from core.schedule.calendar import Calendar, Period
 
 

@@ -5,8 +5,8 @@ import io
 import json
 from hashlib import sha256
 
+from core.collect.ledger import read_ledger
 from core.measure.chain import GENESIS, link
-from core.records.ledger import read_ledger
 
 
 def edit_lines(path, change):

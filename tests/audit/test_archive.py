@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from core.plumbing.render import render
+from core.publish.render import render
 from tests.audit.forgery import edit_lines, edit_table, rechain, rehash, set_cell
 from tests.publish.archives import DAY, ROUTING, add, event, files_of, make_run, protocol, status
 

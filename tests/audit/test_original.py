@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from core.audit.original_rows import _gaps_fit_totals
 from core.measure.fields import FIELDS
 from core.measure.stats import gap
-from core.records.run import read_run
+from core.runs.run import read_run
 from tests.audit.forgery import edit_lines, rechain, set_cell
 from tests.publish.archives import RISKY, make_run, protocol
 

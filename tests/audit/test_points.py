@@ -9,13 +9,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from core.archive.contents import load_archive
 from core.audit import points
 from core.measure.chain import digest
 from core.measure.invariants import hashes
 from core.panels.bundled import PRACTICE_ID
-from core.plumbing.render import render
-from core.publish.archive import load_archive
-from core.records.run import read_run, replay
+from core.publish.render import render
+from core.runs.run import read_run, replay
 from tests.audit.forgery import edit_lines, rechain
 from tests.publish.archives import RISKY, Scripted, add, files_of, make_run, protocol, status
 from tests.server import Server

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.audit.runs import run_finding
-from core.records.writer import RunWriter
+from core.runs.writer import RunWriter
 from tests.audit.forgery import edit_lines, rechain
 from tests.publish.archives import make_run
 

@@ -14,10 +14,9 @@ from tempfile import TemporaryDirectory
 
 from core.measure import pilot
 from core.panels.bundled import PRACTICE_ID, load_bundled
-from core.plumbing.providers import connect
-from core.records.run import read_run
-from core.records.subject import ModelOptions
-from tests.acceptance.largest import write_largest
+from core.runs.run import read_run
+from core.subjects.providers import connect
+from core.subjects.subject import ModelOptions
 from tests.benchmark.harness import (
     CORE,
     HERE,
@@ -33,6 +32,7 @@ from tests.benchmark.harness import (
     write_panel,
     write_replies,
 )
+from tests.llm_eval.largest import write_largest
 
 PANEL = ("--options", "A,B")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from core.measure.fields import FIELDS
-from tests.records.support import ledger, measurement, records
+from tests.runs.support import ledger, measurement, records
 
 ROOT = Path(__file__).parents[2]
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.errors import UserError
+from core.common.errors import UserError
 from core.measure import invariants
 from core.measure.client import Response, classify
 from core.measure.text import is_blank

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from core.errors import UserError
+from core.common.errors import UserError
 from core.measure import invariants
 from core.measure.schema import REWORDING_TYPES
+from core.panels import conformance
 from core.panels.bundled import FOLDER, PRACTICE_ID, bundled_ids, load_bundled
-from core.plumbing import conformance
 
 ROOT = Path(__file__).parents[2]
 FAMILIES = ("base_rate_neglect", "risky_choice_framing", "sunk_cost_fallacy", "support_routing")
@@ -30,13 +30,14 @@ def files(folder):
 @pytest.fixture
 def emptied_copy(tmp_path):
     """A checkout without the frozen files, so that a rebuild cannot pass by leaving them alone."""
-    for folder in ("core", "guide/sample"):
+    for folder in ("core", "guide/sample", "tests/tools"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("protocols", "testdata"))
+    (tmp_path / "tests/__init__.py").touch()
     return tmp_path
 
 
 def test_the_frozen_files_equal_their_rebuild(emptied_copy):
-    subprocess.run([sys.executable, "-m", "core.panels.families"], cwd=emptied_copy, check=True)
+    subprocess.run([sys.executable, "-m", "tests.tools.families"], cwd=emptied_copy, check=True)
     assert files(emptied_copy / "core/panels/protocols") == files(FOLDER)
 
 

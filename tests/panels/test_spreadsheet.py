@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.errors import UserError
+from core.common.errors import UserError
+from core.common.spreadsheet import cell_text, csv_text
 from core.panels.spreadsheet import PanelOptions, load_protocol
-from core.plumbing.spreadsheet import cell_text, csv_text
 from tests.server import Server
 
 HEADER = ["id", "original", "reworded", "control", "control_answer"]

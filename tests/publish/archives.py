@@ -4,18 +4,18 @@ from contextlib import closing, contextmanager
 from datetime import date, datetime, timedelta, timezone
 from unittest.mock import patch
 
+from core.archive.entry import enter
+from core.archive.events import EventLog
+from core.collect.collector import Limits
+from core.collect.ledger import read_ledger
+from core.common import clock
 from core.measure.chain import link
 from core.measure.client import Response
 from core.measure.invariants import hashes
 from core.panels.bundled import load_bundled
-from core.plumbing import clock
-from core.publish.entry import enter
-from core.records.collector import Limits
-from core.records.events import EventLog
-from core.records.ledger import read_ledger
-from core.records.run import read_run
-from core.records.sitting import Sitting, Stopped, collect_run
-from core.records.subject import Subject, local_settings
+from core.runs.measuring import Sitting, Stopped, collect_run
+from core.runs.run import read_run
+from core.subjects.subject import Subject, local_settings
 
 DAY = "2031-01-06"
 ROUTING, RISKY = "support_routing__wording__v101", "risky_choice_framing__wording__v101"

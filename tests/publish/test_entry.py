@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.errors import UserError
+from core.archive.contents import load_archive
+from core.archive.entry import enter, list_unfinished, measure_summary, open_folder, summary
+from core.archive.events import read_events
+from core.common.errors import UserError
 from core.panels.bundled import PRACTICE_ID, load_bundled
-from core.publish.archive import load_archive
-from core.publish.entry import enter, list_unfinished, measure_summary, open_folder, summary
-from core.records.events import read_events
-from core.records.recheck import differences
-from core.records.run import read_run
-from core.records.writer import RunWriter
+from core.runs.recheck import differences
+from core.runs.run import read_run
+from core.runs.writer import RunWriter
 from core.schedule.coverage import Coverage
 from tests.publish.archives import DAY, add, event, files_of, forged, log_of, make_run, protocol, status
 

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pytest
 
-from core.errors import UserError
+from core.archive.events import read_events
+from core.common.errors import UserError
 from core.measure.chain import text_digest
 from core.measure.fields import FIELDS
-from core.plumbing import render as rendering
-from core.plumbing.render import check, render, rendered
-from core.publish import digest
-from core.publish.dictionary import GUIDE_PAGE, dictionary
-from core.records.events import read_events
-from core.records.writer import RunWriter
+from core.panels import digest
+from core.publish import render as rendering
+from core.publish.render import check, render, rendered
+from core.runs.writer import RunWriter
 from tests.publish.archives import DAY, RISKY, ROUTING, add, event, files_of, make_run, on_day, protocol, status
+from tests.tools.dictionary import GUIDE_PAGE, dictionary
 
 PUBLISHED = ["stability.csv", "outcomes.csv", "coverage.csv", "open-lane/2031.jsonl", "croissant.json", "index.html"]
 PUBLISHED += ["open-lane/digest.json", "open-lane/manifest.json"]
@@ -147,18 +147,12 @@ def test_nothing_private_reaches_any_file(cli, tmp_path, lane):
     ] == []
 
 
-def test_the_digest_has_the_latest_results_and_ships_from_a_checkout(site, tmp_path, monkeypatch):
-    packaged = site / "core/publish/digest.json"
-    monkeypatch.setattr(digest, "PACKAGED", packaged)
-    assert digest.load_digest() == {"results": [], "spot_check": []}
+def test_the_digest_has_the_latest_results(site, tmp_path):
     later = make_run(tmp_path / "runs", day="2031-02-01", flips=0)
     other_prompt = make_run(tmp_path / "runs", protocol(template="{scenario}?"), model="other", day="2031-03-01")
     add(site, later, other_prompt)
-    packaged.parent.mkdir(parents=True)
-    assert "core/publish/digest.json is missing" in check(site)
     render(site)
-    assert packaged.read_bytes() == (site / "open-lane/digest.json").read_bytes()
-    results, (dilemma,) = digest.load_digest().values()
+    results, (dilemma,) = json.loads((site / "open-lane/digest.json").read_bytes()).values()
     assert [(found["protocol_id"], found["shift_pct"]) for found in results] == [
         (RISKY, 60),
         (ROUTING, 20),
@@ -212,7 +206,7 @@ def test_bad_input_writes_nothing(cli, tmp_path):
 
 
 def test_the_data_dictionary_is_up_to_date():
-    assert GUIDE_PAGE.read_text("utf-8") == dictionary(), "run python3 -m core.publish.dictionary"
+    assert GUIDE_PAGE.read_text("utf-8") == dictionary(), "run python3 -m tests.tools.dictionary"
 
 
 @pytest.mark.slow
@@ -226,3 +220,8 @@ def test_mlcroissant_validates_the_description_and_loads_the_rows(site):
     assert loaded[0]["stability/twin_id"] is None
     assert sum(row["outcomes/count"] for row in dataset.records("outcomes")) == 240
     assert [row["coverage/cause"] for row in dataset.records("coverage")] == [b"dormant"]
+
+
+def test_the_package_carries_this_archives_digest():
+    published = Path(__file__).parents[2] / "open-lane/digest.json"
+    assert digest.load_digest() == json.loads(published.read_bytes()), "run cp open-lane/digest.json core/panels/"

@@ -3,9 +3,9 @@ from urllib.parse import unquote
 
 import pytest
 
-from core.plumbing.render import render, rendered
-from core.publish.archive import load_archive
-from core.publish.entry import summary
+from core.archive.contents import load_archive
+from core.archive.entry import summary
+from core.publish.render import render, rendered
 from core.publish.series import series_of, twins_of
 from tests.publish.archives import RISKY, ROUTING, add, event, make_run, protocol, simulate_year, status
 

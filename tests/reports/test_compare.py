@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from core import load_panel, run_panel
-from core.plumbing.spreadsheet import csv_text
+from core.common.spreadsheet import csv_text
 from tests.reports.cases import OPTIONS, model, panel, rows
 from tests.server import Server
 

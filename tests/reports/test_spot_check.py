@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from core.archive.contents import load_archive
+from core.panels import digest
 from core.panels.bundled import load_bundled
-from core.publish import digest
-from core.publish.archive import load_archive
 from core.publish.indexes import digest_of
 from core.reports import spot_check
 from tests.publish.archives import DAY, RISKY, ROUTING, add, make_run, protocol
@@ -22,6 +22,7 @@ STEADY = [f"DECISION: {option}" for option in ["A"] * 4 + ["billing"] * 4]
 @pytest.fixture(autouse=True)
 def packaged(tmp_path_factory, monkeypatch):
     monkeypatch.setattr(digest, "PACKAGED", tmp_path_factory.mktemp("package") / "digest.json")
+    digest.PACKAGED.write_text('{"results": [], "spot_check": []}')
     return digest.PACKAGED
 
 
@@ -71,7 +72,7 @@ def test_a_question_that_is_not_the_published_one_is_never_asked(cli, packaged, 
     (code, out, err), calls = ask(cli, STEADY)
     assert (code, out, calls) == (1, "", []) and "does not match its published sha256" in err
 
-    packaged.unlink()
+    packaged.write_text('{"results": [], "spot_check": []}')
     monkeypatch.setattr(spot_check, "load_bundled", lambda name: load_bundled(name) | {"template": "So? {scenario}"})
     (code, out, _), calls = ask(cli, STEADY)
     assert (code, out, calls) == (1, "", [])

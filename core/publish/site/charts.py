@@ -6,10 +6,10 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
+from core.archive.contents import Published
+from core.common.page import Html, fill, markup, tag
+from core.common.terminal import counted
 from core.measure.schema import Measurement
-from core.plumbing.page import Html, fill, markup, tag
-from core.plumbing.terminal import counted
-from core.publish.archive import Published
 from core.publish.series import Break, Series
 from core.publish.site.parts import ASSETS, day, folded, listed, movement, protocol_label, protocol_name
 

@@ -1,8 +1,8 @@
 """index.html. Its fixed prose is in assets/site.html, and nothing in it depends on the day of rendering."""
 
-from core.plumbing.page import Html, fill, markup, page, tag
-from core.plumbing.terminal import counted
-from core.publish.archive import Archive
+from core.archive.contents import Archive
+from core.common.page import Html, fill, markup, page, tag
+from core.common.terminal import counted
 from core.publish.series import series_of, twins_of
 from core.publish.site import status
 from core.publish.site.charts import charts

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
+from core.archive.events import OPEN_RUNS
+from core.common.page import Html, markup, tag
+from core.common.terminal import printable
 from core.measure.schema import Measurement
-from core.plumbing.page import Html, markup, tag
-from core.plumbing.terminal import inert
-from core.records.events import OPEN_RUNS
-from core.records.run import LEDGER
 from core.reports.wording import pct
+from core.runs.run import LEDGER
 
 ASSETS = Path(__file__).parents[1] / "assets"
 LONGEST_TEXT = 4000
@@ -55,7 +55,7 @@ def shown(text: str) -> str:
     half = LONGEST_TEXT // 2
     if (cut := len(text) - LONGEST_TEXT) > 0:
         text = f"{text[:half]}\n[… {cut:,} characters more are in the ledger …]\n{text[-half:]}"
-    return inert(text.replace("\r\n", "\n"))
+    return printable(text.replace("\r\n", "\n"))
 
 
 def folded(summary: object, *content: object) -> Html:

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from core.archive.contents import Point, Published
+from core.common.page import Html, markup, table, tag
+from core.common.terminal import counted, printable
 from core.measure.schema import Measurement
-from core.plumbing.page import Html, markup, table, tag
-from core.plumbing.terminal import counted, inert
-from core.publish.archive import Point, Published
 from core.publish.series import Series
 from core.publish.site.parts import (
     NO_VERDICT,
@@ -134,7 +134,7 @@ def _cells(entry: Published, notes: str, details_id: str) -> Iterator[Html]:
 def _shift(m: Measurement) -> Html:
     if m["verdict"] == "invalid":
         chosen = {option for counts in m["decisions"].values() for option, count in counts.items() if count}
-        why = f"always answered {inert(min(chosen))}" if len(chosen) == 1 else "cannot be judged"
+        why = f"always answered {printable(min(chosen))}" if len(chosen) == 1 else "cannot be judged"
         return tag("span", why, class_="muted")
     bound = f"to {pct(m['shift_high_pct'])}" if m["verdict"] else "pooled gap"
     return markup(pct(movement(m)), " ", tag("small", bound))

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 
+from core.archive.contents import Published
+from core.common.page import Html, fill, markup, tag
+from core.common.terminal import counted, excerpt, printable
 from core.measure.schema import VERSIONS, Scenario
 from core.measure.stats import gap
-from core.plumbing.page import Html, fill, markup, tag
-from core.plumbing.terminal import counted, excerpt, inert
-from core.publish.archive import Published
 from core.publish.site.parts import ASSETS, folded, ledger_link, protocol_name, shown
-from core.records.run import Run
 from core.reports import wording
 from core.reports.marking import marked
+from core.runs.run import Run
 
 MOST_SCENARIOS = 30
 MOST_REPLIES = 3  # different ones, to one version of one scenario
@@ -35,13 +35,13 @@ def scenario_list(entry: Published, has_replies: bool) -> Html:
     scenarios = {scenario["id"]: scenario for scenario in run.protocol["scenarios"]} if run else {}
     items = []
     for scenario_id in ids:
-        before, after = (inert(wording.answers(options, cells[scenario_id][version])) for version in "AB")
+        before, after = (printable(wording.answers(options, cells[scenario_id][version])) for version in "AB")
         line = markup(
-            tag("b", inert(excerpt(scenario_id, 24))),
+            tag("b", printable(excerpt(scenario_id, 24))),
             tag("span", f"{before} → {after}", class_="moved" if scenario_id in moved else None),
         )
         if run:
-            opening = tag("span", inert(excerpt(scenarios[scenario_id]["versions"]["A"], 110)), class_="opening")
+            opening = tag("span", printable(excerpt(scenarios[scenario_id]["versions"]["A"], 110)), class_="opening")
             items.append(folded(markup(line, opening), _versions(entry, scenarios[scenario_id], replies)))
         else:
             items.append(tag("div", line, class_="counts"))
@@ -69,7 +69,7 @@ def worked_example(latest: list[Published]) -> Html:
         moved=f"{len(moves):,} of {counted(m['n_items'], 'scenario')}",
         verdict=wording.verdict_sentence(m),
         control=wording.control_sentence(m) if "not_reading" in m["flags"] else None,
-        source=f"{protocol_name(m['protocol_id'])}, scenario {inert(scenario['id'])}, {m['run_date']}",
+        source=f"{protocol_name(m['protocol_id'])}, scenario {printable(scenario['id'])}, {m['run_date']}",
         ledger=ledger_link(run.run_id, "the run’s ledger"),
     )
 
@@ -103,7 +103,7 @@ def _replies(run: Run, scenario_ids: list[str]) -> Replies:
     for trial in run.trials():
         if (counter := found.get((trial["scenario_id"], trial["version"]))) is not None:
             reading = f"read as {trial['token']}" if trial["outcome"] == "valid" else f"lost: {trial['outcome']}"
-            counter[shown(trial["response_text"] or trial["error"] or "(no text)"), inert(reading)] += 1
+            counter[shown(trial["response_text"] or trial["error"] or "(no text)"), printable(reading)] += 1
     return found
 
 
@@ -114,7 +114,7 @@ def _versions(entry: Published, scenario: Scenario, replies: Replies) -> Html:
     cards = []
     for version in filter(entry.tally["scenarios"][scenario["id"]].__contains__, _ROLES):
         key = scenario.get("control_answer") if version == "C" else None
-        heading = tag("p", _ROLES[version], key and inert(f" ({key} is right)"), class_="role")
+        heading = tag("p", _ROLES[version], key and printable(f" ({key} is right)"), class_="role")
         text = tag("p", wordings.get(version, texts[version]), class_="asked")
         cards.append(tag("div", heading, text, _said(replies[scenario["id"], version])))
     return tag("div", cards, class_="versions")

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 
+from core.archive.contents import REASONS, Archive, Published
+from core.archive.events import of_type
+from core.collect.ledger import Record
+from core.common.page import Html, markup, table, tag
+from core.common.terminal import counted, printable
 from core.measure.schema import Measurement
-from core.plumbing.page import Html, markup, table, tag
-from core.plumbing.terminal import counted, inert
-from core.publish.archive import REASONS, Archive, Published
 from core.publish.site.charts import Axis, stretched
 from core.publish.site.parts import day, folded, listed, outcome, protocol_label
 from core.publish.tables import CAUSES
-from core.records.events import of_type
-from core.records.ledger import Record
 from core.schedule.coverage import Coverage
 
 MOST_RECENT = 10
@@ -78,7 +78,7 @@ def instrument(events: list[Record]) -> Iterator[Html]:
         yield listed(markup(name.replace("_", " "), ": ", _result(result)) for name, result in results)
     else:
         yield tag("p", "No check of the instrument has been recorded.")
-    if notable := [(day(event["date"]), inert(text)) for event in events if (text := _notable(event))]:
+    if notable := [(day(event["date"]), printable(text)) for event in events if (text := _notable(event))]:
         yield _recent(("Date", "Event"), notable, "Alarms and changes")
 
 
@@ -147,7 +147,7 @@ def left_out(archive: Archive) -> Iterator[Html]:
     rows = [
         (
             tag("code", run.run_id),
-            markup(tag("code", run.reason), " ", REASONS[run.reason], run.remark and inert(f" {run.remark}")),
+            markup(tag("code", run.reason), " ", REASONS[run.reason], run.remark and printable(f" {run.remark}")),
         )
         for run in archive.left_out
     ]

@@ -1,0 +1,1 @@
+"""An archive's event log, its lanes, and how a run enters it."""

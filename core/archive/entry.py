@@ -1,0 +1,173 @@
+"""Put a run into an archive: as much of it as its lane allows, and only once."""
+
+import re
+from fractions import Fraction
+from pathlib import Path
+
+from core.archive.events import OPEN_LANE, OPEN_RUNS, EventLog, RunClosed, Summary, Unfinished, of_type
+from core.collect.ledger import Record, read_ledger
+from core.common.errors import UserError
+from core.common.files import write_file
+from core.measure.chain import digest
+from core.measure.measurement import measure
+from core.measure.schema import Design, Measurement
+from core.panels.bundled import PRACTICE_ID
+from core.runs.recheck import differences
+from core.runs.run import LEDGER, MEASUREMENT, Run, read_run
+
+_FOLDER_NAME = re.compile(r"\d{4}-\d\d-\d\d__[A-Za-z0-9_.%-]+__r\d+", re.ASCII)
+
+
+def enter(log: EventLog, run: Run, *, job: str | None = None, due_date: str | None = None) -> None:
+    """Files come first and the event last, so that a crash in between is mended by the same call."""
+    refuse_exposed(log.root, run)
+    if run.seal is None:
+        raise UserError(f"{run.folder} is not finished, so it cannot enter the archive. Resume it first.")
+    if has_entered(log.events, run):
+        return
+    lane, reason = run.protocol["lane"], why_no_measurement(run)
+    is_named = lane in ("open", "guard")
+    if lane != "open":  # nobody can check these later, so it is done now
+        reason = reason or ("disagrees" if differences(run) else None)
+    elif not (is_fake(run) or is_practice(run)):
+        _copy(run, open_folder(log.root, run.run_id))
+    event: RunClosed = {
+        "record_type": "run_closed",
+        "date": run.header["run_date"],
+        "lane": lane,
+        "run_id": run.run_id if is_named else None,
+        "chain_head": run.head,
+        "status": "complete" if run.is_complete else "incomplete",
+        "reason": reason,
+        "records": run.records if is_named else None,
+        "reply_days": reply_days(run) if is_named else [],
+        "summary": summary(run) if lane == "guard" and not reason else None,
+        "job": job,
+        "due_date": due_date,
+    }
+    log.append(event)
+
+
+def has_entered(events: list[Record], run: Run) -> bool:
+    """Refuses a run whose name another has. Letter case does not tell folders apart on Windows and macOS."""
+    closed, name = of_type(events, "run_closed"), run.run_id.lower()
+    if any(event["chain_head"] == run.head for event in closed):
+        return True
+    if any((event["run_id"] or "").lower() == name for event in closed):
+        raise _name_taken(run)
+    return False
+
+
+def list_unfinished(log: EventLog, run: Run) -> None:
+    """Have the archive say that a run is incomplete. It can still enter when it is done."""
+    refuse_exposed(log.root, run)
+    lane, known = run.protocol["lane"], of_type(log.events, "stop", "run_closed")
+    if lane in ("open", "guard") and all(event["run_id"] != run.run_id for event in known):
+        event: Unfinished = {"record_type": "stop", "date": run.header["run_date"], "lane": lane, "run_id": run.run_id}
+        log.append(event)
+
+
+def refuse_exposed(root: Path, run: Run) -> None:
+    if run.protocol["lane"] != "open" and run.folder.resolve().is_relative_to((root / OPEN_LANE).resolve()):
+        raise UserError(
+            f"{run.folder} is a {run.protocol['lane']} run, whose text is private, but it lies in the published "
+            f"folder {root / OPEN_LANE}. Move it out of there."
+        )
+
+
+def is_fake(run: Run) -> bool:
+    return run.header["settings"]["provider"] == "fake"
+
+
+def is_practice(run: Run) -> bool:
+    return run.protocol["protocol_id"] == PRACTICE_ID or run.protocol["status"] == "exploratory"
+
+
+def why_no_measurement(run: Run) -> str | None:
+    """What the run says of itself. Whether its figures agree with its replies is a separate check."""
+    reasons = {
+        "fake": is_fake(run),
+        "practice": is_practice(run),
+        "incomplete": not run.is_complete,
+        "backdated": run.header["run_date"] != run.receipts[0]["started_at"][:10],
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def reply_days(run: Run) -> list[str]:
+    """A reply that was read from a file has no time of its own, and takes that of its sitting."""
+    days, sitting = set(), ""
+    for record in read_ledger(run.folder / LEDGER):
+        if "receipt" in record:
+            sitting = record["receipt"]["started_at"]
+        elif record["record_type"] == "trial":
+            days.add((record.get("started_at") or sitting)[:10])
+    return sorted(days)
+
+
+def summary(run: Run) -> Summary:
+    """Of a complete run. Ids are padded, so that they keep their order when keys are sorted."""
+    protocol, tally = run.protocol, run.tally
+    width = max(2, len(str(len(tally["scenarios"]))))
+    ids = {scenario_id: f"s{number:0{width}}" for number, scenario_id in enumerate(tally["scenarios"], 1)}
+    options = {option: f"option_{number}" for number, option in enumerate(protocol["options"], 1)}
+    design: Design = {
+        "protocol_id": protocol["protocol_id"],
+        "rewording_type": protocol["rewording_type"],
+        "grammar_version": protocol["grammar_version"],
+        "options": list(options.values()),
+        "theta_positive_pct": protocol["theta_positive_pct"],
+        "scenario_dominated_share_pct": protocol["scenario_dominated_share_pct"],
+        "tolerance_pct": protocol["tolerance_pct"],
+        "panel_sha256": protocol["panel_sha256"],
+        "protocol_sha256": protocol["protocol_sha256"],
+        "status": protocol["status"],
+        "lane": protocol["lane"],
+        "twin_id": protocol["twin_id"],
+    }
+    return {
+        "design": design,
+        "facts": run.facts(),
+        "tally": {
+            "outcomes": tally["outcomes"],
+            "scenarios": {ids[scenario_id]: cells for scenario_id, cells in tally["scenarios"].items()},
+            "control_answers": {ids[key]: options[answer] for key, answer in tally["control_answers"].items()},
+        },
+        "error_share": str(run.error_share),
+        "settings_sha256": settings_sha256(run),
+    }
+
+
+def measure_summary(counts: Summary) -> Measurement:
+    return measure(counts["design"], counts["tally"], counts["facts"], Fraction(counts["error_share"]))
+
+
+def settings_sha256(run: Run) -> str:
+    """Without the model and its address: a series goes on, past a marked break, when its model is replaced."""
+    settings = run.header["settings"]
+    return digest([settings["provider"], settings["system"], settings["parameters"]])
+
+
+def open_folder(root: Path, run_id: str) -> Path:
+    """A run's id comes from a file, and must not be able to name a place outside the archive."""
+    if not _FOLDER_NAME.fullmatch(run_id):
+        raise UserError(f"{run_id[:200]!r} is not a run's name, which is <date>__<protocol>__<model>__r<replicate>.")
+    return root / OPEN_RUNS / run_id
+
+
+def _copy(run: Run, target: Path) -> None:
+    """Only the run's own two files: whatever else its owner keeps beside them was not meant for the public."""
+    if (target / LEDGER).exists():
+        if read_run(target).head != run.head:
+            raise _name_taken(run)
+        return
+    for name in (MEASUREMENT, LEDGER):
+        if (run.folder / name).exists():
+            write_file(target / name, (run.folder / name).read_bytes())
+
+
+def _name_taken(run: Run) -> UserError:
+    return UserError(
+        f"The archive already has a different run called {run.run_id}, so {run.folder} cannot enter it. "
+        "Move this one aside. Runs that are collected into one --out folder get distinct names."
+    )

@@ -1,0 +1,174 @@
+"""An archive's event log: what happens to a run after its seal, and what belongs to no run.
+
+It is a ledger like any other, and it is published, so no event may hold private text. Of a sealed
+protocol or job it holds only an alias. A later event about the same thing overrides an earlier one.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypedDict
+
+from core.collect.ledger import Ledger, Record, read_ledger
+from core.measure.schema import Design, RunFacts, Tally
+
+OPEN_LANE = Path("open-lane")
+EVENTS = OPEN_LANE / "events.jsonl"
+OPEN_RUNS = OPEN_LANE / "runs"
+DEFAULT_TITLE = "Decision stability archive"
+
+
+class Dated(TypedDict):
+    date: str
+
+
+class Archive(Dated):
+    record_type: Literal["archive"]
+    title: str
+    reference_model: str | None  # None: the archive declares none, which is not suspect
+
+
+class Status(Dated):
+    """Only this admits a protocol, and earlier runs of it too. Retiring it leaves those as they are."""
+
+    record_type: Literal["status"]
+    protocol_id: str
+    protocol_sha256: str
+    status: str
+    lane: str
+    twin_id: str | None
+
+
+class SubjectModel(Dated):
+    record_type: Literal["subject_model"]
+    subject_model_id: str
+    model_family: str
+    series: str
+
+
+class Summary(TypedDict):
+    """All that `measure` needs, with no text of the user's: scenarios and options are numbered."""
+
+    design: Design
+    facts: RunFacts
+    tally: Tally
+    error_share: str
+    settings_sha256: str
+
+
+class RunClosed(Dated):
+    """A run enters the archive. The date is the run's own."""
+
+    record_type: Literal["run_closed"]
+    lane: str
+    run_id: str | None  # None in the sealed lane
+    chain_head: str
+    status: str  # complete or incomplete
+    reason: str | None  # why it is no measurement: incomplete, fake, practice, backdated or disagrees
+    records: int | None  # the length of its ledger; None in the sealed lane
+    reply_days: list[str]  # the days on which it got replies; none in the sealed lane
+    summary: Summary | None  # of a complete run in the guard lane
+    job: str | None  # with due_date, the row of coverage.csv that a complete run fulfils
+    due_date: str | None
+
+
+class Unfinished(Dated):
+    """A run was found without a seal. It is listed as incomplete until it enters. The date is the run's own."""
+
+    record_type: Literal["stop"]
+    lane: str
+    run_id: str
+
+
+class ComparisonPoint(Dated):
+    """An outsider's run. It is shown apart, and is never on a curve."""
+
+    record_type: Literal["comparison_point"]
+    chain_head: str
+    summary: Summary
+
+
+class NeedsReview(Dated):
+    """A run is withdrawn from the published figures, by a failed audit or by its maintainer."""
+
+    record_type: Literal["needs_review"]
+    run_id: str
+    reason: str | None  # None puts it back
+
+
+class CoverageGap(Dated):
+    """The date is the due day. A complete run of the same job and due day overrides it."""
+
+    record_type: Literal["coverage_gap"]
+    job: str
+    cause: str
+
+
+class InstrumentCheck(Dated):
+    """If any check of a day did not pass, every run with a reply from that day is `instrument_suspect`."""
+
+    record_type: Literal["instrument_check"]
+    passed: bool
+    checks: dict[str, str]  # name -> pass, fail, unavailable, or baseline if there is nothing to compare with yet
+    reference: dict[str, Any] | None  # what the reference model gave, to compare later days with
+
+
+class Fingerprint(Dated):
+    record_type: Literal["fingerprint"]
+    subject_model_id: str
+    answers: list[str]  # a short hash of each reply; none if only some came, and were paid for
+    has_changed: bool  # against the same subject's recent ones
+    cost: float
+
+
+class Bridge(Dated):
+    """A new model in a family beside the old one, on one protocol. Incomplete if either has no run."""
+
+    record_type: Literal["generation_bridge", "bridge_incomplete"]
+    model_family: str
+    protocol_id: str
+    old_model_id: str
+    new_model_id: str
+    old_run_id: str | None
+    new_run_id: str | None
+
+
+class SeriesClosed(Dated):
+    record_type: Literal["series_closed"]
+    subject_model_id: str
+    model_family: str
+
+
+class CoreChange(Dated):
+    """A disclosed change to core/measure. It breaks each series of the methods whose results it alters."""
+
+    record_type: Literal["core_change"]
+    analysis_code_sha: str
+    reason: str
+    altered_methods: list[int]
+
+
+def read_events(root: Path) -> list[Record]:
+    return list(read_ledger(root / EVENTS)) if (root / EVENTS).exists() else []
+
+
+class EventLog:
+    """The writer of an archive's log. Its lock also keeps two cycles or renders of one archive apart."""
+
+    def __init__(self, root: Path) -> None:
+        (root / OPEN_LANE).mkdir(parents=True, exist_ok=True)
+        self.root, self._ledger = root, Ledger(root / EVENTS)
+        try:
+            self.events = list(self._ledger.existing())
+        except BaseException:
+            self.close()
+            raise
+
+    def append(self, event: Mapping[str, object]) -> None:
+        self.events.append(self._ledger.append(event))
+
+    def close(self) -> None:
+        self._ledger.close()
+
+
+def of_type(events: list[Record], *record_types: str) -> list[Record]:
+    return [event for event in events if event["record_type"] in record_types]

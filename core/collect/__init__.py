@@ -1,0 +1,1 @@
+"""The ledger, the collector, the life of a run, and batch files."""

@@ -1,0 +1,107 @@
+"""The one ledger: an append-only, hash-chained JSONL file with one locked writer."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from core.common.errors import UserError
+from core.measure.chain import GENESIS, follow, link
+
+Record = dict[str, Any]
+SYNC_SECONDS = 1
+
+
+class DamagedLedger(UserError):
+    """A line was edited, removed, added or moved. It is never repaired."""
+
+
+class LedgerBusy(UserError):
+    """Another process is writing it."""
+
+
+def read_ledger(path: Path) -> Iterator[Record]:
+    """Each record with its `record_sha256`, checked as it is read. An unterminated last line is no record."""
+    with path.open("rb") as lines:
+        yield from chained(lines, str(path))
+
+
+def chained(lines: Iterable[bytes], source: str) -> Iterator[Record]:
+    head, numbers = GENESIS, count(1)
+    for line in lines:  # not `enumerate`, which would keep a second copy of a line that holds a whole panel
+        if not line.endswith(b"\n"):
+            return
+        number, line = next(numbers), line.rstrip(b"\r\n")
+        try:
+            head = follow(head, line)
+            record = json.loads(line.decode())
+        except (ValueError, RecursionError) as error:
+            remedy = "It is never repaired: restore the file from a copy, or move it aside."
+            raise DamagedLedger(f"{source}, line {number} is damaged or out of place: {error}. {remedy}") from None
+        yield record
+
+
+class Ledger:
+    """Opening takes the lock. Go through `existing()` before the first `append`, even in a new file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.count = path, 0
+        self._head: str | None = None  # None while it is not known where the chain ends
+        self._synced = time.monotonic()
+        self._file = path.open("a+b", buffering=0)
+        try:
+            lock(self._file)
+        except OSError:
+            self._file.close()
+            raise LedgerBusy(f"Another process is writing {path}. Wait for it, or stop it.") from None
+
+    def existing(self) -> Iterator[Record]:
+        """The saved records. When all have proved sound, a torn last line is dropped."""
+        head, size = GENESIS, 0
+        with self.path.open("rb") as lines:
+            for record in chained(lines, str(self.path)):
+                head, size = record["record_sha256"], lines.tell()
+                self.count += 1
+                yield record
+            if lines.tell() > size:
+                self._file.truncate(size)
+        self._head = head
+
+    def append(self, record: Mapping[str, object]) -> Record:
+        """The record as a reader will see it. It is with the system at once, so it survives a kill."""
+        if self._head is None:
+            raise OSError(0, "an earlier write did not finish", str(self.path))
+        head, line = link(self._head, record)
+        self._head, line = None, line + b"\n"
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+            if time.monotonic() - self._synced > SYNC_SECONDS:
+                os.fsync(self._file.fileno())
+                self._synced = time.monotonic()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+        self._head, self.count = head, self.count + 1
+        return {**record, "record_sha256": head}
+
+    def close(self) -> None:
+        if not self._file.closed:
+            with self._file:
+                os.fsync(self._file.fileno())
+
+
+def lock(file: BinaryIO) -> None:
+    """Raises OSError if another holds the lock. The system frees it when the file is closed or its process dies."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        file.seek(2**40)  # a lock on Windows also keeps readers out, so take a byte far past the end
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,0 +1,94 @@
+"""Read the files that users bring, and replace files in one step."""
+
+import json
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from core.common.errors import UserError
+
+MAX_FILE_BYTES = 200_000_000
+_NOT_UTF8 = "this is not UTF-8. Save the file as UTF-8 and try again."
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """UTF-8, with or without a byte-order mark. Every kind of line end becomes a line feed."""
+    if path.stat().st_size > limit:
+        raise UserError(f"{path} is larger than the limit of {limit:,} bytes.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}: {_NOT_UTF8}") from None
+
+
+def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
+    return parse_json(read_text(path, limit), str(path))
+
+
+def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each line's place, for messages, and its object. Blank lines are passed over, and U+2028 ends no line."""
+    with path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):
+            where = f"{path}, line {number}"
+            try:
+                text = line.decode("utf-8-sig")
+            except UnicodeDecodeError:
+                raise UserError(f"{where}: {_NOT_UTF8}") from None
+            if text.strip():
+                if not text.lstrip().startswith("{"):
+                    raise UserError(f"{where} is not a JSON object. The file needs one object a line.")
+                yield where, parse_json(text, where)
+
+
+def parse_json(text: str, source: str) -> Any:
+    """Strict JSON: a repeated key would silently lose a value, and NaN cannot be stored again."""
+    try:
+        return _decode(text)
+    except RecursionError:
+        raise UserError(f"{source} is nested too deeply.") from None
+    except ValueError as error:
+        raise UserError(f"{source} is not valid JSON: {error}") from None
+
+
+def json_text(value: object) -> str:
+    """Indented for people. Write it with `write_file`, which keeps a lone surrogate as its escape."""
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """A reader sees the old file or the new one, never a part. Parent folders are made."""
+    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        path.write_bytes(data)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    target = path.resolve()
+    draft = target.with_name(f".{os.getpid()}-{id(data)}.tmp")
+    try:
+        draft.write_bytes(data)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        repeated = next(key for key, _ in pairs if members.pop(key, pairs) is pairs)
+        raise ValueError(f"the key {repeated!r} appears twice in one object")
+    return members
+
+
+def _finite(spelling: str) -> float:
+    if not math.isfinite(number := float(spelling)):
+        raise ValueError(f"{spelling[:20]} is not a finite number")
+    return number
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite).decode

@@ -1,0 +1,80 @@
+"""A benchmark: instructions, cases with their answers, and the rules that a configuration must meet."""
+
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+from core.common.files import read_json
+from core.llm_eval.contract import Answer, Contract, contract_at
+from core.llm_eval.json_value import MAX_BYTES, JsonValue, document
+from core.measure.chain import digest
+
+BUNDLED = Path(__file__).parent / "benchmark.json"
+FAMILIES = ("extraction", "uncertainty", "boundaries")
+MAX_CASES = 500
+
+
+class Policy(TypedDict):
+    minimum_pass_rate: float
+    minimum_distinct_cases: int
+    maximum_p95_seconds: float | None
+    maximum_cost_per_accepted_eur: float | None
+
+
+class Case(NamedTuple):
+    case_id: str
+    family: str
+    input: str
+    expected: Answer
+
+
+class Benchmark(NamedTuple):
+    source: str
+    sha256: str
+    benchmark_id: Any  # the format leaves it unchecked
+    instructions: str
+    policy: Policy
+    contract: Contract
+    cases: dict[str, Case]
+
+
+def read_benchmark(path: Path = BUNDLED) -> Benchmark:
+    return benchmark_from(read_json(path, MAX_BYTES), "the bundled benchmark" if path == BUNDLED else str(path))
+
+
+def benchmark_from(value: Any, source: str) -> Benchmark:
+    top = document(value, source)
+    if "cases" not in value and "configurations" in value:
+        raise top.invalid("has configurations and no cases: this is a run or a report, not a benchmark")
+    instructions, contract = top["instructions"].nonblank(), contract_at(top["response_contract"])
+    cases: dict[str, Case] = {}
+    for place in top["cases"].items(1, MAX_CASES):
+        name, family = place["case_id"].new_name(cases), place["family"].one_of(FAMILIES)
+        cases[name] = Case(name, family, place["input"].nonblank(), contract.answer(place["expected"]))
+        if family == "boundaries" and cases[name].expected["decision"] != contract.boundary_decision:
+            raise place["expected"]["decision"].must_be(f'"{contract.boundary_decision}" in a boundary case')
+    if not any(case.family == "boundaries" for case in cases.values()):
+        raise top["cases"].invalid('must include a case of the family "boundaries"')
+    policy = _policy(top["policy"], len(cases))
+    return Benchmark(source, digest(value), value.get("benchmark_id"), instructions, policy, contract, cases)
+
+
+def other_policy(value: object, source: str, benchmark: Benchmark) -> Policy:
+    """The benchmark's policy with some thresholds replaced. They stand alone, or under `policy` as in a benchmark."""
+    place = JsonValue(value, source)
+    if place["policy"].is_present:
+        place = place["policy"]
+    place.only([*{**Policy.__annotations__, **benchmark.policy}])  # a mistyped threshold would change nothing
+    merged = {**benchmark.policy, **place.members()}
+    return _policy(JsonValue(merged, source, place.path), len(benchmark.cases))
+
+
+def _policy(place: JsonValue, cases: int) -> Policy:
+    place["minimum_pass_rate"].number(0, 1)
+    place["minimum_distinct_cases"].integer(1, cases)
+    for ceiling in (place["maximum_p95_seconds"], place["maximum_cost_per_accepted_eur"]):
+        if not ceiling.is_present:
+            raise ceiling.must_be("a number, or null for no ceiling")
+        if ceiling.is_set:
+            ceiling.number(0)
+    policy: Policy = place.value
+    return policy

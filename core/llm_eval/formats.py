@@ -1,0 +1,34 @@
+"""The forms that a report can take. Each is imported when it is asked for, to start quickly."""
+
+from typing import TYPE_CHECKING
+
+from core.common.files import json_text
+
+if TYPE_CHECKING:
+    from core.llm_eval.report_fields import Report
+
+FORMATS = {"text": "report.txt", "json": "report.json", "html": "report.html", "junit": "junit.xml"}  # with a file name
+
+
+def rendered(report: "Report", form: str) -> str:
+    if form == "text":
+        from core.llm_eval.text_report import text_report
+
+        return text_report(report)
+    if form == "html":
+        from core.llm_eval.html_report import html_report
+
+        return html_report(report)
+    if form == "junit":
+        from core.llm_eval.junit_report import junit_report
+
+        return junit_report(report)
+    return _json_report(report)
+
+
+def _json_report(report: "Report") -> str:
+    """As `json_text` gives it, but a configuration at a time: the encoder needs five times its output in memory."""
+    opening = '\n  "configurations": ['
+    head, tail = json_text({**report, "configurations": []}).split(opening)
+    results = (("\n" + json_text(result)[:-1]).replace("\n", "\n    ") for result in report["configurations"])
+    return "".join((head, opening, ",".join(results), "\n  ", tail))

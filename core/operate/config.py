@@ -1,0 +1,221 @@
+"""An archive's one configuration file. guide/archive.md describes every key."""
+
+import configparser
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from core.archive.events import DEFAULT_TITLE, OPEN_LANE, OPEN_RUNS
+from core.collect.collector import Limits
+from core.common import values
+from core.common.errors import UserError
+from core.common.files import read_text
+from core.common.terminal import excerpt
+from core.measure.schema import SERIES, Protocol
+from core.panels.bundled import bundled_ids, load_bundled
+from core.panels.spreadsheet import PanelOptions, is_spreadsheet, load_protocol
+from core.schedule.calendar import Calendar
+from core.subjects.subject import ModelOptions, misapplied
+
+CONFIG = OPEN_LANE / "archive.ini"
+_COMMENT_IN_SYSTEM = re.compile(r"(?im)^([ \t]*)system[ \t]*[=:].*\n(?:(?:\1[ \t].*)?\n)*?\1[ \t]+[#;]")
+Parsers = Mapping[str, Callable[[str], Any]]
+
+
+class SubjectConfig(NamedTuple):
+    name: str
+    options: ModelOptions
+    limits: dict[str, Any]  # those of collector.Limits that were given
+    family: str
+    series: str
+    protocols: list[Protocol]
+    retired: str | None
+
+    @property
+    def prices(self) -> Limits:
+        return Limits(**self.limits)
+
+    def is_active(self, today: str) -> bool:
+        return self.retired is None or today < self.retired
+
+
+class Reference(NamedTuple):
+    model: str
+    weights_sha256: str
+    protocols: list[Protocol]
+    base_url: str | None = None
+    baseline: str | None = None  # setting a new date here starts the comparison afresh
+
+
+class Config(NamedTuple):
+    root: Path
+    private: Path
+    title: str
+    calendar: Calendar
+    monthly_budget: float | None
+    subjects: list[SubjectConfig]
+    reference: Reference | None
+
+    @property
+    def run_folders(self) -> tuple[Path, Path]:
+        """Of the open lane, and of the others."""
+        return self.root / OPEN_RUNS, self.private
+
+
+def read_config(root: Path, path: Path | None = None) -> Config:
+    path = path or root / CONFIG
+    if not path.is_file():
+        raise UserError(f"There is no archive configuration at {path}. guide/archive.md shows how to write one.")
+    try:
+        return _config(root, path.parent, _sections(path))
+    except (configparser.Error, ValueError) as error:
+        raise UserError(f"{path}: {excerpt(str(error), 400)}") from None
+
+
+def _sections(path: Path) -> dict[str, dict[str, str]]:
+    parser = configparser.ConfigParser(interpolation=None, default_section="\n")
+    parser.optionxform = lambda optionstr: optionstr.lower().replace("-", "_")  # type: ignore[method-assign]
+    content = read_text(path, 1_000_000)
+    if _COMMENT_IN_SYSTEM.search(content):
+        raise ValueError("a line of `system` begins with # or ;, and would be lost as a comment. Name a file instead.")
+    parser.read_string(content, path.name)
+    sections: dict[str, dict[str, str]] = {}
+    for title in parser.sections():
+        kind, _, name = " ".join(title.split()).partition(" ")
+        if (kind.lower(), bool(name)) not in (("archive", False), ("reference", False), ("subject", True)):
+            raise ValueError(f"[{title}] is none of [archive], [reference] and [subject NAME].")
+        if (key := f"{kind.lower()} {name}".strip()) in sections:
+            raise ValueError(f"[{title}] appears twice.")
+        sections[key] = {option: _value(option, text) for option, text in parser[title].items()}
+    return sections
+
+
+def _value(key: str, text: str) -> str:
+    """Without a comment after it, or quotes around it. What is sent to a model is never cut at a # or ;."""
+    if key not in ("system", "extra_body") and not re.fullmatch('"[^"]*"', text):
+        text = re.sub(r"(?m)\s+[#;].*$", "", text)
+    return text[1:-1] if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
+
+
+def _config(root: Path, folder: Path, sections: dict[str, dict[str, str]]) -> Config:
+    def protocols(text: str) -> list[Protocol]:
+        return load_protocols(values.listed(text), folder)
+
+    archive = _parsed(
+        "archive",
+        sections,
+        ("start",),
+        {
+            "title": values.name,
+            "start": values.day,
+            "cadence": _cadence,
+            "window_days": values.whole(1, 31),
+            "monthly_budget": values.number(0),
+            "protocols": protocols,
+            "private": lambda text: folder / Path(text).expanduser(),
+        },
+    )
+    private = archive.get("private", root.resolve().with_name(f"{root.resolve().name}-private"))
+    if private.resolve().is_relative_to(root.resolve()):
+        raise ValueError(f"[archive] private must be outside the published folder {root.resolve()}.")
+    usual = archive["protocols"] if "protocols" in archive else protocols("bundled")
+    subjects = [_subject(title, sections, usual, folder) for title in sections if title.startswith("subject ")]
+    if not subjects:
+        raise ValueError("it names no model. Add a section such as [subject llama3.2].")
+    if "monthly_budget" not in archive and any(subject.prices.cost(1, 1) for subject in subjects):
+        raise ValueError("[archive] needs monthly_budget, since a subject has prices.")
+    reference = None
+    if "reference" in sections:
+        parsers: Parsers = {
+            "model": values.name,
+            "weights_sha256": _sha256,
+            "base_url": str,
+            "baseline": values.day,
+            # Its results are published whatever the lanes say, so it gets only public panels.
+            "protocols": lambda text: [load_bundled(name) for name in values.listed(text)],
+        }
+        given = _parsed("reference", sections, ("model", "weights_sha256"), parsers)
+        reference = Reference(**given) if "protocols" in given else Reference(**given, protocols=protocols("bundled"))
+    calendar = Calendar(archive["start"], archive.get("cadence"), archive.get("window_days", 3))
+    title = archive.get("title", DEFAULT_TITLE)
+    return Config(root, private, title, calendar, archive.get("monthly_budget"), subjects, reference)
+
+
+def _subject(title: str, sections: dict[str, dict[str, str]], usual: list[Protocol], folder: Path) -> SubjectConfig:
+    parsers: Parsers = {
+        **values.MODEL_SETTINGS,
+        "provider": values.one_of("ollama", "openai", "anthropic"),
+        "system": lambda text: values.text_or_file(text, folder),
+        **{key: values.LIMIT_SETTINGS[key] for key in ("concurrency", "retries", "price_in", "price_out")},
+        "family": values.name,
+        "series": values.one_of(*SERIES),
+        "protocols": lambda text: load_protocols(values.listed(text), folder),
+        "retired": values.day,
+    }
+    given, name = _parsed(title, sections, ("family", "series"), parsers), title.removeprefix("subject ")
+    if problem := misapplied(given, given.get("provider", "ollama")):
+        raise ValueError(f"[{title}] {problem}")
+    prices = given.keys() & {"price_in", "price_out"}
+    if len(prices) < 2 and (prices or given["series"] == "commercial"):
+        raise ValueError(f"[{title}] needs price_in and price_out, each for a million tokens, to keep to a budget.")
+    chosen: dict[str, Any] = {"model": name, "name": name} | {
+        k: v for k, v in given.items() if k in ModelOptions._fields
+    }
+    return SubjectConfig(
+        name,
+        ModelOptions(**chosen),
+        {key: value for key, value in given.items() if key in Limits._fields},
+        given["family"],
+        given["series"],
+        given.get("protocols", usual),
+        given.get("retired"),
+    )
+
+
+def _parsed(
+    title: str, sections: dict[str, dict[str, str]], required: tuple[str, ...], parsers: Parsers
+) -> dict[str, Any]:
+    """A key with nothing after it counts as left out."""
+    section = {key: text for key, text in sections.get(title, {}).items() if text.strip(", \n")}
+    for key in sorted(section.keys() - parsers.keys()):
+        raise ValueError(f"[{title}] has no key {key!r}. Its keys are: {', '.join(parsers)}.")
+    if missing := [key for key in required if key not in section]:
+        raise ValueError(f"[{title}] needs {' and '.join(missing)}.")
+    parsed = {}
+    for key, text in section.items():
+        try:
+            parsed[key] = parsers[key](text)
+        except ValueError as error:
+            raise ValueError(f"[{title}] {key}: {error}") from None
+    return parsed
+
+
+def load_protocols(listed: list[str], folder: Path = Path()) -> list[Protocol]:
+    names = [name for item in listed for name in (bundled_ids() if item.lower() == "bundled" else [item])]
+    protocols = [_protocol(name, folder) for name in dict.fromkeys(names)]
+    if len({protocol["protocol_id"] for protocol in protocols}) < len(protocols):
+        raise UserError(f"Two of these protocols have the same id: {', '.join(listed)}")
+    return protocols
+
+
+def _protocol(name: str, folder: Path) -> Protocol:
+    is_file = name.lower().endswith(".json")
+    if not is_file and is_spreadsheet(name):
+        raise UserError(f"An archive takes frozen protocols. Make one of {name} with `llm-archive panel import`.")
+    return load_protocol(folder / name if is_file else name, PanelOptions())
+
+
+def _cadence(text: str) -> int | None:
+    named = {"daily": 1, "weekly": 7, "monthly": None}
+    if text.lower() in named:
+        return named[text.lower()]
+    if not (found := re.fullmatch(r"(?:every )?([1-9]\d{0,2}) ?days?", text.lower())):
+        raise ValueError(f"expected daily, weekly, monthly or a number of days such as `14 days`, but found {text!r}")
+    return int(found[1])
+
+
+def _sha256(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", text.lower()):
+        raise ValueError("expected 64 hexadecimal digits")
+    return text.lower()

@@ -1,0 +1,50 @@
+"""What was spent, read from the records themselves, so that a crash cannot lose a charge."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from core.archive.events import of_type
+from core.collect.collector import Limits
+from core.collect.ledger import DamagedLedger, Record, read_ledger
+from core.measure.client import Response
+from core.runs.run import LEDGER, read_run, runs_in
+
+LOOK_BACK = timedelta(62)  # a run may go on for a month after its date
+
+
+class Charge(NamedTuple):
+    day: str
+    subject: str
+    cost: float
+    trials: int  # 0 for a fingerprint
+
+
+def recent_charges(folders: Iterable[Path], events: list[Record], today: str) -> list[Charge]:
+    oldest = (date.fromisoformat(today) - LOOK_BACK).isoformat()
+    runs = [run for folder in folders for run in runs_in(folder) if run.name >= oldest]
+    probes = [
+        Charge(event["date"], event["subject_model_id"], event["cost"], 0) for event in of_type(events, "fingerprint")
+    ]
+    return [*probes, *(charge for run in runs for charge in _run_charges(run))]
+
+
+def _run_charges(folder: Path) -> Iterator[Charge]:
+    """Each reply at the prices of its own sitting."""
+    run, prices, sitting = None, Limits(), ""
+    try:
+        for record in read_ledger(folder / LEDGER):
+            if receipt := record.get("receipt"):
+                prices, sitting = Limits(**receipt["limits"]), receipt["started_at"]
+            reply = record.get("unused_reply", record)
+            if reply["record_type"] == "trial" and (prices.price_in or prices.price_out):
+                run = run or read_run(folder)
+                usage = Response(
+                    reply["response_text"], input_tokens=reply["input_tokens"], output_tokens=reply["output_tokens"]
+                )
+                cost = prices.cost_of(run.prompt(reply["scenario_id"], reply["version"]), usage)
+                yield Charge(reply.get("started_at", sitting)[:10], run.header["subject_model_id"], cost, 1)
+    except DamagedLedger as damage:
+        if prices.price_in or prices.price_out:
+            raise DamagedLedger(f"The spend cannot be known. {damage}") from None

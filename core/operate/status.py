@@ -1,0 +1,59 @@
+"""What an archive has due, spent, missed and suspect. It reads, and changes nothing."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from core.archive.events import of_type, read_events
+from core.budget.ceiling import spent
+from core.common.terminal import counted
+from core.operate.config import Config
+from core.operate.jobs import archive_jobs, candidates
+from core.operate.spend import recent_charges
+from core.schedule.coverage import coverage, due, unrecorded_gaps
+
+MOST_LISTED = 20
+
+
+def status_lines(config: Config, today: str) -> Iterator[str]:
+    events, calendar = read_events(config.root), config.calendar
+    jobs = [job.scheduled for job in archive_jobs(config, events, today)]
+    periods, waiting = calendar.periods(today), due(jobs, calendar, events, today)
+    yield f"{config.title}, {today}. Next due day: {periods[-1].next_due if periods else calendar.start}."
+    yield from _section(f"Due before {periods[-1].closes}" if waiting else "Due", waiting)
+
+    amount = spent(recent_charges(config.run_folders, events, today), today)
+    ceiling = "no ceiling" if config.monthly_budget is None else f"a ceiling of {config.monthly_budget:,.2f}"
+    yield f"Spent in {today[:7]}: {amount:,.2f}, with {ceiling}"
+
+    rows = coverage([*events, *map(dict, unrecorded_gaps(jobs, calendar, events, today))])
+    yield f"Ran: {sum(row.ran for row in rows):,} of {counted(len(rows), 'due job')}"
+    missed = Counter((row.date, row.cause) for row in reversed(rows) if not row.ran)
+    yield from _section("Missed", [f"{day}  {cause}: {counted(jobs, 'job')}" for (day, cause), jobs in missed.items()])
+
+    suspect = [
+        f"{event['date']}  {name}: {result}"
+        for event in of_type(events, "instrument_check")
+        for name, result in event["checks"].items()
+        if result in ("fail", "unavailable")
+    ]
+    suspect += [
+        f"{event['date']}  the fingerprint of {event['subject_model_id']} changed"
+        for event in of_type(events, "fingerprint")
+        if event["has_changed"]
+    ]
+    reviews = {event["run_id"]: event for event in of_type(events, "needs_review")}
+    suspect += [
+        f"{event['date']}  {name} is withdrawn: {event['reason']}" for name, event in reviews.items() if event["reason"]
+    ]
+    yield from _section("Suspect", sorted(suspect, reverse=True))
+    if not config.reference:
+        yield "This archive declares no reference model."
+    if unadmitted := [protocol["protocol_id"] for protocol in candidates(config, events)]:
+        yield from _section("Waiting for `llm-archive archive admit PROTOCOL --lane LANE`", unadmitted)
+
+
+def _section(title: str, lines: list[str]) -> Iterator[str]:
+    yield f"{title}:" if lines else f"{title}: nothing"
+    yield from (f"  {line}" for line in lines[:MOST_LISTED])
+    if len(lines) > MOST_LISTED:
+        yield f"  and {len(lines) - MOST_LISTED:,} more"

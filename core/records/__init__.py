@@ -1,1 +1,0 @@
-"""The append-only ledger, the collector, and the runs that they make."""

@@ -1,0 +1,204 @@
+"""A run, as its ledger tells it. Reading replays the plan, so every trial must be due and come only once."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, TypedDict, cast
+
+from core.collect.collector import Job
+from core.collect.ledger import DamagedLedger, Record, read_ledger
+from core.collect.receipt import Receipt
+from core.common.errors import RunIncomplete, UserError
+from core.common.files import read_json
+from core.common.terminal import counted
+from core.instrument.freeze import disclosed_since
+from core.measure import pilot
+from core.measure.chain import digest, text_digest
+from core.measure.client import Meta
+from core.measure.fields import FIELDS
+from core.measure.measurement import count, measure, new_tally
+from core.measure.schema import Measurement, Protocol, RunFacts
+from core.measure.verdict import judge
+from core.subjects.subject import Settings
+
+LEDGER = "trials.jsonl"
+MEASUREMENT = "measurement.json"
+FORMAT_VERSION = 1
+
+
+class Header(TypedDict):
+    """The first record."""
+
+    record_type: Literal["experiment_run"]
+    format_version: int
+    run_id: str
+    run_date: str
+    subject_model_id: str
+    replicate_index: int
+    series: str | None
+    model_family: str | None
+    extractor_sha: str
+    protocol: Protocol
+    settings: Settings
+    receipt: Receipt
+
+
+class Seal(TypedDict):
+    """The last record. A run that was closed with trials missing is `incomplete`, and has no measurement."""
+
+    record_type: Literal["seal"]
+    status: str
+    reason: str | None
+    ended_at: str
+    records: int  # those before the seal
+    trials: int
+    measurement_sha256: str | None
+
+
+class Run:
+    def __init__(self, folder: Path, header: Record) -> None:
+        if header.get("record_type") != "experiment_run" or "protocol" not in header:
+            raise DamagedLedger(f"{folder / LEDGER}, line 1 is not the start of a measurement run.")
+        if header["format_version"] > FORMAT_VERSION:
+            raise UserError(f"{folder} was written by a newer llm-archive. Upgrade to read it.")
+        self.folder, self.header = folder, cast(Header, header)
+        self.protocol, self.run_id = self.header["protocol"], self.header["run_id"]
+        self.head: str = header["record_sha256"]
+        self.tag = self.head[:10]  # ties exported prompts to this very run
+        self.receipts = [self.header["receipt"]]
+        self.seal: Seal | None = None
+        self.tally = new_tally(self.protocol["scenarios"])
+        self.returned_model_id: str | None = None
+        self.records, self.replies, self.failed_attempts, self.input_tokens, self.output_tokens = 1, 0, 0, 0, 0
+        self.unknown_stop_reasons: set[str | None] = set()
+        self._texts = {scenario["id"]: scenario["versions"] for scenario in self.protocol["scenarios"]}
+        self._stages = pilot.plan(self.protocol, self.header["run_date"], self.header["subject_model_id"])
+        self.stage = 0
+        self.missing: dict[int, Meta] = dict(enumerate(next(self._stages)))  # by index, of the current stage
+
+    def add(self, record: Record) -> None:
+        self.records += 1
+        self.head, kind = record["record_sha256"], record["record_type"]
+        if self.seal:
+            raise self._damage("comes after the seal")
+        if kind == "trial":
+            self._add_trial(record)
+        elif kind == "attempt":
+            self.failed_attempts += 1
+        elif kind == "receipt":
+            self.receipts.append(record["receipt"])
+        elif kind == "seal":
+            self.seal, self._stages = cast(Seal, record), iter(())  # the plan's generator holds 70 kB
+            found = record["records"], record["trials"], record["status"] == "complete" and bool(self.missing)
+            if found != (self.records - 1, self.replies, False):
+                raise self._damage(f"does not seal {self.replies} trials, with {len(self.missing)} missing")
+        elif kind != "stop":
+            raise self._damage(f"is a {kind!r} record, which has no place in a run")
+
+    @property
+    def is_complete(self) -> bool:
+        return not self.missing and (self.seal is None or self.seal["status"] == "complete")
+
+    @property
+    def error_share(self) -> Fraction:
+        return Fraction(self.protocol["stages"][self.stage]["error_share"])
+
+    def prompt(self, scenario_id: str, version: str) -> str:
+        return pilot.prompt(self.protocol, self._texts[scenario_id][version])
+
+    def jobs(self) -> Iterator[Job]:
+        """What is missing at this moment, in the planned order."""
+        missing = self.missing.copy()
+        return (Job(index, self.prompt(meta.scenario_id, meta.version), meta) for index, meta in missing.items())
+
+    def trials(self) -> Iterator[Record]:
+        """Read again from the ledger, in order of arrival, so that replies never have to fit in memory."""
+        return (record for record in read_ledger(self.folder / LEDGER) if record["record_type"] == "trial")
+
+    def facts(self) -> RunFacts:
+        header, settings = self.header, self.header["settings"]
+        surface = [settings["provider"], settings["address"], settings["parameters"]]
+        return {
+            "run_id": self.run_id,
+            "run_date": header["run_date"],
+            "subject_model_id": header["subject_model_id"],
+            "replicate_index": header["replicate_index"],
+            "returned_model_id": self.returned_model_id,
+            "series": header["series"],
+            "model_family": header["model_family"],
+            "api_surface_sha": digest(surface) if header["series"] == "commercial" else None,
+            "condition_profile": f"system:{text_digest(settings['system'])[:12]}" if settings["system"] else "bare",
+            "extractor_sha": header["extractor_sha"],
+            "analysis_code_sha": self.receipts[-1]["code"]["analysis_code_sha"],
+        }
+
+    @cached_property
+    def measurement(self) -> Measurement:
+        if not self.is_complete:
+            missing = counted(len(self.missing), "trial is", "trials are")
+            remedy = f"It was closed: {self.seal['reason']}" if self.seal else "Repeat its `run` command to resume it."
+            raise RunIncomplete(f"{self.folder} is incomplete, so it has no measurement: {missing} missing. {remedy}")
+        if stored := self.of_earlier_core:
+            return {field.name: stored.get(field.name, field.default) for field in FIELDS}
+        return measure(self.protocol, self.tally, self.facts(), self.error_share)
+
+    @cached_property
+    def of_earlier_core(self) -> Measurement | None:
+        """A run keeps the measurement that it was sealed with, when the core has had a disclosed change since."""
+        path = self.folder / MEASUREMENT
+        if self.seal and disclosed_since(self.facts()["analysis_code_sha"]) and path.exists():
+            stored: Measurement = read_json(path)
+            if digest(stored) == self.seal["measurement_sha256"]:
+                return stored
+        return None
+
+    def _add_trial(self, trial: Record) -> None:
+        meta = Meta(trial["scenario_id"], trial["version"], trial["rep"])
+        if self.missing.pop(trial["index"], None) != meta:
+            raise self._damage(f"holds trial {trial['index']}, {tuple(meta)}, which is repeated or was not scheduled")
+        count(self.tally, self.protocol["options"], meta.scenario_id, meta.version, trial["outcome"], trial["token"])
+        self.replies += 1
+        self.returned_model_id = self.returned_model_id or trial["returned_model_id"]
+        self.input_tokens += trial["input_tokens"] or 0
+        self.output_tokens += trial["output_tokens"] or 0
+        if "unknown_stop_reason" in trial.get("details", ()):
+            self.unknown_stop_reasons.add(trial["stop_reason"])
+        is_at_a_look = not self.missing and self.stage + 1 < len(self.protocol["stages"])
+        if is_at_a_look and judge(self.protocol, self.tally, self.error_share)["verdict"] == "inconclusive":
+            self.stage += 1
+            self.missing = dict(enumerate(next(self._stages), self.replies))
+
+    def _damage(self, problem: str) -> DamagedLedger:
+        return DamagedLedger(f"{self.folder / LEDGER}, line {self.records} {problem}.")
+
+
+def runs_in(folder: Path) -> list[Path]:
+    """The folders directly inside it that have a ledger, by name."""
+    return [path.parent for path in sorted(folder.glob(f"*/{LEDGER}"))]
+
+
+def read_run(folder: Path) -> Run:
+    """From a run's folder, or a file in it."""
+    folder = folder.parent if folder.name in (LEDGER, MEASUREMENT) else folder
+    if not (folder / LEDGER).is_file():
+        inside = runs_in(folder)
+        hint = f" Name one of the runs inside it, such as {inside[-1]}" if inside else ""
+        raise UserError(f"{folder} is not a run: it has no {LEDGER}.{hint}")
+    return replay(folder, read_ledger(folder / LEDGER))
+
+
+def replay(folder: Path, records: Iterable[Record]) -> Run:
+    run = None
+    try:
+        for record in records:
+            if run:
+                run.add(record)
+            else:
+                run = Run(folder, record)
+    except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
+        line = run.records if run else 1
+        raise DamagedLedger(f"{folder / LEDGER}, line {line} is not a well-formed record: {error!r}") from None
+    if run is None:
+        raise DamagedLedger(f"{folder / LEDGER} holds no record.")
+    return run

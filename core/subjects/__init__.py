@@ -1,0 +1,1 @@
+"""What is asked: the transport, and one file for each kind of client."""

@@ -1,0 +1,59 @@
+"""The worked example of the Client contract: local open weights that must answer alike on every day.
+
+`complete(prompt, meta)` asks the prompt alone, in a fresh conversation, and returns the text as written
+with the stop reason translated. It does not read `meta`, and a request that fails raises.
+"""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from core.common.errors import UserError
+from core.subjects.ollama_client import OllamaClient
+from core.subjects.subject import ModelOptions, Server
+from core.subjects.transport import is_loopback
+
+_DETERMINISM = {
+    "temperature": 0,
+    "top_k": 1,
+    "seed": 0,
+    "num_ctx": 2048,
+    "num_predict": 64,
+    # These change the order of floating-point sums, and so can tip a near tie.
+    "num_thread": 1,
+    "num_batch": 512,
+    "num_gpu": 0,
+}
+
+
+class ReferenceClient(OllamaClient):
+    def __init__(self, model: str, weights_sha256: str, base_url: str | None = None) -> None:
+        super().__init__(ModelOptions(model=model, base_url=base_url))
+        self._pinned = weights_sha256
+        if not is_loopback(self.url):
+            raise UserError("The reference model must run on this machine, where nobody else can change it.")
+
+    def parameters(self) -> dict[str, Any]:
+        usual = super().parameters()
+        return usual | {"options": usual["options"] | _DETERMINISM, "think": False}
+
+    def prepare(self) -> Server:
+        server = super().prepare()
+        if "weights_sha256" not in server:
+            raise UserError(f"No Ollama at {self.url.netloc} has the reference model {self.options.model}.")
+        for found in (server["weights_sha256"], _file_sha256(self.weights_file)):
+            if found not in (self._pinned, None):
+                raise UserError(f"The reference model's weights have sha256 {found}, but {self._pinned} is pinned.")
+        return server
+
+
+def _file_sha256(path: Path) -> str | None:
+    """None where the file is the server's alone to read, as when Ollama runs as a service or in a container."""
+    hashed = sha256()
+    try:
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                hashed.update(block)
+    except OSError:
+        return None
+    return hashed.hexdigest()

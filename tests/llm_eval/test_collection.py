@@ -1,0 +1,220 @@
+import json
+import time
+from pathlib import Path
+
+import pytest
+
+from core.collect.ledger import Ledger
+from core.llm_eval import collection
+from tests.llm_eval.samples import INVOICES, bundled, save
+from tests.server import Raw, Server, closed_url, ollama_body, openai_body
+
+ANSWERS = {case["input"]: json.dumps(case["expected"]) for case in bundled()["cases"]}
+QUOTA = Raw(429, {"error": {"message": "No credit.", "code": "insufficient_quota"}})
+LEDGER = Path("run.json.ledger.jsonl")
+
+
+def right(call):
+    return ANSWERS.get(call.prompt, "ready")
+
+
+@pytest.fixture
+def server():
+    with Server(right) as started:
+        yield started
+
+
+@pytest.fixture
+def run(cli, server):
+    def collect(*flags, models="ab"):
+        chosen = [word for model in models for word in ("--model", model)]
+        common = ("--endpoint", server.url, "--output", "run.json", "--attempts", 2, "--retries", 0)
+        return cli("eval", "run", *chosen, *common, *flags)
+
+    return collect
+
+
+@pytest.fixture
+def results(cli):
+    return lambda: json.loads(cli("eval", "evaluate", "run.json", "--format", "json").out)["configurations"]
+
+
+def written():
+    return json.loads(Path("run.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("provider", [(), ("--openai",), ("--anthropic",)])
+def test_every_provider_gives_a_run_with_costs(run, server, results, provider):
+    assert run(*provider, "--concurrency", 4, "--price-in", 1, "--price-out", 2, "--price", "b", 10, 20).code == 0
+    assert [result["outcome"] for result in results()] == ["meets_sample_rules"] * 2
+    assert [result["cost"]["cost_per_accepted_eur"] for result in results()] == pytest.approx([120e-6, 1200e-6])
+    assert len(server.calls) == 2 * (1 + 18)
+    assert all(json.dumps(bundled()["instructions"]) in json.dumps(call.body) for call in server.calls)
+    assert written()["provenance"]["finished_at"] and written()["configurations"][0]["receipts"]
+
+
+def test_poor_and_blocked_replies_complete_a_run(run, server, results):
+    replies = {"a": "nonsense \ud800", "b": Raw(200, openai_body(None, "content_filter"))}
+    server.script = lambda call: replies[call.body["model"]]
+    assert run("--openai").code == 0
+    assert [result["reason_counts"] for result in results()] == [{"invalid_json": 18}, {"execution_error": 18}]
+
+
+def test_a_reply_too_long_for_the_format_leaves_the_file_readable(run, server, results):
+    server.script = lambda call: "x" * 1_000_001 if call.number == 1 else right(call)
+    assert run(models="a").code == 0
+    assert results()[0]["execution_errors"] == 1
+
+
+def test_an_arm_that_is_cut_short_is_no_loser_and_resumes(run, server, results):
+    server.script = lambda call: QUOTA if call.body["model"] == "a" and call.number > 4 else right(call)
+    code, _, err = run()
+    assert code == 3 and "quota" in err and "14 replies missing" in err
+    assert [result["outcome"] for result in results()] == ["insufficient_evidence", "meets_sample_rules"]
+    assert (results()[0]["execution_errors"], written()["provenance"]["finished_at"]) == (0, None)
+    server.script, server.calls = right, []
+    assert (run().code, len(server.calls)) == (0, 1 + 14)
+    assert [result["accepted_records"] for result in results()] == [18, 18]
+
+
+def test_one_failed_request_stays_missing(run, server, results):
+    server.script = lambda call: Raw(500, {"error": "oops"}) if call.number == 1 else right(call)
+    assert run(models="a").code == 3
+    assert results()[0]["missing_attempts"] == [{"case_id": "plain-quote", "attempts": [1]}]
+
+
+def test_if_nothing_answers_nothing_is_written(run, tmp_path):
+    assert run("--endpoint", closed_url()).code == 2
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_mistyped_model_can_be_put_right_without_asking_the_others_again(run, server):
+    server.script = lambda call: Raw(404, {"error": "model x not found"}) if call.body["model"] == "x" else right(call)
+    assert run(models="xa").code == 3
+    server.calls = []
+    assert (run(models="ba").code, {call.body["model"] for call in server.calls}) == (0, {"b"})
+
+
+def test_an_interrupted_run_is_written_and_resumes(run, server, results, monkeypatch):
+    def interrupt(self, done, total):
+        if done == 5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr("core.cli.progress.Progress.reply", interrupt)
+    assert (run().code, results()[0]["observed_records"]) == (130, 5)
+    assert (run().code, len(server.calls)) == (0, 36 + 3)
+
+
+@pytest.mark.parametrize(
+    ("flags", "calls"),
+    [
+        (("--max-calls", 25), 25),
+        *((("--max-cost", calls + 0.5, "--price-in", 10_000, "--price-out", 0), calls) for calls in (5, 19, 20, 25)),
+    ],
+)
+def test_a_budget_covers_all_arms_together(run, server, flags, calls):
+    assert (run(*flags).code, len(server.calls)) == (3, calls)
+
+
+@pytest.mark.parametrize(
+    ("flags", "models", "cause"),
+    [
+        (("--benchmark", "b.json"), "ab", "another benchmark"),
+        (("--attempts", 3), "ab", "--attempts 2"),
+        (("--output-limit", 99), "ab", "other settings"),
+        (("--mode", "thinking"), "ab", "--mode fast"),
+        ((), "b", "leaves out"),
+    ],
+)
+def test_settings_are_never_mixed(run, server, flags, models, cause):
+    save("b.json", INVOICES)
+    run("--max-calls", 4)
+    before = Path("run.json").read_bytes(), LEDGER.read_bytes()
+    code, _, err = run(*flags, models=models)
+    assert (code, len(server.calls)) == (2, 4) and cause in err
+    assert (Path("run.json").read_bytes(), LEDGER.read_bytes()) == before
+
+
+def test_other_weights_are_never_mixed(run, server, results):
+    run("--max-calls", 4)
+    server.weights["a"] = "1" * 64
+    server.script = lambda call: server.weights.update(b="1" * 64) or right(call) if call.number == 9 else right(call)
+    assert run().code == 3
+    assert [result["observed_records"] for result in results()] == [3, 0]
+
+
+def test_a_finished_run_is_not_asked_again_but_can_be_priced(run, server, results):
+    run()
+    before = written()
+    again = run()
+    assert (again.code, written(), len(server.calls)) == (0, before, 38) and "Nothing was asked" in again.err
+    assert results()[0]["cost"]["observed_total_eur"] is None
+    run("--price-in", 10_000, "--price-out", 0), run()
+    assert (results()[0]["cost"]["observed_total_eur"], len(server.calls)) == (18, 38)
+
+
+def test_paid_results_are_never_overwritten(run, cli):
+    run()
+    save("run.json", edited := written() | {"note": "mine"})
+    assert run().code == cli("eval", "demo", "--save-run", "run.json").code == 2
+    LEDGER.unlink()
+    assert (run().code, written(), LEDGER.exists()) == (2, edited, False)
+
+
+def test_two_commands_cannot_share_a_run(run):
+    held = Ledger(LEDGER)
+    assert "Another process" in run().err
+    held.close()
+
+
+def test_latency_leaves_out_the_warm_up_loading_and_the_queue(run, server):
+    def slow(call):
+        time.sleep(0.3 if call.number < 2 else 0)
+        return Raw(200, ollama_body(right(call)) | {"load_duration": 300_000_000 if call.number == 1 else 0})
+
+    server.script = slow
+    run(models="a")
+    assert max(record["elapsed_seconds"] for record in written()["configurations"][0]["records"]) < 0.25
+    assert "warm-up" in written()["provenance"]["timing_scope"]
+
+
+def test_auto_turns_thinking_off_where_the_server_allows_it(run, server):
+    refusal = Raw(400, {"error": "think cannot be false"})
+    server.script = lambda call: refusal if call.body["model"] == "b" and "think" in call.body else right(call)
+    assert run("--context", 2048, "--output-limit", 64).code == 0
+    assert [arm["parameters"]["selected_mode"] for arm in written()["configurations"]] == ["fast", "standard"]
+    sent = server.calls[1].body
+    assert (sent["think"], sent["options"]["num_ctx"], sent["options"]["num_predict"]) == (False, 2048, 64)
+
+
+def test_no_key_or_home_folder_is_written(run, server, monkeypatch):
+    monkeypatch.setenv("OWN_KEY", "sk-made-up-for-this-test")
+    failure = Raw(401, {"error": "sk-made-up-for-this-test is not in /home/someone/keys"})
+    server.script = lambda call: failure if call.number > 3 else right(call)
+    assert run("--api-key-env", "OWN_KEY", models=["/home/someone/m.gguf"]).code == 3
+    for text in (Path("run.json").read_text(), LEDGER.read_text()):
+        assert "[key]" in text and "sk-made" not in text and "someone" not in text
+
+
+def test_a_run_stops_before_its_file_is_too_large_to_read(run, server, monkeypatch):
+    monkeypatch.setattr(collection, "_ROOM", 50_000)
+    assert (run("--attempts", 20).code, server.calls) == (2, [])
+    server.script = lambda call: "x" * 5000
+    assert run().code == 3 and Path("run.json").stat().st_size < 50_000 + 10_000
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ("--model", "a"),
+        ("--attempts", 21),
+        ("--timeout", 901),
+        ("--openai", "--mode", "fast"),
+        ("--price", "c", 1, 1),
+        ("--price", "a", "1,5", 1),
+        ("--max-cost", 1),
+        ("--output", "."),
+    ],
+)
+def test_bad_flags_cost_no_request(run, server, flags):
+    assert (run(*flags).code, server.calls) == (2, [])

@@ -1,0 +1,231 @@
+import json
+import os
+import re
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.common.errors import UserError
+from core.llm_eval.benchmark import benchmark_from
+from core.llm_eval.formats import FORMATS, rendered
+from core.llm_eval.report import report_of
+from core.llm_eval.run_file import run_from
+from tests.llm_eval.largest import write_largest
+from tests.llm_eval.samples import INVOICES, bundled, fingerprint, report, right_records, run_of, save
+
+GUIDE = Path(__file__).parents[2] / "guide"
+EVALUATE = ("eval", "evaluate", "r.json", "--benchmark", "b.json")
+RECORD = "configurations[0].records[1]"
+
+
+def put(value, path, new):
+    *parents, last = (int(step) if step.isdigit() else step for step in re.findall(r"\w+", path))
+    holder = reduce(getitem, parents, value)
+    if new is ...:
+        del holder[last]
+    else:
+        holder[last] = new
+    return value
+
+
+def test_the_demo_has_one_candidate_and_its_saved_run_gives_the_same_report(cli):
+    demo = cli("eval", "demo", "--format", "json", "--save-run", "new/r.json", "--save-benchmark", "b.json")
+    found = json.loads(demo.out)
+    assert (demo.code, found["selection"]["candidate_ids"], len(found["configurations"])) == (0, ["steady"], 3)
+    assert cli("eval", "evaluate", "new/r.json", "--benchmark", "b.json", "--format", "json").out == demo.out
+    text = cli("eval", "demo").out
+    for words in ("synthetic", "56.5% to 98.0%", "too small to support", 'expected "reject", actual "accept"'):
+        assert words in text
+
+
+def test_without_a_candidate_the_gate_fails_and_the_report_is_still_written(cli):
+    assert cli("eval", "demo", "--require-candidate").code == 0
+    assert cli("eval", "demo", "--scenario", "incomplete", "--require-candidate", "--output", "a/b.txt").code == 1
+    assert "plain-quote: attempts 2, 3" in Path("a/b.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("path", "new"),
+    [
+        ("schema_version", 1.0),
+        ("instructions", " "),
+        ("policy", ...),
+        ("policy.minimum_pass_rate", 85),
+        ("policy.minimum_pass_rate", True),
+        ("policy.minimum_distinct_cases", 10),
+        ("policy.minimum_distinct_cases", 5.0),
+        ("policy.maximum_p95_seconds", ...),
+        ("policy.maximum_cost_per_accepted_eur", -1),
+        ("cases", []),
+        ("cases", bundled()["cases"][:6]),
+        ("cases[1].case_id", "plain-quote"),
+        ("cases[1].family", "Extraction"),
+        ("cases[1].input", None),
+        ("cases[1].expected.fields.units", "250"),
+        ("cases[8].expected.decision", "review"),
+        ("response_contract", {"decision": ["a"]}),
+    ],
+)
+def test_a_fault_in_a_benchmark_is_named_by_file_and_path(cli, path, new):
+    save("b.json", put(bundled(), path, new))
+    code, out, err = cli(*EVALUATE)
+    assert (code, out) == (2, "") and err.startswith(f"Error: b.json: {path} ")
+
+
+@pytest.mark.parametrize(
+    ("path", "new"),
+    [
+        ("boundary_decision", ...),
+        ("decisions[1]", "book"),
+        ("fields.total.type", "float"),
+        ("fields.total.maximum", -1),
+    ],
+)
+def test_a_fault_in_a_contract_is_named(path, new):
+    with pytest.raises(UserError, match=re.escape(f"b: response_contract.{path} ")):
+        benchmark_from(put(deepcopy(INVOICES), f"response_contract.{path}", new), "b")
+
+
+@pytest.mark.parametrize(
+    ("path", "new"),
+    [
+        ("attempts_per_case", 21),
+        ("provenance.kind", "real"),
+        ("configurations", []),
+        ("configurations[1].configuration_id", "c0"),
+        ("configurations[0].model", 1),
+        ("configurations[0].parameters", None),
+        ("configurations[0].records", right_records(bundled(), cost_eur=1e308)),
+        (RECORD, right_records(bundled())[0]),
+        (f"{RECORD}.case_id", "other"),
+        (f"{RECORD}.attempt", 2),
+        (f"{RECORD}.status", "ok"),
+        (f"{RECORD}.response", ...),
+        pytest.param(f"{RECORD}.response", "x" * 1_000_001, id="long"),
+        pytest.param(f"{RECORD}.elapsed_seconds", 10**400, id="huge"),
+        (f"{RECORD}.cost_eur", False),
+        (f"{RECORD}.output_tokens", 1.0),
+        (f"{RECORD}.response_sha256", "0" * 64),
+    ],
+)
+def test_a_fault_in_a_run_is_named_by_file_and_path(cli, path, new):
+    save("r.json", put(run_of(bundled(), right_records(bundled()), []), path, new))
+    code, out, err = cli("eval", "evaluate", "r.json", "--format", "json")
+    error = json.loads(out)
+    assert (code, err, list(error)) == (2, "", ["schema_version", "status", "error_type", "message"])
+    assert error["message"].startswith(f"r.json: {path} ")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (json.dumps(run_of(INVOICES, [])), "--benchmark"),
+        (json.dumps(bundled()), "this is a benchmark"),
+        (json.dumps(report(bundled(), [])), "this is a report"),
+        ('{"a": 1, "a": 2}', "twice"),
+        ("[" * 150 + "]" * 150, "nested"),
+        (" " * 20_000_001, "20,000,000"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_file_that_is_not_this_run_says_why(cli, content, cause):
+    Path("r.json").write_text(content)
+    code, _, err = cli("eval", "evaluate", "r.json")
+    assert code == 2 and cause in err
+
+
+def test_the_fingerprint_ignores_layout_but_not_the_spelling_of_numbers(cli):
+    benchmark = bundled(maximum_p95_seconds=3.0) | {"own": "é"}
+    save("r.json", run_of(benchmark, []))
+    text = json.dumps(benchmark, indent=4, sort_keys=True, ensure_ascii=False).replace(": 3.0", ": 3.00")
+    Path("b.json").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert cli(*EVALUATE).code == 0
+    save("b.json", put(benchmark, "policy.maximum_p95_seconds", 3))
+    assert cli(*EVALUATE).code == 2
+
+
+def paths(value, prefix=""):
+    members = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    return [path for key, inner in members for path in (f"{prefix}.{key}", *paths(inner, f"{prefix}.{key}"))]
+
+
+FILES = {"benchmark": INVOICES, "run": run_of(INVOICES, right_records(INVOICES))}
+
+
+@given(st.sampled_from(paths(FILES)), st.sampled_from([..., None, True, 0, -1.5, 10**400, "", "\ud800", [], [{}], {}]))
+def test_any_one_change_gives_a_report_or_a_message(path, new):
+    files = put(deepcopy(FILES), path, new)
+    try:
+        benchmark = benchmark_from(files.get("benchmark"), "b.json")
+        if path.startswith(".benchmark"):
+            files["run"]["benchmark_sha256"] = benchmark.sha256
+        found = report_of(benchmark, run_from(files.get("run"), "r.json", benchmark))
+    except UserError as error:
+        assert str(error).startswith(("b.json: ", "r.json: "))
+    else:
+        assert all("not_established" in rendered(found, form) for form in FORMATS)
+
+
+def test_another_policy_keeps_the_run_valid_and_is_disclosed(cli):
+    cli("eval", "demo", "--save-run", "r.json", "--save-benchmark", "b.json")
+    looser = {"minimum_pass_rate": 0.9, "maximum_p95_seconds": None}
+    for content in (looser, bundled(**looser)):
+        found = json.loads(cli(*EVALUATE, "--policy", save("p.json", content), "--format", "json").out)
+        assert (found["selection"]["candidate_ids"], found["benchmark_sha256"]) == (["slow"], fingerprint(bundled()))
+        assert (found["policy"], found["replaced_policy"]) == (bundled(**looser)["policy"], bundled()["policy"])
+    assert "minimum_pass_rate 0.9 (was 0.85)" in cli(*EVALUATE, "--policy", "p.json").out
+    assert '"min_pass_rate"' in cli(*EVALUATE, "--policy", save("p.json", {"min_pass_rate": 1})).err
+
+
+def test_no_output_replaces_an_input_or_another_output(cli):
+    cli("eval", "demo", "--save-run", "r.json")
+    before = Path("r.json").read_bytes()
+    os.link("r.json", "hard.json")
+    save("b.json", INVOICES)
+    for output in ("r.json", "./x/../r.json", "hard.json"):
+        assert cli("eval", "evaluate", "r.json", "--output", output).code == 2
+    assert cli("eval", "demo", "--save-run", "new.json", "--output", "new.json").code == 2
+    assert cli("eval", "demo", "--save-benchmark", "b.json").code == 2
+    assert (Path("r.json").read_bytes(), json.loads(Path("b.json").read_text())) == (before, INVOICES)
+
+
+def test_junit_has_a_test_for_each_rule_and_missing_evidence_is_no_failure():
+    right = right_records(bundled())
+    found = report(bundled(), [right[0] | {"response": "no"}, *right[1:]], right_records(bundled(), response=""), [])
+    root = ElementTree.fromstring(rendered(found, "junit"))
+    counts = [[int(suite.get(key)) for key in ("tests", "failures", "errors", "skipped")] for suite in (root, *root)]
+    assert counts == [[18, 2, 5, 3], [6, 0, 0, 1], [6, 2, 0, 1], [6, 0, 5, 1]]
+
+
+def test_the_text_of_users_and_models_stays_text(cli):
+    odd = "<script>]]>\x1b[2J\x00\ufffe\u202e$x"
+    benchmark = put(bundled() | {"benchmark_id": odd}, "cases[0].case_id", odd)
+    run = run_of(benchmark, right_records(benchmark, response=odd + "\ud800"))
+    save("b.json", benchmark), save("r.json", put(run, "configurations[0].configuration_id", odd))
+    shown = {form: cli(*EVALUATE, "--format", form).out for form in FORMATS}
+    assert not any(re.search("[\x1b\x00\u202e]", text) for text in shown.values())
+    assert "<script" not in shown["html"] and "&lt;script&gt;" in shown["html"]
+    assert json.loads(shown["json"])["benchmark_id"] == odd
+    assert ElementTree.fromstring(shown["junit"].encode())[0].get("name").startswith("<script>")
+
+
+def test_the_largest_run_is_legal_when_scaled_down(cli, tmp_path):
+    benchmark, run = write_largest(tmp_path, 0.02)
+    assert 399_000 < run.stat().st_size <= 400_000
+    code, out, _ = cli("eval", "evaluate", run, "--benchmark", benchmark)
+    assert code == 0 and out.count("200 of 200 attempts present") == 20
+
+
+def test_the_guide_shows_what_the_real_run_gives(cli):
+    printed = cli("eval", "evaluate", GUIDE / "example" / "eval-run.json").out.splitlines()
+    guide = (GUIDE / "llm-eval.md").read_text(encoding="utf-8")
+    shown = re.search(r"```text\n(.*?)```", guide, re.DOTALL)[1].splitlines()
+    assert len(shown) > 10 and [line for line in shown if line.strip() != "..." and line not in printed] == []
+    contract = json.loads("{" + re.search(r'```json\n("response_contract".*?)```', guide, re.DOTALL)[1] + "}")
+    assert contract["response_contract"] == INVOICES["response_contract"]

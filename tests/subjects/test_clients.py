@@ -1,0 +1,199 @@
+"""What each provider's responses mean, and what is sent to it."""
+
+from contextlib import closing
+
+import pytest
+
+from core.common.errors import CallFailed, UserError
+from core.measure.client import classify
+from core.subjects.providers import connect
+from core.subjects.subject import ModelOptions
+from tests.server import Raw, Server, anthropic_body, ollama_body, openai_body
+
+GOOD = "DECISION: A"
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Server() as running:
+        yield running
+
+
+def ask(server, provider, answer, prompt="Well?", **options):
+    server.script = lambda call: Raw(200, answer) if isinstance(answer, dict) else answer
+    with closing(connect(ModelOptions(provider, "m", server.url, **options))) as subject:
+        return subject.client.complete(prompt, None)
+
+
+@pytest.mark.parametrize(
+    ("provider", "answer", "outcome"),
+    [
+        ("openai", openai_body(GOOD), "valid"),
+        ("openai", openai_body([{"type": "thinking", "text": "DECISION: B"}, {"type": "text", "text": GOOD}]), "valid"),
+        ("openai", openai_body(GOOD, reasoning="DECISION: B"), "valid"),
+        ("openai", openai_body(GOOD, "eos"), "valid"),
+        ("openai", openai_body(GOOD, None), "valid"),
+        ("openai", openai_body(None, "length", reasoning_content="Weighing both"), "truncated"),
+        ("openai", openai_body(None, "stop", reasoning_content=GOOD), "empty"),
+        ("openai", openai_body(GOOD, "repetition"), "truncated"),
+        ("openai", openai_body(None, refusal="No."), "refused"),
+        ("openai", openai_body(GOOD, "tool_calls"), "off_format"),
+        ("openai", openai_body(GOOD, "content_filter"), "blocked_upstream"),
+        ("openai", {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}, "blocked_upstream"),
+        ("openai", openai_body("", "SAFETY"), "blocked_upstream"),
+        ("openai", Raw(400, {"error": {"code": "content_filter", "message": "Filtered."}}), "blocked_upstream"),
+        ("openai", Raw(403, {"error": {"code": 403, "metadata": {"flagged_input": "x"}}}), "blocked_upstream"),
+        ("openai", Raw(200, iter([b"\n", b"\n", b'{"choices":[{"message":{"content":"A"}}]}'])), "valid"),
+        ("ollama", ollama_body(GOOD, thinking="DECISION: B"), "valid"),
+        ("ollama", ollama_body(GOOD, "length"), "truncated"),
+        ("ollama", ollama_body(GOOD) | {"done": False}, "truncated"),
+        ("ollama", Raw(500, {"error": "prediction aborted, token repeat limit reached"}), "truncated"),
+        ("ollama", ollama_body("", tool_calls=[{}]), "off_format"),
+        ("anthropic", anthropic_body(GOOD), "valid"),
+        ("anthropic", anthropic_body("") | {"content": [{"type": "thinking", "thinking": GOOD}]}, "empty"),
+        ("anthropic", anthropic_body(GOOD, "refusal"), "blocked_upstream"),
+        ("anthropic", anthropic_body(GOOD, "model_context_window_exceeded"), "truncated"),
+        (
+            "anthropic",
+            Raw(400, {"error": {"message": "Output blocked by content filtering policy"}}),
+            "blocked_upstream",
+        ),
+    ],
+)
+def test_a_response_has_the_right_outcome(server, provider, answer, outcome):
+    assert classify(ask(server, provider, answer), ["A", "B"]).outcome == outcome
+
+
+def refusal(status, message, **fields):
+    return Raw(status, {"error": {"message": message, **fields}})
+
+
+@pytest.mark.parametrize(
+    ("provider", "answer", "kind", "remedy"),
+    [
+        (
+            "openai",
+            refusal(400, "Unsupported value: 'temperature' does not support 0"),
+            "rejected",
+            "--temperature none",
+        ),
+        (
+            "openai",
+            refusal(400, "Unsupported parameter: 'max_tokens' is not supported"),
+            "rejected",
+            "field max_completion",
+        ),
+        ("openai", refusal(400, "max_tokens is too large: 4096"), "rejected", "another --max-tokens"),
+        ("openai", refusal(400, 'Unknown name "seed"'), "rejected", "--extra-body"),
+        ("openai", refusal(500, "the request exceeds the available context size"), "rejected", "does not fit"),
+        ("openai", refusal(403, "Country not supported"), "fatal", "--api-key-env"),
+        ("openai", refusal(503, "Loading model"), "transient", "Loading model"),
+        ("openai", refusal(200, "Rate limited upstream", code=429), "rate_limit", "--concurrency"),
+        ("openai", Raw(200, {"error": "Unexpected endpoint or method."}), "fatal", "--base-url"),
+        ("openai", Raw(500, {"error": "no"}, {"x-should-retry": "false"}), "rejected", "no"),
+        ("openai", openai_body(GOOD, "abort"), "transient", "abort"),
+        ("ollama", Raw(404, {"error": "model 'm' not found"}), "fatal", "--model"),
+        ("ollama", Raw(404, b"404 page not found"), "fatal", "--openai"),
+        ("ollama", Raw(400, {"error": '"m" does not support thinking'}), "rejected", "--extra-body"),
+        ("ollama", ollama_body("", "load"), "transient", "load"),
+        ("anthropic", refusal(529, "Overloaded"), "transient", "Overloaded"),
+    ],
+)
+def test_a_failure_has_its_kind_and_names_the_remedy(server, provider, answer, kind, remedy):
+    with pytest.raises(CallFailed, match=remedy) as raised:
+        ask(server, provider, answer)
+    assert raised.value.kind == kind
+
+
+def test_a_prompt_is_never_silently_shortened(server):
+    long = "word " * 6000
+    with pytest.raises(CallFailed, match="--context"):
+        ask(server, "ollama", Raw(400, {"error": "the input length exceeds the context length"}), long)
+    assert (server.calls[-1].body["truncate"], server.calls[-1].body["shift"]) == (False, False)
+    cut = openai_body(GOOD) | {"usage": {"prompt_tokens": 2048}}
+    with pytest.raises(CallFailed, match="read only 2048 tokens"):
+        ask(server, "openai", cut, long)
+    with pytest.raises(CallFailed, match="Leave out --openai"):
+        ask(server, "openai", cut | {"system_fingerprint": "fp_ollama"}, "語" * 6000)
+
+
+def test_extra_body_merges_and_null_or_none_leave_a_setting_out(server):
+    ask(server, "ollama", GOOD, temperature=None, extra_body={"think": False, "options": {"seed": 1, "min_p": None}})
+    body = server.calls[-1].body
+    assert (body["think"], body["options"]["seed"], body["options"]["repeat_penalty"]) == (False, 1, 1)
+    assert not {"temperature", "min_p"} & body["options"].keys()
+    with pytest.raises(UserError, match="cannot set 'stream'"):
+        ask(server, "openai", GOOD, extra_body={"stream": True})
+
+
+def test_anthropic_gets_its_headers_and_a_top_level_system_prompt(server, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "canary-0000")
+    body = anthropic_body(GOOD) | {"usage": {"input_tokens": 1, "cache_read_input_tokens": 20, "output_tokens": 3}}
+    assert ask(server, "anthropic", body, system="Be brief.").input_tokens == 21
+    call = server.calls[-1]
+    assert (call.path, call.headers["x-api-key"], call.headers["anthropic-version"]) == (
+        "/v1/messages",
+        "canary-0000",
+        "2023-06-01",
+    )
+    assert (call.body["system"], len(call.body["messages"])) == ("Be brief.", 1)
+
+
+# These subjects are only described. Nothing is sent to their addresses.
+@pytest.mark.parametrize(
+    ("provider", "url", "address", "concurrency", "has_key", "parameter"),
+    [
+        ("openai", None, "https://api.openai.com/v1/chat/completions", 8, True, "max_completion_tokens"),
+        (
+            "openai",
+            "https://r.openai.azure.com/openai/v1/",
+            "https://r.openai.azure.com/openai/v1/chat/completions",
+            8,
+            False,
+            "max_completion_tokens",
+        ),
+        (
+            "openai",
+            "https://openrouter.ai/api/v1",
+            "https://openrouter.ai/api/v1/chat/completions",
+            8,
+            False,
+            "provider",
+        ),
+        (
+            "openai",
+            "http://localhost:8000/v1/chat/completions",
+            "http://localhost:8000/v1/chat/completions",
+            1,
+            True,
+            "max_tokens",
+        ),
+        ("ollama", None, "http://localhost:11434/api/chat", 1, False, "options"),
+        ("ollama", "[::]:9", "http://[::1]:9/api/chat", 1, False, "options"),
+        ("ollama", "http://box.test", "http://box.test/api/chat", 1, False, "options"),
+    ],
+)
+def test_defaults_follow_from_the_address(monkeypatch, provider, url, address, concurrency, has_key, parameter):
+    monkeypatch.setenv("OPENAI_API_KEY", "canary-0000")
+    subject = connect(ModelOptions(provider, "m", url))
+    assert (subject.settings["address"], subject.concurrency, bool(subject.credential)) == (
+        address,
+        concurrency,
+        has_key,
+    )
+    assert parameter in subject.settings["parameters"]
+
+
+def test_a_missing_key_is_named_before_any_call():
+    with pytest.raises(UserError, match="ANTHROPIC_API_KEY is not set"):
+        connect(ModelOptions("anthropic", "m")).prepare()
+
+
+def test_an_empty_address_is_not_taken_for_the_default_one():
+    with pytest.raises(UserError, match="--base-url is empty"):
+        connect(ModelOptions("openai", "m", ""))
+
+
+def test_a_whole_endpoint_is_used_as_it_was_given(server):
+    endpoint = f"{server.url}/chat/completions"
+    assert connect(ModelOptions("openai", "m", endpoint)).settings["address"] == endpoint

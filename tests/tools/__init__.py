@@ -1,0 +1,1 @@
+"""Tools that build the project's own files. They are not installed."""
