@@ -199,8 +199,10 @@ def test_junit_has_a_test_for_each_rule_and_missing_evidence_is_no_failure():
     right = right_records(bundled())
     found = report(bundled(), [right[0] | {"response": "no"}, *right[1:]], right_records(bundled(), response=""), [])
     root = ElementTree.fromstring(rendered(found, "junit"))
-    counts = [[int(suite.get(key)) for key in ("tests", "failures", "errors", "skipped")] for suite in (root, *root)]
-    assert counts == [[18, 2, 5, 3], [6, 0, 0, 1], [6, 2, 0, 1], [6, 0, 5, 1]]
+    assert root.attrib == {"name": "llm-eval", "tests": "18", "failures": "2", "errors": "5"}
+    assert [suite.get("failures") for suite in root] == ["0", "2", "0"]
+    assert [suite.get("errors") for suite in root] == ["0", "0", "5"]
+    assert [suite.get("skipped") for suite in root] == ["1", "1", "1"]
 
 
 def test_the_text_of_users_and_models_stays_text(cli):
