@@ -1,0 +1,198 @@
+"""Read a user's table, from a file or from a program's rows, as headings and numbered rows of text."""
+
+import json
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import Enum
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from core.common.errors import UserError
+from core.common.files import MAX_FILE_BYTES, parse_json
+from core.common.spreadsheet import MAX_CELL_CHARACTERS, MAX_COLUMNS, Row, plain_heading, read_delimited
+from core.common.terminal import counted, excerpt
+
+MAX_ROWS = 250_000
+FAULTS_SHOWN = 20
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
+_FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#N/A", "#DIV/0!"))
+
+TableSource = str | Path | Iterable[Mapping[str, object]]
+
+
+class CellFault(NamedTuple):
+    row: int
+    column: str  # the user's own heading; empty for a fault of the whole row
+    message: str
+
+    def __str__(self) -> str:
+        return f"row {self.row}{f', column {self.column}' if self.column else ''}: {self.message}"
+
+
+class Table(NamedTuple):
+    source: str  # what messages call it
+    headings: list[str]
+    rows: list[Row]  # without the empty ones
+
+    def find(self, heading: str) -> int | None:
+        """The place of a column in each row's cells, whatever its heading's letter case; None if there is none."""
+        wanted = plain_heading(heading)
+        places = [place for place, each in enumerate(self.headings) if each and plain_heading(each) == wanted]
+        if len(places) > 1:
+            raise UserError(f"{self.source} has more than one column called {wanted!r}. Rename or delete the others.")
+        return places[0] if places else None
+
+    def place(self, heading: str, remedy: str) -> int:
+        """The place of a column that must be there. The error lists the headings, and ends with `remedy`."""
+        if (place := self.find(heading)) is None:
+            raise UserError(f"{self.source} has no column called {heading!r}. {self.listed_headings()} {remedy}")
+        return place
+
+    def listed_headings(self) -> str:
+        """A sentence that names the headings."""
+        return f"Its headings are {excerpt(', '.join(repr(excerpt(each, 30)) for each in self.headings if each), 300)}."
+
+    def faults(self, places: Iterable[int]) -> list[CellFault]:
+        """The rows that cannot be trusted, and the cells of those columns that hold a spreadsheet's error."""
+        found = [CellFault(row.number, "", row.fault) for row in self.rows if row.fault]
+        for place in set(places):
+            found += [
+                CellFault(row.number, self.headings[place], f"holds the spreadsheet's error {text}, not a text")
+                for row in self.rows
+                if not row.fault and (text := row.cells[place]) in _FORMULA_ERRORS
+            ]
+        return sorted(found)
+
+    def refuse(self, faults: Sequence[CellFault]) -> None:
+        """Raises a UserError that names the first faults, if there are any."""
+        if faults:
+            rest = [f"and {len(faults) - FAULTS_SHOWN:,} more"] if len(faults) > FAULTS_SHOWN else []
+            lines = "\n  ".join([*map(str, faults[:FAULTS_SHOWN]), *rest])
+            raise UserError(f"{self.source} has {counted(len(faults), 'fault')}:\n  {lines}")
+
+    def without_blanks(self, places: Iterable[int]) -> tuple["Table", list[str]]:
+        """The table without the rows that are blank in any of those columns, and the notes that name them."""
+        rows, notes = self.rows, []
+        for place in places:
+            if blank := [row.number for row in rows if not row.cells[place] and not row.fault]:
+                if len(blank) == len(rows):
+                    raise UserError(f"{self.source} has no row to ask: the column {self.headings[place]} is blank.")
+                notes.append(f"Left out, since the column {self.headings[place]} is blank: {named_rows(blank)}.")
+                rows = [row for row in rows if row.cells[place] or row.fault]
+        return self._replace(rows=rows), notes
+
+
+def read_table(
+    source: TableSource, expected: Iterable[str] = (), encoding: str | None = None, max_rows: int = MAX_ROWS
+) -> Table:
+    """The table of a CSV, TSV, JSONL or JSON file, or of a list of dicts.
+
+    The `expected` headings help to find the header below a title. Rows keep their faults: see `Table.faults`.
+    """
+    if not isinstance(source, (str, Path)):
+        return _table_of_objects("The table", enumerate(source, 1), max_rows)
+    path, name = Path(source), str(source)
+    lines = _lines(path, encoding)
+    if path.suffix.lower() in _JSON_SUFFIXES:
+        return _table_of_objects(name, _json_values(lines, name), max_rows)
+    headings, rows = read_delimited(lines, expected, name, max_rows + 1)
+    if not any(headings):
+        raise UserError(f"{name} is empty. It needs a header, and then a row for each case.")
+    return _within_limits(Table(name, headings, rows), max_rows)
+
+
+def is_json_table(path: Path, encoding: str | None = None) -> bool:
+    """Whether a .json file holds rows, as a list or one a line, and not one document such as a protocol."""
+    with suppress(UnicodeError, LookupError), path.open(encoding=encoding or "utf-8") as file:
+        start = file.read(4 * MAX_CELL_CHARACTERS).lstrip("\ufeff \t\n")
+        return bool(re.match(r"\[|\{.*\}[ \t]*\n\s*\{", start))
+    return False
+
+
+def named_rows(numbers: Sequence[int]) -> str:
+    """
+    >>> named_rows([4]), named_rows([2, 3, 9]), named_rows(range(1, 31))[-23:]
+    ('row 4', 'rows 2, 3 and 9', ' 18, 19, 20 and 10 more')
+    """
+    names = [*map(str, numbers[:FAULTS_SHOWN])]
+    if len(numbers) > FAULTS_SHOWN:
+        names.append(f"{len(numbers) - FAULTS_SHOWN:,} more")
+    return f"row {names[0]}" if len(names) == 1 else f"rows {', '.join(names[:-1])} and {names[-1]}"
+
+
+def _lines(path: Path, encoding: str | None) -> deque[str]:
+    """The lines of a file, which a reader takes off one by one, so that the text is never held twice."""
+    if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+        raise UserError(f"{path} is a workbook. Save the sheet as CSV (File, Save As, CSV UTF-8), and give that file.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+    lines: deque[str] = deque()
+    remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+    try:
+        with path.open(encoding=encoding or "utf-8") as file:
+            for line in file:
+                if "\0" in line:
+                    raise UserError(f"{path}, line {len(lines) + 1} holds a NUL character. Remove it. Or: {remedy}")
+                lines.append(line.removeprefix("\ufeff"))  # joined files have a mark each
+    except LookupError:
+        raise UserError(f"--encoding {encoding}: no such encoding. Try cp1252, utf-16 or shift_jis.") from None
+    except UnicodeError as error:
+        before = error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        raise UserError(f"{path}, line {len(lines) + before + 1} is not {encoding or 'UTF-8'}. {remedy}") from None
+    return lines
+
+
+def _json_values(lines: deque[str], source: str) -> Iterator[tuple[int, object]]:
+    """The members of a JSON list by their position, or the values of JSONL by their line."""
+    if next((line for line in lines if line.strip()), "").lstrip().startswith("["):
+        text = "".join(lines)
+        lines.clear()
+        yield from enumerate(parse_json(text, source), 1)
+    for number in range(1, len(lines) + 1):
+        if (line := lines.popleft()).strip():
+            yield number, parse_json(line, f"{source}, line {number}")
+
+
+def _table_of_objects(source: str, values: Iterable[tuple[int, object]], max_rows: int) -> Table:
+    places: dict[object, int] = {}
+    rows = []
+    for number, value in islice(values, max_rows + 1):
+        if not isinstance(value, Mapping):
+            raise UserError(f"{source}, row {number} is not an object. Each row needs one, with a key for each column.")
+        cells = {places.setdefault(key, len(places)): _text(cell) for key, cell in value.items()}
+        if len(places) > MAX_COLUMNS:
+            raise UserError(f"{source} has more than {MAX_COLUMNS:,} columns.")
+        if any(len(cell) > MAX_CELL_CHARACTERS for cell in cells.values()):
+            raise UserError(f"{source}, row {number}: a cell may hold {MAX_CELL_CHARACTERS:,} characters.")
+        if any(cells.values()):
+            rows.append(Row(number, [cells.get(place, "") for place in range(len(places))]))
+    for row in rows:
+        row.cells.extend([""] * (len(places) - len(row.cells)))
+    return _within_limits(Table(source, [str(key).strip() for key in places], rows), max_rows)
+
+
+def _text(cell: object) -> str:
+    """A value as a spreadsheet's cell would hold it.
+
+    >>> [*map(_text, [" a ", 3, True, None, float("nan"), {"k": [1]}])]
+    ['a', '3', 'true', '', '', '{"k": [1]}']
+    """
+    if isinstance(cell, Enum):
+        return _text(cell.value)
+    if isinstance(cell, (bool, dict, list)):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    text = str(cell).strip()
+    # A data frame has several values of its own for an empty cell.
+    return "" if not isinstance(cell, str) and text in ("None", "nan", "<NA>", "NaT") else text
+
+
+def _within_limits(table: Table, max_rows: int) -> Table:
+    if not table.rows:
+        raise UserError(f"{table.source} has no rows{' below its header' if table.headings else ''}.")
+    if len(table.rows) > max_rows:
+        raise UserError(f"{table.source} has more than {max_rows:,} rows. Split it, or take a sample.")
+    return table
