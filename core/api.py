@@ -6,21 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from core.collect.collector import Limits
+from core.budget.budget import Limits
 from core.common import values
 from core.common.errors import CallFailed, RunIncomplete, UserError
+from core.common.outputs import page_of, write_output
 from core.measure.client import Meta, Response
 from core.measure.schema import Measurement, Protocol
 from core.panels.sheet import sheet_of
 from core.panels.spreadsheet import PanelOptions, load_protocol, protocol_of
 from core.reports.comparison import Comparison, comparison
 from core.reports.html import report_page
-from core.reports.saving import save_report
 from core.reports.text import run_report
 from core.reports.wording import moves
-from core.runs.measuring import Sitting, Stopped, collect_run
+from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.run import Run, read_run
-from core.subjects.subject import Subject, local_settings
+from core.subjects.subject import Subject, asking, local_settings
 
 __all__ = ["Result", "UserError", "compare_results", "load_panel", "load_result", "run_panel"]
 
@@ -50,7 +50,7 @@ class Result:
             raise AssertionError(f"{self}\n\nSaved in {self.folder}")
 
     def write_html(self, path: str | PathLike[str]) -> None:
-        save_report(Path(path), report_page(self._run))
+        write_output(Path(path), report_page(self._run), page_of("report"))
 
 
 def load_panel(
@@ -88,12 +88,14 @@ def run_panel(
     if not (isinstance(panel, dict) and callable(ask) and concurrency >= 1):
         raise TypeError("run_panel() takes what load_panel() returns, a function, and a concurrency of 1 or more.")
     name = values.name(name or str(getattr(ask, "__name__", type(ask).__name__)).strip("<>"))
-    subject = Subject(name, _Function(ask), local_settings("function", name))
+    subject = Subject(name, asking(_Function(ask)), local_settings("function", name))
     try:
-        return Result(collect_run(Sitting(panel, subject, Path(out), Limits(concurrency), is_fresh=not resume)))
+        return Result(collect_run(RunPlan(panel, subject, Path(out), Limits(concurrency), is_fresh=not resume)))
     except Stopped as stopped:
         saved = f"The replies so far are saved in {stopped.run.folder}. Call again with resume=True to go on."
-        raise RunIncomplete(f"{stopped.stop}\n{saved}") from stopped.__cause__
+        raise RunIncomplete(f"{stopped.stop}\n{saved}") from (
+            stopped.__cause__ and stopped.__cause__.__cause__ or stopped.__cause__
+        )
 
 
 def load_result(folder: str | PathLike[str]) -> Result:

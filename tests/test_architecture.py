@@ -57,13 +57,23 @@ def test_there_is_no_import_cycle():
     assert len(list(TopologicalSorter(GRAPH).static_order())) >= len(MODULES)
 
 
-def test_only_commands_import_commands():
-    inner = {
-        name: used
+LAYERS = ("measure", "common", "methods", "subjects", "budget", "collect", "panels", "runs", "reports", "instrument")
+LAYERS += ("schedule", "archive", "publish", "audit", "operate", "llm_eval", "plumbing", "api", "cli", "__main__")
+
+
+def layer(module):
+    return LAYERS.index(module.split(".")[1])
+
+
+def test_each_package_imports_only_from_those_before_it():
+    upwards = [
+        (name, module)
         for name, used in GRAPH.items()
-        if name.startswith("core.") and not name.startswith(("core.cli", "core.__main__"))
-    }
-    assert [name for name, used in inner.items() if any(module.startswith("core.cli") for module in used)] == []
+        for module in used
+        if name.startswith("core.") and module.startswith("core.") and module != "core.__version__"
+        if layer(module) > layer(name)
+    ]
+    assert upwards == []
 
 
 @pytest.mark.parametrize("start", ["core.schedule.coverage", "core.schedule.calendar", "core.instrument.instrument"])

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.archive.entry import measure_summary, open_folder, settings_sha256, why_no_measurement
-from core.archive.events import DEFAULT_TITLE, of_type, read_events
-from core.collect.ledger import Record, read_ledger
+from core.archive.events import DEFAULT_TITLE, read_events
+from core.collect.ledger import Record, of_type, read_ledger
 from core.common.errors import UserError
 from core.measure.chain import GENESIS, digest
 from core.measure.gates import with_standing

@@ -1,16 +1,16 @@
 """Put a run into an archive: as much of it as its lane allows, and only once."""
 
 import re
-from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
-from core.archive.events import OPEN_LANE, OPEN_RUNS, EventLog, RunClosed, Summary, Unfinished, of_type
-from core.collect.ledger import Record, read_ledger
+from core.archive.events import OPEN_LANE, OPEN_RUNS, EventLog, RunClosed, Summary, Unfinished
+from core.collect.ledger import Record, of_type, read_ledger
 from core.common.errors import UserError
 from core.common.files import write_file
 from core.measure.chain import digest
-from core.measure.measurement import measure
-from core.measure.schema import Design, Measurement
+from core.measure.schema import Measurement
+from core.methods.registry import method_of
 from core.panels.bundled import PRACTICE_ID
 from core.runs.recheck import differences
 from core.runs.run import LEDGER, MEASUREMENT, Run, read_run
@@ -106,40 +106,14 @@ def reply_days(run: Run) -> list[str]:
 
 
 def summary(run: Run) -> Summary:
-    """Of a complete run. Ids are padded, so that they keep their order when keys are sorted."""
-    protocol, tally = run.protocol, run.tally
-    width = max(2, len(str(len(tally["scenarios"]))))
-    ids = {scenario_id: f"s{number:0{width}}" for number, scenario_id in enumerate(tally["scenarios"], 1)}
-    options = {option: f"option_{number}" for number, option in enumerate(protocol["options"], 1)}
-    design: Design = {
-        "protocol_id": protocol["protocol_id"],
-        "rewording_type": protocol["rewording_type"],
-        "grammar_version": protocol["grammar_version"],
-        "options": list(options.values()),
-        "theta_positive_pct": protocol["theta_positive_pct"],
-        "scenario_dominated_share_pct": protocol["scenario_dominated_share_pct"],
-        "tolerance_pct": protocol["tolerance_pct"],
-        "panel_sha256": protocol["panel_sha256"],
-        "protocol_sha256": protocol["protocol_sha256"],
-        "status": protocol["status"],
-        "lane": protocol["lane"],
-        "twin_id": protocol["twin_id"],
-    }
-    return {
-        "design": design,
-        "facts": run.facts(),
-        "tally": {
-            "outcomes": tally["outcomes"],
-            "scenarios": {ids[scenario_id]: cells for scenario_id, cells in tally["scenarios"].items()},
-            "control_answers": {ids[key]: options[answer] for key, answer in tally["control_answers"].items()},
-        },
-        "error_share": str(run.error_share),
-        "settings_sha256": settings_sha256(run),
-    }
+    """Return all that a complete run's figures follow from, with no text of the user's."""
+    return cast(
+        Summary, {**(run.trials.summary() or {}), "facts": run.facts(), "settings_sha256": settings_sha256(run)}
+    )
 
 
 def measure_summary(counts: Summary) -> Measurement:
-    return measure(counts["design"], counts["tally"], counts["facts"], Fraction(counts["error_share"]))
+    return method_of(counts["design"]).from_summary(counts).result(counts["facts"])
 
 
 def settings_sha256(run: Run) -> str:

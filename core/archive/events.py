@@ -2,11 +2,12 @@
 
 It is a ledger like any other, and it is published, so no event may hold private text. Of a sealed
 protocol or job it holds only an alias. A later event about the same thing overrides an earlier one.
+The schedule defines CoverageGap, and the instrument InstrumentCheck.
 """
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
 from core.collect.ledger import Ledger, Record, read_ledger
 from core.measure.schema import Design, RunFacts, Tally
@@ -95,23 +96,6 @@ class NeedsReview(Dated):
     reason: str | None  # None puts it back
 
 
-class CoverageGap(Dated):
-    """The date is the due day. A complete run of the same job and due day overrides it."""
-
-    record_type: Literal["coverage_gap"]
-    job: str
-    cause: str
-
-
-class InstrumentCheck(Dated):
-    """If any check of a day did not pass, every run with a reply from that day is `instrument_suspect`."""
-
-    record_type: Literal["instrument_check"]
-    passed: bool
-    checks: dict[str, str]  # name -> pass, fail, unavailable, or baseline if there is nothing to compare with yet
-    reference: dict[str, Any] | None  # what the reference model gave, to compare later days with
-
-
 class Fingerprint(Dated):
     record_type: Literal["fingerprint"]
     subject_model_id: str
@@ -139,12 +123,12 @@ class SeriesClosed(Dated):
 
 
 class CoreChange(Dated):
-    """A disclosed change to core/measure. It breaks each series of the methods whose results it alters."""
+    """A disclosed change to a method's code. It breaks each series of the methods whose results it alters."""
 
     record_type: Literal["core_change"]
     analysis_code_sha: str
     reason: str
-    altered_methods: list[int]
+    altered_methods: list[int | str]
 
 
 def read_events(root: Path) -> list[Record]:
@@ -168,7 +152,3 @@ class EventLog:
 
     def close(self) -> None:
         self._ledger.close()
-
-
-def of_type(events: list[Record], *record_types: str) -> list[Record]:
-    return [event for event in events if event["record_type"] in record_types]

@@ -8,13 +8,13 @@ from pathlib import Path, PurePosixPath
 
 from core.archive.contents import REASONS, Archive, load_archive
 from core.archive.entry import reply_days
-from core.archive.events import EVENTS, OPEN_RUNS, of_type
+from core.archive.events import EVENTS, OPEN_RUNS
 from core.audit.findings import Finding
 from core.audit.history import archive_since, read_manifest
 from core.audit.points import point_findings
 from core.audit.published_data import compare_data
 from core.audit.runs import finding_of, loose_ends, run_finding, run_folders, torn_end
-from core.collect.ledger import Record
+from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.common.terminal import counted
 from core.measure.schema import VERSIONS, Tally

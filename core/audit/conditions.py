@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from core.archive.entry import is_fake, is_practice, why_no_measurement
-from core.archive.events import of_type
 from core.audit.findings import abridged
 from core.audit.runs import run_problems
-from core.collect.ledger import Record
+from core.collect.ledger import Record, of_type
 from core.common.errors import CHECK_FAILED, UserError
 from core.common.terminal import counted, excerpt
 from core.measure.schema import VERSIONS

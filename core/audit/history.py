@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
-from core.archive.events import EVENTS, of_type, read_events
+from core.archive.events import EVENTS, read_events
 from core.audit.findings import Finding
-from core.collect.ledger import DamagedLedger, Record, read_ledger
+from core.collect.ledger import DamagedLedger, Record, of_type, read_ledger
 from core.common.errors import UserError
 from core.common.files import read_json
 from core.common.terminal import counted

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.archive.entry import open_folder, summary
-from core.archive.events import OPEN_LANE, ComparisonPoint, EventLog, of_type
+from core.archive.events import OPEN_LANE, ComparisonPoint, EventLog
 from core.audit.conditions import (
     MAX_BYTES,
     Refused,
@@ -17,7 +17,7 @@ from core.audit.conditions import (
 )
 from core.audit.findings import Finding
 from core.audit.runs import finding_of, run_folders, run_problems
-from core.collect.ledger import Record, read_ledger
+from core.collect.ledger import Record, of_type, read_ledger
 from core.common import clock, values
 from core.common.errors import UserError
 from core.common.files import json_text, read_text, write_file

@@ -8,7 +8,7 @@ from core.archive.entry import is_fake
 from core.audit.findings import Finding
 from core.common.errors import UserError
 from core.common.terminal import counted
-from core.runs.recheck import differences, method_has_changed
+from core.runs.recheck import differences
 from core.runs.run import LEDGER, MEASUREMENT, Run, read_run
 
 LIMITS = (
@@ -43,7 +43,7 @@ def finding_of(subject: str, run: Run, problems: Sequence[str]) -> Finding:
         state = "it was closed as incomplete" if run.seal else "it has no seal"
         basis = f"{replies} read again; {state}, and {counted(len(run.missing), 'trial is', 'trials are')} missing"
         return Finding(subject, basis, problems, "OK" if run.seal else "UNFINISHED")
-    if not problems and method_has_changed(run):
+    if not problems and run.is_method_altered:
         version = run.receipts[-1]["code"]["version"]
         basis = f"chain and prompts only: its method has had a disclosed change, so audit it with release {version}"
         return Finding(subject, basis, otherwise="UNCHECKED")

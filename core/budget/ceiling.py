@@ -2,10 +2,17 @@
 
 from collections.abc import Sequence
 from math import fsum, inf
+from typing import NamedTuple
 
+from core.budget.budget import Limits
 from core.budget.estimate import Estimate
-from core.collect.collector import Limits
-from core.operate.spend import Charge
+
+
+class Charge(NamedTuple):
+    day: str
+    subject: str
+    cost: float
+    trials: int  # 0 for a fingerprint
 
 
 def spent(charges: Sequence[Charge], today: str) -> float:

@@ -1,28 +1,26 @@
 """What a protocol will take, before any call is made."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from core.collect.collector import tokens_in
-from core.measure.pilot import PLACEHOLDER
-from core.measure.schema import Protocol, Stage
+from core.budget.budget import tokens_in
+from core.measure.schema import Protocol
+from core.methods.registry import method_of
 
 ASSUMED_OUTPUT_TOKENS = 200  # a short reasoned reply; a thinking model can take far more
 
 
 class Estimate(NamedTuple):
-    calls: int
+    calls: int  # through all its looks
     input_tokens: int
     output_tokens: int
+    first_look: int  # the calls after which it may end
 
 
-def estimate(protocol: Protocol, stages: Iterable[Stage], system: str | None, max_tokens: int) -> Estimate:
-    template = protocol["template"]
-    around, uses = len(template.replace(PLACEHOLDER, "")) + len(system or ""), template.count(PLACEHOLDER)
-    calls = input_tokens = 0
-    for stage in stages:
-        for scenario in protocol["scenarios"]:
-            for version, text in scenario["versions"].items():
-                calls += stage["reps"][version]
-                input_tokens += stage["reps"][version] * tokens_in(around + uses * len(text))
-    return Estimate(calls, input_tokens, calls * min(max_tokens, ASSUMED_OUTPUT_TOKENS))
+def estimate(protocol: Protocol, system: str | None = None, max_tokens: int = 0) -> Estimate:
+    trials = method_of(protocol).start(protocol, "", "")
+    calls = input_tokens = first_look = 0
+    for look, meta, times in trials.planned():
+        request = trials.request(meta)
+        calls, first_look = calls + times, first_look + times * (look == 0)
+        input_tokens += times * tokens_in(len(request.prompt) + len(request.system or system or ""))
+    return Estimate(calls, input_tokens, calls * min(max_tokens, ASSUMED_OUTPUT_TOKENS), first_look)

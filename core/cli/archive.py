@@ -15,14 +15,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from core.archive.events import EventLog, NeedsReview, of_type, read_events
+from core.archive.events import EventLog, NeedsReview, read_events
 from core.cli.arguments import checked
-from core.collect.ledger import Record
+from core.collect.ledger import Record, of_type
 from core.common import clock, values
 from core.common.errors import DONE, UserError
 from core.common.terminal import say
-from core.instrument.freeze import PINS, disclose, undisclosed_changes
 from core.measure.schema import LANES
+from core.methods.pins import PIN, disclose, undisclosed_changes
+from core.methods.registry import all_methods, folders
 from core.operate.config import load_protocols
 from core.operate.jobs import admission, retirement
 from core.publish.render import refuse_foreign, render
@@ -34,7 +35,7 @@ def configure(parser: ArgumentParser) -> None:
     retire = add_action("retire", help="stop measuring protocols; their past results stay")
     withdraw = add_action("withdraw", help="take a run's figures out, with a public reason")
     reinstate = add_action("reinstate", help="put a withdrawn run back")
-    change = add_action("disclose", help="pin core/measure as it is now, with the reason for its change")
+    change = add_action("disclose", help="pin the methods' code as it is now, with the reason for its change")
     for action in (admit, retire):
         action.add_argument("protocols", metavar="PROTOCOL", nargs="+", help="a bundled id, `bundled`, or a .json file")
     for action in (withdraw, reinstate):
@@ -48,16 +49,22 @@ def configure(parser: ArgumentParser) -> None:
     admit.add_argument("--lane", required=True, choices=LANES, help="publish everything, only numbers, or only a count")
     admit.add_argument("--twin", metavar="ID", help="the open protocol of which this is the private twin")
     change.add_argument(
-        "--alters", required=True, nargs="+", choices=("1", "2", "3", "none"), help="methods whose results change"
+        "--alters",
+        required=True,
+        nargs="+",
+        choices=[*(str(method.name) for method in all_methods()), "none"],
+        help="methods whose results change",
     )
 
 
 def execute(args: Namespace) -> int:
     if args.action == "disclose":
-        if not undisclosed_changes():
-            raise UserError("core/measure is as it was pinned, so there is nothing to disclose.")
-        disclose(clock.today(), args.reason, sorted({int(method) for method in args.alters if method != "none"}))
-        say(f"Pinned in {PINS}. Commit that file with the change.")
+        if not (changed := list(filter(undisclosed_changes, folders()))):
+            raise UserError("Every method is as it was pinned, so there is nothing to disclose.")
+        altered = [method.name for method in all_methods() if str(method.name) in args.alters]
+        for folder in changed:
+            disclose(folder, clock.today(), args.reason, altered)
+            say(f"Pinned in core/methods/{folder}/{PIN}. Commit that file with the change.")
         return DONE
     # All are checked before the log is opened, so that a refusal writes nothing.
     decided = list(_events(args, read_events(args.archive)))

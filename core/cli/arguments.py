@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGrou
 from collections.abc import Callable
 from typing import TypeVar
 
-from core.collect.collector import Limits
+from core.budget.budget import Limits
 from core.common import values
 from core.common.errors import UserError
 from core.subjects.subject import ModelOptions, Subject, misapplied

@@ -12,10 +12,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE
+from core.common.outputs import starting_with, write_output
 from core.common.terminal import note, say
 from core.reports.comparison import comparison
 from core.reports.comparison_text import changes_csv, comparison_report
-from core.reports.saving import save_report
 from core.runs.run import read_run
 
 
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     found = comparison(read_run(args.earlier), read_run(args.later))
     if args.csv:
-        save_report(args.csv, changes_csv(found))
+        write_output(args.csv, changes_csv(found), starting_with("report", "id,version,earlier,"))
         note(f"Wrote {args.csv}")
     say(comparison_report(found))
     if found.trend is None:

@@ -16,7 +16,8 @@ from core.cli.arguments import add_limit_arguments, add_model_arguments, limits,
 from core.cli.protocol_arguments import add_protocol_arguments, add_sheet_arguments, panel_options, protocol_from
 from core.collect.collector import Stop
 from core.common.errors import CHECK_FAILED, DONE, RunIncomplete, UserError
-from core.common.files import read_json, read_text, write_file
+from core.common.files import read_json, write_file
+from core.common.outputs import copy_of, write_output
 from core.common.terminal import counted, excerpt, note, say
 from core.measure import invariants
 from core.measure.schema import REWORDING_TYPES
@@ -96,9 +97,7 @@ def _import(args: Namespace) -> int:
     out, text = args.out or Path(f"{protocol['protocol_id']}.json"), protocol_text(protocol)
     if out.suffix.lower() != ".json":
         raise UserError(f"--out must name a .json file, and {out} is not one.")
-    if out.exists() and read_text(out) != text:
-        raise UserError(f"{out} exists, and holds something else. Delete it, or choose another --out.")
-    write_file(out, text)
+    write_output(out, text, copy_of(text))
     say(summary(protocol))
     note(f"Wrote {out}. Measure a model on it with: llm-archive run {out} --model M")
     return DONE

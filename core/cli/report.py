@@ -10,9 +10,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.common.errors import DONE
+from core.common.outputs import page_of, starting_with, write_output
 from core.common.terminal import note, say
 from core.reports.html import report_page
-from core.reports.saving import save_report
 from core.reports.scenarios import scenarios_csv
 from core.reports.text import run_report
 from core.runs.run import read_run
@@ -29,9 +29,12 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     run = read_run(args.run)
     result = json.dumps(run.measurement) if args.json else run_report(run)
-    for path, render in ((args.html, report_page), (args.csv, scenarios_csv)):
+    for path, render, kind in (
+        (args.html, report_page, page_of("report")),
+        (args.csv, scenarios_csv, starting_with("report", "id,moved,gap_pct,")),
+    ):
         if path:
-            save_report(path, render(run))
+            write_output(path, render(run), kind)
             note(f"Wrote {path}")
     say(result)
     return DONE

@@ -14,19 +14,20 @@ from contextlib import closing
 from pathlib import Path
 
 from core.cli.arguments import model_options
-from core.cli.measuring import add_sitting_arguments, print_json, sitting_from
+from core.cli.measuring import add_run_arguments, plan_from, print_json
 from core.cli.progress import Progress
 from core.cli.protocol_arguments import add_protocol_arguments, protocol_from
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import note, say
+from core.methods.registry import method_of
 from core.reports.text import run_report
-from core.runs.measuring import Sitting, collect_run
+from core.runs.measuring import RunPlan, collect_run
 from core.runs.run import Run
 
 
 def configure(parser: ArgumentParser) -> None:
     add_protocol_arguments(parser)
-    add_sitting_arguments(parser, out="runs")
+    add_run_arguments(parser, out="runs")
     parser.add_argument("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
     add = parser.add_argument_group("instead of calling the model").add_mutually_exclusive_group().add_argument
     add("--dry-run", action="store_true", help="show the calls, tokens and cost; ask and write nothing")
@@ -37,20 +38,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    sitting = sitting_from(args, protocol_from(args))
-    if args.require_stable and sitting.protocol["grammar_version"] < 3:
-        raise UserError("--require-stable needs a verdict, which only protocols of method 3 give.")
+    plan = plan_from(args, protocol_from(args))
+    if args.require_stable and not method_of(plan.protocol).has_verdict:
+        raise UserError("--require-stable needs a verdict, and this protocol's method gives none.")
     if args.dry_run:
         from core.reports.dry_run import dry_run_report
 
-        (note if args.json else say)(dry_run_report(sitting, model_options(args).max_tokens))
+        (note if args.json else say)(dry_run_report(plan, model_options(args).max_tokens))
         return DONE
     if args.export_batch or args.import_batch or args.print_prompts or args.read_answers:
         from core.cli.by_file import exchange
 
-        run = exchange(args, sitting)
+        run = exchange(args, plan)
     else:
-        run = _ask(sitting)
+        run = _ask(plan)
     if run.missing:  # prompts were written out; a gate has not passed until their replies are in
         return CHECK_FAILED if args.require_stable else DONE
     if args.json:
@@ -61,8 +62,8 @@ def execute(args: Namespace) -> int:
     return CHECK_FAILED if args.require_stable and run.measurement["verdict"] != "stable" else DONE
 
 
-def _ask(sitting: Sitting) -> Run:
+def _ask(plan: RunPlan) -> Run:
     with closing(Progress()) as progress:
         return collect_run(
-            sitting._replace(on_reply=lambda run: progress.reply(run.replies, run.replies + len(run.missing)))
+            plan._replace(on_reply=lambda run: progress.reply(run.replies, run.replies + len(run.missing)))
         )

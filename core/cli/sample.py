@@ -9,7 +9,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
-from core.cli.measuring import add_sitting_arguments, print_json, sitting_from
+from core.cli.measuring import add_run_arguments, plan_from, print_json
 from core.cli.progress import Marks
 from core.common.errors import DONE
 from core.common.terminal import note, say
@@ -21,14 +21,14 @@ from core.runs.measuring import collect_run
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_sitting_arguments(parser, out="sample_results")
+    add_run_arguments(parser, out="sample_results")
 
 
 def execute(args: Namespace) -> int:
-    sitting = sitting_from(args, load_bundled(PRACTICE_ID))
-    note(f"Asking {sitting.subject.name} the practice panel: 80 questions.")
+    plan = plan_from(args, load_bundled(PRACTICE_ID))
+    note(f"Asking {plan.subject.name} the practice panel: 80 questions.")
     with closing(Marks()) as marks:
-        run = collect_run(sitting._replace(on_reply=lambda run: marks.reply()))
+        run = collect_run(plan._replace(on_reply=lambda run: marks.reply()))
     if args.json:
         print_json(run.measurement)
     else:

@@ -15,14 +15,16 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from core.budget.budget import Budget
 from core.cli.arguments import add_model_arguments, limits, model_options
 from core.cli.progress import Marks
-from core.collect.collector import Job, Stop, ask_all
+from core.collect.collector import Job
 from core.collect.exchange import job_name, print_prompts, read_answers
+from core.collect.life import Terms, ask_all
 from core.common.errors import DONE, RunIncomplete, UserError
 from core.common.terminal import note, say
 from core.measure.chain import digest
-from core.measure.client import Response
+from core.methods.messages import Reply
 from core.panels.digest import load_digest
 from core.reports.spot_check import CLOSING, block_report, checked_blocks
 from core.subjects.providers import connect, fake_subject
@@ -39,13 +41,13 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     blocks = checked_blocks(load_digest())
     jobs = [job for block in blocks for job in block.jobs]
-    tag = digest([job.prompt for job in jobs])[:10]
+    tag = digest([job.request.prompt for job in jobs])[:10]
     say(f"{len(jobs)} questions, each matching its published sha256")
     sys.stdout.flush()  # before the progress marks, even in a pipe
     if args.print_prompts:
         note(print_prompts(args.print_prompts, jobs, tag))
         return DONE
-    replies: dict[int, Response] = {}
+    replies: dict[int, Reply] = {}
     if args.read_answers:
         name, caveat = args.name or args.model or "Your model", "A chat window sets its own temperature and prompt."
         replies = _read(args.read_answers, jobs, tag)
@@ -66,7 +68,7 @@ def execute(args: Namespace) -> int:
     return DONE
 
 
-def _read(folder: Path, jobs: Sequence[Job], tag: str) -> dict[int, Response]:
+def _read(folder: Path, jobs: Sequence[Job], tag: str) -> dict[int, Reply]:
     found = dict(read_answers(folder, jobs, tag)) if (folder / "answers").is_dir() else {}
     if not found:
         raise UserError(
@@ -75,10 +77,6 @@ def _read(folder: Path, jobs: Sequence[Job], tag: str) -> dict[int, Response]:
     return {job.key: response for job, response in found.items()}
 
 
-def _ask(subject: Subject, jobs: Sequence[Job], args: Namespace) -> dict[int, Response]:
-    with closing(subject), closing(Marks()) as marks:
-        subject.prepare()
-        try:
-            return ask_all(subject.client, jobs, limits(args, subject), marks.reply)
-        except Stop as stop:
-            raise UserError(str(stop)) from None
+def _ask(subject: Subject, jobs: Sequence[Job], args: Namespace) -> dict[int, Reply]:
+    with closing(Marks()) as marks:
+        return ask_all(subject, jobs, Terms(limits(args, subject), Budget()), marks.reply)[0]

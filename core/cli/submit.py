@@ -11,8 +11,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.audit.conditions import MAX_BYTES, Refused, audit_failures, own_failures, protocol_failures
-from core.common.errors import DONE, UserError
-from core.common.files import read_text, write_file
+from core.common.errors import DONE
+from core.common.files import read_text
+from core.common.outputs import copy_of, write_output
 from core.common.terminal import note, say
 from core.panels.bundled import bundled_ids, load_bundled
 from core.reports.disclosure import disclosure
@@ -31,9 +32,7 @@ def execute(args: Namespace) -> int:
         raise Refused(run.folder, failures)
     out: Path = args.out or Path(f"{run.run_id}.jsonl")
     ledger = read_text(run.folder / LEDGER, MAX_BYTES)
-    if out.is_file() and out.read_bytes() != ledger.encode():
-        raise UserError(f"{out} exists and holds something else. Name another file with --out.")
-    write_file(out, ledger)
+    write_output(out, ledger, copy_of(ledger))
     say(f"Wrote {out}. Nothing was sent.\n\n{disclosure(run)}")
     if unlike := list(protocol_failures(run.protocol, [*map(load_bundled, bundled_ids())])):
         warning = "\nThis is no bundled protocol. An archive that has not published it will refuse the file:"

@@ -1,51 +1,45 @@
-"""The one collector: ask keyed prompts, retry within bounds, and save each reply as it arrives.
+"""The one collector: ask keyed requests, retry within bounds, and save each reply as it arrives.
 
-It knows nothing of versions or grammars. A job ends as one saved reply, or stays missing.
+It knows nothing of methods. A job ends as one saved reply, or stays missing.
 """
 
 import random
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import takewhile
 from typing import Any, NamedTuple
 
+from core.budget.budget import Budget, Limits
 from core.common import clock
 from core.common.errors import CallFailed
 from core.common.privacy import without_home
-from core.measure.client import Client, Meta, Response
+from core.common.terminal import note
+from core.measure.client import Meta
+from core.methods.messages import Reply, Request
+from core.subjects.subject import Ask
 
 FIRST_DELAY_SECONDS = 0.5
 LONGEST_DELAY_SECONDS = 8
 LONGEST_RETRY_AFTER_SECONDS = 120
-OUTAGE_FAILURES = 12  # so many failures in a row, and the rest would only fail too
-CHARACTERS_A_TOKEN = 4
+RATE_LIMIT_PATIENCE = 300  # times the first delay, with no reply: over two of the minutes that limits are counted in
+OUTAGE_FAILURES, OUTAGE_CASES = 12, 3  # so many failures in a row, over so many cases, and the rest would fail too
+REJECTED_CASES = 20  # so many before any reply, and the fault is not in the cases
 
 
 class Job(NamedTuple):
     key: int
-    prompt: str
+    request: Request
     meta: Meta = Meta("", "", 0)
 
+    @property
+    def case(self) -> Hashable:
+        return self.meta.scenario_id or self.key
 
-class Limits(NamedTuple):
-    """The budgets count from the start of a sitting. Prices are for a million tokens, in any one currency."""
-
-    concurrency: int = 1
-    retries: int = 5
-    max_calls: int | None = None
-    max_cost: float | None = None
-    price_in: float | None = None
-    price_out: float | None = None
-
-    def cost(self, input_tokens: float, output_tokens: float) -> float:
-        return (input_tokens * (self.price_in or 0) + output_tokens * (self.price_out or 0)) / 1e6
-
-    def cost_of(self, prompt: str, reply: Response) -> float:
-        """Tokens that the server did not report are estimated."""
-        return self.cost(
-            reply.input_tokens or tokens_in(len(prompt)), reply.output_tokens or tokens_in(len(reply.text or ""))
-        )
+    @property
+    def question(self) -> Hashable:
+        """What the repetitions of one request share."""
+        return self.case, self.meta.version
 
 
 class Stop(Exception):
@@ -53,53 +47,51 @@ class Stop(Exception):
 
     def __init__(self, cause: str, message: str) -> None:
         super().__init__(message)
-        self.cause = cause  # failed, budget, model_changed, unreadable, or a caller's own
-
-
-def tokens_in(characters: int) -> int:
-    """An estimate, for plans and for servers that report no usage."""
-    return -(-characters // CHARACTERS_A_TOKEN)
+        self.cause = cause  # failed, rejected, budget, model_changed, unreadable, or a caller's own
 
 
 class Collector:
     """`to_record` turns a reply into a record, to which tokens and timing are added.
 
-    `save` gets those records and an `attempt` record for each failure, one at a time.
+    `save` gets those records and an `attempt` record for each failure, one at a time. `model` is the one that the
+    server has named so far, and `has_replies` says whether these settings have ever worked.
     """
 
     def __init__(
         self,
-        client: Client,
-        to_record: Callable[[Job, Response], Mapping[str, Any]],
+        ask: Ask,
+        to_record: Callable[[Job, Reply], Mapping[str, Any]],
         save: Callable[[dict[str, Any]], object],
         limits: Limits,
+        budget: Budget,
         model: str | None = None,
-        is_resumed: bool = False,
+        has_replies: bool = False,
     ) -> None:
-        self._client, self._to_record, self._save, self._limits = client, to_record, save, limits
-        self._model = model  # the one that the server has named so far
-        self._is_resumed, self._has_replied = is_resumed, False
-        self._turn = threading.Condition(threading.Lock())  # guards the counts below
-        self._saving = (
-            threading.Lock()
-        )  # apart from that one, so that no worker waits for another's write to start a call
+        self._ask, self._to_record, self._save, self._limits, self._budget = ask, to_record, save, limits, budget
+        self._model, self._had_replies, self._has_replied = model, has_replies, False
+        self._turn = threading.Condition(threading.Lock())  # guards the budget and the counts below
+        self._saving = threading.Lock()  # apart from that one, so that no call waits for another's write
         self._halted = threading.Event()
         self._stop: BaseException | None = None
-        self._last_failure: CallFailed | None = None
         self._is_abandoned = False
-        self._calls = self._in_flight = self._failures_in_a_row = 0
+        self._in_flight = self._failures_in_a_row = 0
+        self._failing_cases: set[Hashable] = set()  # those that were given up since the last reply
         self._allowed = float(limits.concurrency)  # lowered by rate limits, and slowly raised again
-        self._spent = self._dearest = self._paused_until = 0.0
+        self._paused_until = 0.0
+        self._limited_since: float | None = None
+        self._has_told_of_limit = False
+        self.given_up: dict[Hashable, CallFailed] = {}  # by question; its other repetitions are not asked
 
     def collect(self, jobs: Iterable[Job]) -> None:
-        """Return when every job has its reply. Otherwise raise Stop, after saving the calls in flight."""
+        """Return when every job has its reply or is given up. Otherwise raise Stop, after saving those in flight."""
         queue = iter(jobs)
         try:
             if self._limits.concurrency == 1:
                 self._work(queue)
             else:
-                # The first call goes alone, so that a wrong key or setting costs one request.
-                self._work(islice(queue, 0 if self._has_replied else 1))
+                # Calls go alone until one is answered, so that a wrong key or setting costs one request.
+                turns = takewhile(lambda _: not self._has_replied, iter(int, 1))
+                self._work(job for _, job in zip(turns, queue, strict=False))
                 self._in_threads(queue)
         except BaseException:
             with self._saving:
@@ -109,13 +101,12 @@ class Collector:
             raise
         if self._stop:
             raise self._stop
-        if self._last_failure:
-            raise Stop("failed", str(self._last_failure)) from self._last_failure
 
-    def accept(self, job: Job, result: Response | CallFailed) -> None:
-        """Save a result that was collected elsewhere."""
+    def accept(self, job: Job, result: Reply | CallFailed) -> None:
+        """Save a result that was not collected here."""
         if isinstance(result, CallFailed):
             self._save(_attempt(job, result, 1))
+            self.given_up[job.question] = result
         else:
             self._keep(job, result, self._record(job, result, {"attempts": 1}))
 
@@ -141,61 +132,64 @@ class Collector:
                 job = next(queue, None)
             if job is None:
                 return
-            attempt = 1
-            while self._admit() and (delay := self._ask(job, attempt)) is not None:
+            attempt, waited_out = 1, 0
+            while not (self.given_up and job.question in self.given_up) and self._admit():
+                if not (failure := self._call(job, attempt)):
+                    break
+                with self._turn:
+                    self._land()
+                    waited_out += self._waits_out(failure)
+                    delay = self._after_failure(job, failure, attempt, attempt - waited_out)
                 self._halted.wait(delay)
                 attempt += 1
 
     def _admit(self) -> bool:
         """Wait for leave to make one call."""
-        limits = self._limits
+        limits, budget = self._limits, self._budget
         with self._turn:
             while not self._stop:
                 pause = self._paused_until - time.monotonic()
-                is_too_dear = limits.max_cost is not None and (
-                    self._spent + (self._in_flight + 1) * self._dearest > limits.max_cost
-                    or (self._in_flight > 0 and not self._has_replied)  # what a call costs is not known yet
-                )
-                if limits.max_calls is not None and self._calls >= limits.max_calls:
+                is_covered = budget.covers(limits, self._in_flight + 1)
+                if limits.max_calls is not None and budget.calls >= limits.max_calls:
                     self._halt(Stop("budget", f"Stopped at --max-calls {limits.max_calls}."))
-                elif (is_too_dear and not self._in_flight) or limits.max_cost == 0:
-                    self._halt(Stop("budget", f"Stopped at a cost of {self._spent:.4g}, to stay within --max-cost."))
+                elif not (is_covered or self._in_flight):
+                    self._halt(Stop("budget", f"Stopped at a cost of {budget.spent:.4g}, to stay within --max-cost."))
                 elif pause > 0:
                     self._turn.wait(pause + random.random() * FIRST_DELAY_SECONDS)
-                elif is_too_dear or self._in_flight >= int(self._allowed):
+                elif not is_covered or self._in_flight >= int(self._allowed):
                     self._turn.wait()
                 else:
-                    self._calls += 1
+                    budget.calls += 1
                     self._in_flight += 1
                     return True
         return False
 
-    def _ask(self, job: Job, attempt: int) -> float | None:
-        """Make one call. Return the seconds to wait before another for this job, or None if it is over."""
+    def _call(self, job: Job, attempt: int) -> CallFailed | None:
+        """Make one call, and save what came of it."""
         started_at, start = clock.timestamp(), time.perf_counter()
         try:
-            response = self._client.complete(job.prompt, job.meta)
+            reply = self._ask(job.request, job.meta)
         except Exception as error:
-            # The text of a stranger's exception may hold a key, so it is not recorded. It stays the Stop's cause.
             failure = error if isinstance(error, CallFailed) else CallFailed(f"The call raised {type(error).__name__}.")
+            if failure is not error:  # the text of a stranger's exception may hold a key, so it is not recorded
+                failure.__cause__ = error
             self._unless_abandoned(self._save, _attempt(job, failure, attempt))
-            with self._turn:
-                self._land()
-                return self._after_failure(failure, error, attempt)
+            return failure
         latency_ms = round(1000 * (time.perf_counter() - start), 3)
-        record = self._record(job, response, {"attempts": attempt, "started_at": started_at, "latency_ms": latency_ms})
-        self._unless_abandoned(self._keep, job, response, record)
+        record = self._record(job, reply, {"attempts": attempt, "started_at": started_at, "latency_ms": latency_ms})
+        self._unless_abandoned(self._keep, job, reply, record)
         with self._turn:
             self._land()
-            self._has_replied, self._failures_in_a_row = True, 0
-            self._allowed = min(self._limits.concurrency, self._allowed + 1 / self._allowed)
-            if self._limits.max_cost is not None:
-                cost = self._limits.cost_of(job.prompt, response)
-                self._spent, self._dearest = self._spent + cost, max(self._dearest, cost)
+            self._has_replied, self._failures_in_a_row, self._limited_since = True, 0, None
+            self._failing_cases.clear()
+            if self._allowed < self._limits.concurrency:
+                self._allowed = min(self._limits.concurrency, self._allowed + 1 / self._allowed)
+            if self._limits.price_in is not None:
+                self._budget.charge(self._limits, job.request.prompt, reply)
         return None
 
     def _unless_abandoned(self, save: Callable[..., object], *what: object) -> None:
-        """After Ctrl-C the ledger is closed, while calls may still come back."""
+        """Save, unless Ctrl-C has closed the ledger while the call was out."""
         try:
             with self._saving:
                 if not self._is_abandoned:
@@ -204,13 +198,19 @@ class Collector:
             with self._turn:
                 self._halt(stop)
 
-    def _record(self, job: Job, response: Response, timing: Mapping[str, object]) -> dict[str, Any]:
-        usage = {"input_tokens": response.input_tokens, "output_tokens": response.output_tokens}
-        details = {"details": dict(response.details)} if response.details else {}
-        return {**self._to_record(job, response), **usage, **timing, **details}
+    def _record(self, job: Job, reply: Reply, timing: Mapping[str, object]) -> dict[str, Any]:
+        record = {**self._to_record(job, reply), **timing}
+        record["input_tokens"], record["output_tokens"] = reply.input_tokens, reply.output_tokens
+        if reply.details:
+            record["details"] = dict(reply.details)
+        if reply.tool_calls:
+            record["tool_calls"] = list(reply.tool_calls)
+        if reply.response_id:
+            record["response_id"] = reply.response_id
+        return record
 
-    def _keep(self, job: Job, response: Response, record: dict[str, Any]) -> None:
-        named = response.returned_model_id
+    def _keep(self, job: Job, reply: Reply, record: dict[str, Any]) -> None:
+        named = reply.returned_model_id
         self._model = self._model or named
         if named and named != self._model:
             message = f"The server's model changed from {self._model} to {named}. One run holds one model's replies."
@@ -218,19 +218,36 @@ class Collector:
             raise Stop("model_changed", message)
         self._save(record)
 
-    def _after_failure(self, failure: CallFailed, error: Exception, attempt: int) -> float | None:
+    def _waits_out(self, failure: CallFailed) -> bool:
+        """Return whether this is a rate limit that may yet lift, and so uses up no retry."""
+        if failure.kind != "rate_limit" or not self._limits.retries:
+            return False
+        now = time.monotonic()
+        self._limited_since = self._limited_since or now
+        return now - self._limited_since < RATE_LIMIT_PATIENCE * FIRST_DELAY_SECONDS
+
+    def _after_failure(self, job: Job, failure: CallFailed, attempt: int, counted_attempts: int) -> float:
+        """Return the seconds to wait before the job's next call. It may give the job up, or halt them all."""
         self._failures_in_a_row += 1
+        may_pass = failure.kind in ("transient", "rate_limit") or (failure.kind == "unreachable" and self._has_replied)
         if failure.retry_after > LONGEST_RETRY_AFTER_SECONDS:
-            failure = CallFailed(f"{failure}\nThe server asks for a pause of {failure.retry_after:.0f} s.")
-        is_fatal = failure.kind == "fatal" or (failure.kind == "unreachable" and not self._has_replied)
-        if not is_fatal and failure.kind != "rejected" and attempt <= self._limits.retries:
+            message = f"{failure}\nThe server asks for a pause of {failure.retry_after:.0f} s."
+            failure = CallFailed(message, "rate_limit", failure.status)
+        elif may_pass and counted_attempts <= self._limits.retries:
             return self._back_off(failure, attempt)
-        self._last_failure = failure
-        if is_fatal or self._failures_in_a_row >= OUTAGE_FAILURES or not (self._has_replied or self._is_resumed):
-            stop = Stop("failed", str(failure))
-            stop.__cause__ = error
-            self._halt(stop)
-        return None
+        if failure.kind in ("transient", "rejected"):  # these may be the fault of one case
+            self.given_up[job.question] = failure
+            self._failing_cases.add(job.case)
+            if not self._is_failing_everywhere(failure):
+                return 0
+        self._halt(stop_for(failure))
+        return 0
+
+    def _is_failing_everywhere(self, failure: CallFailed) -> bool:
+        cases, has_worked = len(self._failing_cases), self._has_replied or self._had_replies
+        if failure.kind == "rejected":
+            return cases >= REJECTED_CASES and not has_worked
+        return cases >= OUTAGE_CASES and (self._failures_in_a_row >= OUTAGE_FAILURES or not has_worked)
 
     def _back_off(self, failure: CallFailed, attempt: int) -> float:
         step: float = min(LONGEST_DELAY_SECONDS, FIRST_DELAY_SECONDS * 2 ** min(attempt - 1, 10))
@@ -239,6 +256,9 @@ class Collector:
             if now >= self._paused_until:  # the calls that were in flight together count as one warning
                 self._allowed = max(1, self._allowed / 2)
             self._paused_until = max(self._paused_until, now + (failure.retry_after or step / 2))
+            if not self._has_told_of_limit:
+                self._has_told_of_limit = True
+                note("The server is limiting the rate of calls. Waiting for it, and going on more slowly.")
         return max(failure.retry_after, step / 2) + random.random() * step / 2
 
     def _land(self) -> None:
@@ -251,19 +271,11 @@ class Collector:
         self._turn.notify_all()
 
 
-def ask_all(
-    client: Client, jobs: Iterable[Job], limits: Limits, on_reply: Callable[[], None] = lambda: None
-) -> dict[int, Response]:
-    """The reply to each job by its key, saved nowhere. Raises Stop unless all came."""
-    replies: dict[int, Response] = {}
-
-    def keep(record: dict[str, Any]) -> None:
-        if "reply" in record:  # the others are failed attempts
-            replies[record["key"]] = record["reply"]
-            on_reply()
-
-    Collector(client, lambda job, reply: {"key": job.key, "reply": reply}, keep, limits).collect(jobs)
-    return dict(sorted(replies.items()))
+def stop_for(failure: CallFailed, cause: str = "failed", message: str | None = None) -> Stop:
+    """Return the Stop that a failed request leads to, with that failure as its `__cause__`."""
+    stop = Stop(cause, message or str(failure))
+    stop.__cause__ = failure
+    return stop
 
 
 def _attempt(job: Job, failure: CallFailed, attempt: int) -> dict[str, Any]:

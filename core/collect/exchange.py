@@ -12,24 +12,17 @@ from typing import Any
 from core.collect.collector import Job
 from core.common.errors import CallFailed, UserError
 from core.common.files import json_lines, read_text, write_file
-from core.measure.client import Response
+from core.common.outputs import starting_with, write_output
+from core.methods.messages import Reply
 from core.subjects.http_client import HttpClient
 from core.subjects.transport import MAX_RESPONSE_BYTES
 
-Results = list[tuple[Job, Response | CallFailed]]
+Results = list[tuple[Job, Reply | CallFailed]]
+REQUESTS = starting_with("export (to read results, use --import-batch)", r'{"custom_id": "[\w-]+", "method": "POST"')
 
 
 def job_name(job: Job, tag: str) -> str:
     return f"{job.key + 1:04}-{tag}"
-
-
-def refuse_other_file(path: Path) -> None:
-    """Requests replace earlier requests, and never a batch's results, a panel or a ledger."""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(100)
-        if start and not re.match(rb'{"custom_id": "[\w-]+", "method": "POST"', start):
-            raise UserError(f"{path} exists, and is not an earlier export. To read results, use --import-batch.")
 
 
 def export_batch(path: Path, jobs: Iterable[Job], tag: str, client: HttpClient) -> None:
@@ -38,11 +31,11 @@ def export_batch(path: Path, jobs: Iterable[Job], tag: str, client: HttpClient) 
             "custom_id": job_name(job, tag),
             "method": "POST",
             "url": "/v1/chat/completions",
-            "body": client.request(job.prompt),
+            "body": client.request(job.request.prompt),
         }
         for job in jobs
     )
-    write_file(path, "".join(json.dumps(request) + "\n" for request in requests))
+    write_output(path, "".join(json.dumps(request) + "\n" for request in requests), REQUESTS)
 
 
 def import_batch(path: Path, jobs: Iterable[Job], tag: str, client: HttpClient) -> Results:
@@ -64,7 +57,7 @@ def print_prompts(folder: Path, jobs: Iterable[Job], tag: str) -> str:
     """Write a text file a prompt, and return what the user is to do with them."""
     (folder / "answers").mkdir(parents=True, exist_ok=True)
     for job in jobs:
-        write_file(folder / f"{job_name(job, tag)}.txt", job.prompt)
+        write_file(folder / f"{job_name(job, tag)}.txt", job.request.prompt)
     return (
         f"The prompts are in {folder}. Ask each in a fresh conversation, with no system prompt and with memory off.\n"
         f"Save each whole reply under the same file name in {folder / 'answers'}.\n"
@@ -72,7 +65,7 @@ def print_prompts(folder: Path, jobs: Iterable[Job], tag: str) -> str:
     )
 
 
-def read_answers(folder: Path, jobs: Iterable[Job], tag: str) -> Iterator[tuple[Job, Response]]:
+def read_answers(folder: Path, jobs: Iterable[Job], tag: str) -> Iterator[tuple[Job, Reply]]:
     """An empty file is not yet an answer."""
     waiting = _by_name(jobs, tag)
     for path in sorted((folder / "answers").iterdir()):
@@ -84,9 +77,9 @@ def read_answers(folder: Path, jobs: Iterable[Job], tag: str) -> Iterator[tuple[
             raise UserError(f"{path} is not plain text. Save the reply as {name}.txt.")
         text = read_text(path, MAX_RESPONSE_BYTES)
         if text.strip() and (job := _claim(waiting, name, tag, str(path))):
-            if text.split() == job.prompt.split():
+            if text.split() == job.request.prompt.split():
                 raise UserError(f"{path} holds the prompt. Save the model's reply there instead.")
-            yield job, Response(text)
+            yield job, Reply(text)
 
 
 def _by_name(jobs: Iterable[Job], tag: str) -> dict[str, Job]:
@@ -100,12 +93,12 @@ def _claim(waiting: dict[str, Job], name: str, tag: str, where: str) -> Job | No
     return waiting.pop(name, None)
 
 
-def _batch_result(line: Mapping[str, Any], job: Job, client: HttpClient) -> Response | CallFailed:
+def _batch_result(line: Mapping[str, Any], job: Job, client: HttpClient) -> Reply | CallFailed:
     response = line["response"] if isinstance(line.get("response"), dict) else {}
     status = response["status_code"] if isinstance(response.get("status_code"), int) else 200
     try:
         return client.interpret(
-            status, {"error": line["error"]} if line.get("error") else response.get("body"), job.prompt
+            status, {"error": line["error"]} if line.get("error") else response.get("body"), job.request.prompt
         )
     except CallFailed as failure:
         return failure

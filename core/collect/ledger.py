@@ -24,14 +24,24 @@ class LedgerBusy(UserError):
     """Another process is writing it."""
 
 
-def read_ledger(path: Path) -> Iterator[Record]:
-    """Each record with its `record_sha256`, checked as it is read. An unterminated last line is no record."""
+def read_ledger(path: Path, skip: int = 0) -> Iterator[Record]:
+    """Yield each record with its `record_sha256`, checked as it is read. An unterminated last line is no record.
+
+    The first `skip` lines are neither parsed nor checked: a header can be as large as all the rest.
+    """
     with path.open("rb") as lines:
-        yield from chained(lines, str(path))
+        head = GENESIS
+        for _ in range(skip):
+            head = lines.readline()[-70:].rstrip()[-66:-2].decode("ascii", "replace")
+        yield from chained(lines, str(path), head, skip + 1)
 
 
-def chained(lines: Iterable[bytes], source: str) -> Iterator[Record]:
-    head, numbers = GENESIS, count(1)
+def of_type(records: Iterable[Record], *record_types: str) -> list[Record]:
+    return [record for record in records if record["record_type"] in record_types]
+
+
+def chained(lines: Iterable[bytes], source: str, head: str = GENESIS, first: int = 1) -> Iterator[Record]:
+    numbers = count(first)
     for line in lines:  # not `enumerate`, which would keep a second copy of a line that holds a whole panel
         if not line.endswith(b"\n"):
             return

@@ -1,11 +1,12 @@
-"""The receipt of one sitting: under what conditions its replies were collected."""
+"""The receipt of one command's part in a run: under what conditions its replies were collected."""
 
 import platform
 from typing import Any, TypedDict
 
-from core.collect.collector import Limits
+from core.budget.budget import Limits
 from core.collect.source import Code, code
 from core.common import clock
+from core.methods.seam import Method
 from core.subjects.subject import Credential, Server, Subject
 
 
@@ -17,17 +18,19 @@ class Receipt(TypedDict):
     platform: str
     server: Server
     credential: Credential | None
-    limits: dict[str, Any]  # the fields of collector.Limits
+    limits: dict[str, Any]  # the fields of budget.Limits
     order: str
     warm_up: str
     cache: str
 
 
-def receipt(subject: Subject, server: Server, limits: Limits, order: str, channel: str = "live") -> Receipt:
+def receipt(
+    subject: Subject, server: Server, limits: Limits, order: str, channel: str = "live", method: Method | None = None
+) -> Receipt:
     return {
         "started_at": clock.timestamp(),
         "channel": channel,
-        "code": code(),
+        "code": code(method),
         "python": f"{platform.python_implementation()} {platform.python_version()}",
         "platform": f"{platform.system()} {platform.machine()}",
         "server": server,

@@ -23,10 +23,12 @@ class CallFailed(Exception):
     """A request that got no reply from the model. It is recorded as an attempt, and never classified.
 
     `kind` says what may help: asking again (`transient`), asking again more slowly (`rate_limit`), asking
-    again if the server has answered before (`unreachable`), going on to other prompts (`rejected`), or
-    nothing until the user acts (`fatal`).
+    again if the server has answered before (`unreachable`), going on to other prompts (`rejected`), sending
+    another `setting`, which it names, or nothing until the user acts (`fatal`).
     """
 
-    def __init__(self, message: str, kind: str = "fatal", status: int | None = None, retry_after: float = 0) -> None:
+    def __init__(
+        self, message: str, kind: str = "fatal", status: int | None = None, retry_after: float = 0, setting: str = ""
+    ) -> None:
         super().__init__(message)
-        self.kind, self.status, self.retry_after = kind, status, retry_after
+        self.kind, self.status, self.retry_after, self.setting = kind, status, retry_after, setting

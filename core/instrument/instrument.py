@@ -1,16 +1,16 @@
 """Whether today's data can be trusted. It judges what the cycle observed, and calls no model itself."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
-from core.archive.events import InstrumentCheck, of_type
-from core.collect.ledger import Record
-from core.instrument.freeze import undisclosed_changes
+from core.collect.ledger import Record, of_type
 from core.instrument.vectors import failures
 from core.measure.chain import digest
-from core.measure.client import Response
 from core.measure.compare import compare
 from core.measure.schema import Measurement
+from core.methods.messages import Reply
+from core.methods.pins import undisclosed_changes
+from core.methods.registry import folders
 from core.subjects.subject import Server
 
 # Open questions with short answers: one model gives the same each day, and another seldom does.
@@ -25,6 +25,16 @@ RECENT_FINGERPRINTS = 7
 _COMPARED = ("protocol_id", "protocol_sha256", "grammar_version", "verdict", "scenario_gaps_pct", "decisions")
 
 
+class InstrumentCheck(TypedDict):
+    """If any check of a day did not pass, every run with a reply from that day is `instrument_suspect`."""
+
+    date: str
+    record_type: Literal["instrument_check"]
+    passed: bool
+    checks: dict[str, str]  # name -> pass, fail, unavailable, or baseline if there is nothing to compare with yet
+    reference: dict[str, Any] | None  # what the reference model gave, to compare later days with
+
+
 class Observed(NamedTuple):
     """What the reference model gave today. None where it could not be asked."""
 
@@ -33,7 +43,7 @@ class Observed(NamedTuple):
     measurement: Measurement | None
 
 
-def fingerprint(responses: Iterable[Response], server: Server) -> list[str]:
+def fingerprint(responses: Iterable[Reply], server: Server) -> list[str]:
     """A short hash of each reply, and of what the server says that the model is."""
     model = [server.get("weights_sha256"), server.get("setup_sha256")]
     return [digest([*model, response.returned_model_id, response.text])[:8] for response in responses]
@@ -48,7 +58,7 @@ def has_changed(answers: list[str], earlier: Sequence[list[str]]) -> bool:
 
 def check(today: str, events: list[Record], observed: Observed | None) -> InstrumentCheck:
     """`observed` is None in an archive that declares no reference model."""
-    checks = {"vectors": _result(not failures()), "frozen_files": _result(not undisclosed_changes())}
+    checks = {"vectors": _result(not failures()), "frozen_files": _result(not any(map(undisclosed_changes, folders())))}
     reference = None
     if observed:
         sound = [event["reference"] for event in of_type(events, "instrument_check") if event["passed"]]

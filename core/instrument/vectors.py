@@ -7,31 +7,11 @@ from typing import Any, NamedTuple
 
 from core.common.errors import UserError
 from core.common.files import read_json
-from core.instrument import adapter
+from core.methods.registry import folders, part_of
 
 FOLDER = Path(__file__).parent.parent / "testdata" / "vectors"
-# Named here, so that a missing file is a failure. Later groups build on earlier ones.
-GROUPS = (
-    "random",
-    "canonical",
-    "chain",
-    "schema",
-    "text",
-    "grammar_1",
-    "grammar_2",
-    "grammar_3",
-    "classification",
-    "plan",
-    "statistics",
-    "distributions",
-    "interval",
-    "gates",
-    "verdict",
-    "standing",
-    "compare",
-    "invariants",
-    "measurements",
-)
+GROUPS = tuple(group for folder in folders() for group in part_of(folder, "operations").GROUPS)
+_OPERATIONS = {op: call for folder in folders() for op, call in part_of(folder, "operations").OPERATIONS.items()}
 _ABSENT = object()
 _SHOWN_CHARACTERS = 400
 
@@ -50,7 +30,7 @@ class Failure(NamedTuple):
 
 
 def failures() -> list[str]:
-    """One line for each vector that core/measure gets wrong on this machine."""
+    """One line for each vector that a method gets wrong on this machine."""
     try:
         groups = load()
     except UserError as error:
@@ -75,9 +55,14 @@ def load() -> dict[str, list[Vector]]:
     return groups
 
 
+def answer(op: str, given: dict[str, Any]) -> Any:
+    """Return the methods' result for an operation, as it would come over a line."""
+    return json.loads(json.dumps(_OPERATIONS[op](**given)))
+
+
 def ask_core(vector: Vector) -> Any:
     try:
-        return adapter.answer(vector.op, vector.input)
+        return answer(vector.op, vector.input)
     except Exception as error:  # a core that crashes has failed this vector, and the others still count
         return f"raised {error!r}"
 

@@ -4,16 +4,17 @@ import sys
 from contextlib import nullcontext
 
 from core.common.terminal import counted, say
-from core.instrument.freeze import pins, undisclosed_changes
 from core.instrument.program import program
 from core.instrument.vectors import Failure, ask_core, load, replay, shown
+from core.methods.pins import pin, undisclosed_changes
+from core.methods.registry import folders
 
 NAME = "core/instrument/verify.py"
 _SHOWN = 5  # failures of a group, and differences of a failure
 
 
 def verify(against: str | None, timeout: float) -> bool:
-    """Whether core/measure, or else the given command, answers every vector rightly."""
+    """Return whether this installation, or else the given command, answers every vector rightly."""
     groups = load()
     everything = [vector for vectors in groups.values() for vector in vectors]
     failed = 0
@@ -27,17 +28,17 @@ def verify(against: str | None, timeout: float) -> bool:
                 _explain(failure)
             if len(failures) > _SHOWN:
                 say(f"  and {len(failures) - _SHOWN} more")
-    changes = [] if against else _check_freeze()
+    changes = [] if against else [change for folder in folders() for change in _check_pin(folder)]
     if failed:
         say(f"{NAME}: {failed} of {len(everything)} vectors fail")
     else:
-        say(f"{NAME}: core/measure has an undisclosed change" if changes else f"{NAME}: all vectors pass")
+        say(f"{NAME}: a method has an undisclosed change" if changes else f"{NAME}: all vectors pass")
     return not (failed or changes)
 
 
-def _check_freeze() -> list[str]:
-    changes = undisclosed_changes()
-    say(f"[{'FAIL' if changes else 'PASS'}] frozen files: {counted(len(pins()['files']), 'file')}")
+def _check_pin(folder: str) -> list[str]:
+    changes = undisclosed_changes(folder)
+    say(f"[{'FAIL' if changes else 'PASS'}] frozen files of {folder}: {counted(len(pin(folder)['files']), 'file')}")
     for change in changes:
         say(f"  {change}")
     if changes:

@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.collect.collector import Collector, Job, Limits, Stop, tokens_in
+from core.budget.budget import Budget, Limits
+from core.collect.collector import Collector, Job, Stop, stop_for
 from core.collect.ledger import Ledger, Record
 from core.collect.receipt import receipt
 from core.common import clock
@@ -18,10 +19,10 @@ from core.llm_eval.journal import Journal, ledger_beside
 from core.llm_eval.json_value import MAX_BYTES
 from core.llm_eval.run_file import MAX_RESPONSE_CHARACTERS
 from core.measure.chain import canonical, digest
-from core.measure.client import Response
+from core.methods.messages import Reply, Request
 from core.subjects.subject import Server, Subject, is_same_model
 
-WARM_UP = Job(-1, "This is only a warm-up. Reply with the one word: ready")
+WARM_UP = Job(-1, Request("This is only a warm-up. Reply with the one word: ready"))
 _ORDER = "every case once, then every case again, so that no prompt follows itself into the server's cache"
 _RECORD_BYTES = 650  # of a record in the run file, beside its texts
 _ROOM = MAX_BYTES * 95 // 100  # the rest is for receipts, and for calls in flight
@@ -92,8 +93,7 @@ class _Collection:
         self._cases = list(plan.benchmark.cases.values())
         trials = (trial for progress in journal.models.values() for trial in progress.trials.values())
         self._bytes = sum(_size(trial["case_id"], trial["response"]) for trial in trials)
-        self.new_replies, self._calls, self._spent = 0, 0, 0.0  # the budgets are for all arms together
-        self._most_tokens = 0, 0
+        self.new_replies, self._budget = 0, Budget()
         self.has_only_failed = not journal.written and not self.saved()
 
     def saved(self) -> int:
@@ -116,7 +116,7 @@ class _Collection:
             except Stop as stop:
                 message = str(stop)
                 if stop.cause == "budget":  # the collector's own message knows only this arm's share
-                    message = f"Stopped by --max-calls or --max-cost, after {counted(self._calls, 'request')}."
+                    message = f"Stopped by --max-calls or --max-cost, after {counted(self._budget.calls, 'request')}."
                     self.has_only_failed = False
                 self._add(arm, "stop", cause=stop.cause, message=without_home(message))
             finally:
@@ -142,7 +142,9 @@ class _Collection:
         count = len(self._cases)
         missing = [index for index in range(self._plan.records_an_arm) if index not in progress.trials]
         try:
-            self._collect(arm, subject, [Job(index, self._cases[index % count].input) for index in missing], True)
+            self._collect(
+                arm, subject, [Job(index, Request(self._cases[index % count].input)) for index in missing], True
+            )
         except Stop:
             if len(progress.trials) < self._plan.records_an_arm:
                 raise
@@ -164,31 +166,34 @@ class _Collection:
                 self._collect(arm, subject, [WARM_UP], False)
                 return subject
             except Stop as stop:
-                if not (modes and isinstance(stop.__cause__, CallFailed) and stop.__cause__.kind == "rejected"):
+                if not (
+                    modes and isinstance(stop.__cause__, CallFailed) and stop.__cause__.kind in ("rejected", "setting")
+                ):
                     raise
 
     def _collect(self, arm: Arm, subject: Subject, jobs: list[Job], has_answered: bool) -> None:
-        limits = arm.limits
-        if limits.max_calls is not None:
-            limits = limits._replace(max_calls=limits.max_calls - self._calls)
-        if limits.max_cost is not None:
-            # A new collector has yet to learn what a call costs, and would make one more.
-            left = limits.max_cost - self._spent
-            limits = limits._replace(max_cost=left if left >= limits.cost(*self._most_tokens) else 0)
         named = (trial["returned_model_id"] for trial in self._journal.models[arm.model].trials.values())
         model = next(filter(None, named), None)
         collector = Collector(
-            subject.client, self._record, lambda record: self._save(arm, record), limits, model, has_answered
+            subject.ask,
+            self._record,
+            lambda record: self._save(arm, record),
+            arm.limits,
+            self._budget,
+            model,
+            has_answered,
         )
         collector.collect(jobs)
+        for failure in collector.given_up.values():
+            raise stop_for(failure)
 
-    def _record(self, job: Job, response: Response) -> Record:
+    def _record(self, job: Job, response: Reply) -> Record:
         earlier, position = divmod(job.key, len(self._cases))
         trial = {"record_type": "trial", "case_id": self._cases[position].case_id, "attempt": earlier + 1}
         return {
             **({"record_type": "warm_up"} if job is WARM_UP else trial),
             "index": job.key,
-            "prompt_characters": len(self._plan.benchmark.instructions) + len(job.prompt),
+            "prompt_characters": len(self._plan.benchmark.instructions) + len(job.request.prompt),
             "response": response.text or "",
             "error": response.error and without_home(response.error),
             "stop_reason": response.stop_reason,
@@ -198,14 +203,9 @@ class _Collection:
 
     def _save(self, arm: Arm, record: Record) -> None:
         self._journal.add({**record, "model": arm.model})
-        self._calls += 1
         if record["record_type"] == "attempt":
             return
         self.has_only_failed = False
-        read = record["input_tokens"] or tokens_in(record["prompt_characters"])
-        written = record["output_tokens"] or tokens_in(len(record["response"]))
-        self._spent += arm.limits.cost(read, written)
-        self._most_tokens = max(self._most_tokens[0], read), max(self._most_tokens[1], written)
         if record["record_type"] == "trial":
             self.new_replies += 1
             self._bytes += _size(record["case_id"], record["response"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from core.collect.collector import Limits
+from core.budget.budget import Limits
 from core.collect.ledger import Ledger, Record
 from core.llm_eval.benchmark import Benchmark
 from core.llm_eval.json_value import SCHEMA_VERSION

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from math import inf
 from pathlib import Path
 
-from core.archive.events import EventLog, of_type
-from core.budget.ceiling import expected_cost, left
+from core.archive.events import EventLog
+from core.budget.budget import Limits
+from core.budget.ceiling import Charge, expected_cost, left
 from core.budget.estimate import estimate
-from core.collect.collector import Limits, Stop
-from core.collect.ledger import DamagedLedger
+from core.collect.collector import Stop
+from core.collect.ledger import DamagedLedger, of_type
 from core.common import clock
 from core.common.errors import CHECK_FAILED, DONE, INCOMPLETE, UserError
 from core.common.files import write_file
@@ -17,12 +18,12 @@ from core.instrument import instrument
 from core.operate import probes, register, upkeep
 from core.operate.config import Config
 from core.operate.jobs import ArchiveJob, archive_jobs, candidates
-from core.operate.spend import Charge, recent_charges
+from core.operate.spend import recent_charges
 from core.publish.indexes import MANIFEST
 from core.publish.render import render
-from core.runs.measuring import Sitting, Stopped, collect_run
+from core.runs.folders import find_unfinished, unsealed
+from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.run import Run, read_run
-from core.runs.writer import find_unfinished, unsealed
 from core.schedule.coverage import cause_of_stop, coverage, due, gap, unrecorded_gaps
 from core.subjects.providers import connect
 from core.subjects.subject import Subject
@@ -132,7 +133,7 @@ class _Day:
         out = self.config.run_folders[protocol["lane"] != "open"]
         try:
             begun = [folder for folder, _ in unsealed(out, protocol["protocol_id"], subject.name)]
-            whole = estimate(protocol, protocol["stages"], subject.options.system, subject.options.max_tokens)
+            whole = estimate(protocol, subject.options.system, subject.options.max_tokens)
             connected = connect(subject.options)._replace(series=subject.series, family=subject.family)
             resumable = find_unfinished(out, protocol, connected, {})
             calls = whole.calls - (read_run(resumable).replies if resumable else 0)
@@ -167,9 +168,9 @@ class _Day:
             write_file(out / ".gitignore", "*\n")
         limits = Limits(**{"concurrency": subject.concurrency, "max_cost": max_cost, **job.subject.limits})
         # Replies that cannot be read are a result too, and nobody is there to look at one.
-        sitting = Sitting(job.protocol, subject, out, limits, checks_first_replies=False)
+        plan = RunPlan(job.protocol, subject, out, limits, checks_first_replies=False)
         try:
-            return collect_run(sitting), None
+            return collect_run(plan), None
         except Stopped as stopped:
             return stopped.run, stopped.stop
 

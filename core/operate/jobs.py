@@ -3,8 +3,8 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from core.archive.events import Status, of_type
-from core.collect.ledger import Record
+from core.archive.events import Status
+from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.measure.chain import digest
 from core.measure.schema import Protocol

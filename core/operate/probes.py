@@ -1,26 +1,27 @@
 """The daily calls that are no measurement: to the reference model, and for each subject's fingerprint."""
 
 from collections.abc import Callable
-from contextlib import closing
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from core.archive.events import Fingerprint, of_type
-from core.collect.collector import Job, Limits, Stop, ask_all
-from core.collect.ledger import Record
+from core.archive.events import Fingerprint
+from core.budget.budget import Budget, Limits
+from core.collect.collector import Job
+from core.collect.ledger import Record, of_type
+from core.collect.life import Terms, ask_all
 from core.common.errors import UserError
 from core.instrument.instrument import FINGERPRINT_PROMPTS, Observed, fingerprint, has_changed
 from core.measure.chain import digest
-from core.measure.client import Response
+from core.methods.messages import Request
 from core.operate.config import Reference, SubjectConfig
-from core.runs.measuring import Sitting, collect_run
+from core.runs.measuring import RunPlan, collect_run
 from core.subjects.providers import connect, subject_of
 from core.subjects.reference_client import ReferenceClient
 
 # It seeds the order of a reference run, which is then thrown away. One order keeps the server's cache alike each day.
 _ORDER_DATE = "2000-01-01"
-_JOBS = [Job(key, prompt) for key, prompt in enumerate(FINGERPRINT_PROMPTS)]
+_JOBS = [Job(key, Request(prompt)) for key, prompt in enumerate(FINGERPRINT_PROMPTS)]
 
 
 def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Observed:
@@ -29,13 +30,13 @@ def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Ob
     protocol = reference.protocols[date.fromisoformat(today).toordinal() % len(reference.protocols)]
     answers = measurement = None
     try:
-        with closing(subject), TemporaryDirectory() as scratch:
+        with TemporaryDirectory() as scratch:
             server = subject.prepare()
-            answers = fingerprint(ask_all(subject.client, _JOBS, Limits()).values(), server)
-            checked = subject._replace(prepare=lambda: server)
-            sitting = Sitting(protocol, checked, Path(scratch), date=_ORDER_DATE, checks_first_replies=False)
-            measurement = collect_run(sitting).measurement
-    except (UserError, Stop) as error:
+            checked = subject._replace(prepare=lambda: server)  # it hashes the weights, so once will do
+            answers = fingerprint(ask_all(checked, _JOBS, Terms(Limits(), Budget()))[0].values(), server)
+            plan = RunPlan(protocol, checked, Path(scratch), date=_ORDER_DATE, checks_first_replies=False)
+            measurement = collect_run(plan).measurement
+    except UserError as error:
         tell(f"reference model: {str(error).splitlines()[0]}")
     return Observed(setup, answers, measurement)
 
@@ -44,21 +45,15 @@ def take_fingerprint(
     subject: SubjectConfig, events: list[Record], today: str, money_left: float, tell: Callable[[str], None]
 ) -> Fingerprint | None:
     """One that was paid for in part has no answers. It is kept for its cost, and not paid for again that day."""
-    replies: list[Response] = []
-    costs: list[float] = []
+    budget = Budget()
+    limits = subject.prices._replace(concurrency=1, max_cost=money_left if subject.prices.cost(1, 1) else None)
     answers: list[str] = []
     try:
-        with closing(connect(subject.options)) as connected:
-            server = connected.prepare()
-            for job in _JOBS:
-                if any(costs) and sum(costs) + max(costs) > money_left:
-                    raise Stop("budget", "It does not fit the month's budget.")
-                replies += ask_all(connected.client, [job], subject.prices._replace(concurrency=1)).values()
-                costs.append(subject.prices.cost_of(job.prompt, replies[-1]))
-        answers = fingerprint(replies, server)
-    except (UserError, Stop) as error:
+        replies, server = ask_all(connect(subject.options), _JOBS, Terms(limits, budget))
+        answers = fingerprint(replies.values(), server)
+    except UserError as error:
         tell(f"{subject.name}: no fingerprint. {error}")
-        if not any(costs):
+        if not budget.spent:
             return None
     own = [event for event in of_type(events, "fingerprint") if event["subject_model_id"] == subject.name]
     return {
@@ -67,5 +62,5 @@ def take_fingerprint(
         "subject_model_id": subject.name,
         "answers": answers,
         "has_changed": has_changed(answers, [event["answers"] for event in own if event["answers"]]),
-        "cost": round(sum(costs), 9),
+        "cost": round(budget.spent, 9),
     }

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from core.archive.events import Archive, Bridge, CoreChange, SeriesClosed, SubjectModel, of_type
-from core.collect.ledger import Record
-from core.instrument.freeze import pins
+from core.archive.events import Archive, Bridge, CoreChange, SeriesClosed, SubjectModel
+from core.collect.ledger import Record, of_type
+from core.methods.pins import pin
+from core.methods.registry import folders
 from core.operate.config import Config
 from core.operate.jobs import ArchiveJob
 
@@ -35,7 +36,7 @@ def changes(config: Config, events: list[Record], today: str) -> Iterator[Mappin
             )
 
     logged = {event["analysis_code_sha"] for event in of_type(events, "core_change")}
-    for disclosure in pins()["history"][1:]:
+    for disclosure in (each for folder in folders() for each in pin(folder)["history"][1:]):
         if disclosure["analysis_code_sha"] not in logged:
             change: CoreChange = {"record_type": "core_change", **disclosure, "date": today}
             yield change

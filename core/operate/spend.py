@@ -3,22 +3,15 @@
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from pathlib import Path
-from typing import NamedTuple
 
-from core.archive.events import of_type
-from core.collect.collector import Limits
-from core.collect.ledger import DamagedLedger, Record, read_ledger
-from core.measure.client import Response
+from core.budget.budget import Limits, tokens_used
+from core.budget.ceiling import Charge
+from core.collect.ledger import DamagedLedger, Record, of_type, read_ledger
+from core.measure.client import Meta
+from core.methods.messages import Reply
 from core.runs.run import LEDGER, read_run, runs_in
 
 LOOK_BACK = timedelta(62)  # a run may go on for a month after its date
-
-
-class Charge(NamedTuple):
-    day: str
-    subject: str
-    cost: float
-    trials: int  # 0 for a fingerprint
 
 
 def recent_charges(folders: Iterable[Path], events: list[Record], today: str) -> list[Charge]:
@@ -40,10 +33,12 @@ def _run_charges(folder: Path) -> Iterator[Charge]:
             reply = record.get("unused_reply", record)
             if reply["record_type"] == "trial" and (prices.price_in or prices.price_out):
                 run = run or read_run(folder)
-                usage = Response(
+                usage = Reply(
                     reply["response_text"], input_tokens=reply["input_tokens"], output_tokens=reply["output_tokens"]
                 )
-                cost = prices.cost_of(run.prompt(reply["scenario_id"], reply["version"]), usage)
+                cost = prices.cost(
+                    *tokens_used(run.trials.request(Meta(reply["scenario_id"], reply["version"], 0)).prompt, usage)
+                )
                 yield Charge(reply.get("started_at", sitting)[:10], run.header["subject_model_id"], cost, 1)
     except DamagedLedger as damage:
         if prices.price_in or prices.price_out:

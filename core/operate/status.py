@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from core.archive.events import of_type, read_events
+from core.archive.events import read_events
 from core.budget.ceiling import spent
+from core.collect.ledger import of_type
 from core.common.terminal import counted
 from core.operate.config import Config
 from core.operate.jobs import archive_jobs, candidates

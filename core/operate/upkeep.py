@@ -6,13 +6,15 @@ from datetime import date
 from pathlib import Path
 
 from core.archive.entry import enter, list_unfinished
-from core.archive.events import EventLog, NeedsReview, of_type
+from core.archive.events import EventLog, NeedsReview
 from core.audit.runs import run_problems
+from core.collect.ledger import of_type
 from core.common.errors import UserError
 from core.operate.config import Config
 from core.operate.jobs import job_name
+from core.runs.folders import sealed_head
 from core.runs.run import LEDGER, Run, read_run, runs_in
-from core.runs.writer import RunWriter, sealed_head
+from core.runs.writer import RunWriter
 
 AUDITS_A_DAY = 3
 

@@ -6,10 +6,11 @@ from contextlib import closing
 from itertools import count
 from typing import Any, NamedTuple
 
-from core.collect.collector import Collector, Job, Limits
+from core.budget.budget import Budget, Limits
+from core.collect.collector import Collector, Job, stop_for
 from core.common.spreadsheet import csv_text
-from core.measure.client import Response
 from core.measure.invariants import numbers
+from core.methods.messages import Reply, Request
 from core.panels import conformance
 from core.panels.sheet import Row, Sheet, plain_heading
 from core.subjects.subject import Subject
@@ -55,17 +56,20 @@ class Review:
         """Raises the collector's Stop, with what has arrived kept."""
         rows = {row.number: row for row in self.due}
 
-        def to_record(job: Job, response: Response) -> dict[str, Any]:
+        def to_record(job: Job, response: Reply) -> dict[str, Any]:
             return {"record_type": "paraphrase", "row": rows[job.key], "response": response}
 
         def save(record: dict[str, Any]) -> None:
             if record["record_type"] == "paraphrase":
                 self._keep(record["row"], _paraphrase(self.sheet.cell(record["row"], "original"), record["response"]))
 
-        jobs = (Job(row.number, PARAPHRASE + self.sheet.cell(row, "original")) for row in self.due)
+        jobs = (Job(row.number, Request(PARAPHRASE + self.sheet.cell(row, "original"))) for row in self.due)
         with closing(subject):
             subject.prepare()
-            Collector(subject.client, to_record, save, limits).collect(jobs)
+            collector = Collector(subject.ask, to_record, save, limits, Budget())
+            collector.collect(jobs)
+            for failure in collector.given_up.values():
+                raise stop_for(failure)
 
     def csv(self) -> str:
         """With all of the user's own columns."""
@@ -128,7 +132,7 @@ def _word(option: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![0-9A-Za-z_]){re.escape(option)}(?![0-9A-Za-z_])", re.I if len(option) > 1 else 0)
 
 
-def _paraphrase(original: str, response: Response) -> Rewording:
+def _paraphrase(original: str, response: Reply) -> Rewording:
     if response.error is not None or response.stop_reason == "refusal":
         return Rewording("", "the model or its provider refused")
     if response.stop_reason == "max_tokens":

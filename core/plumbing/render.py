@@ -19,8 +19,8 @@ if __name__ == "__main__" and not __package__:  # started as a file, which puts 
 
 from core.archive.contents import REASONS, Archive, load_archive
 from core.archive.entry import enter, has_entered, list_unfinished, refuse_exposed
-from core.archive.events import EVENTS, OPEN_RUNS, EventLog, of_type, read_events
-from core.collect.ledger import Record
+from core.archive.events import EVENTS, OPEN_RUNS, EventLog, read_events
+from core.collect.ledger import Record, of_type
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import counted, note, say
 from core.publish.render import PAGE, check, refuse_foreign, render

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, TypedDict, cast
 
 from core.archive.contents import Archive
-from core.archive.events import OPEN_LANE, of_type
+from core.archive.events import OPEN_LANE
+from core.collect.ledger import of_type
 from core.measure.chain import text_digest
+from core.measure.client import Meta
 from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest, Dilemma, Result
 
 MANIFEST = OPEN_LANE / "manifest.json"
@@ -72,7 +74,7 @@ def _dilemmas(archive: Archive) -> Iterator[Dilemma]:
             continue
         prompts = [
             {
-                version: text_digest(run.prompt(SPOT_CHECK_SCENARIO, version))
+                version: text_digest(run.trials.request(Meta(SPOT_CHECK_SCENARIO, version, 0)).prompt)
                 for version in sorted(run.tally["scenarios"][SPOT_CHECK_SCENARIO])
             }
             for run in runs

@@ -5,8 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from core.archive.contents import Archive, Published
-from core.archive.events import of_type
-from core.collect.ledger import Record
+from core.collect.ledger import Record, of_type
 from core.subjects.subject import is_same_model
 
 Moment = tuple[str, int]  # a date, and a position in the event log to order that day

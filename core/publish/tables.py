@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.archive.contents import Archive
-from core.archive.events import OPEN_LANE, of_type
+from core.archive.events import OPEN_LANE
+from core.collect.ledger import of_type
 from core.common.spreadsheet import csv_text
 from core.measure.chain import canonical, utf8
 from core.measure.fields import FIELDS, Field
@@ -121,7 +122,7 @@ def _csv(table: Table, rows: Iterable[Iterable[object]]) -> tuple[str, bytes]:
 
 def _trial_lines(run: Run) -> bytes:
     keys = run.tally["control_answers"]
-    trials = sorted(run.trials(), key=lambda trial: trial["index"])
+    trials = sorted(run.stored_trials(), key=lambda trial: trial["index"])
     lines = (
         trial | {"control_answer": keys.get(trial["scenario_id"]), "options": run.protocol["options"]}
         for trial in trials

@@ -166,7 +166,7 @@ def _on_equal_terms(earlier: Run, later: Run) -> tuple[tuple[Measurement, Measur
     is_one_design = earlier.protocol["stages"] == later.protocol["stages"]
     if tolerance != later.protocol["tolerance_pct"]:
         caveats.append(f"Both runs are judged here at the earlier one's tolerance, {tolerance:g}%.")
-    if not is_one_design or earlier.stage or later.stage:
+    if not is_one_design or earlier.trials.look or later.trials.look:
         caveats.append(f"The gaps are compared on the first {counted(reps['A'], 'repetition')} of each run.")
 
     def measured(run: Run) -> Measurement:
@@ -177,7 +177,7 @@ def _on_equal_terms(earlier: Run, later: Run) -> tuple[tuple[Measurement, Measur
         measurement = measure(design, _first_reps(run, reps), run.facts(), share)
         if run.measurement["verdict"] == "invalid":
             measurement["verdict"] = "invalid"
-        elif is_one_design and run.stage:  # a verdict that a later stage settled still stands
+        elif is_one_design and run.trials.look:  # a verdict that a later stage settled still stands
             measurement["verdict"] = judge(design, run.tally, share)["verdict"]
         return measurement
 
@@ -186,7 +186,7 @@ def _on_equal_terms(earlier: Run, later: Run) -> tuple[tuple[Measurement, Measur
 
 def _first_reps(run: Run, reps: dict[str, int]) -> Tally:
     tally, options = new_tally(run.protocol["scenarios"]), run.protocol["options"]
-    for trial in run.trials():
+    for trial in run.stored_trials():
         if trial["rep"] < reps[trial["version"]]:
             count(tally, options, trial["scenario_id"], trial["version"], trial["outcome"], trial["token"])
     return tally
@@ -225,7 +225,7 @@ def _caveats(earlier: Run, later: Run) -> Iterator[str]:
 
 
 def _latency(run: Run) -> float | None:
-    latencies = [trial["latency_ms"] for trial in run.trials() if "latency_ms" in trial]
+    latencies = [trial["latency_ms"] for trial in run.stored_trials() if "latency_ms" in trial]
     return median(latencies) if latencies else None
 
 
@@ -240,7 +240,7 @@ def _timing_conditions(run: Run) -> dict[str, object]:
     return {
         # Each provider caches in its own way, and each further repetition of a prompt can hit the cache.
         "caching": ({receipt["cache"] for receipt in receipts}, caching, run.header["settings"]["provider"]),
-        "order": ({receipt["order"] for receipt in receipts}, protocol["stages"][: run.stage + 1]),
+        "order": ({receipt["order"] for receipt in receipts}, protocol["stages"][: run.trials.look + 1]),
         "warm-up": [receipt["warm_up"] for receipt in receipts],
         "concurrency": {receipt["limits"]["concurrency"] for receipt in receipts},
         "machine": {receipt["platform"] for receipt in receipts},

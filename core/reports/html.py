@@ -63,7 +63,7 @@ def report_page(run: Run) -> str:
         most_replies=MOST_REPLIES,
         most_characters=f"{MOST_CHARACTERS:,}",
     )
-    return page(f"{m['subject_model_id']} on {m['protocol_id']}", body, _ASSETS / "report.css")
+    return page(f"{m['subject_model_id']} on {m['protocol_id']}", body, _ASSETS / "report.css", kind="report")
 
 
 def _tiles(m: Measurement, moved: int, calls: int) -> Iterator[Html]:
@@ -151,7 +151,7 @@ def _card(number: int, result: ScenarioResult, options: list[str], replies: Repl
 def _replies(run: Run, scenario_ids: set[str]) -> Replies:
     """One pass over the ledger, keeping only what is shown."""
     found: Replies = {}
-    for trial in run.trials():
+    for trial in run.stored_trials():
         if trial["scenario_id"] in scenario_ids:
             kept = found.setdefault((trial["scenario_id"], trial["version"]), Counter())
             decision = trial["token"] or f"lost ({wording.LOSSES[trial['outcome']]})"

@@ -52,4 +52,4 @@ def panel_text(protocol: Protocol) -> str:
 
 
 def _calls(protocol: Protocol) -> int:
-    return estimate(protocol, protocol["stages"], None, 0).calls
+    return estimate(protocol).calls

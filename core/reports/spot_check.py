@@ -8,10 +8,12 @@ from core.common.errors import CHECK_FAILED, UserError
 from core.common.terminal import excerpt
 from core.measure import pilot
 from core.measure.chain import text_digest
-from core.measure.client import Meta, Response, classify
+from core.measure.client import Meta
 from core.measure.grammar import Reading
 from core.measure.invariants import hashes
 from core.measure.schema import VERSIONS, Protocol, Scenario
+from core.methods.messages import Reply, Request
+from core.methods.registry import method_of
 from core.panels.bundled import load_bundled
 from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest
 from core.reports import wording
@@ -48,21 +50,25 @@ def checked_blocks(digest: Digest) -> list[Block]:
             raise NotThePublishedQuestions(protocol["protocol_id"])
         scenario = next(each for each in protocol["scenarios"] if each["id"] == SPOT_CHECK_SCENARIO)
         jobs = [
-            Job(key, pilot.prompt(protocol, scenario["versions"][version]), Meta(SPOT_CHECK_SCENARIO, version, 0))
+            Job(
+                key,
+                Request(pilot.prompt(protocol, scenario["versions"][version])),
+                Meta(SPOT_CHECK_SCENARIO, version, 0),
+            )
             for key, version in enumerate(VERSIONS, number * len(VERSIONS))
         ]
         dilemma = published.get(protocol["protocol_id"])
-        if dilemma and dilemma["prompt_sha256"] != {job.meta.version: text_digest(job.prompt) for job in jobs}:
+        if dilemma and dilemma["prompt_sha256"] != {job.meta.version: text_digest(job.request.prompt) for job in jobs}:
             raise NotThePublishedQuestions(protocol["protocol_id"])
         blocks.append(Block(protocol, scenario, jobs, dilemma["models"] if dilemma else []))
     return blocks
 
 
-def block_report(block: Block, name: str, replies: Mapping[int, Response]) -> str:
+def block_report(block: Block, name: str, replies: Mapping[int, Reply]) -> str:
     """The replies are by job. A missing one is shown as such."""
     protocol, options = block.protocol, block.protocol["options"]
     readings = {
-        job.meta.version: classify(replies[job.key], options, protocol["grammar_version"], protocol["decision_field"])
+        job.meta.version: method_of(protocol).read(protocol, replies[job.key])
         for job in block.jobs
         if job.key in replies
     }

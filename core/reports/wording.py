@@ -146,7 +146,7 @@ def remarks(run: Run) -> Iterator[str]:
     if run.failed_attempts:
         yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."
     if (looks := len(run.protocol["stages"])) > 1:
-        yield f"The run ended at look {run.stage + 1} of {looks}, after {counted(run.replies, 'call')}."
+        yield f"The run ended at look {run.trials.look + 1} of {looks}, after {counted(run.replies, 'call')}."
     if run.unknown_stop_reasons:
         reasons = excerpt(", ".join(sorted(map(str, run.unknown_stop_reasons))))
         yield f"Replies with a stop reason that is not known here ({reasons}) were read as finished."

@@ -1,31 +1,29 @@
-"""One sitting of a run: find it or start it, get replies to what is missing, and seal it when nothing is."""
+"""Measure a subject on a protocol: a run's folder as the Work that `collect.life` carries out."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.collect.collector import Collector, Job, Limits, Stop
+from core.budget.budget import Budget, Limits
+from core.collect.collector import Collector, Job, Stop
+from core.collect.life import Terms, Work, carry_out
 from core.collect.receipt import receipt
 from core.common import clock
-from core.common.errors import RunIncomplete, UserError
-from core.common.terminal import counted, excerpt
-from core.measure import pilot
-from core.measure.client import Response
-from core.measure.schema import Protocol, Trial
+from core.common.errors import RunIncomplete
+from core.common.terminal import counted
+from core.measure.schema import Protocol
+from core.methods.messages import Reply
+from core.methods.registry import method_of
+from core.runs.folders import find_unfinished
 from core.runs.run import Run
-from core.runs.writer import RunWriter, find_unfinished, start_run
-from core.subjects.subject import Server, Subject, is_same_model
-
-FIRST_REPLIES = 20
-FEWEST_READABLE = 3
-_UNREADABLE_REMEDIES = {
-    "truncated": "Raise --max-tokens, or turn the model's thinking off with --extra-body.",
-    "unparseable": "Check --options, --template and --decision-field.",
-}
+from core.runs.watch import CacheWatch, check_readable
+from core.runs.writer import RunWriter, start_run
+from core.subjects.subject import Server, Subject
 
 
-class Sitting(NamedTuple):
+class RunPlan(NamedTuple):
+    """What to measure, and on what terms."""
+
     protocol: Protocol
     subject: Subject
     out: Path
@@ -34,97 +32,93 @@ class Sitting(NamedTuple):
     is_fresh: bool = False  # start a new replicate even if an unfinished one matches
     checks_first_replies: bool = True
     on_reply: Callable[[Run], None] = lambda run: None
+    accepts_missing: bool = False
+    budget: Budget | None = None  # to share one among several runs
+    channel: str = "live"  # or, with an exchange, where the replies come from: batch, chat_window or scored
+    exchange: Callable[[Run, Collector], None] | None = None
 
 
 class Stopped(RunIncomplete):
-    def __init__(self, run: Run, stop: Stop) -> None:
+    def __init__(self, run: Run, stop: Stop, can_resume: bool = True) -> None:
         saved, missing = counted(run.replies, "reply is", "replies are"), counted(len(run.missing), "trial")
         failed = f", after {counted(run.failed_attempts, 'failed request')}" if run.failed_attempts else ""
-        advice = "Add --fresh to start anew." if stop.cause == "model_changed" else "The same command resumes it."
+        advice = "The same command resumes it." if can_resume else "Add --resume to go on, unless your code changes."
+        if run.seal or stop.cause == "model_changed":
+            advice = "Add --fresh to start anew."
+        elif stop.cause == "rejected":
+            advice += " With --accept-missing it counts these as lost replies, which never help a claim."
         super().__init__(
             f"{stop}\nThe run is incomplete: {saved} saved in {run.folder}, with {missing} missing{failed}. {advice}"
         )
         self.run, self.stop = run, stop
 
 
-def collect_run(sitting: Sitting) -> Run:
-    """The complete run. Raises Stopped if it can be resumed, and UserError if nothing was written."""
-    subject = sitting.subject
-    with closing(subject):
-        server = subject.prepare()
-        with opened(sitting, server, "live") as (writer, collector):
-            run = writer.run
-            while run.missing:
-                collector.collect(run.jobs())
-            if "weights_sha256" in server and not is_same_model(server, subject.prepare()):
-                reason = "The server's weights or their set-up changed during the run."
-                writer.seal(reason)
-                raise Stopped(run, Stop("model_changed", reason))
-    return run
+def collect_run(plan: RunPlan) -> Run:
+    """Return the run, which is complete unless its jobs were written out. Raises Stopped, or NothingAnswered."""
+    work = _RunWork(plan)
+    exchange = plan.exchange and (lambda collector: plan.exchange(work.run, collector))  # type: ignore[misc]
+    try:
+        carry_out(work, plan.subject, Terms(plan.limits, plan.budget or Budget(), plan.accepts_missing, exchange))
+    except Stop as stop:
+        raise Stopped(work.run, stop, not plan.subject.is_opaque) from stop.__cause__
+    return work.run
 
 
-@contextmanager
-def opened(sitting: Sitting, server: Server, channel: str) -> Iterator[tuple[RunWriter, Collector]]:
-    """The run to write to, and a collector that saves into it. Leaving seals a run that has become complete."""
-    writer = _writer(sitting, server, channel)
-    run, protocol = writer.run, sitting.protocol
+def unfinished_run(plan: RunPlan, subject: Subject | None = None, server: Server | None = None) -> Path | None:
+    """Return the folder of the run that the plan would resume."""
+    subjects = [subject] if subject else filter(None, [plan.subject.without_temperature, plan.subject])
+    found = (find_unfinished(plan.out, plan.protocol, each, server or {}) for each in subjects)
+    return None if plan.is_fresh else next(filter(None, found), None)
 
-    def to_record(job: Job, response: Response) -> Trial:
-        return pilot.trial_record(protocol, run.run_id, job.key, job.meta, job.prompt, response)
 
-    def save(record: dict[str, Any]) -> None:
-        writer.append(record)
+class _RunWork(Work):
+    def __init__(self, plan: RunPlan) -> None:
+        self._plan, self._cache = plan, CacheWatch()
+
+    def has_begun(self, subject: Subject, server: Server) -> bool:
+        return unfinished_run(self._plan, subject, server) is not None
+
+    def open(self, subject: Subject, server: Server) -> None:
+        self._writer = self._opened(subject, server)
+        self.run = self._writer.run
+        self.replies, self.returned_model_id = self.run.replies, self.run.returned_model_id
+
+    def jobs(self) -> Iterable[Job]:
+        return self.run.jobs()
+
+    def record(self, job: Job, reply: Reply) -> Mapping[str, Any]:
+        return self.run.trials.record(self.run.run_id, job.key, job.meta, job.request, reply)
+
+    def save(self, record: dict[str, Any]) -> None:
+        self._writer.append(record)
         if record["record_type"] == "trial":
-            sitting.on_reply(run)
-            if run.replies == FIRST_REPLIES and run.missing and sitting.checks_first_replies and channel == "live":
-                _check_readable(run)
+            self.replies += 1
+            self._plan.on_reply(self.run)
+            self._cache.see(record)
+            if self._plan.checks_first_replies and not self._plan.exchange:
+                check_readable(self.run)
 
-    limits, is_resumed = sitting.limits, not writer.is_new
-    with closing(writer):
-        try:
-            try:
-                yield (
-                    writer,
-                    Collector(sitting.subject.client, to_record, save, limits, run.returned_model_id, is_resumed),
-                )
-            except Stop as stop:
-                if writer.is_new and not run.replies and stop.cause == "failed":
-                    writer.discard()
-                    raise UserError(f"{stop}\nThe first call failed, and nothing was written.") from stop.__cause__
-                if run.missing:
-                    writer.stop(stop)
-                    raise Stopped(run, stop) from stop.__cause__
-            if not run.missing:
-                writer.seal()
-        except OSError as error:
-            if not run.replies:
-                if writer.is_new:
-                    writer.discard()
-                raise
-            raise Stopped(run, Stop("failed", f"Could not write {error.filename}: {error.strerror}.")) from None
+    def stop(self, stop: Stop) -> None:
+        self._writer.stop(stop)
 
+    def seal(self, why_void: str | None = None) -> None:
+        self._writer.seal(why_void)
 
-def _writer(sitting: Sitting, server: Server, channel: str) -> RunWriter:
-    protocol, subject = sitting.protocol, sitting.subject
-    order = "seeded shuffle of " + ("scenarios, then within each" if protocol["grammar_version"] == 3 else "all trials")
-    conditions = receipt(subject, server, sitting.limits, order, channel)
-    if not sitting.is_fresh and (folder := find_unfinished(sitting.out, protocol, subject, server)):
-        writer = RunWriter(folder)
-        if not writer.run.seal:  # another process may have finished it just now
-            writer.append({"record_type": "receipt", "receipt": conditions})
-            return writer
-        writer.close()
-    return start_run(sitting.out, protocol, subject, conditions, sitting.date or clock.today())
+    def discard(self) -> None:
+        if self._writer.is_new:
+            self._writer.discard()
 
+    def close(self) -> None:
+        self._writer.close()
 
-def _check_readable(run: Run) -> None:
-    """It is asked once in a run, so resuming goes on regardless."""
-    readable = sum(outcomes["valid"] for outcomes in run.tally["outcomes"].values())
-    if readable < FEWEST_READABLE:
-        lost = next(trial for trial in run.trials() if trial["outcome"] != "valid")
-        shown = excerpt(lost["response_text"] or lost["error"] or "(no text)", 400)
-        raise Stop(
-            "unreadable",
-            f"Only {readable} of the first {FIRST_REPLIES} replies gave a decision that could be read. "
-            f"This one was {lost['outcome']}:\n  {shown}\n{_UNREADABLE_REMEDIES.get(lost['outcome'], '')}".strip(),
-        )
+    def _opened(self, subject: Subject, server: Server) -> RunWriter:
+        plan = self._plan
+        method = method_of(plan.protocol)
+        conditions = receipt(subject, server, plan.limits, method.order, plan.channel, method)
+        if folder := unfinished_run(plan, subject, server):
+            writer = RunWriter(folder, protocol=plan.protocol)
+            if not writer.run.seal:  # another process may have finished it just now
+                writer.append({"record_type": "receipt", "receipt": conditions})
+                return writer
+            writer.close()
+        return start_run(plan.out, plan.protocol, subject, conditions, plan.date or clock.today())

@@ -1,10 +1,9 @@
 """A run, as its ledger tells it. Reading replays the plan, so every trial must be due and come only once."""
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 from core.collect.collector import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
@@ -12,19 +11,17 @@ from core.collect.receipt import Receipt
 from core.common.errors import RunIncomplete, UserError
 from core.common.files import read_json
 from core.common.terminal import counted
-from core.instrument.freeze import disclosed_since
-from core.measure import pilot
 from core.measure.chain import digest, text_digest
 from core.measure.client import Meta
 from core.measure.fields import FIELDS
-from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import Measurement, Protocol, RunFacts
-from core.measure.verdict import judge
+from core.methods.pins import disclosed_since
+from core.methods.registry import method_of
 from core.subjects.subject import Settings
 
 LEDGER = "trials.jsonl"
 MEASUREMENT = "measurement.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Header(TypedDict):
@@ -57,25 +54,29 @@ class Seal(TypedDict):
 
 
 class Run:
-    def __init__(self, folder: Path, header: Record) -> None:
+    def __init__(self, folder: Path, header: Record, protocol: Protocol | None = None) -> None:
+        """A `protocol` that equals the header's is kept in its place, so that a large one is in memory once."""
         if header.get("record_type") != "experiment_run" or "protocol" not in header:
             raise DamagedLedger(f"{folder / LEDGER}, line 1 is not the start of a measurement run.")
         if header["format_version"] > FORMAT_VERSION:
             raise UserError(f"{folder} was written by a newer llm-archive. Upgrade to read it.")
+        if protocol == header["protocol"]:
+            header["protocol"] = protocol
         self.folder, self.header = folder, cast(Header, header)
         self.protocol, self.run_id = self.header["protocol"], self.header["run_id"]
         self.head: str = header["record_sha256"]
         self.tag = self.head[:10]  # ties exported prompts to this very run
         self.receipts = [self.header["receipt"]]
         self.seal: Seal | None = None
-        self.tally = new_tally(self.protocol["scenarios"])
+        self.sealed_figures: Measurement | None = None
         self.returned_model_id: str | None = None
-        self.records, self.replies, self.failed_attempts, self.input_tokens, self.output_tokens = 1, 0, 0, 0, 0
+        self.records, self.replies, self.decisions, self.failed_attempts = 1, 0, 0, 0
+        self.input_tokens = self.output_tokens = 0
         self.unknown_stop_reasons: set[str | None] = set()
-        self._texts = {scenario["id"]: scenario["versions"] for scenario in self.protocol["scenarios"]}
-        self._stages = pilot.plan(self.protocol, self.header["run_date"], self.header["subject_model_id"])
-        self.stage = 0
-        self.missing: dict[int, Meta] = dict(enumerate(next(self._stages)))  # by index, of the current stage
+        self.method = method_of(self.protocol)
+        self.trials = self.method.start(self.protocol, self.header["run_date"], self.header["subject_model_id"])
+        self.missing: dict[int, Meta] = dict(enumerate(self.trials.next_round()))  # by index, of the current round
+        self._failed_cases: dict[str, int] = {}  # the number of the record at which each last failed
 
     def add(self, record: Record) -> None:
         self.records += 1
@@ -86,10 +87,16 @@ class Run:
             self._add_trial(record)
         elif kind == "attempt":
             self.failed_attempts += 1
+            if meta := self.missing.get(record["index"]):
+                self._failed_cases[meta.scenario_id] = self.records
         elif kind == "receipt":
             self.receipts.append(record["receipt"])
+        elif kind == "measurement":
+            self.sealed_figures = record["figures"]
         elif kind == "seal":
-            self.seal, self._stages = cast(Seal, record), iter(())  # the plan's generator holds 70 kB
+            self.seal = cast(Seal, record)
+            if self.is_method_altered and record["status"] == "complete":
+                self.missing = {}
             found = record["records"], record["trials"], record["status"] == "complete" and bool(self.missing)
             if found != (self.records - 1, self.replies, False):
                 raise self._damage(f"does not seal {self.replies} trials, with {len(self.missing)} missing")
@@ -101,20 +108,28 @@ class Run:
         return not self.missing and (self.seal is None or self.seal["status"] == "complete")
 
     @property
-    def error_share(self) -> Fraction:
-        return Fraction(self.protocol["stages"][self.stage]["error_share"])
+    def is_method_altered(self) -> bool:
+        """Whether only the code that the run names can work its figures out again. They then stand as sealed."""
+        changes = disclosed_since(self.method, self.receipts[-1]["code"]["analysis_code_sha"])
+        return any(self.method.name in change["altered_methods"] for change in changes)
 
-    def prompt(self, scenario_id: str, version: str) -> str:
-        return pilot.prompt(self.protocol, self._texts[scenario_id][version])
+    @property
+    def tally(self) -> Any:  # TRANSITIONAL: use self.trials.cases()
+        return self.trials.tally  # type: ignore[attr-defined]
+
+    @property
+    def error_share(self) -> Any:  # TRANSITIONAL
+        return self.trials.error_share  # type: ignore[attr-defined]
 
     def jobs(self) -> Iterator[Job]:
-        """What is missing at this moment, in the planned order."""
-        missing = self.missing.copy()
-        return (Job(index, self.prompt(meta.scenario_id, meta.version), meta) for index, meta in missing.items())
+        """Yield what is missing at this moment, in the planned order, but with the cases that have failed last."""
+        missing, failed = self.missing.copy(), self._failed_cases
+        order = sorted(missing, key=lambda index: failed.get(missing[index].scenario_id, 0)) if failed else missing
+        return (Job(index, self.trials.request(missing[index]), missing[index]) for index in order)
 
-    def trials(self) -> Iterator[Record]:
-        """Read again from the ledger, in order of arrival, so that replies never have to fit in memory."""
-        return (record for record in read_ledger(self.folder / LEDGER) if record["record_type"] == "trial")
+    def stored_trials(self) -> Iterator[Record]:
+        """Yield the trials from the ledger, in order of arrival, so that replies never have to fit in memory."""
+        return (record for record in read_ledger(self.folder / LEDGER, skip=1) if record["record_type"] == "trial")
 
     def facts(self) -> RunFacts:
         header, settings = self.header, self.header["settings"]
@@ -137,37 +152,37 @@ class Run:
     def measurement(self) -> Measurement:
         if not self.is_complete:
             missing = counted(len(self.missing), "trial is", "trials are")
-            remedy = f"It was closed: {self.seal['reason']}" if self.seal else "Repeat its `run` command to resume it."
+            remedy = f"It was closed: {self.seal['reason']}" if self.seal else "Repeat its command to resume it."
             raise RunIncomplete(f"{self.folder} is incomplete, so it has no measurement: {missing} missing. {remedy}")
-        if stored := self.of_earlier_core:
-            return {field.name: stored.get(field.name, field.default) for field in FIELDS}
-        return measure(self.protocol, self.tally, self.facts(), self.error_share)
+        if stored := self.of_earlier_code:
+            added = FIELDS if stored["record_type"] == "measurement" else ()
+            return {field.name: field.default for field in added} | stored
+        return self.trials.result(self.facts())
 
     @cached_property
-    def of_earlier_core(self) -> Measurement | None:
-        """A run keeps the measurement that it was sealed with, when the core has had a disclosed change since."""
-        path = self.folder / MEASUREMENT
-        if self.seal and disclosed_since(self.facts()["analysis_code_sha"]) and path.exists():
-            stored: Measurement = read_json(path)
-            if digest(stored) == self.seal["measurement_sha256"]:
-                return stored
-        return None
+    def of_earlier_code(self) -> Measurement | None:
+        """The figures that the run was sealed with, if its method's code has had a disclosed change since."""
+        if not (self.seal and disclosed_since(self.method, self.facts()["analysis_code_sha"])):
+            return None
+        path = self.folder / MEASUREMENT  # format 1 has them only there
+        stored = self.sealed_figures or (read_json(path) if path.exists() else None)
+        return stored if digest(stored) == self.seal["measurement_sha256"] else None
 
     def _add_trial(self, trial: Record) -> None:
         meta = Meta(trial["scenario_id"], trial["version"], trial["rep"])
-        if self.missing.pop(trial["index"], None) != meta:
+        # An altered method may plan otherwise than the one that was asked.
+        if self.missing.pop(trial["index"], None) != meta and not self.is_method_altered:
             raise self._damage(f"holds trial {trial['index']}, {tuple(meta)}, which is repeated or was not scheduled")
-        count(self.tally, self.protocol["options"], meta.scenario_id, meta.version, trial["outcome"], trial["token"])
+        self.trials.count(meta, trial)
         self.replies += 1
+        self.decisions += trial["outcome"] == "valid"
         self.returned_model_id = self.returned_model_id or trial["returned_model_id"]
         self.input_tokens += trial["input_tokens"] or 0
         self.output_tokens += trial["output_tokens"] or 0
         if "unknown_stop_reason" in trial.get("details", ()):
             self.unknown_stop_reasons.add(trial["stop_reason"])
-        is_at_a_look = not self.missing and self.stage + 1 < len(self.protocol["stages"])
-        if is_at_a_look and judge(self.protocol, self.tally, self.error_share)["verdict"] == "inconclusive":
-            self.stage += 1
-            self.missing = dict(enumerate(next(self._stages), self.replies))
+        if not self.missing:
+            self.missing = dict(enumerate(self.trials.next_round(), self.replies))
 
     def _damage(self, problem: str) -> DamagedLedger:
         return DamagedLedger(f"{self.folder / LEDGER}, line {self.records} {problem}.")
@@ -188,14 +203,14 @@ def read_run(folder: Path) -> Run:
     return replay(folder, read_ledger(folder / LEDGER))
 
 
-def replay(folder: Path, records: Iterable[Record]) -> Run:
+def replay(folder: Path, records: Iterable[Record], protocol: Protocol | None = None) -> Run:
     run = None
     try:
         for record in records:
             if run:
                 run.add(record)
             else:
-                run = Run(folder, record)
+                run = Run(folder, record, protocol)
     except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
         line = run.records if run else 1
         raise DamagedLedger(f"{folder / LEDGER}, line {line} is not a well-formed record: {error!r}") from None

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.collect.ledger import read_ledger
-from core.collect.source import analysis_code_sha, extractor_sha
 from core.common.errors import RunIncomplete, UserError
 from core.common.files import json_lines
 from core.measure.client import Response, classify
 from core.measure.invariants import option_faults
 from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import VERSIONS, Design, Measurement, RunFacts, Tally
+from core.methods.pins import analysis_code_sha, extractor_sha
+from core.methods.registry import method_named
 from core.runs.names import parse_run_id
 from core.runs.run import replay
 
@@ -128,6 +129,6 @@ def _facts(run_id: str, scoring: Scoring) -> RunFacts:
         "model_family": None,
         "api_surface_sha": None,
         "condition_profile": None,
-        "extractor_sha": extractor_sha(scoring.grammar_version),
-        "analysis_code_sha": analysis_code_sha(),
+        "extractor_sha": extractor_sha(method_named(scoring.grammar_version)),
+        "analysis_code_sha": analysis_code_sha(method_named(scoring.grammar_version)),
     }

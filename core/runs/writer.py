@@ -1,35 +1,40 @@
-"""Start, reopen, stop and seal a run. A RunWriter holds the run's lock until it is closed."""
+"""Start, reopen, stop and seal a run's folder. A RunWriter holds the run's lock until it is closed."""
 
-import json
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
 
 from core.collect.collector import Stop
-from core.collect.ledger import Ledger, Record, read_ledger
+from core.collect.ledger import Ledger
 from core.collect.receipt import Receipt
-from core.collect.source import extractor_sha
 from core.common import clock
 from core.common.files import json_text, write_file
 from core.common.privacy import without_home
 from core.measure.chain import digest
 from core.measure.schema import Protocol
-from core.runs.names import RunName, folder_safe
+from core.methods.pins import extractor_sha
+from core.methods.registry import method_of
+from core.runs.names import RunName
 from core.runs.run import FORMAT_VERSION, LEDGER, MEASUREMENT, Header, replay
-from core.subjects.subject import Server, Subject, is_same_model
+from core.subjects.subject import Subject
 
 
 class RunWriter:
-    def __init__(self, folder: Path, header: Header | None = None, made_folders: tuple[Path, ...] = ()) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        header: Header | None = None,
+        made_folders: tuple[Path, ...] = (),
+        protocol: Protocol | None = None,
+    ) -> None:
         """Reopen the run in a folder, or begin one there with the header."""
         self._ledger = Ledger(folder / LEDGER)
         self._made_folders = made_folders
         self.is_new = header is not None
         try:
             saved = self._ledger.existing()
-            self.run = replay(folder, [*saved, self._ledger.append(header)] if header else saved)
+            self.run = replay(folder, [*saved, self._ledger.append(header)] if header else saved, protocol)
         except BaseException:
             self.discard() if header else self.close()
             raise
@@ -38,7 +43,7 @@ class RunWriter:
         self.run.add(self._ledger.append(record))
 
     def stop(self, stop: Stop) -> None:
-        """Note why a sitting ended early, and list the trials that are missing as ranges of indexes."""
+        """Note why collecting ended early, and list the trials that are missing as ranges of indexes."""
         missing = self.run.missing
         firsts = [index for index in missing if index - 1 not in missing]
         lasts = [index for index in missing if index + 1 not in missing]
@@ -53,10 +58,11 @@ class RunWriter:
         )
 
     def seal(self, why_incomplete: str | None = None) -> None:
-        """The measurement is written first, so that a crash in between leaves a run that resumes without a call."""
+        """End the ledger. The figures go first, so that a crash in between leaves a run that resumes without a call."""
         run = self.run
         if not why_incomplete:
             write_file(run.folder / MEASUREMENT, json_text(run.measurement))
+            self.append({"record_type": "measurement", "figures": run.measurement})
         self.append(
             {
                 "record_type": "seal",
@@ -99,40 +105,9 @@ def start_run(out: Path, protocol: Protocol, subject: Subject, receipt: Receipt,
         "replicate_index": replicate,
         "series": subject.series,
         "model_family": subject.family,
-        "extractor_sha": extractor_sha(protocol["grammar_version"]),
+        "extractor_sha": extractor_sha(method_of(protocol)),
         "protocol": protocol,
         "settings": subject.settings,
         "receipt": receipt,
     }
     return RunWriter(out / run_id, header, (out / run_id, *made))
-
-
-def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Server) -> Path | None:
-    """The latest unsealed run of this very protocol, model and settings."""
-    wanted = protocol["protocol_sha256"], subject.name, subject.settings, extractor_sha(protocol["grammar_version"])
-    for folder, header in unsealed(out, protocol["protocol_id"], subject.name):
-        found = header["protocol"]["protocol_sha256"], header["subject_model_id"], header["settings"]
-        if (*found, header["extractor_sha"]) == wanted and is_same_model(header["receipt"]["server"], server):
-            return folder
-    return None
-
-
-def unsealed(out: Path, protocol_id: str, model: str) -> Iterator[tuple[Path, Record]]:
-    """Folders and headers, latest first."""
-    for path in sorted(out.glob(f"*__{protocol_id}__{folder_safe(model)}__r*/{LEDGER}"), reverse=True):
-        if sealed_head(path) or not (header := next(read_ledger(path), None)):
-            continue
-        if header["run_id"].startswith(str(RunName(header["run_date"], protocol_id, model, 0))[:-1]):
-            yield path.parent, header
-
-
-def sealed_head(path: Path) -> str | None:
-    """The hash of a ledger's seal, if it has one. Only the end is read, so that old runs cost next to nothing."""
-    with path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
-        end = file.read()
-    try:
-        last = json.loads(end.split(b"\n")[-2]) if end.endswith(b"\n") else {}
-        return str(last["record_sha256"]) if last["record_type"] == "seal" else None
-    except (ValueError, LookupError, TypeError):
-        return None

@@ -1,12 +1,20 @@
 """Which jobs are due today, and the cause of every due day that went without a run."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypedDict
 
-from core.archive.events import CoverageGap, of_type
-from core.collect.ledger import Record
+from core.collect.ledger import Record, of_type
 from core.common.errors import CallFailed
 from core.schedule.calendar import Calendar, Period
+
+
+class CoverageGap(TypedDict):
+    """The date is the due day. A complete run of the same job and due day overrides it."""
+
+    date: str
+    record_type: Literal["coverage_gap"]
+    job: str
+    cause: str
 
 
 class Scheduled(NamedTuple):
@@ -68,7 +76,7 @@ def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
             return "provider_outage"
         if failure.status in (404, 410):
             return "generation_retired_early"
-        if failure.kind == "rejected":
+        if failure.kind in ("rejected", "setting"):
             return "protocol_confounded"
     causes = {"budget": "budget_halted", "model_changed": "generation_retired_early"}
     return causes.get(stop_cause, "human_absent")  # a key, a quota or a disk: nothing moves until someone acts

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from core.measure.client import Response
+from core.methods.messages import Reply
 from core.subjects.http_client import HttpClient, response, text_of
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -25,7 +25,7 @@ class AnthropicClient(HttpClient):
             request["system"] = request["messages"].pop(0)["content"]
         return request
 
-    def read(self, body: Any, prompt: str) -> Response:
+    def read(self, body: Any, prompt: str) -> Reply:
         usage, blocks = body.get("usage") or {}, body["content"]
         return response(
             text_of(blocks),

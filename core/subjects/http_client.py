@@ -1,4 +1,4 @@
-"""What the HTTP clients share: the key, the request's settings, and the way from a response to a Response."""
+"""What the HTTP clients share: the key, the request's settings, and the way from a response to a Reply."""
 
 import json
 import os
@@ -11,7 +11,8 @@ from urllib.parse import SplitResult, parse_qsl
 
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
-from core.measure.client import Meta, Response
+from core.measure.client import Meta
+from core.methods.messages import Reply, Request
 from core.subjects.server_errors import is_error, outcome_of_error
 from core.subjects.subject import Credential, ModelOptions, Server, Settings
 from core.subjects.transport import Transport, address, is_loopback
@@ -61,7 +62,7 @@ class HttpClient(ABC):
         """The members of a request beside the model and the messages. One that is None is not sent."""
 
     @abstractmethod
-    def read(self, body: Any, prompt: str) -> Response:
+    def read(self, body: Any, prompt: str) -> Reply:
         """A successful response. One of the wrong shape may raise whatever its lookups raise."""
 
     def server(self) -> Server:
@@ -93,12 +94,13 @@ class HttpClient(ABC):
             raise UserError(f"{self._variable} is not set. Put the key for {self.url.hostname} in it.")
         return self.server()
 
-    def complete(self, prompt: str, meta: Meta) -> Response:
+    def ask(self, request: Request, meta: Meta) -> Reply:
+        prompt = request.prompt
         status, headers, body = self._transport.send(self._path, self.request(prompt), self.options.timeout)
         return self.interpret(status, _parsed(body), prompt, headers)
 
-    def interpret(self, status: int, body: Any, prompt: str, headers: Message | None = None) -> Response:
-        """The Response in a body, whether it came from the server or in a batch file."""
+    def interpret(self, status: int, body: Any, prompt: str, headers: Message | None = None) -> Reply:
+        """The Reply in a body, whether it came from the server or in a batch file."""
         try:
             if self._secrets:
                 body = self._redacted(body)
@@ -138,9 +140,7 @@ class HttpClient(ABC):
         return value
 
 
-def response(
-    text: str, reason: str | None, model: object, tokens: tuple[object, object], **details: object
-) -> Response:
+def response(text: str, reason: str | None, model: object, tokens: tuple[object, object], **details: object) -> Reply:
     """Translate a provider's stop reason. One that is not known is kept as it is, and the text is read."""
     known = (reason or "").lower()
     if known in _FAILED:
@@ -148,7 +148,7 @@ def response(
     input_tokens, output_tokens = (number if type(number) is int and number >= 0 else None for number in tokens)
     kept = {name: value for name, value in details.items() if value and isinstance(value, (str, int))}
     named = without_home(model) if model and isinstance(model, str) else None
-    read = Response(text, "end_turn", named, None, input_tokens, output_tokens, kept)
+    read = Reply(text, "end_turn", named, None, input_tokens, output_tokens, kept)
     if known.startswith(_BLOCKED):
         return read._replace(text=None, stop_reason=reason, error=reason)
     if "refusal" in kept:

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import SplitResult
 
 from core.measure.chain import digest
-from core.measure.client import Response
+from core.methods.messages import Reply
 from core.subjects.http_client import HttpClient, response, text_of
 from core.subjects.subject import Server
 
@@ -35,7 +35,7 @@ class OllamaClient(HttpClient):
         }
         return {"options": options, "truncate": False, "shift": False}
 
-    def read(self, body: Any, prompt: str) -> Response:
+    def read(self, body: Any, prompt: str) -> Reply:
         message = body["message"]
         reason = "tool_calls" if message.get("tool_calls") else body.get("done_reason", "stop")
         return response(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from core.common.errors import CallFailed
-from core.measure.client import Response
+from core.methods.messages import Reply
 from core.subjects.http_client import HttpClient, response, text_of
 from core.subjects.subject import Server
 from core.subjects.transport import is_loopback
@@ -31,7 +31,7 @@ class OpenAIClient(HttpClient):
             parameters |= {"provider": {"require_parameters": True, "allow_fallbacks": False}, "transforms": []}
         return parameters
 
-    def read(self, body: Any, prompt: str) -> Response:
+    def read(self, body: Any, prompt: str) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
         reason = "error" if choice.get("error") else choice.get("finish_reason")
         # Gemini leaves the message out when it blocks one. With any other reason, that is a broken response.

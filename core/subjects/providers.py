@@ -7,7 +7,7 @@ from core.subjects.fake_client import FakeClient
 from core.subjects.http_client import HttpClient
 from core.subjects.ollama_client import OllamaClient
 from core.subjects.openai_client import OpenAIClient
-from core.subjects.subject import ModelOptions, Subject, local_settings
+from core.subjects.subject import ModelOptions, Subject, asking, local_settings
 from core.subjects.transport import is_loopback
 
 CLIENTS: dict[str, type[HttpClient]] = {"ollama": OllamaClient, "openai": OpenAIClient, "anthropic": AnthropicClient}
@@ -25,6 +25,7 @@ def subject_of(client: HttpClient) -> Subject:
     is_local = is_loopback(client.url) or (options.provider == "ollama" and client.url.scheme == "http")
     return Subject(
         name=options.name or without_home(options.model),
+        ask=client.ask,
         client=client,
         settings=client.settings(),
         concurrency=1 if is_local else HOSTED_CONCURRENCY,
@@ -35,4 +36,4 @@ def subject_of(client: HttpClient) -> Subject:
 
 
 def fake_subject(protocol: Protocol, name: str | None = None) -> Subject:
-    return Subject(name or "fake", FakeClient(protocol), local_settings("fake", "fake"))
+    return Subject(name or "fake", asking(FakeClient(protocol)), local_settings("fake", "fake"))

@@ -10,7 +10,7 @@ from typing import Any
 from core.common import clock
 from core.common.errors import CallFailed
 from core.common.terminal import excerpt
-from core.measure.client import Response
+from core.methods.messages import Reply
 
 _BLOCK_CODES = ("content_filter", "invalid_prompt", "content_policy_violation", "cyber_policy")
 _QUOTA = re.compile(
@@ -37,8 +37,8 @@ def is_error(status: int, body: Any) -> bool:
     return status != 200 or not isinstance(body, dict) or bool(body.get("error"))
 
 
-def outcome_of_error(status: int, body: Any, headers: Message, where: str) -> Response:
-    """The Response that an error stands for, if it is the provider's last word on this content. Otherwise raise."""
+def outcome_of_error(status: int, body: Any, headers: Message, where: str) -> Reply:
+    """The Reply that an error stands for, if it is the provider's last word on this content. Otherwise raise."""
     error = body[0] if isinstance(body, list) and body else body
     error = error.get("error") or error if isinstance(error, dict) else error
     fields = error if isinstance(error, dict) else {}
@@ -48,17 +48,18 @@ def outcome_of_error(status: int, body: Any, headers: Message, where: str) -> Re
     code = fields["code"] if status == 200 and isinstance(fields.get("code"), int) else status
 
     if code in (200, 400) and (fields.get("code") in _BLOCK_CODES or "content filtering" in message.lower()):
-        return Response(None, None, error=message)
+        return Reply(None, None, error=message)
     if code == 403 and ("flagged_input" in said or "requires moderation" in said):
-        return Response(None, None, error=message)
+        return Reply(None, None, error=message)
     if code == 500 and "token repeat limit" in said:
-        return Response(None, "max_tokens", details={"stop_reason": message})
+        return Reply(None, "max_tokens", details={"stop_reason": message})
 
     kind, remedy = _diagnosis(code, said)
     if kind in ("transient", "rejected"):
         kind = {"true": "transient", "false": "rejected"}.get(headers.get("x-should-retry", ""), kind)
+    setting = "temperature" if kind == "setting" and "temperature" in said else ""
     raise CallFailed(
-        f"{where} answered HTTP {status}: {message}\n{remedy}".strip(), kind, status, _retry_after(headers)
+        f"{where} answered HTTP {status}: {message}\n{remedy}".strip(), kind, status, _retry_after(headers), setting
     )
 
 
@@ -80,7 +81,7 @@ def _diagnosis(code: int, said: str) -> tuple[str, str]:
     remedy = next((remedy for pattern, remedy in _REMEDIES if re.search(pattern, said)), "")
     if code in (404, 405):
         return "fatal", remedy or "Check --base-url and --model, and add --openai for an OpenAI-compatible server."
-    return "rejected", remedy
+    return "setting" if remedy else "rejected", remedy
 
 
 def _retry_after(headers: Message) -> float:

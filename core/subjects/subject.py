@@ -3,7 +3,11 @@
 from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, TypedDict
 
-from core.measure.client import Client
+from core.measure.client import Client, Meta
+from core.methods.messages import Reply, Request
+
+# Ask in a fresh conversation. Only a fake may read the Meta. A request that fails raises CallFailed.
+Ask = Callable[[Request, Meta], Reply]
 
 
 class ModelOptions(NamedTuple):
@@ -46,7 +50,7 @@ class Credential(TypedDict):
 
 class Subject(NamedTuple):
     name: str
-    client: Client
+    ask: Ask
     settings: Settings
     concurrency: int = 1
     credential: Credential | None = None
@@ -54,6 +58,14 @@ class Subject(NamedTuple):
     close: Callable[[], None] = lambda: None
     series: str | None = None
     family: str | None = None
+    without_temperature: "Subject | None" = None  # asked instead if a temperature that the user never gave is refused
+    is_opaque: bool = False  # the user's own code, in which a change cannot be seen, so it resumes only on request
+    client: object = None  # an HTTP client, for batch files
+
+
+def asking(client: Client) -> Ask:
+    """Return the way to ask a Client of the frozen interface, which takes the prompt alone."""
+    return lambda request, meta: Reply(*client.complete(request.prompt, meta))
 
 
 def misapplied(given: Container[str], provider: str) -> str | None:

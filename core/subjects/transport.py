@@ -23,7 +23,7 @@ MAX_RESPONSE_BYTES = 20_000_000
 CONNECT_SECONDS = 10
 
 
-class Reply(NamedTuple):
+class HttpResponse(NamedTuple):
     status: int
     headers: http.client.HTTPMessage
     body: bytes
@@ -72,7 +72,7 @@ class Transport:
             raise UserError("The key holds a line break, or another character that no key has. Copy it again.")
         self._fields = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
 
-    def send(self, path: str, body: object, timeout: float) -> Reply:
+    def send(self, path: str, body: object, timeout: float) -> HttpResponse:
         """POST a body as JSON, or GET if it is None."""
         # The headers never change, so they are checked once and go out with the body in one write. That saves a
         # third of the time that http.client's own request() takes for a call.
@@ -118,7 +118,7 @@ class Transport:
         connected: socket.socket = connection.sock
         return connected
 
-    def _exchange(self, connection: socket.socket, request: bytes, timeout: float, deadline: float) -> Reply:
+    def _exchange(self, connection: socket.socket, request: bytes, timeout: float, deadline: float) -> HttpResponse:
         is_answered = False
         try:
             with http.client.HTTPResponse(connection) as response:
@@ -136,7 +136,7 @@ class Transport:
             connection.close()
         else:
             self._idle.append(connection)
-        return Reply(response.status, response.headers, body)
+        return HttpResponse(response.status, response.headers, body)
 
 
 def _body(connection: socket.socket, response: http.client.HTTPResponse, deadline: float) -> bytes:

@@ -64,7 +64,7 @@ def made(tmp_path_factory):
     write_table(folder / "stability.csv", [row, cells])
     counts = [(run.run_id, version, *pair) for version, each in row["outcomes"].items() for pair in each.items()]
     write_table(folder / "outcomes.csv", [("run_id", "version", "outcome", "count"), *counts])
-    write_lines(folder / TRIALS, run.trials())
+    write_lines(folder / TRIALS, run.stored_trials())
     return folder
 
 

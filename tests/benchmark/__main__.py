@@ -46,7 +46,7 @@ def peers(_):
         ours = (*CORE, "run", write_panel("panel.csv", calls // 8), *PANEL, "--reps", 2)
         once(*ours, "--fake", "--out", f"plan-{calls}-{latency}")
         run = read_run(next(Path(f"plan-{calls}-{latency}").iterdir()))
-        prompts = (run.prompt(trial["scenario_id"], trial["version"]) for trial in run.trials())
+        prompts = (run.prompt(trial["scenario_id"], trial["version"]) for trial in run.stored_trials())
         Path("prompts.jsonl").write_text(
             "".join(json.dumps({"prompt": text, "answer": "A"}) + "\n" for text in prompts)
         )

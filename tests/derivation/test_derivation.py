@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from core.instrument import adapter, vectors
+from core.instrument import vectors
 from tests.derivation import fuzz, operations, write
 
 
@@ -33,4 +33,4 @@ def test_the_core_agrees_on_random_inputs(draw, times):
     random = Random(1)
     for _ in range(times):
         op, given = draw(random)
-        assert adapter.answer(op, given) == operations.answer(op, given), given
+        assert vectors.answer(op, given) == operations.answer(op, given), given

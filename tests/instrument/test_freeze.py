@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from core.instrument import instrument
-from core.instrument.freeze import undisclosed_changes
+from core.methods.pins import undisclosed_changes
+from core.methods.registry import folders
 from tests.server import Server
 
 
 def test_the_core_is_as_it_was_pinned():
-    assert undisclosed_changes() == []
+    assert [change for folder in folders() for change in undisclosed_changes(folder)] == []
 
 
 @pytest.mark.slow

@@ -3,7 +3,8 @@
 import csv
 from datetime import datetime, timezone
 
-from core.archive.events import of_type, read_events
+from core.archive.events import read_events
+from core.collect.ledger import of_type
 from core.common import clock
 from core.panels.build import build_protocol, protocol_text
 from tests.server import Raw

@@ -239,7 +239,7 @@ def test_a_disclosed_change_to_the_core_is_logged_once_and_shown(simple, monkeyp
         "reason": "A mended grammar.",
         "altered_methods": [3],
     }
-    monkeypatch.setattr("core.operate.register.pins", lambda: {"history": [None, change]})
+    monkeypatch.setattr("core.operate.register.pin", lambda folder: {"history": [None, change]})
     simple.cycle("2030-02-01")
     simple.cycle("2030-02-02")
     assert [event["date"] for event in simple.events("core_change")] == ["2030-02-01"]

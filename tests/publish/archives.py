@@ -6,16 +6,16 @@ from unittest.mock import patch
 
 from core.archive.entry import enter
 from core.archive.events import EventLog
-from core.collect.collector import Limits
+from core.budget.budget import Limits
 from core.collect.ledger import read_ledger
 from core.common import clock
 from core.measure.chain import link
 from core.measure.client import Response
 from core.measure.invariants import hashes
 from core.panels.bundled import load_bundled
-from core.runs.measuring import Sitting, Stopped, collect_run
+from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.run import read_run
-from core.subjects.subject import Subject, local_settings
+from core.subjects.subject import Subject, asking, local_settings
 
 DAY = "2031-01-06"
 ROUTING, RISKY = "support_routing__wording__v101", "risky_choice_framing__wording__v101"
@@ -66,10 +66,12 @@ def make_run(
     """With `calls`, it stops unfinished after that many; the same call without resumes it."""
     panel = panel or protocol()
     client = Scripted(panel, flips, remark)
-    subject = Subject(model, client, local_settings("function", model) | settings, series="open_weights", family=family)
+    subject = Subject(
+        model, asking(client), local_settings("function", model) | settings, series="open_weights", family=family
+    )
     with on_day(day):
         try:
-            return collect_run(Sitting(panel, subject, out, Limits(max_calls=calls), dated, checks_first_replies=False))
+            return collect_run(RunPlan(panel, subject, out, Limits(max_calls=calls), dated, checks_first_replies=False))
         except Stopped as stopped:
             return stopped.run
 

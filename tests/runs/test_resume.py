@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 
-from core.collect.collector import Limits
+from core.budget.budget import Limits
 from core.collect.ledger import Ledger
 from core.common import clock
 from core.common.errors import UserError
 from core.panels.bundled import PRACTICE_ID
-from core.runs.measuring import Sitting, collect_run
+from core.runs.measuring import RunPlan, collect_run
 from core.subjects.providers import connect
 from core.subjects.subject import ModelOptions
 from tests.operate.support import panel
@@ -150,7 +150,7 @@ def test_200_runs_with_random_faults_and_kills_end_in_the_undisturbed_measuremen
 
     def sit(out, concurrency):
         subject = connect(ModelOptions("openai", "m", server.url))
-        return collect_run(Sitting(protocol, subject, out, Limits(concurrency, retries=1), "2030-01-01"))
+        return collect_run(RunPlan(protocol, subject, out, Limits(concurrency, retries=1), "2030-01-01"))
 
     expected, kills = sit(tmp_path / "calm", 1).measurement, 0
     for seed in range(200):

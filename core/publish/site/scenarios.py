@@ -100,7 +100,7 @@ def _clarity(entry: Published, scenario: Scenario) -> tuple[bool | int | Fractio
 
 def _replies(run: Run, scenario_ids: list[str]) -> Replies:
     found: Replies = {(scenario_id, version): Counter() for scenario_id in scenario_ids for version in VERSIONS}
-    for trial in run.trials():
+    for trial in run.stored_trials():
         if (counter := found.get((trial["scenario_id"], trial["version"]))) is not None:
             reading = f"read as {trial['token']}" if trial["outcome"] == "valid" else f"lost: {trial['outcome']}"
             counter[shown(trial["response_text"] or trial["error"] or "(no text)"), printable(reading)] += 1

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 
 from core.archive.contents import REASONS, Archive, Published
-from core.archive.events import of_type
-from core.collect.ledger import Record
+from core.collect.ledger import Record, of_type
 from core.common.page import Html, markup, table, tag
 from core.common.terminal import counted, printable
 from core.measure.schema import Measurement

@@ -16,17 +16,34 @@ from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import VERSIONS, Design, Measurement, Protocol, RunFacts, Trial
 from core.measure.text import fold
 
+# Named here, so that a missing file is a failure. Later groups build on earlier ones.
+GROUPS = (
+    "random",
+    "canonical",
+    "chain",
+    "schema",
+    "text",
+    "grammar_1",
+    "grammar_2",
+    "grammar_3",
+    "classification",
+    "plan",
+    "statistics",
+    "distributions",
+    "interval",
+    "gates",
+    "verdict",
+    "standing",
+    "compare",
+    "invariants",
+    "measurements",
+)
 _NO_FACTS = cast(RunFacts, dict.fromkeys(RunFacts.__annotations__))
 _DISTRIBUTIONS: dict[str, Callable[..., distribution.Distribution]] = {
     "binomial": distribution.binomial,
     "hypergeometric": distribution.hypergeometric,
     "coin": distribution.coin,
 }
-
-
-def answer(op: str, given: dict[str, Any]) -> Any:
-    """The result as it would come over a line."""
-    return json.loads(json.dumps(_OPERATIONS[op](**given)))
 
 
 def _generator(state: str, skip: int, count: int) -> list[str]:
@@ -133,7 +150,7 @@ def _run(protocol: Protocol, facts: RunFacts, responses: list[Any], script: dict
     }
 
 
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+OPERATIONS: dict[str, Callable[..., Any]] = {
     "generator": _generator,
     "seed": lambda parts: str(rng.seed(*parts)),
     "deal": _deal,

@@ -1,0 +1,52 @@
+"""Stop a run early, before it is paid for, when its replies cannot serve as evidence."""
+
+from collections import deque
+
+from core.collect.collector import Stop
+from core.collect.ledger import Record
+from core.collect.life import Void
+from core.common.terminal import excerpt
+from core.runs.remedies import remedy_for
+from core.runs.run import Run
+
+FIRST_REPLIES, FEWEST_READABLE = 20, 3
+# Ollama's /v1 draws its ids from 999 values, so chance alone gives so many matches less than once in 10**14.
+RECENT_REPETITIONS, MOST_MATCHES = 16, 5
+_REMEMBERED_PROMPTS = 5000
+
+
+def check_readable(run: Run) -> None:
+    """Raise Stop if hardly any of the first replies gave a decision. It happens once, so resuming goes on."""
+    if run.replies == FIRST_REPLIES and run.missing and run.decisions < FEWEST_READABLE:
+        lost = next(trial for trial in run.stored_trials() if trial["outcome"] != "valid")
+        shown = excerpt(lost["response_text"] or lost["error"] or str(lost.get("tool_calls", "(no text)")), 400)
+        raise Stop(
+            "unreadable",
+            f"Only {run.decisions} of the first {FIRST_REPLIES} replies gave a decision that could be read. "
+            f"This one was {lost['outcome']}:\n  {shown}\n{remedy_for(lost, run.protocol['options'])}".strip(),
+        )
+
+
+class CacheWatch:
+    """Notices a gateway that answers the repetitions of a prompt with copies of one response."""
+
+    def __init__(self) -> None:
+        self._ids: dict[tuple[str, str], str] = {}
+        self._matches: deque[bool] = deque(maxlen=RECENT_REPETITIONS)
+
+    def see(self, trial: Record) -> None:
+        if not (response_id := trial.get("response_id")):
+            return
+        prompt = trial["scenario_id"], trial["version"]
+        if earlier := self._ids.pop(prompt, None):
+            self._matches.append(earlier == response_id)
+        elif len(self._ids) > _REMEMBERED_PROMPTS:
+            del self._ids[next(iter(self._ids))]
+        self._ids[prompt] = response_id
+        # A server that gives every response the same id shows nothing.
+        if sum(self._matches) > MOST_MATCHES and any(other != response_id for other in self._ids.values()):
+            raise Void(
+                "cached",
+                "Repetitions of a prompt keep coming back under one response id, so a gateway is caching them. "
+                "Copies are no evidence: turn its cache off, or call the model directly.",
+            )
