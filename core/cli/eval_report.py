@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE, UserError
-from core.common.files import json_text, read_json, write_file
+from core.common.files import json_text, parse_json, read_json, write_file
 from core.common.terminal import note, printable, say
-from core.llm_eval.benchmark import BUNDLED, Benchmark, other_policy, read_benchmark
+from core.llm_eval.benchmark import BUNDLED, Benchmark, Policy, other_policy, read_benchmark
 from core.llm_eval.formats import FORMATS, rendered
 from core.llm_eval.json_value import MAX_BYTES, SCHEMA_VERSION
 from core.llm_eval.run_file import run_from
@@ -67,6 +67,8 @@ def refuse_aliases(outputs: list[Path], inputs: list[Path]) -> None:
 def _add_report_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--policy", metavar="FILE", type=Path, help="thresholds to use in place of the benchmark's")
+    text = "one such threshold, as in minimum_pass_rate=0.95; null lifts a ceiling"
+    add("--threshold", metavar="NAME=VALUE", action="append", default=[], help=text)
     add("--format", choices=FORMATS, default="text", help="default: text")
     add("--output", metavar="FILE", type=Path, help="where the report goes (default: standard output)")
     add("--require-candidate", action="store_true", help="exit 1 unless a configuration meets the rules")
@@ -121,8 +123,7 @@ def _is_own_work(path: Path) -> bool:
 def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int:
     from core.llm_eval.report import report_of
 
-    policy = other_policy(read_json(args.policy, MAX_BYTES), str(args.policy), benchmark) if args.policy else None
-    report = report_of(benchmark, run_from(run, source, benchmark), policy)
+    report = report_of(benchmark, run_from(run, source, benchmark), _policy(args, benchmark))
     content = rendered(report, args.format)
     if args.output:
         write_file(args.output, content)
@@ -134,6 +135,20 @@ def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int
         note("No configuration meets the rules.")
         return CHECK_FAILED
     return DONE
+
+
+def _policy(args: Namespace, benchmark: Benchmark) -> Policy:
+    """Return the benchmark's thresholds, as --policy and then --threshold replace them."""
+    if args.policy:
+        policy = other_policy(read_json(args.policy, MAX_BYTES), str(args.policy), benchmark)
+        benchmark = benchmark._replace(policy=policy)
+    thresholds = {}
+    for name, _, text in (given.partition("=") for given in args.threshold):
+        try:
+            thresholds[name] = parse_json(text, name)
+        except UserError:
+            raise UserError(f"--threshold {name} needs a number or null, as in minimum_pass_rate=0.95.") from None
+    return other_policy(thresholds, "--threshold", benchmark)
 
 
 def _with_json_errors(action: Callable[[Namespace], int], args: Namespace) -> int:
@@ -148,5 +163,5 @@ def _with_json_errors(action: Callable[[Namespace], int], args: Namespace) -> in
 
 
 def _print_utf8(content: str) -> None:
-    """These formats are UTF-8 whatever the console's encoding is. In JSON, an escape keeps its value."""
+    """Print as UTF-8, whatever the console's encoding is. In JSON, an escape keeps its value."""
     sys.stdout.buffer.write(utf8(printable(content)))

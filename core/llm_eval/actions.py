@@ -9,71 +9,75 @@ from typing import Any
 from core.common.errors import UserError
 from core.common.files import json_text, parse_json, read_text
 from core.llm_eval import editor
-from core.llm_eval.benchmark import BUNDLED, benchmark_from, other_policy, read_benchmark
+from core.llm_eval.benchmark import BUNDLED, MAX_CASES, benchmark_from, other_policy, read_benchmark
 from core.llm_eval.demo import demo_run
 from core.llm_eval.formats import FORMATS, rendered
 from core.llm_eval.html_report import report_markup
-from core.llm_eval.json_value import MAX_BYTES, Invalid, JsonValue, document
+from core.llm_eval.json_value import MAX_BYTES, JsonValue, document
 from core.llm_eval.report import report_of
 from core.llm_eval.report_fields import Report
-from core.llm_eval.run_file import run_from
-from core.measure.chain import utf8
+from core.llm_eval.run_file import OtherBenchmark, run_from
+from core.llm_eval.wording import as_json, headline
+from core.measure.chain import digest, utf8
 
-POLICY_FILE = "policy.json"
 Reply = dict[str, Any]
 
 
 def examples(request: JsonValue) -> Reply:
-    return {"benchmark": read_text(BUNDLED), "run": json_text(demo_run(read_benchmark(), "comparison"))}
+    run = json_text(demo_run(read_benchmark(), "comparison"))
+    return {
+        "benchmark": {"name": "benchmark.json", "text": read_text(BUNDLED), "is_example": True},
+        "run": {"name": "demo-run.json", "text": run, "is_example": True},
+    }
+
+
+def form(request: JsonValue) -> Reply:
+    return {"markup": editor.form(editor.draft(*_file(request["file"]), request["added"].integer(0, MAX_CASES)))}
 
 
 def edit(request: JsonValue) -> Reply:
-    """The benchmark after what was typed, with its fingerprint or its first fault. A `change` also redraws the form."""
-    text, name = _file(request["benchmark"])
-    value = editor.editable(text, name)
-    is_edited = editor.apply(value, _typed(request["typed"]), name)
-    change = request["change"].one_of(("none", "open", "add", "remove"))
-    if change == "add":
-        editor.add_case(value)
-    elif change == "remove":
-        editor.remove_case(value, request["index"].integer(0, len(value["cases"]) - 1))
-    is_edited |= change in ("add", "remove")
-    reply: Reply = {"is_edited": is_edited, "form": None if change == "none" else editor.form(value)}
-    try:
-        reply["fingerprint"] = benchmark_from(value, name).sha256
-    except Invalid as fault:
-        reply |= {"fault": f"{fault.path} {fault.problem}.", "path": fault.path}
-    return reply | {"text": json_text(value) if is_edited else text}
-
-
-def command(request: JsonValue) -> Reply:
-    """The command that gives the same report, and the policy file that it names."""
-    form = request["format"].one_of(FORMATS)
-    thresholds = editor.thresholds(_typed(request["thresholds"]), POLICY_FILE)
-    words = ["llm-eval", "evaluate", _argument(request["run"])]
-    if request["benchmark"].is_set:
-        words += ["--benchmark", _argument(request["benchmark"])]
-    if thresholds:
-        words += ["--policy", POLICY_FILE]
-    words += ["--format", form, "--output", FORMATS[form]]
-    line = subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
-    return {"command": line, "policy": {"name": POLICY_FILE, "text": json_text(thresholds)} if thresholds else None}
+    """Return the benchmark as edited, with its fingerprint and what is wrong with it."""
+    text, name = _file(request["file"])
+    value = editor.draft(text, name, request["added"].integer(0, MAX_CASES))
+    removed = {index.integer(0, 2 * MAX_CASES) for index in request["removed"].items()}
+    complaints = editor.apply_edits(value, _typed(request["typed"]), removed)
+    fingerprint = digest(value)
+    # The name changes with the content, so that a copied command cannot pick up an earlier download.
+    edited = {"name": f"benchmark-{fingerprint[:8]}.json", "text": json_text(value), "is_edited": True}
+    return {
+        "file": request["file"].value if fingerprint == digest(parse_json(text, name)) else edited,
+        "fingerprint": fingerprint,
+        "cases": len(value["cases"]),
+        "thresholds": {key: as_json(threshold) for key, threshold in value["policy"].items()},
+        "complaints": complaints,
+    }
 
 
 def evaluate(request: JsonValue) -> Reply:
+    """Return the report and the commands that give it, or what is wrong with the thresholds."""
     benchmark = benchmark_from(*_parsed(request["benchmark"]))
-    policy = other_policy(editor.thresholds(_typed(request["thresholds"]), POLICY_FILE), POLICY_FILE, benchmark)
-    return _shown(report_of(benchmark, run_from(*_parsed(request["run"]), benchmark), policy), request["format"])
+    try:
+        run = run_from(*_parsed(request["run"]), benchmark)
+    except OtherBenchmark:
+        raise UserError(
+            f"{request['run']['name'].value} was made for another benchmark. Import that one in step 1, or undo your "
+            "edits: any edit makes another benchmark. To change only thresholds, use “Try other thresholds”."
+        ) from None
+    thresholds, complaints = editor.read_thresholds(_typed(request["thresholds"]), benchmark)
+    if complaints:
+        return {"complaints": complaints}
+    report = report_of(benchmark, run, other_policy(thresholds, "", benchmark))
+    return _shown(report, request["format"]) | {"complaints": [], "commands": _commands(request, thresholds)}
 
 
 def saved(request: JsonValue) -> Reply:
-    """A report is shown as it was saved. It is not graded again, so it needs only to be fit to show."""
-    name = request["report"]["name"].text()
+    """Return a saved report as it is. It is not graded again, so it needs only to be fit to show."""
+    text, name = request["report"]["text"].text(), request["report"]["name"].text()
     remedy = "Open a report that was saved as JSON. One saved as HTML opens in a browser by itself."
     try:
-        report = document(parse_json(request["report"]["text"].text(), name), name)
-        report["selection"].members()
+        report = document(parse_json(text, name), name, "report")
         report["deployment_readiness"].one_of(["not_established"])
+        report.faults.raise_any()
         return _shown(report.value, request["format"])
     except UserError as error:
         raise UserError(f"{error}\n{remedy}") from None
@@ -82,14 +86,27 @@ def saved(request: JsonValue) -> Reply:
 
 
 ACTIONS: dict[str, Callable[[JsonValue], Reply]] = {
-    f"/{action.__name__}": action for action in (examples, edit, command, evaluate, saved)
+    f"/{action.__name__}": action for action in (examples, form, edit, evaluate, saved)
 }
 
 
-def _shown(report: Report, form: JsonValue) -> Reply:
-    if not form.is_set:
-        return {"markup": report_markup(report)}
-    return {"name": FORMATS[form.one_of(FORMATS)], "text": rendered(report, form.value)}
+def _shown(report: Report, file_format: JsonValue) -> Reply:
+    if not file_format.is_set:
+        return {"headline": headline(report), "markup": report_markup(report)}
+    return {"name": FORMATS[file_format.one_of(FORMATS)], "text": rendered(report, file_format.value)}
+
+
+def _commands(request: JsonValue, thresholds: dict[str, Any]) -> dict[str, str]:
+    """Return the command for each format. It spells the thresholds out, since a file of them could be stale."""
+    run, benchmark = request["run"], request["benchmark"]
+    words = ["llm-eval", "demo"]
+    if not run["is_example"].is_set:
+        words[1:] = ["evaluate", _argument(run["name"])]
+        words += [] if benchmark["is_example"].is_set else ["--benchmark", _argument(benchmark["name"])]
+    for key, threshold in thresholds.items():
+        words += ["--threshold", f"{key}={as_json(threshold)}"]
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return {key: join([*words, "--format", key, "--output", name]) for key, name in FORMATS.items()}
 
 
 def _file(place: JsonValue) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from core.common.files import read_json
 from core.llm_eval.contract import Answer, Contract, contract_at
+from core.llm_eval.faults import MAX_FAULTS, Faults
 from core.llm_eval.json_value import MAX_BYTES, JsonValue, document
 from core.measure.chain import digest
 
@@ -42,30 +43,40 @@ def read_benchmark(path: Path = BUNDLED) -> Benchmark:
 
 
 def benchmark_from(value: Any, source: str) -> Benchmark:
-    top = document(value, source)
-    if "cases" not in value and "configurations" in value:
-        raise top.invalid("has configurations and no cases: this is a run or a report, not a benchmark")
+    """Check a parsed file. Raises Invalid, with every fault in it."""
+    top = document(value, source, "benchmark")
     instructions, contract = top["instructions"].nonblank(), contract_at(top["response_contract"])
+    is_contract_sound = not any(path.startswith("response_contract") for path in top.faults.by_path)
+    places, families = list(top["cases"].items(1, MAX_CASES)), set()
     cases: dict[str, Case] = {}
-    for place in top["cases"].items(1, MAX_CASES):
-        name, family = place["case_id"].new_name(cases), place["family"].one_of(FAMILIES)
-        cases[name] = Case(name, family, place["input"].nonblank(), contract.answer(place["expected"]))
-        if family == "boundaries" and cases[name].expected["decision"] != contract.boundary_decision:
-            raise place["expected"]["decision"].must_be(f'"{contract.boundary_decision}" in a boundary case')
-    if not any(case.family == "boundaries" for case in cases.values()):
-        raise top["cases"].invalid('must include a case of the family "boundaries"')
-    policy = _policy(top["policy"], len(cases))
+    for place in places:
+        place.case_id = name = place["case_id"].new_name(cases)
+        families.add(family := place["family"].one_of(FAMILIES))
+        cases[name] = Case(name, family, place["input"].nonblank(), place["expected"].value)
+        if is_contract_sound:  # or every answer would be blamed for the contract's fault
+            contract.check(place["expected"])
+            if (
+                family == "boundaries"
+                and (decision := place["expected"]["decision"]).value != contract.boundary_decision
+            ):
+                decision.must_be(f'"{contract.boundary_decision}" in a boundary case')
+    if not families & {"boundaries", ""}:  # a mistyped family may be the one
+        top["cases"].complain('must include a case of the family "boundaries"')
+    policy = _policy(top["policy"], len(places) or MAX_CASES)
+    top.faults.raise_any()
     return Benchmark(source, digest(value), value.get("benchmark_id"), instructions, policy, contract, cases)
 
 
 def other_policy(value: object, source: str, benchmark: Benchmark) -> Policy:
-    """The benchmark's policy with some thresholds replaced. They stand alone, or under `policy` as in a benchmark."""
-    place = JsonValue(value, source)
-    if place["policy"].is_present:
+    """Return the benchmark's policy with some thresholds replaced. They stand alone, or under `policy`."""
+    place = JsonValue(value, Faults(source, MAX_FAULTS))
+    if "policy" in place.members():
         place = place["policy"]
     place.only([*{**Policy.__annotations__, **benchmark.policy}])  # a mistyped threshold would change nothing
     merged = {**benchmark.policy, **place.members()}
-    return _policy(JsonValue(merged, source, place.path), len(benchmark.cases))
+    policy = _policy(JsonValue(merged, place.faults, place.path), len(benchmark.cases))
+    place.faults.raise_any()
+    return policy
 
 
 def _policy(place: JsonValue, cases: int) -> Policy:
@@ -73,7 +84,7 @@ def _policy(place: JsonValue, cases: int) -> Policy:
     place["minimum_distinct_cases"].integer(1, cases)
     for ceiling in (place["maximum_p95_seconds"], place["maximum_cost_per_accepted_eur"]):
         if not ceiling.is_present:
-            raise ceiling.must_be("a number, or null for no ceiling")
+            ceiling.must_be("a number, or null for no ceiling")
         if ceiling.is_set:
             ceiling.number(0)
     policy: Policy = place.value

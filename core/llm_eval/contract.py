@@ -43,8 +43,8 @@ class Contract(NamedTuple):
     boundary_decision: str
     fields: Mapping[str, Field]
 
-    def answer(self, place: JsonValue) -> Answer:
-        """Raises Invalid at the first violation, in the order that the format gives."""
+    def check(self, place: JsonValue) -> None:
+        """Add a fault for each violation, in the order that the format gives."""
         place.exactly(("decision", "fields", "evidence_ids", "reason"))
         place["decision"].one_of(self.decisions)
         fields = place["fields"]
@@ -53,8 +53,6 @@ class Contract(NamedTuple):
             field.check(fields[name])
         place["evidence_ids"].names()
         place["reason"].nonblank()
-        answer: Answer = place.value
-        return answer
 
 
 SUPPLIER = Contract(
@@ -65,10 +63,10 @@ SUPPLIER = Contract(
 
 
 def contract_at(place: JsonValue) -> Contract:
-    """What is left out is as in the supplier contract. A mistyped key is refused: it would loosen a rule unseen."""
+    """Return the declared contract. What it leaves out is as in the supplier contract."""
     if not place.is_present:
         return SUPPLIER
-    place.only(Contract._fields)
+    place.only(Contract._fields)  # a mistyped key would loosen a rule unseen
     decisions = place["decisions"].names(1) if place["decisions"].is_present else SUPPLIER.decisions
     boundary, fields = SUPPLIER.boundary_decision, SUPPLIER.fields
     if place["boundary_decision"].is_present or boundary not in decisions:
@@ -79,8 +77,8 @@ def contract_at(place: JsonValue) -> Contract:
 
 
 def _field(place: JsonValue) -> Field:
-    kind = place["type"].one_of(_OPTIONS_OF_TYPE)
-    place.only(("type", "nullable", *_OPTIONS_OF_TYPE[kind]))
+    if kind := place["type"].one_of(_OPTIONS_OF_TYPE):
+        place.only(("type", "nullable", *_OPTIONS_OF_TYPE[kind]))
     minimum = place["minimum"].number() if place["minimum"].is_present else -LARGEST
     maximum = place["maximum"].number(minimum) if place["maximum"].is_present else LARGEST
     values = place["values"].names(1) if place["values"].is_present else ()

@@ -1,101 +1,89 @@
-"""The benchmark editor of the local page.
+"""The forms of the local page: the benchmark's editor, and the other thresholds.
 
-The browser keeps a benchmark as text and sends what was typed. If it parsed the JSON, 3.0 would become 3,
-and the fingerprint would change.
+The browser keeps a benchmark as text, and sends it with all the edits made since. If it parsed the JSON, 3.0 would
+become 3, and the fingerprint would change.
 """
 
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
-from itertools import count
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import count, islice
+from typing import Any, NamedTuple, TypedDict
 
 from core.common.errors import UserError
 from core.common.files import json_text, parse_json
 from core.common.page import Html, markup, tag
-from core.llm_eval.benchmark import FAMILIES, MAX_CASES
-from core.llm_eval.json_value import Invalid, document
-from core.llm_eval.wording import spelled
+from core.common.terminal import excerpt
+from core.llm_eval.benchmark import FAMILIES, MAX_CASES, Benchmark, benchmark_from, other_policy
+from core.llm_eval.faults import Fault, Invalid
+from core.llm_eval.json_value import document
+from core.llm_eval.wording import THRESHOLDS, as_json
 
 
-class Input(NamedTuple):
+class Box(NamedTuple):
     key: str
     label: str
     kind: str  # line, text, family, number or json
     blank: str = "empty"  # what a blank box stands for: empty, null or absent
 
 
+class Complaint(TypedDict):
+    box: str | None  # the name of the box at fault, if one is
+    place: str
+    problem: str
+    is_unread: bool  # what was typed there is not in the file
+
+
 _DETAILS = (
-    Input("benchmark_id", "Name", "line", "absent"),
-    Input("description", "Description", "line", "absent"),
-    Input("instructions", "Instructions to the model", "text"),
-    Input(
-        "response_contract", "Your own decisions and fields, as JSON (blank: the supplier contract)", "json", "absent"
-    ),
+    Box("benchmark_id", "Name", "line", "absent"),
+    Box("description", "Description", "line", "absent"),
+    Box("instructions", "Instructions to the model", "text"),
+    Box("response_contract", "Your own decisions and fields (optional JSON)", "json", "absent"),
 )
-_POLICY = (
-    Input("minimum_pass_rate", "Lowest pass rate, 0 to 1", "number", "absent"),
-    Input("minimum_distinct_cases", "Fewest cases", "number", "absent"),
-    Input("maximum_p95_seconds", "Highest P95, in seconds", "number", "null"),
-    Input("maximum_cost_per_accepted_eur", "Highest EUR per accepted", "number", "null"),
+_POLICY = tuple(
+    Box(key, label, "number", "null" if key.startswith("maximum") else "absent") for key, label in THRESHOLDS.items()
 )
 _CASE = (
-    Input("case_id", "Id", "line"),
-    Input("family", "Family", "family"),
-    Input("input", "Input", "text"),
-    Input("expected", "Expected answer, as JSON", "json", "absent"),
+    Box("case_id", "Id", "line"),
+    Box("family", "Family", "family"),
+    Box("input", "Input", "text"),
+    Box("expected", "Expected answer (JSON)", "json", "absent"),
 )
 
 
 class _Part(NamedTuple):
+    """An object in the file, and the boxes that edit it. A box's name is the prefix and its key."""
+
     prefix: str
     holder: dict[str, Any]
-    inputs: tuple[Input, ...]
+    boxes: tuple[Box, ...]
 
 
-def editable(text: str, source: str) -> dict[str, Any]:
-    """A benchmark whose faults, if it has any, can all be put right in the form."""
-    top = document(parse_json(text, source), source)
-    for case in top["cases"].items(1, MAX_CASES):
-        case.members()
+def draft(text: str, source: str, added_cases: int) -> dict[str, Any]:
+    """Parse a benchmark for the form, and append new cases. Raises Invalid if the form cannot hold it."""
+    top = document(value := parse_json(text, source), source, "benchmark")
+    cases = [case.members() for case in top["cases"].items(1, MAX_CASES)]
     top["policy"].members()
-    return top.members()
+    if top.faults.by_path:
+        benchmark_from(value, source)  # to name the other faults too
+    taken = {str(case.get("case_id")) for case in cases}
+    names = (name for number in count(len(cases) + 1) if (name := f"case-{number}") not in taken)
+    new = {"family": FAMILIES[0], "input": "", "expected": cases[-1].get("expected")}  # that answer shows the shape
+    return top.members() | {"cases": cases + [{"case_id": name, **new} for name in islice(names, added_cases)]}
 
 
-def apply(value: dict[str, Any], typed: Mapping[str, str], source: str) -> bool:
-    """Put in what was typed, by path. Return whether anything changed."""
-    changes = [
-        (part, box, typed[part.prefix + box.key])
-        for part in _parts(value)
-        for box in part.inputs
-        if part.prefix + box.key in typed and typed[part.prefix + box.key] != _shown(part.holder, box)
-    ]
-    for part, box, text in changes:
-        if not text.strip() and box.blank == "absent":
-            part.holder.pop(box.key, None)
-        else:
-            part.holder[box.key] = _read(text, box, source, part.prefix + box.key)
-    return bool(changes)
+def apply_edits(value: dict[str, Any], typed: Mapping[str, str], removed: Collection[int]) -> list[Complaint]:
+    """Change the draft as typed, take out the removed cases, and return what is wrong with the result."""
+    details, policy, *cases = _parts(value)
+    kept = [part for index, part in enumerate(cases) if index not in removed]
+    value["cases"] = [part.holder for part in kept]
+    parts = {"": details, "policy.": policy} | {f"cases[{index}].": part for index, part in enumerate(kept)}
+    return _fill_and_check(parts, typed, lambda: benchmark_from(value, ""))
 
 
-def add_case(value: dict[str, Any]) -> None:
-    """It starts with the last case's answer, which shows the shape, and an input still to be written."""
-    cases = value["cases"]
-    if len(cases) == MAX_CASES:
-        raise UserError(f"A benchmark has at most {MAX_CASES} cases.")
-    taken = [case.get("case_id") for case in cases]
-    name = next(f"case-{number}" for number in count(len(cases) + 1) if f"case-{number}" not in taken)
-    cases.append({"case_id": name, "family": FAMILIES[0], "input": "", "expected": deepcopy(cases[-1].get("expected"))})
-
-
-def remove_case(value: dict[str, Any], index: int) -> None:
-    if len(value["cases"]) == 1:
-        raise UserError("A benchmark needs at least one case.")
-    del value["cases"][index]
-
-
-def thresholds(typed: Mapping[str, str], source: str) -> dict[str, Any]:
-    """What a --policy file would hold. A blank box leaves the benchmark's own threshold."""
-    return {box.key: _read(typed[box.key], box, source, box.key) for box in _POLICY if typed.get(box.key, "").strip()}
+def read_thresholds(typed: Mapping[str, str], benchmark: Benchmark) -> tuple[dict[str, Any], list[Complaint]]:
+    """Return the thresholds whose boxes are not blank, and what is wrong with them."""
+    part = _Part("", {}, _POLICY)
+    filled = {name: text for name, text in typed.items() if text.strip()}
+    return part.holder, _fill_and_check({"": part}, filled, lambda: other_policy(part.holder, "", benchmark))
 
 
 def threshold_boxes() -> Html:
@@ -104,15 +92,11 @@ def threshold_boxes() -> Html:
 
 def form(value: dict[str, Any]) -> Html:
     details, policy, *cases = _parts(value)
+    hint = "Leave a highest value blank for no limit. To judge an existing run by other thresholds, use step 2."
     return markup(
-        tag("details", tag("summary", "Details"), _boxes(details)),
-        tag("details", tag("summary", "Policy (a blank ceiling is none)"), _boxes(policy)),
-        tag(
-            "details",
-            tag("summary", f"Cases ({len(cases)})"),
-            (_case(index, part) for index, part in enumerate(cases)),
-            tag("button", "Add a case", data_change="add"),
-        ),
+        tag("details", tag("summary", "Instructions and details"), _boxes(details)),
+        tag("details", tag("summary", "Thresholds"), tag("p", hint, class_="muted"), _boxes(policy)),
+        tag("details", tag("summary", "Cases"), map(_case, cases), tag("button", "Add a case", id="add-case")),
     )
 
 
@@ -123,35 +107,71 @@ def _parts(value: dict[str, Any]) -> Iterator[_Part]:
         yield _Part(f"cases[{index}].", case, _CASE)
 
 
-def _read(text: str, box: Input, source: str, path: str) -> Any:
-    if box.kind not in ("number", "json"):
-        return text
+def _fill(part: _Part, typed: Mapping[str, str], path: str) -> Iterator[Fault]:
+    """Put what was typed into the part, and yield a fault for each box that cannot be read."""
+    for box in part.boxes:
+        text = typed.get(part.prefix + box.key)
+        if text is None or text == _shown(part.holder, box):
+            continue
+        if not text.strip() and box.blank == "absent":
+            part.holder.pop(box.key, None)
+        elif box.kind not in ("number", "json"):
+            part.holder[box.key] = text
+        else:
+            try:
+                part.holder[box.key] = parse_json(text, "it") if text.strip() else None
+            except UserError as error:
+                problem = "must be a number such as 0.85" if box.kind == "number" else str(error).removeprefix("it ")
+                yield Fault(path + box.key, problem.rstrip("."))
+
+
+def _fill_and_check(parts: dict[str, _Part], typed: Mapping[str, str], check: Callable[[], object]) -> list[Complaint]:
+    """Fill the parts, which are keyed by their path in the file. Name each fault by its case's id and box's label."""
+    unread = {fault.path: fault for path, part in parts.items() for fault in _fill(part, typed, path)}
+    faults = list(unread.values())
     try:
-        return parse_json(text, "it") if text.strip() else None
-    except UserError as error:
-        problem = "must be a number such as 0.85" if box.kind == "number" else str(error).removeprefix("it ")
-        raise Invalid(source, path, problem.rstrip(".")) from None
+        check()
+    except Invalid as invalid:
+        faults += (fault for fault in invalid.faults if fault.path not in unread)
+    boxes = {path + box.key: (part, box) for path, part in parts.items() for box in part.boxes}
+    complaints: list[Complaint] = []
+    for fault in faults:
+        steps = fault.path.split(".")
+        depth = 1 if steps[0] in boxes else 2
+        name, place = None, "The list of cases"
+        if found := boxes.get(".".join(steps[:depth])):
+            part, box = found
+            name, place = part.prefix + box.key, box.label.partition(" (")[0]
+            if part.boxes is _CASE:
+                place = f"Case “{excerpt(_case_id(part))}”, {place.lower()}"
+        problem = f"{excerpt('.'.join(steps[depth:])) or 'It'} {fault.problem}."
+        complaints.append({"box": name, "place": place, "problem": problem, "is_unread": fault.path in unread})
+    return complaints
 
 
-def _shown(holder: dict[str, Any], box: Input) -> str:
+def _shown(holder: dict[str, Any], box: Box) -> str:
     if (value := holder.get(box.key)) is None:
         return ""
     if box.kind == "json":
         return json_text(value).strip()
-    return value if isinstance(value, str) and box.kind != "number" else spelled(value)
+    return value if isinstance(value, str) and box.kind != "number" else as_json(value)
 
 
-def _case(index: int, part: _Part) -> Html:
-    remove = tag("button", "Remove this case", data_change="remove", data_index=index)
-    return tag("details", tag("summary", _shown(part.holder, _CASE[0])), _boxes(part), remove, class_="case")
+def _case_id(part: _Part) -> str:
+    return _shown(part.holder, _CASE[0])
+
+
+def _case(part: _Part) -> Html:
+    remove = tag("button", "Remove this case", class_="remove")
+    return tag("details", tag("summary", _case_id(part)), _boxes(part), remove, class_="case")
 
 
 def _boxes(part: _Part) -> Html:
-    labels = (tag("label", tag("span", box.label), _box(part, box), class_=box.kind) for box in part.inputs)
+    labels = (tag("label", tag("span", box.label), _box(part, box), class_=box.kind) for box in part.boxes)
     return tag("div", labels, class_="boxes")
 
 
-def _box(part: _Part, box: Input) -> Html:
+def _box(part: _Part, box: Box) -> Html:
     shown, name = _shown(part.holder, box), part.prefix + box.key
     if box.kind == "family":
         choices = dict.fromkeys((*FAMILIES, shown))

@@ -27,7 +27,7 @@ def rendered(report: "Report", form: str) -> str:
 
 
 def _json_report(report: "Report") -> str:
-    """As `json_text` gives it, but a configuration at a time: the encoder needs five times its output in memory."""
+    """Return what `json_text` gives, made a configuration at a time: the encoder needs five times its output."""
     opening = '\n  "configurations": ['
     head, tail = json_text({**report, "configurations": []}).split(opening)
     results = (("\n" + json_text(result)[:-1]).replace("\n", "\n    ") for result in report["configurations"])

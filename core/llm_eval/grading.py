@@ -6,7 +6,8 @@ from typing import Any, TypedDict
 from core.common.errors import UserError
 from core.common.files import parse_json
 from core.llm_eval.contract import Answer, Contract
-from core.llm_eval.json_value import Invalid, JsonValue
+from core.llm_eval.faults import Faults, Invalid
+from core.llm_eval.json_value import JsonValue
 
 SHOWN_CHARACTERS = 400
 _FENCE = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL | re.IGNORECASE)
@@ -41,17 +42,18 @@ def grade(response: str, expected: Answer, contract: Contract) -> Grade:
         fenced = _FENCE.fullmatch(text)
         if not fenced or (value := _parsed(fenced[1])) is _UNREADABLE:
             codes.append("invalid_json")
-            return result | {"differences": [_whole("response", expected, text)]}
+            return result | {"differences": [_whole_reply("response", expected, text)]}
         result["diagnostic_fenced_json"] = True
         codes.append("non_strict_json")
         differences.append({"path": "format", "expected": "bare JSON", "actual": "JSON in a code fence"})
     try:
-        actual = contract.answer(JsonValue(value, "the response"))
-    except Invalid as violation:
+        contract.check(JsonValue(value, Faults("the response")))
+    except Invalid as invalid:
         codes.append("invalid_schema")
-        error = f"{violation.path or 'the response'} {violation.problem}"
-        return result | {"schema_error": error, "differences": [*differences, _whole("response", expected, text)]}
+        error = f"{invalid.faults[0].path or 'the response'} {invalid.faults[0].problem}"
+        return result | {"schema_error": error, "differences": [*differences, _whole_reply("response", expected, text)]}
 
+    actual: Answer = value
     wanted, given = expected["fields"], actual["fields"]
     result["schema_valid"] = True
     result["fields_match"] = given == wanted
@@ -73,8 +75,8 @@ def grade(response: str, expected: Answer, contract: Contract) -> Grade:
 
 
 def error_grade(error: object, expected: Answer) -> Grade:
-    """The format puts `accepted` first in these."""
-    difference = _whole("error", expected, error if isinstance(error, str) else "no reply")
+    """Return the grade of a record whose status is `error`. The format puts `accepted` first in these."""
+    difference = _whole_reply("error", expected, error if isinstance(error, str) else "no reply")
     return {"accepted": False, **_ungraded(), "reason_codes": ["execution_error"], "differences": [difference]}
 
 
@@ -98,8 +100,8 @@ def _parsed(text: str) -> Any:
         return _UNREADABLE
 
 
-def _whole(path: str, expected: Answer, text: str) -> Difference:
-    """For a reply whose parts cannot be compared."""
+def _whole_reply(path: str, expected: Answer, text: str) -> Difference:
+    """Return the whole reply as one difference, where its parts cannot be compared."""
     graded = {key: value for key, value in expected.items() if key != "reason"}
     shown = text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."
     return {"path": path, "expected": graded, "actual": shown}

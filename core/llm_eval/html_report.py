@@ -18,6 +18,24 @@ _TONES = {
     "fail": "bad",
     "not_required": "muted",
 }
+_PLAIN_NAMES = {
+    "meets_sample_rules": "meets the rules",
+    "does_not_meet_sample_rules": "fails the rules",
+    "insufficient_evidence": "too little evidence",
+    "matrix_complete": "every attempt made",
+    "distinct_case_minimum": "enough cases",
+    "case_acceptance": "pass rate",
+    "execution_error": "no reply",
+    "invalid_json": "not JSON",
+    "non_strict_json": "JSON in a code fence",
+    "invalid_schema": "wrong shape",
+    "fields_match_failed": "wrong fields",
+    "decision_match_failed": "wrong decision",
+    "evidence_match_failed": "wrong evidence",
+    "supplied_task_sample_only": "holds for these cases only",
+    "maximum_p95_seconds": "maximum P95 seconds",
+    "maximum_cost_per_accepted_eur": "maximum EUR per accepted",
+}
 
 
 def html_report(report: Report) -> str:
@@ -30,7 +48,8 @@ def report_markup(report: Report) -> Html:
     filled = fill(
         ASSETS / "report.html",
         headline=wording.headline(report),
-        cautions=(tag("p", caution, class_="caution") for caution in wording.cautions(report)),
+        cautions=(tag("p", caution, class_="caution") for caution in wording.cautions(report, _plain)),
+        at_threshold=wording.AT_THRESHOLD,
         summary=(_summary(number, result, policy) for number, result in enumerate(results)),
         configurations=(_configuration(number, result, policy) for number, result in enumerate(results)),
         pairs=markup(
@@ -41,20 +60,24 @@ def report_markup(report: Report) -> Html:
         if pairs
         else None,
         limits=(tag("li", limit) for limit in (report["selection"]["reason"], *report["limitations"])),
-        facts=(markup(tag("dt", name), tag("dd", fact)) for name, fact in wording.facts(report)),
+        facts=(markup(tag("dt", name), tag("dd", fact)) for name, fact in wording.facts(report, _plain)),
     )
     return Html(printable(filled))
 
 
+def _plain(code: str) -> str:
+    return _PLAIN_NAMES.get(code, code.replace("_", " "))
+
+
 def _badge(value: str) -> Html:
-    return tag("span", value, class_=f"badge {_TONES.get(value, 'warn')}")
+    return tag("span", _plain(value), title=value, class_=f"badge {_TONES.get(value, 'warn')}")
 
 
 def _summary(number: int, result: Result, policy: Policy) -> Html:
     name, outcome, *figures = wording.summary(result)
     pairs = list(zip(wording.SUMMARY_HEADINGS[2:], figures, strict=True))
     cause = "unknown" if outcome == "insufficient_evidence" else "fail"
-    if unmet := [check for check, value in result["checks"].items() if value == cause]:
+    if unmet := [_plain(check) for check, value in result["checks"].items() if value == cause]:
         pairs.append(("Fails" if cause == "fail" else "Unknown", ", ".join(unmet)))
     return tag(
         "article",
@@ -67,7 +90,7 @@ def _summary(number: int, result: Result, policy: Policy) -> Html:
 
 
 def _bar(result: Result, policy: Policy) -> Html | None:
-    """The interval against the rule, on a scale from 0 to 100%."""
+    """Draw the interval against the rule, on a scale from 0 to 100%."""
     if not (found := result.get("pass_rate_interval")):
         return None
     shares = {
@@ -83,25 +106,30 @@ def _bar(result: Result, policy: Policy) -> Html | None:
 
 
 def _configuration(number: int, result: Result, policy: Policy) -> Html:
-    name, groups, families = wording.title(result), wording.alike(result), wording.families(result)
-    checks = ((check, _badge(value), figures) for check, value, figures in wording.checks(result, policy))
+    name, groups, families = wording.title(result), wording.attempt_groups(result), wording.families(result)
+    checks = (
+        (tag("td", _plain(check).capitalize(), title=check), _badge(value), figures)
+        for check, value, figures in wording.checks(result, policy)
+    )
     missing = [
-        tag("li", f"{case['case_id']}: {wording.numbers(case['attempts'])}")
+        tag("li", f"{case['case_id']}: {wording.attempt_numbers(case['attempts'])}")
         for case in result.get("missing_attempts", [])
     ]
     failures = [_failure(group) for group in groups if not group.row["accepted"]]
-    passes = [tag("li", f"{row['case_id']}: {wording.numbers(tries)}") for row, tries in groups if row["accepted"]]
+    passes = [
+        tag("li", f"{row['case_id']}: {wording.attempt_numbers(tries)}") for row, tries in groups if row["accepted"]
+    ]
     settings = {"parameters": result["parameters"], "environment": result["environment"]}
     return tag(
         "section",
         tag("h2", name, " ", _badge(result["outcome"])),
-        (tag("p", remark) for remark in wording.remarks(result, policy)),
+        (tag("p", remark) for remark in wording.remarks(result, policy, _plain)),
         table(("Check", "Result", "Figures"), checks, f"Checks of {name}", class_="checks"),
         table(wording.FAMILY_HEADINGS, families, f"Families of {name}") if families else None,
         _folded("Failed", result["observed_records"] - result["accepted_records"], failures, True),
         _folded("Missing", result["missing_records"], missing, True),
         _folded("Accepted", result["accepted_records"], passes, False),
-        tag("details", tag("summary", "Settings"), tag("pre", wording.spelled(settings)))
+        tag("details", tag("summary", "Settings"), tag("pre", wording.as_json(settings)))
         if any(settings.values())
         else None,
         id=f"configuration-{number}",
@@ -113,13 +141,13 @@ def _folded(heading: str, attempts: int, items: list[Html], may_open: bool) -> H
     return tag("details", summary, tag("ul", items), open=may_open and len(items) <= _OPEN_UP_TO) if items else None
 
 
-def _failure(group: wording.Alike) -> Html:
+def _failure(group: wording.AttemptGroup) -> Html:
     row = group.row
-    cause = row.get("schema_error") or ", ".join(row["reason_codes"])
-    about = f" {row['family']}, {wording.numbers(group.attempts)}: {cause}"
-    return tag("li", tag("b", row["case_id"]), about, _sides(group), class_="failure")
+    cause = row.get("schema_error") or ", ".join(map(_plain, row["reason_codes"]))
+    about = f" {row['family']}, {wording.attempt_numbers(group.attempts)}: {cause}"
+    return tag("li", tag("b", row["case_id"]), about, _differences(group), class_="failure")
 
 
-def _sides(group: wording.Alike) -> Iterator[Html]:
-    for path, expected, actual in map(wording.sides, group.row.get("differences", [])):
+def _differences(group: wording.AttemptGroup) -> Iterator[Html]:
+    for path, expected, actual in map(wording.expected_and_actual, group.row.get("differences", [])):
         yield fill(ASSETS / "difference.html", path=path, expected=expected, actual=actual)

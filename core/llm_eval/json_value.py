@@ -5,37 +5,33 @@ import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from core.common.errors import UserError
 from core.common.terminal import excerpt
+from core.llm_eval.faults import MAX_FAULTS, Fault, Faults
 
 SCHEMA_VERSION = "1.0"
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 100
 LARGEST = sys.float_info.max
 _ABSENT = object()
-
-
-class Invalid(UserError):
-    def __init__(self, source: str, path: str, problem: str) -> None:
-        super().__init__(f"{source}: {path or 'the top level'} {problem}.")
-        self.path, self.problem = path, problem
+_UNREACHABLE = object()  # inside something that is no object, which is the one fault to report
 
 
 class JsonValue:
-    """Each check returns the value, or raises Invalid.
+    """Each check returns the value. If it fails, it adds a fault and returns a stand-in, so that checking can go on.
 
-    >>> JsonValue({"policy": {"rate": "85%"}}, "b.json")["policy"]["rate"].number(0, 1)
+    >>> JsonValue({"policy": {"rate": "85%"}}, Faults("b.json"))["policy"]["rate"].number(0, 1)
     Traceback (most recent call last):
-    core.llm_eval.json_value.Invalid: b.json: policy.rate must be a number from 0 to 1, but is "85%".
+    core.llm_eval.faults.Invalid: b.json: policy.rate must be a number from 0 to 1, but is "85%".
     """
 
-    __slots__ = ("value", "source", "path")
+    __slots__ = ("value", "faults", "path", "case_id")
 
-    def __init__(self, value: Any, source: str, path: str = "") -> None:
-        self.value, self.source, self.path = value, source, path
+    def __init__(self, value: Any, faults: Faults, path: str = "", case_id: str = "") -> None:
+        self.value, self.faults, self.path, self.case_id = value, faults, path, case_id
 
     def __getitem__(self, key: str) -> "JsonValue":
-        return JsonValue(self.members().get(key, _ABSENT), self.source, f"{self.path}.{key}" if self.path else key)
+        value = self.members().get(key, _ABSENT if isinstance(self.value, dict) else _UNREACHABLE)
+        return JsonValue(value, self.faults, f"{self.path}.{key}" if self.path else key, self.case_id)
 
     @property
     def is_present(self) -> bool:
@@ -45,52 +41,59 @@ class JsonValue:
     def is_set(self) -> bool:
         return self.value is not _ABSENT and self.value is not None
 
-    def invalid(self, problem: str) -> Invalid:
-        return Invalid(self.source, self.path, problem)
+    def complain(self, problem: str, key: str | None = None) -> None:
+        """Add a fault. One about a key stands for any other that the key's value has."""
+        if self.value is not _UNREACHABLE:
+            self.faults.add(self.path if key is None else self[key].path, Fault(self.path, problem, self.case_id))
 
-    def must_be(self, wanted: str) -> Invalid:
-        return self.invalid(f"must be {wanted}, but is {_described(self.value)}")
+    def must_be(self, wanted: str) -> None:
+        if self.value is not _UNREACHABLE:
+            self.complain(f"must be {wanted}, but is {_described(self.value)}")
 
     def members(self) -> dict[str, Any]:
-        if not isinstance(self.value, dict):
-            raise self.must_be("an object")
-        return self.value
+        if isinstance(self.value, dict):
+            return self.value
+        self.must_be("an object")
+        return {}
 
     def only(self, keys: Collection[str]) -> None:
         for key in self.members():
             if key not in keys:
-                raise self.invalid(f"has the unknown key {_described(key)}; its keys are {', '.join(keys) or 'none'}")
+                self.complain(f"has the unknown key {_described(key)}; its keys are {', '.join(keys) or 'none'}", key)
 
     def exactly(self, keys: Collection[str]) -> None:
         for key in keys:
-            if key not in self.members():
-                raise self.invalid(f"lacks the key {_described(key)}")
+            if key not in self.members() and isinstance(self.value, dict):
+                self.complain(f"lacks the key {_described(key)}", key)
         self.only(keys)
 
     def items(self, fewest: int = 0, most: int | None = None) -> Iterator["JsonValue"]:
         if not isinstance(self.value, list):
-            raise self.must_be("a list")
+            self.must_be("a list")
+            return
         if len(self.value) < fewest or (most is not None and len(self.value) > most):
             span = f"at least {fewest}" if most is None else f"{fewest} to {most}"
-            raise self.invalid(f"must have {span} entries, but has {len(self.value):,}")
-        return (JsonValue(item, self.source, f"{self.path}[{index}]") for index, item in enumerate(self.value))
+            self.complain(f"must have {span} entries, but has {len(self.value):,}")
+        for index, item in enumerate(self.value):
+            yield JsonValue(item, self.faults, f"{self.path}[{index}]", self.case_id)
 
     def text(self) -> str:
-        if not isinstance(self.value, str):
-            raise self.must_be("a string")
-        return self.value
+        if isinstance(self.value, str):
+            return self.value
+        self.must_be("a string")
+        return ""
 
     def nonblank(self) -> str:
-        if not self.text().strip():
-            raise self.invalid("must not be blank")
-        return self.text()
+        if not (text := self.text()).strip():
+            self.complain("must not be blank")
+        return text
 
     def new_name(self, taken: Collection[str]) -> str:
-        if not self.text():
-            raise self.invalid("must not be empty")
-        if self.value in taken:
-            raise self.invalid(f"repeats {_described(self.value)}")
-        return self.text()
+        if not (name := self.text()):
+            self.complain("must not be empty")
+        elif name in taken:
+            self.complain(f"repeats {_described(name)}")
+        return name
 
     def names(self, fewest: int = 0) -> tuple[str, ...]:
         seen: dict[str, None] = {}
@@ -99,38 +102,50 @@ class JsonValue:
         return tuple(seen)
 
     def one_of(self, choices: Collection[str]) -> str:
-        if not isinstance(self.value, str) or self.value not in choices:
-            raise self.must_be(excerpt(" or ".join(map(_described, choices)), 200))
-        return self.value
+        if isinstance(self.value, str) and self.value in choices:
+            return self.value
+        self.must_be(excerpt(" or ".join(map(_described, choices)), 200))
+        return ""
 
     def boolean(self) -> bool:
         if not isinstance(self.value, bool):
-            raise self.must_be("true or false")
-        return self.value
+            self.must_be("true or false")
+        return self.value is True
 
     def integer(self, low: float, high: float) -> int:
-        if type(self.value) is not int or not low <= self.value <= high:
-            raise self.must_be(f"an integer{_span(low, high)}")
-        return self.value
+        if type(self.value) is int and low <= self.value <= high:
+            return self.value
+        self.must_be(f"an integer{_span(low, high)}")
+        return 0
 
     def number(self, low: float = -LARGEST, high: float = LARGEST) -> float:
         number: float = self.value
-        if type(number) not in (int, float) or not low <= number <= high:
-            raise self.must_be(f"a number{_span(low, high)}")
-        return number
+        if type(number) in (int, float) and low <= number <= high:
+            return number
+        self.must_be(f"a number{_span(low, high)}")
+        return low
 
 
-def document(value: object, source: str) -> JsonValue:
-    """The top of a benchmark, run or report. Parts are hashed and copied, which deep nesting would break."""
+def document(value: object, source: str, kind: str) -> JsonValue:
+    """Return the top of a benchmark, run or report, whose faults are gathered until `faults.raise_any()`."""
+    top = JsonValue(value, Faults(source))
     level: list[Any] = [value] if isinstance(value, (dict, list)) else []
-    for _ in range(MAX_DEPTH):
+    for _ in range(MAX_DEPTH):  # parts are hashed and copied, which deep nesting would break
         inner = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
         level = [item for item in inner if isinstance(item, (dict, list))]
-    top = JsonValue(value, source)
     if level:
-        raise top.invalid(f"is nested more than {MAX_DEPTH} levels deep")
+        top.complain(f"is nested more than {MAX_DEPTH} levels deep")
+    if kind not in (kinds := _kinds(value if isinstance(value, dict) else {})):
+        top.complain(f"is a {kinds[0]}, not a {kind}" if kinds else f"is not an llm-eval {kind}")
+    top.faults.limit = MAX_FAULTS
     top["schema_version"].one_of([SCHEMA_VERSION])
     return top
+
+
+def _kinds(keys: Collection[str]) -> list[str]:
+    """Return what a file with these keys may be. Unknown keys are allowed, so it may be two things."""
+    is_report = "selection" in keys and "attempts_per_case" not in keys
+    return ["benchmark"] * ("cases" in keys) + ["report" if is_report else "run"] * ("configurations" in keys)
 
 
 def _span(low: float, high: float) -> str:

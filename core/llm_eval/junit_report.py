@@ -18,7 +18,9 @@ def junit_report(report: Report) -> str:
 
 def _suite(result: Result, report: Report) -> Suite:
     details = "\n".join(shortfalls(result))
-    outcomes = _OUTCOMES | {"fail": "error"} if result["outcome"] == "insufficient_evidence" else _OUTCOMES
+    outcomes = _OUTCOMES.copy()
+    if result["outcome"] == "insufficient_evidence":
+        outcomes["fail"] = "error"
     checks = [
         Check(name, outcomes[value], f"{value}: {figures}", details if name in _ABOUT_CASES else "")
         for name, value, figures in wording.checks(result, report["policy"])

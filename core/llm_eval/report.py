@@ -114,8 +114,8 @@ def _result(configuration: Configuration, tally: _Tally, policy: Policy) -> Resu
         "distinct_case_minimum": "pass" if len(tally.observed) >= policy["minimum_distinct_cases"] else "unknown",
         "case_acceptance": "pass" if accepted / expected >= policy["minimum_pass_rate"] else "fail",
         "boundary_cases": "fail" if boundary_failures else "pass" if has_all_boundaries else "unknown",
-        "latency": _under(policy["maximum_p95_seconds"], latency["p95_seconds"], latency["complete"]),
-        "cost": _under(policy["maximum_cost_per_accepted_eur"], cost["cost_per_accepted_eur"], cost["complete"]),
+        "latency": _at_most(policy["maximum_p95_seconds"], latency["p95_seconds"], latency["complete"]),
+        "cost": _at_most(policy["maximum_cost_per_accepted_eur"], cost["cost_per_accepted_eur"], cost["complete"]),
     }
     decided = "does_not_meet_sample_rules" if "fail" in checks.values() else CANDIDATE
     reasons = Counter(code for row in rows for code in row["reason_codes"])
@@ -169,7 +169,7 @@ def _cost(configuration: Configuration, expected: int, accepted: int) -> Cost:
     }
 
 
-def _under(ceiling: float | None, value: float | None, is_complete: bool) -> str:
+def _at_most(ceiling: float | None, value: float | None, is_complete: bool) -> str:
     if ceiling is None:
         return "not_required"
     if not is_complete:

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from core.llm_eval.benchmark import Benchmark
+from core.llm_eval.faults import Fault, Invalid
 from core.llm_eval.json_value import JsonValue, document
 from core.measure.chain import digest, text_digest
 
@@ -40,19 +41,23 @@ class Run(NamedTuple):
     configurations: list[Configuration]
 
 
+class OtherBenchmark(Invalid):
+    """The run is tied to another benchmark, so none of its records can be checked."""
+
+
 def run_from(value: Any, source: str, benchmark: Benchmark) -> Run:
-    top = document(value, source)
-    if "configurations" not in value and "cases" in value:
-        raise top.invalid("has cases and no configurations: this is a benchmark (--benchmark), not a run")
-    if "attempts_per_case" not in value and "selection" in value:
-        raise top.invalid("has a selection and no attempts_per_case: this is a report, not a run")
-    if (made_for := top["benchmark_sha256"].text()) != benchmark.sha256:
-        raise top["benchmark_sha256"].invalid(
+    """Check a parsed file against its benchmark. Raises Invalid, with every fault in it."""
+    top = document(value, source, "run")
+    if not isinstance(made_for := top["benchmark_sha256"].value, str):
+        top["benchmark_sha256"].must_be(f"the fingerprint of its benchmark ({benchmark.sha256} for {benchmark.source})")
+    elif made_for != benchmark.sha256:
+        problem = (
             f"is {made_for[:64]}, but {benchmark.source} has the fingerprint {benchmark.sha256}.\n"
             "Give the benchmark that this run was made for with --benchmark. "
-            "Any edit makes another benchmark: to try other thresholds, use --policy"
+            "Any edit makes another benchmark: to try other thresholds, use --threshold"
         )
-    attempts = top["attempts_per_case"].integer(1, MAX_ATTEMPTS)
+        raise OtherBenchmark(source, [Fault("benchmark_sha256", problem)])
+    attempts = top["attempts_per_case"].integer(1, MAX_ATTEMPTS) or MAX_ATTEMPTS
     top["provenance"]["kind"].one_of(("synthetic", "measured", "imported"))
     configurations: dict[str, Configuration] = {}
     for place in top["configurations"].items(1, MAX_CONFIGURATIONS):
@@ -67,6 +72,7 @@ def run_from(value: Any, source: str, benchmark: Benchmark) -> Run:
         mean = _sum([time / len(times) for time in times], place["records"], "elapsed_seconds")
         total = _sum(costs, place["records"], "cost_eur")
         configurations[name] = Configuration(name, model, parameters, environment, records, mean, total)
+    top.faults.raise_any()
     return Run(digest(value), attempts, value["provenance"], list(configurations.values()))
 
 
@@ -74,19 +80,20 @@ def _records(listed: JsonValue, benchmark: Benchmark, attempts: int) -> list[Rec
     records: dict[tuple[str, int], Record] = {}
     for place in listed.items():
         if (case_id := place["case_id"].text()) not in benchmark.cases:
-            raise place["case_id"].must_be("the case_id of a case in the benchmark")
-        if (key := (case_id, place["attempt"].integer(1, attempts))) in records:
-            raise place.invalid(f"repeats attempt {key[1]} of the case {case_id!r}")
+            place["case_id"].must_be("the case_id of a case in the benchmark")
+        place.case_id = case_id
+        if (key := (case_id, place["attempt"].integer(1, attempts))) in records and all(key):
+            place.complain(f"repeats attempt {key[1]}")
         status, response = place["status"].one_of(("success", "error")), place["response"].text()
         if len(response) > MAX_RESPONSE_CHARACTERS:
-            raise place["response"].invalid(f"is longer than {MAX_RESPONSE_CHARACTERS:,} characters")
-        given, sha256 = place.value.get, text_digest(response)
+            place["response"].complain(f"is longer than {MAX_RESPONSE_CHARACTERS:,} characters")
+        given, sha256 = place.members().get, text_digest(response)
         seconds = None if given("elapsed_seconds") is None else place["elapsed_seconds"].number(0)
         cost = None if given("cost_eur") is None else place["cost_eur"].number(0)
         if given("output_tokens") is not None:
             place["output_tokens"].integer(0, MAX_TOKENS)
         if given("response_sha256") not in (None, sha256):
-            raise place["response_sha256"].must_be(f"{sha256}, the hash of the response")
+            place["response_sha256"].must_be(f"{sha256}, the hash of the response")
         records[key] = Record(*key, status, response, sha256, seconds, cost, given("error"))
     return list(records.values())
 
@@ -95,4 +102,5 @@ def _sum(numbers: list[float], place: JsonValue, key: str) -> float | None:
     try:
         return math.fsum(numbers) if numbers else None
     except OverflowError:
-        raise place.invalid(f"have values of {key} that are too large to add up") from None
+        place.complain(f"have values of {key} that are too large to add up")
+        return None

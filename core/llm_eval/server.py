@@ -11,9 +11,10 @@ from core.common.files import parse_json
 from core.common.page import fill, page, tag
 from core.llm_eval.actions import ACTIONS
 from core.llm_eval.editor import threshold_boxes
+from core.llm_eval.faults import Faults
 from core.llm_eval.formats import FORMATS
 from core.llm_eval.html_report import ASSETS
-from core.llm_eval.json_value import MAX_BYTES, Invalid, JsonValue
+from core.llm_eval.json_value import MAX_BYTES, JsonValue
 from core.measure.chain import utf8
 
 MAX_BODY_BYTES = 4 * MAX_BYTES  # a benchmark and a run, each of which may double when it is quoted as a string
@@ -39,7 +40,7 @@ class PageServer(ThreadingTCPServer):
         self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
         formats = (tag("option", form, selected=form == "html") for form in FORMATS)
         body = fill(ASSETS / "serve.html", thresholds=threshold_boxes(), formats=formats, limit=MAX_BODY_BYTES)
-        assets = (ASSETS / name for name in ("report.css", "serve.css", "serve.js"))
+        assets = (ASSETS / name for name in ("report.css", "serve.css", "widgets.js", "serve.js"))
         self.page = page("llm-eval", body, *assets, may_connect=True)
 
     def handle_error(self, request: object, client_address: object) -> None:
@@ -75,23 +76,23 @@ class _Handler(BaseHTTPRequestHandler):
             self._act(self.rfile.read(int(length)))
 
     def log_message(self, format: str, *args: object) -> None:
-        """The terminal stays quiet."""
+        """Log nothing, so that the terminal stays quiet."""
 
     def _is_own(self) -> bool:
-        """Another name for this address, or another origin, means that some other site's page is asking."""
+        """Return whether our own page is asking. Another host name or origin means some other site's page."""
         host = self.headers.get("Host", "").lower()
         return host in self.server.hosts and self.headers.get("Origin") in (None, f"http://{host}")
 
     def _act(self, body: bytes) -> None:
         try:
-            reply = ACTIONS[self.path](JsonValue(parse_json(body.decode(), "the request"), "the request"))
+            reply = ACTIONS[self.path](JsonValue(parse_json(body.decode(), "the request"), Faults("the request")))
         except (UserError, UnicodeDecodeError) as error:
-            self._refuse(400, str(error), error.path if isinstance(error, Invalid) else None)
+            self._refuse(400, str(error))
         else:
             self._send(200, "application/json", json.dumps(reply))
 
-    def _refuse(self, status: int, message: str, path: str | None = None) -> None:
-        self._send(status, "application/json", json.dumps({"error": message, "path": path}))
+    def _refuse(self, status: int, message: str) -> None:
+        self._send(status, "application/json", json.dumps({"error": message}))
 
     def _send(self, status: int, kind: str, text: str) -> None:
         data = utf8(text)

@@ -23,14 +23,16 @@ def text_report(report: Report) -> str:
         shown = sorted(pairs, key=lambda pair: not pair["distinguishable"])[:LISTED]
         rows = _aligned([wording.PAIR_HEADINGS, *map(wording.pair, shown)], "  ")
         blocks.append(["Pairs", *_wrapped([wording.PAIR_METHOD], "  "), *rows, *_rest(len(pairs), "  ")])
-    blocks.append(["Limits", *_wrapped([report["selection"]["reason"], *report["limitations"]], "  - ")])
+    blocks.append(
+        ["Limits", *_wrapped([wording.AT_THRESHOLD, report["selection"]["reason"], *report["limitations"]], "  - ")]
+    )
     blocks.append([line for name, fact in wording.facts(report) for line in _wrapped([fact], f"{name:<23}")])
     return printable("\n\n".join("\n".join(block) for block in blocks if block)) + "\n"
 
 
 def shortfalls(result: Result) -> list[str]:
-    """The failures, with expected beside actual, and the missing attempts."""
-    failures = [group for group in wording.alike(result) if not group.row["accepted"]]
+    """Return lines for the failures, with expected beside actual, and the missing attempts."""
+    failures = [group for group in wording.attempt_groups(result) if not group.row["accepted"]]
     failures.sort(key=lambda group: group.row["family"] != "boundaries")  # one of these fails the configuration
     lines = ["  Failures"] if failures else []
     for row, attempts in failures[:LISTED]:
@@ -38,7 +40,7 @@ def shortfalls(result: Result) -> list[str]:
         lines.append(
             f"    {excerpt(row['case_id'])}, {counted(len(attempts), 'attempt')}{cause and ': '}{excerpt(cause, 200)}"
         )
-        for path, *sides in map(wording.sides, row.get("differences", [])):
+        for path, *sides in map(wording.expected_and_actual, row.get("differences", [])):
             expected, actual = (_one_line(side) for side in sides)
             line = f"      {excerpt(path)}: expected {expected}, actual {actual}"
             lines += (
@@ -49,7 +51,9 @@ def shortfalls(result: Result) -> list[str]:
     lines += _rest(len(failures), "    ")
     if missing := result.get("missing_attempts"):
         lines.append("  Missing")
-        lines += (f"    {excerpt(case['case_id'])}: {wording.numbers(case['attempts'])}" for case in missing[:LISTED])
+        lines += (
+            f"    {excerpt(case['case_id'])}: {wording.attempt_numbers(case['attempts'])}" for case in missing[:LISTED]
+        )
         lines += _rest(len(missing), "    ")
     return lines
 
@@ -63,7 +67,7 @@ def _configuration(result: Result, policy: Policy) -> Iterator[list[str]]:
 
 
 def _one_line(text: str) -> str:
-    """Spaces are kept, since they may be the whole difference."""
+    """Shorten a value to one line. Spaces are kept, since they may be the whole difference."""
     line = text.replace("\n", "\\n")
     return line if len(line) <= 2 * WIDTH else line[: 2 * WIDTH] + "..."
 

@@ -38,7 +38,7 @@ class Pair(TypedDict):
 
 
 def interval(shares: Collection[float]) -> Interval | None:
-    """Wilson's interval. Shares between 0 and 1 vary less than passes and failures do, so it errs on the wide side.
+    """Return Wilson's interval. Shares vary less than passes and failures do, so it errs on the wide side.
 
     >>> found = interval([1] * 8 + [0])
     >>> round(found["low"], 3), round(found["high"], 3)
@@ -65,7 +65,7 @@ def support(found: Interval | None, minimum: float, is_complete: bool) -> Suppor
 
 
 def pairs(shares: Mapping[str, Shares]) -> list[Pair]:
-    """Every two configurations on the cases that both completed, with Holm's correction for the number of pairs."""
+    """Compare every two configurations on the cases that both completed, with Holm's correction."""
     found = [_pair(first, second, shares[first], shares[second]) for first, second in combinations(shares, 2)]
     tested = sorted((pair for pair in found if pair["shared_cases"]), key=lambda pair: pair["p_value"])
     adjusted = 0.0
@@ -76,7 +76,7 @@ def pairs(shares: Mapping[str, Shares]) -> list[Pair]:
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """Exact and two-sided.
+    """Return the exact two-sided p-value.
 
     >>> sign_test(6, 0)
     0.03125

@@ -63,7 +63,7 @@ def test_without_a_candidate_the_gate_fails_and_the_report_is_still_written(cli)
         ("policy.maximum_p95_seconds", ...),
         ("policy.maximum_cost_per_accepted_eur", -1),
         ("cases", []),
-        ("cases", bundled()["cases"][:6]),
+        ("cases", [case | {"family": "extraction"} for case in bundled()["cases"]]),
         ("cases[1].case_id", "plain-quote"),
         ("cases[1].family", "Extraction"),
         ("cases[1].input", None),
@@ -82,13 +82,13 @@ def test_a_fault_in_a_benchmark_is_named_by_file_and_path(cli, path, new):
     ("path", "new"),
     [
         ("boundary_decision", ...),
-        ("decisions[1]", "book"),
+        ("decisions", ["refuse", "refuse"]),
         ("fields.total.type", "float"),
         ("fields.total.maximum", -1),
     ],
 )
 def test_a_fault_in_a_contract_is_named(path, new):
-    with pytest.raises(UserError, match=re.escape(f"b: response_contract.{path} ")):
+    with pytest.raises(UserError, match=re.escape(f"b: response_contract.{path}")):
         benchmark_from(put(deepcopy(INVOICES), f"response_contract.{path}", new), "b")
 
 
@@ -126,8 +126,8 @@ def test_a_fault_in_a_run_is_named_by_file_and_path(cli, path, new):
     ("content", "cause"),
     [
         (json.dumps(run_of(INVOICES, [])), "--benchmark"),
-        (json.dumps(bundled()), "this is a benchmark"),
-        (json.dumps(report(bundled(), [])), "this is a report"),
+        (json.dumps(bundled()), "is a benchmark, not a run"),
+        (json.dumps(report(bundled(), [])), "is a report, not a run"),
         ('{"a": 1, "a": 2}', "twice"),
         ("[" * 150 + "]" * 150, "nested"),
         (" " * 20_000_001, "20,000,000"),
@@ -138,6 +138,49 @@ def test_a_file_that_is_not_this_run_says_why(cli, content, cause):
     Path("r.json").write_text(content)
     code, _, err = cli("eval", "evaluate", "r.json")
     assert code == 2 and cause in err
+
+
+def test_all_of_a_benchmarks_errors_come_at_once_and_name_their_cases(cli):
+    benchmark = bundled(minimum_pass_rate=85)
+    del benchmark["schema_version"], benchmark["cases"][0]["expected"]["reason"]
+    benchmark["cases"][0]["expected"]["fields"]["units"] = "5"
+    benchmark["cases"][1] = "a case"
+    save("b.json", benchmark)
+    assert cli(*EVALUATE).err.splitlines() == [
+        "Error: b.json has 5 errors:",
+        '  schema_version must be "1.0", but is missing.',
+        '  cases[0].expected (case "plain-quote") lacks the key "reason".',
+        '  cases[0].expected.fields.units (case "plain-quote") must be an integer from 1 to 1,000,000, but is "5".',
+        '  cases[1] must be an object, but is "a case".',
+        "  policy.minimum_pass_rate must be a number from 0 to 1, but is 85.",
+    ]
+
+
+def test_an_error_in_every_record_buries_no_other(cli):
+    records = right_records(bundled(), 20, status="ok")
+    records[-1]["cost_eur"] = "free"
+    save("r.json", run_of(bundled(), records, attempts=20))
+    lines = cli("eval", "evaluate", "r.json").err.splitlines()
+    assert lines[0] == "Error: r.json has 181 errors:"
+    assert "records[179].cost_eur" in lines[21]
+    assert lines[22:] == ["  ... and 160 more in configurations[].records[].status."]
+
+
+def test_a_threshold_flag_goes_before_the_policy_file(cli):
+    policy = save("p.json", {"minimum_pass_rate": 0.1, "minimum_distinct_cases": 2})
+    flags = ("--threshold", "minimum_pass_rate=1", "--threshold", "maximum_p95_seconds=null")
+    found = json.loads(cli("eval", "demo", "--policy", policy, *flags, "--format", "json").out)
+    assert list(found["policy"].values()) == [1, 2, None, None]
+
+
+@pytest.mark.parametrize("given", ["minimum_pass_rate", "minimum_pass_rate=95%", "minimum_pass_rate=95", "rate=1"])
+def test_a_bad_threshold_flag_is_refused(cli, given):
+    assert cli("eval", "demo", "--threshold", given).err.startswith("Error: --threshold")
+
+
+def test_a_figure_that_fails_by_less_than_its_rounding_is_shown_whole():
+    text = rendered(report(bundled(), right_records(bundled(), elapsed_seconds=10.0001)), "text")
+    assert "at most 10.000 s (before rounding, 10.0001 against 10)" in text
 
 
 def test_the_fingerprint_ignores_layout_but_not_the_spelling_of_numbers(cli):
@@ -167,9 +210,9 @@ def test_any_one_change_gives_a_report_or_a_message(path, new):
             files["run"]["benchmark_sha256"] = benchmark.sha256
         found = report_of(benchmark, run_from(files.get("run"), "r.json", benchmark))
     except UserError as error:
-        assert str(error).startswith(("b.json: ", "r.json: "))
+        assert str(error).startswith(("b.json", "r.json"))
     else:
-        assert all("not_established" in rendered(found, form) for form in FORMATS)
+        assert all(found["run_sha256"] in rendered(found, form) for form in FORMATS)
 
 
 def test_another_policy_keeps_the_run_valid_and_is_disclosed(cli):

@@ -1,200 +1,191 @@
 // The page holds files as text and shows what Python answers. It parses, hashes and grades nothing.
-const byId = (id) => document.getElementById(id);
-const LIMIT = Number(document.querySelector("main").dataset.limit);
-const EDITED = "edited-benchmark.json";
+const unedited = (file) => ({ file, typed: {}, added: 0, removed: [] });
+const cases = () => [...byId("editor").querySelectorAll(".case")];
+const thresholds = () => Object.fromEntries(boxesOf("thresholds").map((box) => [box.name, box.value]));
 
-let opened = null; // the benchmark that the form was drawn from: {name, text, isBundled}
-let typed = {}; // what was typed into the form since, by path
-let benchmark = null; // `opened` with that in it; null while a box cannot be read
-let downloaded = null; // the text of the benchmark that is safe on disk
-let run = null;
-let policy = null;
-let shown = null; // how to ask for the report on the page again, in a format
-let edits = Promise.resolve(); // they are applied one at a time, in order
-let turn = 0; // a report that arrives after its inputs have changed is dropped
+let draft = recall("draft"); // the benchmark as it was opened, and every edit since
+let run = recall("run");
+let checked = null; // Python's answer to the draft: {file, fingerprint, complaints, ...}
+let downloaded = null; // the fingerprint of the benchmark that is safe on disk
+let shown = null; // the report on the page: {action, request, commands}
+let turn = 0; // an answer that arrives after its inputs have changed is dropped
 let timer;
 
-async function ask(action, request = {}) {
-  const body = new Blob([JSON.stringify(request)], { type: "application/json" });
-  if (body.size > LIMIT) throw new Error(`This is more than the page's limit of ${LIMIT.toLocaleString("en")} bytes.`);
-  const response = await fetch(action, { method: "POST", body }).catch(() => {
-    throw new Error("llm-eval serve does not answer. Start it again with the same --port.");
+const isEdited = () => checked?.file.is_edited || (checked?.complaints.length && Object.keys(draft.typed).length);
+const hasUnsavedEdits = () => isEdited() && (checked.complaints.length || checked.fingerprint !== downloaded);
+const mayDiscardEdits = () => !hasUnsavedEdits() || confirm("Discard your edits to the benchmark?");
+
+async function drawForm(next) {
+  const { markup } = await ask("/form", next);
+  const folds = () => [...byId("editor").querySelectorAll(next === draft ? "details" : ":scope > details")];
+  const wereOpen = folds().map((fold) => fold.open);
+  byId("editor").innerHTML = markup; // escaped by Python
+  folds().forEach((fold, index) => (fold.open = wereOpen[index]));
+  draft = next;
+  for (const box of boxesOf("editor")) if (box.name in draft.typed) box.value = draft.typed[box.name];
+  drawCases();
+}
+
+// A removed case stays in its place, struck out, so that it can be put back.
+function drawCases() {
+  cases().forEach((fold, index) => {
+    const isRemoved = fold.classList.toggle("removed", draft.removed.includes(index));
+    fold.querySelector("summary").textContent = fold.querySelector("input").value || "(no id)";
+    fold.querySelector(".remove").textContent = isRemoved ? "Undo: put this case back" : "Remove this case";
   });
-  const reply = await response.json();
-  if (!response.ok) throw Object.assign(new Error(reply.error), { path: reply.path });
-  return reply;
 }
 
-async function chosen(input) {
-  const [file] = input.files;
-  try {
-    if (file.size > LIMIT) throw new Error(`${file.name} is too large: ${file.size.toLocaleString("en")} bytes.`);
-    const bytes = await file.arrayBuffer();
-    try {
-      return { name: file.name, text: new TextDecoder("utf-8", { fatal: true }).decode(bytes) };
-    } catch {
-      throw new Error(`${file.name} is not UTF-8. Save the file as UTF-8 and try again.`);
-    }
-  } finally {
-    input.value = ""; // so that the same file can be chosen again
-  }
+function drawBenchmark() {
+  const { file, fingerprint, complaints } = checked;
+  const name = draft.file.is_example ? "The bundled benchmark" : draft.file.name;
+  byId("benchmark-name").textContent = `${name}${file.is_edited ? ", edited" : ""}. Cases: ${checked.cases}.`;
+  byId("fingerprint").textContent = complaints.length ? "none, until the errors are put right" : fingerprint;
+  byId("undo-edits").hidden = !isEdited();
+  for (const box of boxesOf("thresholds")) box.placeholder = checked.thresholds[box.name] ?? "";
+  markBoxes("editor", complaints);
+  const items = complaints.map(({ box, place, problem }) => {
+    const item = element("li");
+    const onclick = () => reveal(byId("editor").querySelector(box ? `[name="${box}"]` : "#add-case"));
+    item.append(element("button", { className: "link", textContent: place, onclick }), `: ${problem}`);
+    return item;
+  });
+  byId("complaints").replaceChildren(...items);
 }
 
-function download({ name, text }) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([text])), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+function drawReport(action, request, reply) {
+  shown = reply?.markup ? { action, request, commands: reply.commands } : null;
+  byId("report").innerHTML = reply?.markup ?? ""; // escaped by Python
+  byId("download-report").disabled = !shown;
+  drawCommand();
 }
 
-// Runs a step, and shows its error in the section's own place.
-async function within(section, step) {
-  byId(`${section}-error`).textContent = "";
-  try {
-    await step();
-  } catch (error) {
-    byId(`${section}-error`).textContent = error.message;
-  }
+function drawCommand() {
+  byId("equivalent").hidden = !shown?.commands;
+  byId("command").textContent = shown?.commands?.[byId("format").value] ?? "";
 }
 
-const on = (id, event, section, step) => byId(id).addEventListener(event, (e) => within(section, () => step(e.target)));
-const thresholds = () => Object.fromEntries([...byId("thresholds").querySelectorAll("input")].map((box) => [box.name, box.value]));
-const hasUnsavedEdits = () => opened && (!benchmark || (benchmark.name === EDITED && benchmark.text !== downloaded));
-
-function showFault(message, path) {
-  byId("benchmark-error").textContent = message ?? "";
-  for (const box of byId("editor").querySelectorAll("[name]")) {
-    if (path === box.name || path?.startsWith(`${box.name}.`)) box.setAttribute("aria-invalid", "true");
-    else box.removeAttribute("aria-invalid");
-  }
-}
-
-function drawForm(markup, change) {
-  const parts = () => [...byId("editor").querySelectorAll(":scope > details")];
-  const wereOpen = parts().map((part) => part.open);
-  byId("editor").innerHTML = markup;
-  parts().forEach((part, index) => (part.open = wereOpen[index]));
-  if (change === "add") {
-    const added = byId("editor").querySelector(".case:last-of-type");
-    added.open = true;
-    added.querySelector("textarea").focus();
-  }
-}
-
-function edit(change = "none", { index, file } = {}) {
+// Checks the draft and evaluates the run. Returns why there is no report, if there is none.
+async function refresh() {
   clearTimeout(timer);
-  const step = async () => {
-    const base = file ?? opened;
-    try {
-      const reply = await ask("/edit", { benchmark: base, typed: file ? {} : typed, change, index });
-      benchmark = reply.is_edited ? { name: EDITED, text: reply.text } : base;
-      if (reply.form) {
-        [opened, typed] = [benchmark, {}];
-        drawForm(reply.form, change);
-      }
-      byId("benchmark-name").textContent = benchmark.isBundled ? "The bundled benchmark" : benchmark.name;
-      byId("fingerprint").textContent = reply.fingerprint ?? "none, until the error is put right";
-      showFault(reply.fault, reply.path);
-    } catch (error) {
-      if (change === "none") {
-        benchmark = null;
-        byId("fingerprint").textContent = "none, until the error is put right";
-      }
-      showFault(error.message, file ? null : error.path);
-    }
-    byId("download-benchmark").disabled = !benchmark;
-    if (change !== "none") clearReport();
-    await within("report", showCommand);
-  };
-  return (edits = edits.then(step));
-}
-
-async function openBenchmark(file) {
-  if (!hasUnsavedEdits() || confirm("Discard your edits to the benchmark?")) await edit("open", { file });
-}
-
-const openBundled = async () => openBenchmark({ name: "benchmark.json", text: (await ask("/examples")).benchmark, isBundled: true });
-
-async function setRun(file) {
-  run = file;
-  byId("run-name").textContent = `Loaded: ${run.name}`;
-  byId("evaluate").disabled = byId("download-run").disabled = false;
-  clearReport();
-  await within("report", showCommand);
-}
-
-function clearReport() {
-  turn += 1;
-  shown = null;
-  byId("report").textContent = byId("report-note").textContent = "";
-  byId("download-report").disabled = true;
-}
-
-async function showCommand() {
-  const names = { run: run?.name ?? "", benchmark: benchmark?.isBundled ? null : benchmark?.name };
-  const reply = await ask("/command", { ...names, thresholds: thresholds(), format: byId("format").value }).catch((error) => {
-    byId("equivalent").hidden = byId("download-policy").disabled = true;
-    throw error;
-  });
-  policy = reply.policy;
-  byId("command").textContent = reply.command;
-  byId("copy").textContent = "Copy the command";
-  byId("equivalent").hidden = !run || !benchmark || shown?.action === "/saved";
-  byId("download-policy").disabled = !policy;
-}
-
-async function showReport(action, request, note) {
-  clearReport();
-  const own = turn;
-  byId("report-note").textContent = "Working...";
-  const { markup } = await ask(action, request).finally(() => own === turn && (byId("report-note").textContent = ""));
+  const own = ++turn;
+  remember("draft", draft);
+  byId("run-name").textContent = run ? `${run.name}:` : "No run yet.";
+  byId("download-run").disabled = !run;
+  let obstacle, request, reply;
+  try {
+    const edited = await ask("/edit", draft);
+    if (own !== turn) return;
+    checked = edited;
+    drawBenchmark();
+    if (!run) return "Import a run first, or use the synthetic demo.";
+    if (checked.complaints.length) throw new Error("Put the benchmark's errors right first.");
+    request = { benchmark: checked.file, run, thresholds: thresholds() };
+    reply = await ask("/evaluate", request);
+    obstacle = reply.complaints.map(({ place, problem }) => `${place}: ${problem}`).join(" ");
+  } catch (error) {
+    obstacle = error.message;
+  }
   if (own !== turn) return;
-  shown = { action, request };
-  byId("report").innerHTML = markup; // escaped by Python
-  byId("report-note").textContent = note;
-  byId("download-report").disabled = false;
-  await showCommand();
+  markBoxes("thresholds", reply?.complaints ?? []);
+  Object.assign(byId("outcome"), { textContent: obstacle || reply.headline, className: obstacle ? "error" : "" });
+  drawReport("/evaluate", request, reply);
+  return obstacle;
+}
+
+// The report and its command go at once, so that neither outlives its inputs.
+function refreshSoon() {
+  turn += 1;
+  remember("draft", draft);
+  if (run) drawReport();
+  clearTimeout(timer);
+  timer = setTimeout(refresh, 200);
+}
+
+async function openBenchmark(file, message = `Imported ${file.name}.`, nextRun = run) {
+  if (!mayDiscardEdits()) return "Your edits are kept.";
+  await drawForm(unedited(file));
+  remember("run", (run = nextRun));
+  await refresh();
+  return message;
 }
 
 byId("editor").addEventListener("input", ({ target }) => {
-  typed[target.name] = target.value;
-  if (target.name.endsWith(".case_id")) target.closest(".case").querySelector("summary").textContent = target.value;
-  clearReport();
-  clearTimeout(timer);
-  timer = setTimeout(edit, 150);
+  draft.typed[target.name] = target.value;
+  if (target.name.endsWith(".case_id")) drawCases();
+  refreshSoon();
 });
 byId("editor").addEventListener("click", ({ target }) => {
-  const { change, index } = target.dataset;
-  if (!change) return;
-  target.disabled = true; // a second click would remove the case that has moved up
-  edit(change, { index: Number(index) }).then(() => (target.disabled = false));
+  if (target.id === "add-case") {
+    perform("benchmark", async () => {
+      draft.added += 1;
+      await drawForm(draft);
+      reveal(cases().at(-1).querySelector("textarea"));
+      await refresh();
+    });
+  } else if (target.matches(".remove")) {
+    const index = cases().indexOf(target.parentElement);
+    draft.removed = draft.removed.includes(index) ? draft.removed.filter((other) => other !== index) : [...draft.removed, index];
+    drawCases();
+    target.scrollIntoView({ block: "nearest" });
+    refreshSoon();
+  }
 });
-on("import-benchmark", "change", "benchmark", async (input) => openBenchmark(await chosen(input)));
-on("use-bundled", "click", "benchmark", openBundled);
-byId("download-benchmark").addEventListener("click", async () => {
-  await edit();
-  if (!benchmark) return;
-  download(benchmark);
-  downloaded = benchmark.text;
+byId("thresholds").addEventListener("input", () => {
+  remember("thresholds", thresholds());
+  refreshSoon();
 });
-on("import-run", "change", "run", async (input) => setRun(await chosen(input)));
-on("use-demo", "click", "run", async () => setRun({ name: "demo-run.json", text: (await ask("/examples")).run }));
-on("download-run", "click", "run", () => download(run));
-on("download-policy", "click", "run", () => download(policy));
-on("thresholds", "input", "report", () => (clearReport(), showCommand()));
-on("format", "change", "report", showCommand);
-on("evaluate", "click", "report", async () => {
-  await edit();
-  if (!benchmark) throw new Error("Put the benchmark's error right first.");
-  await showReport("/evaluate", { benchmark, run, thresholds: thresholds() }, "");
+byId("format").addEventListener("change", drawCommand);
+
+onFile("import-benchmark", "benchmark", async (file) => {
+  const { complaints } = await ask("/edit", unedited(file));
+  if (!complaints.length) return openBenchmark(file);
+  Object.assign(byId("mend"), { hidden: false, onclick: () => perform("benchmark", () => openBenchmark(file)) });
+  throw new Error([`${file.name} has errors:`, ...complaints.map(({ place, problem }) => `${place}: ${problem}`)].join("\n"));
 });
-on("open-report", "change", "report", async (input) => {
-  const report = await chosen(input);
-  await showReport("/saved", { report }, `${report.name}, as it was saved. It has not been graded again.`);
+onFile("import-run", "run", async (file) => {
+  if (checked.complaints.length) throw new Error("Put the benchmark's errors right first.");
+  await ask("/evaluate", { benchmark: checked.file, run: file, thresholds: {} }); // throws before anything changes
+  remember("run", (run = file));
+  await refresh();
+  return `Imported ${file.name}.`;
 });
-on("download-report", "click", "report", async () => download(await ask(shown.action, { ...shown.request, format: byId("format").value })));
-on("copy", "click", "report", async (button) => {
+onFile("open-report", "report", async (report) => {
+  const reply = await ask("/saved", { report });
+  turn += 1;
+  drawReport("/saved", { report }, reply);
+  byId("report-message").scrollIntoView();
+  return `${report.name}, as it was saved. It has not been graded again.`;
+});
+onClick("use-bundled", "benchmark", async () => openBenchmark((await ask("/examples")).benchmark, "The bundled benchmark is in use."));
+onClick("undo-edits", "benchmark", () => openBenchmark(draft.file, "Your edits are undone."));
+onClick("use-demo", "run", async () => {
+  const examples = await ask("/examples");
+  return openBenchmark(examples.benchmark, "The demo run and its benchmark are in use. The report is below.", examples.run);
+});
+onClick("download-benchmark", "benchmark", async () => {
+  await refresh();
+  if (checked.complaints.some(({ is_unread }) => is_unread)) throw new Error("A box cannot be read, and would be lost. Put it right first.");
+  downloaded = checked.fingerprint;
+  return download(checked.file);
+});
+onClick("download-run", "run", () => download(run));
+onClick("evaluate", "report", async () => {
+  const obstacle = await refresh();
+  if (obstacle) throw new Error(obstacle);
+  byId("report").focus({ preventScroll: true });
+  byId("report").scrollIntoView();
+});
+onClick("download-report", "report", async () => download(await ask(shown.action, { ...shown.request, format: byId("format").value })));
+onClick("copy", "copy", async () => {
   await navigator.clipboard.writeText(byId("command").textContent);
-  button.textContent = "Copied";
+  if (run.is_example) return "Copied.";
+  return `Copied. ${hasUnsavedEdits() ? "Download the benchmark, and run" : "Run"} it in the folder that holds these files.`;
 });
 addEventListener("beforeunload", (event) => hasUnsavedEdits() && event.preventDefault());
-within("benchmark", openBundled);
+
+for (const box of boxesOf("thresholds")) box.value = recall("thresholds")?.[box.name] ?? "";
+byId("thresholds").open = Object.values(thresholds()).some(Boolean);
+perform("benchmark", async () => {
+  await drawForm(draft ?? unedited((await ask("/examples")).benchmark));
+  await refresh();
+});
