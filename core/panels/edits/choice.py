@@ -1,0 +1,47 @@
+"""Choices that come from a hash, and so are the same on any machine."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def fingerprint(seed: int, text: str) -> bytes:
+    """Return the hash from which every choice about a text is drawn."""
+    return sha256(f"{seed}\n{text}".encode("utf-8", "surrogatepass")).digest()
+
+
+class Chooser:
+    """An endless series of choices for one text and one kind of edit."""
+
+    def __init__(self, key: bytes, kind: str) -> None:
+        self._state = key + kind.encode()
+        self._unused = 0
+
+    def below(self, limit: int) -> int:
+        """Return a whole number from 0 to `limit - 1`."""
+        if self._unused < limit << 32:  # with 32 bits to spare, no number is noticeably favoured
+            self._state = sha256(self._state).digest()
+            self._unused = int.from_bytes(self._state, "big")
+        self._unused, number = divmod(self._unused, limit)
+        return number
+
+    def one(self, items: Sequence[T]) -> T:
+        """Return one of the items."""
+        return items[self.below(len(items))]
+
+    def rotated(self, items: list[T]) -> list[T]:
+        """Return the items in their order, from any one of them round to the one before it."""
+        first = self.below(len(items) or 1)
+        return items[first:] + items[:first]
+
+    def some(self, items: Sequence[T], count: int) -> list[T]:
+        """Return `count` of the items, or all if there are fewer, in a shuffled order."""
+        left = list(items)
+        chosen: list[T] = []
+        while left and len(chosen) < count:
+            index = self.below(len(left))
+            left[index], left[-1] = left[-1], left[index]
+            chosen.append(left.pop())
+        return chosen
