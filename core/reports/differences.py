@@ -1,0 +1,87 @@
+"""Find the words in which two texts differ, in time proportional to their length."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from os.path import commonprefix
+
+Span = tuple[int, int]
+# Long runs of shared words are matched first, so that a common word in a new passage is not taken for an old one.
+_RUN_LENGTHS = (12, 4, 2, 1)
+
+
+def changed_spans(first: str, second: str) -> tuple[list[Span], list[Span]]:
+    """Return the stretches of each text that the other lacks. No word, emoji or accented letter is split.
+
+    >>> changed_spans("It came 3 days late.", "It arrived 3 days late.")
+    ([(3, 7)], [(3, 10)])
+    """
+    start = _to_last_space(commonprefix([first, second]))
+    tail = _to_last_space(commonprefix([first[start:][::-1], second[start:][::-1]]))
+    old, new = ([*_word().finditer(text, start, len(text) - tail)] for text in (first, second))
+    shared = _shared([word[0] for word in old], [word[0] for word in new], _RUN_LENGTHS)
+    anchors = [(old[i].span(), new[j].span()) for i, j in shared]
+    anchors.append(((len(first) - tail, 0), (len(second) - tail, 0)))
+    removed, added, old_from, new_from = [], [], start, start
+    for (old_to, old_next), (new_to, new_next) in anchors:
+        before, after = first[old_from:old_to], second[new_from:new_to]
+        if before != after:
+            lead = _shared_space(before, after)
+            trail = _shared_space(before[lead:][::-1], after[lead:][::-1])
+            removed.append((old_from + lead, old_to - trail))
+            added.append((new_from + lead, new_to - trail))
+        old_from, new_from = old_next, new_next
+    return [span for span in removed if span[0] < span[1]], [span for span in added if span[0] < span[1]]
+
+
+def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> Iterator[Span]:
+    """Yield the places of the words that both lists have, in order. The lists begin `at` those places."""
+    i = j = 0
+    while i < len(old) and j < len(new):
+        if old[i] == new[j]:
+            yield at[0] + i, at[1] + j
+            i, j = i + 1, j + 1
+            continue
+        next_i, next_j = _next_shared_run(old, new, i, j, lengths[0])
+        if lengths[1:]:
+            yield from _shared(old[i:next_i], new[j:next_j], lengths[1:], (at[0] + i, at[1] + j))
+        i, j = next_i, next_j
+
+
+def _next_shared_run(old: Sequence[str], new: Sequence[str], i: int, j: int, length: int) -> Span:
+    """Return the nearest places from which so many words are the same, or else the lists' ends."""
+    in_old: dict[tuple[str, ...], int] = {}
+    in_new: dict[tuple[str, ...], int] = {}
+    if min(len(old) - i, len(new) - j) >= length:
+        for step in range(max(len(old) - i, len(new) - j) - length + 1):
+            old_run, new_run = tuple(old[i + step : i + step + length]), tuple(new[j + step : j + step + length])
+            if old_run == new_run:
+                return i + step, j + step
+            if new_run in in_old and len(new_run) == length:
+                return in_old[new_run], j + step
+            if old_run in in_new and len(old_run) == length:
+                return i + step, in_new[old_run]
+            in_old.setdefault(old_run, i + step)
+            in_new.setdefault(new_run, j + step)
+    return len(old), len(new)
+
+
+def _to_last_space(shared: str) -> int:
+    return max(shared.rfind(" "), shared.rfind("\n")) + 1
+
+
+def _shared_space(first: str, second: str) -> int:
+    return len(commonprefix([text[: len(text) - len(text.lstrip())] for text in (first, second)]))
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """Match a word, a punctuation mark, or a character of a script without spaces, with what combines with it.
+
+    A word is whatever lies between the others, so that no script and no emoji needs a rule of its own.
+    """
+    alone = r"!-/:-@\[-^`{-~\xa1\xab\xbb\xbf\u060c\u061b\u061f\u0964\u2010-\u2027\u3001-\u9fff\uff01-\uff20\u0e01-\u0e5b"
+    combining = r"\u0300-\u036f\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\u3099\u309a"
+    selectors = r"\u200d\ufe00-\ufe2f\U000e0100-\U000e01ef"
+    letters = rf"[^\s{alone}]+"
+    return re.compile(rf"{letters}(?:['\"\u2019]{letters})*|\S[{combining}{selectors}]*")

@@ -1,0 +1,1 @@
+"""One file an output format. Each draws any View, and knows nothing of methods."""

@@ -1,0 +1,52 @@
+"""What the short formats show of a list of cases: a few, each in a line or two."""
+
+import re
+from collections.abc import Sequence
+
+from core.common.terminal import excerpt
+from core.reports.differences import Span, changed_spans
+from core.reports.view import Cases, Example, Toned
+
+Piece = tuple[str, bool]  # some text, and whether it changed
+_CONTEXT = 30  # characters before the first change, where not all of a text fits
+
+
+def first_cases(cases: Cases, most: int) -> tuple[Sequence[Example], int]:
+    """Return the examples to show, and how many notable ones that leaves out."""
+    notable = len(cases.examples) if cases.notable is None else cases.notable
+    return cases.examples[: min(most, notable)], max(0, notable - most)
+
+
+def wordings(example: Example, width: int) -> list[tuple[str, list[Piece]]]:
+    """Return the name and a line of the example's first version, and of its first edit if it has one."""
+    if not example.versions:
+        return []
+    first = example.versions[0]
+    edit = next((version for version in example.versions if version.is_edit), None)
+    if edit is None or edit.text == first.text:
+        return [(first.name, [(excerpt(first.text, width), False)])] if first.text else []
+    removed, added = changed_spans(first.text, edit.text)
+    return [
+        (first.name, _line(first.text, removed, (removed or added)[0][0], width)),
+        (edit.name, _line(edit.text, added, (added or removed)[0][0], width)),
+    ]
+
+
+def cell_text(cell: str | Toned) -> str:
+    return cell if isinstance(cell, str) else cell.text
+
+
+def _line(text: str, spans: list[Span], first_change: int, width: int) -> list[Piece]:
+    """Return about so many characters around the first change, cut between words if there are any."""
+    start = max(0, min(first_change - _CONTEXT, len(text) - width))
+    start = start and (text.find(" ", start, first_change) + 1 or start)
+    end = start + width
+    if end < len(text) and (space := text.rfind(" ", end - _CONTEXT, end)) > first_change:
+        end = space
+    pieces, position = [("..." if start else "", False)], start
+    for low, high in spans:
+        if low < end:
+            pieces += [(text[position:low], False), (text[low : min(high, end)], True)]
+            position = min(high, end)
+    pieces.append((text[position:end] + ("..." if end < len(text) else ""), False))
+    return [(re.sub(r"\s", " ", re.sub("\r?\n", r"\\n", piece)), changed) for piece, changed in pieces if piece]

@@ -1,0 +1,79 @@
+"""Draw a View as GitHub's Markdown, short enough for a pull request or a job summary."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from core.common.terminal import excerpt, printable
+from core.reports.draw.brief import cell_text, first_cases
+from core.reports.draw.text import example_lines
+from core.reports.view import Cases, Notes, Section, Table, Toned, View
+
+MOST_CASES = 5
+MOST_ROWS = 15
+# What could start markup, a link, a mention, an emoji or a formula, with the rest of its word.
+_ACTIVE = re.compile(r"[\\`*_\[\]|~$@#&]|<[^\s\d]|:\S|www\.|\bgh-\d", re.IGNORECASE)
+_SIGNS = {"good": "\u2705 ", "bad": "\u274c ", "warn": "\u26a0\ufe0f ", "plain": ""}
+
+
+def draw(view: View, details: bool = False) -> str:
+    blocks = [
+        f"<!-- llm-archive {view.kind} -->",
+        f"### {_SIGNS[view.tone]}{_text(view.headline)}",
+        _sentence(view.finding),
+        *(block for section in view.sections for block in _section(section)),
+        " ".join([f"{_text(view.subject)}.", *map(_sentence, view.remarks)]),
+        *_section(Notes("Next", view.next_steps)),
+    ]
+    if details and (folded := [block for section in view.details for block in _section(section)]):
+        blocks += ["<details><summary>Details</summary>", *folded, "</details>"]
+    return printable("\n\n".join(blocks)) + "\n"
+
+
+def _section(section: Section) -> Iterator[str]:
+    body, left_out, note = "", 0, ""
+    if isinstance(section, Table) and section.rows:
+        sides = section.sides.ljust(len(section.headings), section.sides[-1])[: len(section.headings)]
+        rule = "|" + "".join("--:|" if side == ">" else "---|" for side in sides)
+        body = "\n".join([_row(section.headings), rule, *map(_row, section.rows[:MOST_ROWS])])
+        left_out, note = max(0, len(section.rows) - MOST_ROWS), section.note
+    elif isinstance(section, Cases):
+        shown, left_out = first_cases(section, MOST_CASES)
+        if lines := "\n".join(line[2:] for example in shown for line in example_lines(example)):
+            fence = _longer_than_any_backticks(lines, 3)
+            body, note = f"{fence}text\n{lines}\n{fence}", section.note
+    elif isinstance(section, Notes):
+        body = "\n".join(f"- {_sentence(line)}" for line in section.lines)
+    if body:
+        title = section.title and f"#### {_text(section.title)}"
+        yield from filter(None, [title, body, f"And {left_out:,} more." if left_out else "", _sentence(note)])
+
+
+def _row(cells: Sequence[str | Toned]) -> str:
+    def written(cell: str | Toned) -> str:
+        text = _text(excerpt(cell_text(cell), 100)).replace("|", "\\|")
+        return f"**{text}**" if text and isinstance(cell, Toned) and cell.tone in ("good", "bad") else text
+
+    return f"| {' | '.join(map(written, cells))} |"
+
+
+def _sentence(text: str) -> str:
+    """Return text in which `backticks` still hold code."""
+    parts = re.split(r"(?<![^\s(])`([^`\n]+)`(?=[.,;:)]?(?:\s|$))([.,;:)]?)", text)
+    written = [_text(parts[0])]
+    for code, mark, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        written += [f"`{code}`{mark}", _text(rest)]
+    return re.sub(r"^(?=[-+>=])|(?<=^\d)(?=[.)] )", r"\\", " ".join(filter(None, written)))
+
+
+def _text(text: str) -> str:
+    """Return one line, in which each word that Markdown would act on is code. An escape would not stop a mention."""
+    return " ".join(_code(word) if _ACTIVE.search(word) else word for word in text.split())
+
+
+def _code(word: str) -> str:
+    ticks, pad = _longer_than_any_backticks(word, 1), " " * ("`" in word)
+    return f"{ticks}{pad}{word}{pad}{ticks}"
+
+
+def _longer_than_any_backticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

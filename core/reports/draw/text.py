@@ -1,0 +1,58 @@
+"""Draw a View for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from core.common.terminal import excerpt
+from core.reports.draw.brief import cell_text, first_cases, wordings
+from core.reports.view import Cases, Example, Facts, Notes, Section, Table, View
+
+MOST_CASES = 5
+MOST_ROWS = 30
+_WIDTH = 100
+
+
+def draw(view: View, details: bool = False) -> str:
+    blocks = [
+        [view.finding],
+        *(_section(section, MOST_CASES * (4 if details else 1)) for section in view.sections),
+        [f"{view.subject}.", *view.remarks],
+        _section(Notes("Next", view.next_steps), 0),
+        *(_section(section, MOST_CASES) for section in view.details if details),
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def aligned(rows: Sequence[Sequence[object]], sides: str, indent: str = "  ") -> list[str]:
+    """Return rows as columns, each set to the left (<) or the right (>). The last side serves the rest."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(sides.ljust(len(widths), sides[-1]), widths, strict=False)]
+    return [indent + "  ".join(map(format, row, formats)).rstrip() for row in cells]
+
+
+def example_lines(example: Example) -> Iterator[str]:
+    """Yield a case's outcome, and then its wordings with the changed words in brackets."""
+    badges = ", ".join(badge.text for badge in example.badges)
+    yield "  " + excerpt(f"{excerpt(example.id, 40)}: {example.outcome}" + (f" ({badges})" if badges else ""), 200)
+    rows = [
+        (excerpt(name, 24), "".join(f"[{piece}]" if changed else piece for piece, changed in pieces))
+        for name, pieces in wordings(example, _WIDTH - 16)
+    ]
+    yield from aligned(rows, "<", "    ")
+
+
+def _section(section: Section, most_cases: int) -> list[str]:
+    lines, left_out, note = [], 0, ""
+    if isinstance(section, Table) and section.rows:
+        rows = [section.headings, *section.rows[:MOST_ROWS]]
+        lines = aligned([[excerpt(cell_text(cell), _WIDTH) for cell in row] for row in rows], section.sides)
+        left_out, note = max(0, len(section.rows) - MOST_ROWS), section.note
+    elif isinstance(section, Cases):
+        shown, left_out = first_cases(section, most_cases)
+        lines, note = [line for example in shown for line in example_lines(example)], section.note
+    elif isinstance(section, Notes):
+        lines = [f"  {line}" for line in section.lines]
+    elif isinstance(section, Facts):
+        lines = aligned([(name, excerpt(text, _WIDTH)) for name, text in section.facts], "<")
+    more = f"  and {left_out:,} more, which --html shows" if left_out else ""
+    return [*filter(None, [section.title, *lines, more, note and f"  {note}"])] if lines else []
