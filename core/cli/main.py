@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -73,7 +74,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
             prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
         )
         module.configure(parser)
-        code: int = module.execute(parser.parse_args(argv))
+        code: int = module.execute(parser.parse_args(_with_options_joined(argv)))
         sys.stdout.flush()
         return code
     except UserError as error:
@@ -91,3 +92,11 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         resumes = name in ("run", "sample", "cycle") or [name, *argv[:1]] == ["eval", "run"]
         note("\nInterrupted." + " Saved replies are kept, and the same command goes on from them." * resumes)
         return INTERRUPTED
+
+
+def _with_options_joined(argv: Sequence[str]) -> list[str]:
+    """Join `--options -1,0,1` into one word, since argparse would take the list for a flag."""
+    words = list(argv)
+    while "--options" in words[:-1] and not re.fullmatch("--[a-z-]+", words[(at := words.index("--options")) + 1]):
+        words[at : at + 2] = [f"--options={words[at + 1]}"]
+    return words

@@ -10,6 +10,8 @@ from core.measure.schema import Measurement, Protocol
 from core.runs.measuring import RunPlan
 from core.subjects.providers import connect, fake_subject
 
+DEFAULT_FOLDERS = (Path("runs"), Path("sample_results"))
+
 
 def add_run_arguments(parser: ArgumentParser, out: str) -> None:
     add_model_arguments(parser)
@@ -26,7 +28,14 @@ def plan_from(args: Namespace, protocol: Protocol) -> RunPlan:
     options = model_options(args)
     subject = fake_subject(protocol, options.name) if options.provider == "fake" else connect(options)
     return RunPlan(
-        protocol, subject, args.out, limits(args, subject), args.date, args.fresh, accepts_missing=args.accept_missing
+        protocol,
+        subject,
+        args.out,
+        limits(args, subject),
+        args.date,
+        args.fresh,
+        accepts_missing=args.accept_missing,
+        is_private=args.out in DEFAULT_FOLDERS,
     )
 
 

@@ -102,6 +102,12 @@ class Collector:
         if self._stop:
             raise self._stop
 
+    def clear_stop(self) -> None:
+        """Let collecting go on after a Stop that the caller has dealt with."""
+        self._stop, self._failures_in_a_row = None, 0
+        self._halted.clear()
+        self._failing_cases.clear()
+
     def accept(self, job: Job, result: Reply | CallFailed) -> None:
         """Save a result that was not collected here."""
         if isinstance(result, CallFailed):
@@ -133,7 +139,7 @@ class Collector:
             if job is None:
                 return
             attempt, waited_out = 1, 0
-            while not (self.given_up and job.question in self.given_up) and self._admit():
+            while not (self.given_up and self._is_hopeless(job)) and self._admit():
                 if not (failure := self._call(job, attempt)):
                     break
                 with self._turn:
@@ -142,6 +148,11 @@ class Collector:
                     delay = self._after_failure(job, failure, attempt, attempt - waited_out)
                 self._halted.wait(delay)
                 attempt += 1
+
+    def _is_hopeless(self, job: Job) -> bool:
+        """Return whether its request has failed for good. Until one works, a case gets only one chance."""
+        has_worked = self._has_replied or self._had_replies
+        return job.question in self.given_up or (not has_worked and job.case in self._failing_cases)
 
     def _admit(self) -> bool:
         """Wait for leave to make one call."""

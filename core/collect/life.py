@@ -127,10 +127,15 @@ def _collect(work: Work, collector: Collector, terms: Terms) -> None:
                 collector.collect(work.jobs())
         except Void:
             raise
-        except Stop:
-            if _is_missing(work):
+        except Stop as stop:
+            # Many cases that fail in a row look like an outage, unless they are all that is left.
+            if any(job.question not in collector.given_up or stop.cause != "failed" for job in work.jobs()):
                 raise
-        stuck = [job for job in work.jobs() if job.question in collector.given_up] if collector.given_up else []
+            collector.clear_stop()
+        left = list(work.jobs()) if collector.given_up else []
+        stuck = [job for job in left if job.question in collector.given_up]
+        if len(stuck) < len(left) and work.replies and not terms.exchange:
+            continue  # with those that were passed over before the first reply
         if stuck and not (terms.accepts_missing and work.replies):
             raise _stuck(stuck, collector, work.replies > 0 or bool(terms.exchange))
         for job in stuck:

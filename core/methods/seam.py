@@ -19,7 +19,8 @@ class Asked(NamedTuple):
 
     version: str  # as the ledger's trials name it
     text: str  # empty where only counts are published
-    decisions: Sequence[str | None]  # in no order, without those that only checked a flip; None is no decision
+    decisions: Sequence[str | None]  # of the planned replies; None is no decision
+    checks: Sequence[str | None] = ()  # of the further replies that were asked only to check a flip
 
 
 class Case(NamedTuple):

@@ -12,7 +12,6 @@ from core.collect.collector import Stop
 from core.collect.ledger import DamagedLedger, of_type
 from core.common import clock
 from core.common.errors import CHECK_FAILED, DONE, INCOMPLETE, UserError
-from core.common.files import write_file
 from core.common.terminal import counted
 from core.instrument import instrument
 from core.operate import probes, register, upkeep
@@ -164,11 +163,10 @@ class _Day:
         return cause_of_stop(stop.cause, stop.__cause__) if stop else None
 
     def _collect(self, job: ArchiveJob, subject: Subject, out: Path, max_cost: float | None) -> tuple[Run, Stop | None]:
-        if job.protocol["lane"] != "open":
-            write_file(out / ".gitignore", "*\n")
+        is_private = job.protocol["lane"] != "open"
         limits = Limits(**{"concurrency": subject.concurrency, "max_cost": max_cost, **job.subject.limits})
         # Replies that cannot be read are a result too, and nobody is there to look at one.
-        plan = RunPlan(job.protocol, subject, out, limits, checks_first_replies=False)
+        plan = RunPlan(job.protocol, subject, out, limits, checks_first_replies=False, is_private=is_private)
         try:
             return collect_run(plan), None
         except Stopped as stopped:

@@ -32,6 +32,7 @@ class RunPlan(NamedTuple):
     is_fresh: bool = False  # start a new replicate even if an unfinished one matches
     checks_first_replies: bool = True
     on_reply: Callable[[Run], None] = lambda run: None
+    is_private: bool = False  # make `out` ignore itself in git
     accepts_missing: bool = False
     budget: Budget | None = None  # to share one among several runs
     channel: str = "live"  # or, with an exchange, where the replies come from: batch, chat_window or scored
@@ -121,4 +122,4 @@ class _RunWork(Work):
                 writer.append({"record_type": "receipt", "receipt": conditions})
                 return writer
             writer.close()
-        return start_run(plan.out, plan.protocol, subject, conditions, plan.date or clock.today())
+        return start_run(plan.out, plan.protocol, subject, conditions, plan.date or clock.today(), plan.is_private)

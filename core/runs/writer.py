@@ -25,12 +25,12 @@ class RunWriter:
         self,
         folder: Path,
         header: Header | None = None,
-        made_folders: tuple[Path, ...] = (),
+        made: tuple[Path, ...] = (),
         protocol: Protocol | None = None,
     ) -> None:
         """Reopen the run in a folder, or begin one there with the header."""
         self._ledger = Ledger(folder / LEDGER)
-        self._made_folders = made_folders
+        self._made = made
         self.is_new = header is not None
         try:
             saved = self._ledger.existing()
@@ -76,21 +76,29 @@ class RunWriter:
         )
 
     def discard(self) -> None:
-        """Take back a new run that got no reply, with the folders that were made for it."""
+        """Take back a new run that got no reply, with whatever was made for it."""
         self.close()
         self._ledger.path.unlink()
         with suppress(OSError):  # another run has moved in meanwhile
-            for folder in self._made_folders:
-                folder.rmdir()
+            for path in self._made:
+                if path.is_dir():
+                    path.rmdir()
+                elif [*path.parent.iterdir()] == [path]:
+                    path.unlink()
 
     def close(self) -> None:
         self._ledger.close()
 
 
-def start_run(out: Path, protocol: Protocol, subject: Subject, receipt: Receipt, date: str) -> RunWriter:
+def start_run(
+    out: Path, protocol: Protocol, subject: Subject, receipt: Receipt, date: str, is_private: bool
+) -> RunWriter:
     """Begin the next replicate. Making its folder is the claim, so nothing is ever overwritten."""
     made = tuple(takewhile(lambda folder: not folder.exists(), (out, *out.parents)))
     out.mkdir(parents=True, exist_ok=True)
+    if is_private and not (ignore := out / ".gitignore").exists():
+        write_file(ignore, "# Runs hold your prompts and replies, so git leaves this folder alone.\n*\n")
+        made = (ignore, *made)
     for replicate in count():
         run_id = str(RunName(date, protocol["protocol_id"], subject.name, replicate))
         with suppress(FileExistsError):

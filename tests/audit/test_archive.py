@@ -137,7 +137,7 @@ def test_a_cut_tail_is_no_unfinished_run_where_the_archive_knows_better(cli, sit
     edit_lines(folder / "trials.jsonl", lambda lines: lines[:50])
     (folder / "measurement.json").unlink()
     assert "the event log has" in failure(cli, "site")
-    assert "had 122 records and has 50: its tail was cut" in failure(cli, folder)
+    assert "had 123 records and has 50: its tail was cut" in failure(cli, folder)
     alone = shutil.copytree(folder, site.parent / "renamed")
     assert cli("audit", alone).code == 3
     assert "its tail was cut" in failure(cli, alone, "--since", "earlier.json")

@@ -263,7 +263,8 @@ def test_one_prompt_that_always_fails_keeps_no_other_job_from_running(pair):
 def test_an_outage_is_not_waited_out_for_each_job(pair):
     pair.down = {"m"}
     pair.cycle()
-    assert (len(pair.server.calls), list(pair.coverage().values())) == (2, ["provider_outage"] * 2)
+    assert len(pair.server.calls) == 6  # three questions of the fingerprint, and three cases of the first job
+    assert list(pair.coverage().values()) == ["provider_outage"] * 2
 
 
 def test_a_damaged_unfinished_run_keeps_no_other_job_from_running(pair):

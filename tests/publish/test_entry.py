@@ -146,7 +146,7 @@ def test_a_run_that_disagrees_with_its_replies_is_withheld(root, runs, lane, exp
         ),
         ("measurement.json", lambda old: old[:50], "not valid JSON"),
         ("trials.jsonl", lambda old: old.replace(b"synthetic", b"authentic", 1), "line 2 is damaged"),
-        ("trials.jsonl", lambda old: old[:-10], "after 121 records"),
+        ("trials.jsonl", lambda old: old[:-10], "after 122 records"),
         ("trials.jsonl", None, "is missing"),
     ],
 )

@@ -11,6 +11,7 @@ import pytest
 from core.archive.events import read_events
 from core.common.errors import UserError
 from core.measure.chain import text_digest
+from core.measure.client import Meta
 from core.measure.fields import FIELDS
 from core.panels import digest
 from core.publish import render as rendering
@@ -65,7 +66,7 @@ def test_the_manifest_holds_every_hash_and_chain(site):
     manifest, events = json.loads((site / "open-lane/manifest.json").read_bytes()), read_events(site)
     assert manifest["files"] == {name: sha256((site / name).read_bytes()).hexdigest() for name in PUBLISHED[:-1]}
     assert manifest["events"] == {"chain_head": events[-1]["record_sha256"], "records": 5}
-    public = {"chain_head": events[1]["chain_head"], "records": 122, "lane": "open", "has_ledger": True}
+    public = {"chain_head": events[1]["chain_head"], "records": 123, "lane": "open", "has_ledger": True}
     assert (manifest["runs"][events[1]["run_id"]], len(manifest["runs"]), manifest["sealed_runs"]) == (public, 2, 1)
 
 
@@ -158,7 +159,7 @@ def test_the_digest_has_the_latest_results(site, tmp_path):
         (ROUTING, 20),
         (ROUTING, 0),
     ]
-    assert dilemma["prompt_sha256"]["B"] == text_digest(later.prompt("s01", "B"))
+    assert dilemma["prompt_sha256"]["B"] == text_digest(later.trials.request(Meta("s01", "B", 0)).prompt)
     assert [(model["run_id"], model["answers"]["B"]) for model in dilemma["models"]] == [(later.run_id, [2, 0, 0])]
 
 

@@ -45,8 +45,10 @@ def test_a_failure_leaves_the_trial_missing_and_resuming_asks_only_that(run, ser
 def test_if_the_first_call_fails_nothing_is_written(run, server, failure):
     server.script = after(0, failure)
     result = run("--retries", 0, "--concurrency", 8, "--out", "deep/er")
-    calls = 2 if failure is HANG_UP else 1  # a kept connection that closes unanswered is made anew, once
-    assert (result.code, len(server.calls), list(Path().iterdir())) == (2, calls, [])
+    assert result.code == 2
+    # Where one case may be at fault, others are tried. A kept connection that closes unanswered is made anew, once.
+    assert len(server.calls) == (4 if failure is HANG_UP else {400: 10, 401: 1, 429: 1}.get(failure.status, 3))
+    assert list(Path().iterdir()) == []
     assert server.url in result.err or "stop reason" in result.err
 
 
