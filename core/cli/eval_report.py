@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE, UserError
-from core.common.files import json_text, parse_json, read_json, write_file
+from core.common.files import json_text, parse_json, read_json
+from core.common.outputs import Kind, check_output, copy_of, write_output
 from core.common.terminal import note, printable, say
 from core.llm_eval.benchmark import BUNDLED, Benchmark, Policy, other_policy, read_benchmark
-from core.llm_eval.formats import FORMATS, rendered
+from core.llm_eval.demo import SCENARIOS, demo_run
+from core.llm_eval.formats import FORMATS, REPORT_FILE, rendered
 from core.llm_eval.json_value import MAX_BYTES, SCHEMA_VERSION
 from core.llm_eval.run_file import run_from
 from core.measure.chain import utf8
@@ -25,7 +27,7 @@ def add_benchmark_argument(parser: ArgumentParser) -> None:
 
 def configure_demo(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--scenario", choices=("comparison", "incomplete"), default="comparison", help="default: comparison")
+    add("--scenario", choices=SCENARIOS, default="comparison", help="default: comparison")
     add("--save-run", metavar="FILE", type=Path, help="also write the synthetic run")
     add("--save-benchmark", metavar="FILE", type=Path, help="also write the bundled benchmark, to start your own from")
     _add_report_arguments(parser)
@@ -57,13 +59,6 @@ def evaluate(args: Namespace) -> int:
     return _with_json_errors(_evaluate, args)
 
 
-def refuse_aliases(outputs: list[Path], inputs: list[Path]) -> None:
-    for number, output in enumerate(outputs):
-        for other in (*inputs, *outputs[:number]):
-            if realpath(output) == realpath(other) or (output.exists() and other.exists() and output.samefile(other)):
-                raise UserError(f"{output} is the same file as {other}, and would overwrite it. Choose another name.")
-
-
 def _add_report_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--policy", metavar="FILE", type=Path, help="thresholds to use in place of the benchmark's")
@@ -75,22 +70,22 @@ def _add_report_arguments(parser: ArgumentParser) -> None:
 
 
 def _demo(args: Namespace) -> int:
-    from core.llm_eval.demo import demo_run
-
-    _check_outputs([args.output, args.save_run, args.save_benchmark], [BUNDLED, args.policy])
     benchmark = read_benchmark()
-    run = demo_run(benchmark, args.scenario)
+    runs = {scenario: json_text(demo_run(benchmark, scenario)) for scenario in SCENARIOS}
+    # A user may have made these two into their own, so only an unedited copy is replaced.
+    demo_run_file = Kind("demo run", lambda path: any(copy_of(run).recognises(path) for run in runs.values()))
+    bundled_file = copy_of(BUNDLED.read_bytes())._replace(name="copy of the bundled benchmark")
+    outputs = [(args.output, REPORT_FILE), (args.save_run, demo_run_file), (args.save_benchmark, bundled_file)]
+    _check_outputs(outputs, [BUNDLED, args.policy])
     if args.save_benchmark:
-        if args.save_benchmark.is_file() and args.save_benchmark.read_bytes() not in (b"", BUNDLED.read_bytes()):
-            raise UserError(f"{args.save_benchmark} exists, and may hold your own cases. Choose another name.")
-        write_file(args.save_benchmark, BUNDLED.read_bytes())
+        write_output(args.save_benchmark, BUNDLED.read_bytes(), bundled_file)
     if args.save_run:
-        write_file(args.save_run, json_text(run))
-    return _report(args, benchmark, run, "the demo run")
+        write_output(args.save_run, runs[args.scenario], demo_run_file)
+    return _report(args, benchmark, demo_run(benchmark, args.scenario), "the demo run")
 
 
 def _evaluate(args: Namespace) -> int:
-    _check_outputs([args.output], [args.run, args.benchmark, args.policy])
+    _check_outputs([(args.output, REPORT_FILE)], [args.run, args.benchmark, args.policy])
     gc.disable()  # a large run is millions of objects and no garbage: searching them took half the time
     try:
         return _report(args, read_benchmark(args.benchmark), read_json(args.run, MAX_BYTES), str(args.run))
@@ -98,26 +93,15 @@ def _evaluate(args: Namespace) -> int:
         gc.enable()
 
 
-def _check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    from core.llm_eval.journal import ledger_beside
-
-    refuse_aliases(given := list(filter(None, outputs)), list(filter(None, inputs)))
-    for output in given:
-        if output.is_file() and (ledger_beside(output).exists() or output.name.endswith(".ledger.jsonl")):
-            raise UserError(f"{output} is a collected run, and would be overwritten. Choose another name.")
-        if output.is_file() and _is_own_work(output):
-            raise UserError(f"{output} exists, and may hold your own cases or replies. Choose another name.")
-
-
-def _is_own_work(path: Path) -> bool:
-    """A benchmark or a run, other than those that `demo` writes."""
-    try:
-        held = read_json(path, MAX_BYTES)
-        if "cases" in held:
-            return bool(held != read_json(BUNDLED))
-        return "attempts_per_case" in held and held["provenance"]["kind"] != "synthetic"
-    except (UserError, LookupError, TypeError):
-        return False
+def _check_outputs(outputs: list[tuple[Path | None, Kind]], inputs: list[Path | None]) -> None:
+    """Refuse, before anything is written, an output that is named twice or that holds anything else."""
+    named = list(filter(None, inputs))
+    for output, kind in outputs:
+        if output:
+            if realpath(output) in map(realpath, named):
+                raise UserError(f"{output} is the same file as an input or another output. Choose another name.")
+            check_output(output, kind)
+            named.append(output)
 
 
 def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int:
@@ -126,7 +110,7 @@ def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int
     report = report_of(benchmark, run_from(run, source, benchmark), _policy(args, benchmark))
     content = rendered(report, args.format)
     if args.output:
-        write_file(args.output, content)
+        write_output(args.output, content, REPORT_FILE)
     elif args.format == "text":
         say(content.rstrip("\n"))
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.cli.arguments import add_limit_arguments, add_provider_arguments, checked, limits, model_options
-from core.cli.eval_report import add_benchmark_argument, refuse_aliases
+from core.cli.eval_report import add_benchmark_argument
 from core.cli.progress import Progress
 from core.common import values
 from core.common.errors import DONE, UserError
@@ -15,7 +15,7 @@ from core.llm_eval.benchmark import read_benchmark
 from core.llm_eval.run_file import MAX_ATTEMPTS, MAX_CONFIGURATIONS
 
 if TYPE_CHECKING:
-    from core.llm_eval.collection import Arm
+    from core.llm_eval.model_work import Model
 
 CONTEXT = 4096
 _THINK = {"standard": {}, "fast": {"think": False}, "thinking": {"think": True}}
@@ -57,21 +57,21 @@ def run(args: Namespace) -> int:
 
     examples:
       llm-eval run --model llama3.2 --model qwen3:4b --output run.json
-      llm-eval run --openai --model gpt-4.1-mini --price-in 0.4 --price-out 1.6 --max-cost 2 --output run.json
+      llm-eval run --anthropic --model claude-haiku-5-5 --price-in 0.1 --price-out 0.5 --max-cost 2 --output run.json
     """
     from core.llm_eval.collection import Plan, collect
 
-    refuse_aliases([args.output], [args.benchmark])
     benchmark = read_benchmark(args.benchmark)
     if unknown := {model for model, *_ in args.price} - set(args.model):
         raise UserError(f"--price names {min(unknown)}, which is not given with --model.")
-    arms = [_arm(args, model, benchmark.instructions) for model in args.model]
-    if not len(arms) == len({arm.model for arm in arms}) <= MAX_CONFIGURATIONS:
+    models = [_model(args, model, benchmark.instructions) for model in args.model]
+    if not len(models) == len({model.name for model in models}) <= MAX_CONFIGURATIONS:
         raise UserError(f"--model takes 1 to {MAX_CONFIGURATIONS} different models.")
-    if benchmark.policy["maximum_cost_per_accepted_eur"] is not None and any(a.limits.price_in is None for a in arms):
+    is_priced = all(model.limits.price_in is not None for model in models)
+    if benchmark.policy["maximum_cost_per_accepted_eur"] is not None and not is_priced:
         note("The policy has a cost ceiling. To check it, give --price-in and --price-out, now or in a later command.")
     with closing(Progress()) as progress:
-        new = collect(Plan(benchmark, args.attempts, arms, args.output), progress.reply)
+        new = collect(Plan(benchmark, args.attempts, models, args.output), progress.reply)
     if new:
         note(f"Saved {counted(new, 'new reply', 'new replies')}. {args.output} is ready for `llm-eval evaluate`.")
     else:
@@ -79,8 +79,8 @@ def run(args: Namespace) -> int:
     return DONE
 
 
-def _arm(args: Namespace, model: str, instructions: str) -> "Arm":
-    from core.llm_eval.collection import Arm
+def _model(args: Namespace, model: str, instructions: str) -> "Model":
+    from core.llm_eval.model_work import Model
     from core.subjects.providers import connect
 
     own = Namespace(**vars(args) | {"model": model, "system": instructions})
@@ -99,4 +99,4 @@ def _arm(args: Namespace, model: str, instructions: str) -> "Arm":
     modes = [args.mode] if args.mode != "auto" else ["fast", "standard"] if can_switch else ["standard"]
     subjects = {mode: connect(options._replace(extra_body={**options.extra_body, **_THINK[mode]})) for mode in modes}
     first = subjects[modes[0]]
-    return Arm(first.name, args.mode, subjects, limits(own, first))
+    return Model(first.name, args.mode, subjects, limits(own, first))

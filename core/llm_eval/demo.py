@@ -7,6 +7,7 @@ from core.llm_eval.benchmark import Benchmark, Case
 from core.llm_eval.json_value import SCHEMA_VERSION
 
 ATTEMPTS = 3
+SCENARIOS = ("comparison", "incomplete")
 # Seconds, euros, and how each configuration's answers depart from the right ones.
 _CONFIGURATIONS: dict[str, tuple[float, float, dict[str, dict[str, Any]]]] = {
     "steady": (2.0, 0.0006, {"revised-quote": {"evidence_ids": ["S1", "S2"]}}),

@@ -3,11 +3,19 @@
 from typing import TYPE_CHECKING
 
 from core.common.files import json_text
+from core.common.outputs import starting_with
 
 if TYPE_CHECKING:
     from core.llm_eval.report_fields import Report
 
 FORMATS = {"text": "report.txt", "json": "report.json", "html": "report.html", "junit": "junit.xml"}  # with a file name
+_STARTS = (
+    r"(No candidate\.|Candidates?: ).*\nConfiguration +Outcome +Accepted ",
+    r'\{\s*"schema_version": "1.0",\s*"benchmark_id": .*"benchmark_sha256": "\w+",\s*"run_sha256": ',
+    r"<!doctype html>.*Content-Security-Policy.*<title>llm-eval report</title>",
+    r'<\?xml [^>]*>\s*<testsuites name="llm-eval"',
+)
+REPORT_FILE = starting_with("llm-eval report", "|".join(_STARTS))
 
 
 def rendered(report: "Report", form: str) -> str:

@@ -1,8 +1,8 @@
 """The ledger beside a run file. It is the only state of a collection: the run file is made from it."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from core.budget.budget import Limits
@@ -10,11 +10,11 @@ from core.collect.ledger import Ledger, Record
 from core.llm_eval.benchmark import Benchmark
 from core.llm_eval.json_value import SCHEMA_VERSION
 from core.llm_eval.run_file import MAX_RESPONSE_CHARACTERS, MAX_TOKENS
-from core.measure.chain import text_digest
+from core.measure.chain import canonical, text_digest
 
 TIMING_SCOPE = (
     "From sending a request to reading its whole reply, on the client's clock. Left out: waiting in the collector's "
-    "own queue, failed requests and the pauses after them, one warm-up request for each model in each sitting, and "
+    "own queue, failed requests and the pauses after them, one warm-up request for each model in each command, and "
     "any time that Ollama reports for loading the model."
 )
 COST_SCOPE = (
@@ -24,60 +24,74 @@ COST_SCOPE = (
 
 
 @dataclass
-class Progress:
+class ModelState:
     """What the ledger says of one model."""
 
-    sittings: list[Record] = field(default_factory=list)
+    receipts: list[Record] = field(default_factory=list)  # one for each command that asked it
     trials: dict[int, Record] = field(default_factory=dict)  # by (attempt - 1) * cases + the case's position
     prices: dict[str, Any] = field(default_factory=dict)  # price_in and price_out
     failed_requests: int = 0
     stop: str | None = None
 
+    def changed_settings(self, settings: Mapping[str, object]) -> list[str]:
+        return [key for key, value in self.receipts[-1]["settings"].items() if settings[key] != value]
 
-def ledger_beside(output: Path) -> Path:
-    return output.parent / f"{output.name}.ledger.jsonl"
+
+def record_bytes(case_id: str, response: str) -> int:
+    """Estimate, on the high side, what a reply adds to the run file."""
+    return 650 + len(canonical([case_id, response[:MAX_RESPONSE_CHARACTERS]]))
 
 
 class Journal:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.plan: Record = {}
-        self.models: dict[str, Progress] = defaultdict(Progress)
+        self.models: dict[str, ModelState] = defaultdict(ModelState)
         self.written: set[str] = set()  # the fingerprints of the run files that were made from it
+        self.has_replies, self.record_bytes = False, 0
         for record in ledger.existing():
             self._apply(record)
 
-    def add(self, record: Record) -> None:
-        self._apply(self._ledger.append(record))
+    @property
+    def saved(self) -> int:
+        return sum(len(state.trials) for state in self.models.values())
+
+    def add(self, record_type: str, **facts: object) -> None:
+        self._apply(self._ledger.append({"record_type": record_type, **facts}))
 
     def _apply(self, record: Record) -> None:
         kind = record["record_type"]
+        self.has_replies |= kind in ("warm_up", "trial", "written")
         if kind == "plan":
             self.plan = record
         elif kind == "written":
             self.written.add(record["run_sha256"])
         else:
-            progress = self.models[record["model"]]
+            state = self.models[record["model"]]
             if kind == "trial":
-                progress.trials[record["index"]] = record
+                state.trials[record["index"]] = record
+                self.record_bytes += record_bytes(record["case_id"], record["response"])
             elif kind == "receipt":
                 # Settings bind only once they have a reply, so that a mistyped one can be put right.
-                progress.sittings = [*progress.sittings, record] if progress.trials else [record]
-                progress.stop = None
+                state.receipts = [*state.receipts, record] if state.trials else [record]
+                state.stop = None
             elif kind == "prices":
-                progress.prices = record["prices"]
+                state.prices = record["prices"]
             elif kind == "attempt":
-                progress.failed_requests += 1
+                state.failed_requests += 1
             elif kind == "stop":
-                progress.stop = record["message"]
+                state.stop = record["message"]
             elif kind == "void":
-                progress.trials = {}
+                self.record_bytes -= sum(
+                    record_bytes(lost["case_id"], lost["response"]) for lost in state.trials.values()
+                )
+                state.trials = {}
 
     def run_file(self, benchmark: Benchmark, models: list[str], provider: str) -> dict[str, Any]:
-        attempts, arms = self.plan["attempts_per_case"], [self.models[model] for model in models]
-        is_complete = all(len(arm.trials) == attempts * len(benchmark.cases) for arm in arms)
-        ends = (trial["finished_at"] for arm in arms for trial in arm.trials.values())
-        receipts = (sitting["receipt"] for arm in arms for sitting in arm.sittings)
+        attempts, states = self.plan["attempts_per_case"], [self.models[model] for model in models]
+        is_complete = all(len(state.trials) == attempts * len(benchmark.cases) for state in states)
+        ends = (trial["finished_at"] for state in states for trial in state.trials.values())
+        receipts = (record["receipt"] for state in states for record in state.receipts)
         prefix = "local" if provider == "ollama" else provider
         return {
             "schema_version": SCHEMA_VERSION,
@@ -95,31 +109,31 @@ class Journal:
                 "description": "Collected by llm-eval. A request that failed has no record; a blocked one is an error.",
             },
             "configurations": [
-                {"configuration_id": f"{prefix}-{number}", "model": model, **_configuration(arm, benchmark)}
-                for number, (model, arm) in enumerate(zip(models, arms, strict=True), 1)
+                {"configuration_id": f"{prefix}-{number}", "model": model, **_configuration(state, benchmark)}
+                for number, (model, state) in enumerate(zip(models, states, strict=True), 1)
             ],
         }
 
 
-def _configuration(progress: Progress, benchmark: Benchmark) -> dict[str, Any]:
+def _configuration(state: ModelState, benchmark: Benchmark) -> dict[str, Any]:
     parameters, environment = {}, {}
-    if progress.sittings:
-        last = progress.sittings[-1]
+    if state.receipts:
+        last = state.receipts[-1]
         parameters = {key: last[key] for key in ("requested_mode", "selected_mode")} | last["settings"]["parameters"]
         environment = {"address": last["settings"]["address"], **last["receipt"]["server"]}
     environment |= {
-        "prices_eur_per_million_tokens": progress.prices or None,
-        "failed_requests": progress.failed_requests,
-        "stopped": progress.stop,
+        "prices_eur_per_million_tokens": state.prices or None,
+        "failed_requests": state.failed_requests,
+        "stopped": state.stop,
     }
-    prices = Limits(**progress.prices) if progress.prices else None
+    prices = Limits(**state.prices) if state.prices else None
     cases = len(benchmark.cases)
-    by_case = sorted(progress.trials, key=lambda index: (index % cases, index))
+    by_case = sorted(state.trials, key=lambda index: (index % cases, index))
     return {
         "parameters": parameters,
         "environment": environment,
-        "receipts": [sitting["receipt"] for sitting in progress.sittings],
-        "records": [_record(progress.trials[index], prices) for index in by_case],
+        "receipts": [record["receipt"] for record in state.receipts],
+        "records": [_record(state.trials[index], prices) for index in by_case],
     }
 
 

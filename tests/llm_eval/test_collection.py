@@ -1,10 +1,13 @@
 import json
+import re
+import shutil
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from core.collect.ledger import Ledger
+from core.collect.ledger import Ledger, read_ledger
 from core.llm_eval import collection
 from tests.llm_eval.samples import INVOICES, bundled, save
 from tests.server import Raw, Server, closed_url, ollama_body, openai_body
@@ -81,6 +84,57 @@ def test_one_failed_request_stays_missing(run, server, results):
     server.script = lambda call: Raw(500, {"error": "oops"}) if call.number == 1 else right(call)
     assert run(models="a").code == 3
     assert results()[0]["missing_attempts"] == [{"case_id": "plain-quote", "attempts": [1]}]
+
+
+def test_a_rejected_case_is_named_and_blocks_no_other(run, server, results):
+    first = bundled()["cases"][0]["input"]
+    server.script = lambda call: Raw(400, {"error": "too many words"}) if call.prompt == first else right(call)
+    code, _, err = run()
+    assert code == 3
+    assert "plain-quote: " in err
+    assert "too many words" in err
+    assert [result["observed_records"] for result in results()] == [16, 16]
+
+
+def test_a_refused_default_temperature_is_dropped_and_the_run_resumes(run, server):
+    refusal = Raw(400, {"error": {"message": "temperature is deprecated for this model"}})
+    server.script = lambda call: refusal if "temperature" in call.body else right(call)
+    assert run("--anthropic", "--temperature", 0).code == 2
+    assert "none is sent" in run("--anthropic", "--max-calls", 5, models="a").err
+    server.calls = []
+    assert run("--anthropic", models="a").code == 0
+    assert len(server.calls) == 1 + 15
+    assert "temperature" not in written()["configurations"][0]["parameters"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [("Sure!", "not bare JSON"), ("{}", "lacks the key"), (Raw(200, ollama_body("{", "length")), "--output-limit")],
+)
+def test_unreadable_first_replies_stop_their_model_once(run, server, results, reply, cause):
+    server.script = lambda call: reply if call.body["model"] == "a" else right(call)
+    code, _, err = run("--attempts", 5)
+    assert code == 3
+    assert cause in err
+    assert [result["observed_records"] for result in results()] == [20, 45]
+    assert run("--attempts", 5).code == 0
+
+
+def test_a_run_of_the_released_version_opens_and_resumes(run, server, results):
+    """Commit 941de2a wrote these files, from a scripted server. Only that server's port is changed here."""
+    released = Path(__file__).parent / "released"
+    shutil.copy(released / "run.json", "run.json")
+    kept = written()["configurations"][0]["records"]
+    assert results()[0]["accepted_records"] == 2
+    with closing(Ledger(LEDGER)) as ledger:
+        list(ledger.existing())
+        for record in read_ledger(released / LEDGER):
+            if settings := record.get("settings"):
+                settings["address"] = re.sub(r"http://[\d.:]+", server.url, settings["address"])
+            ledger.append({key: value for key, value in record.items() if not key.endswith("record_sha256")})
+    assert run(models="a").code == 0
+    assert len(server.calls) == 1 + 16
+    assert [record for record in kept if record not in written()["configurations"][0]["records"]] == []
 
 
 def test_if_nothing_answers_nothing_is_written(run, tmp_path):
@@ -197,7 +251,7 @@ def test_no_key_or_home_folder_is_written(run, server, monkeypatch):
 
 
 def test_a_run_stops_before_its_file_is_too_large_to_read(run, server, monkeypatch):
-    monkeypatch.setattr(collection, "_ROOM", 50_000)
+    monkeypatch.setattr(collection, "_MAX_RECORD_BYTES", 50_000)
     assert (run("--attempts", 20).code, server.calls) == (2, [])
     server.script = lambda call: "x" * 5000
     assert run().code == 3 and Path("run.json").stat().st_size < 50_000 + 10_000

@@ -238,6 +238,31 @@ def test_no_output_replaces_an_input_or_another_output(cli):
     assert (Path("r.json").read_bytes(), json.loads(Path("b.json").read_text())) == (before, INVOICES)
 
 
+@pytest.mark.parametrize("flag", ["--output", "--save-run", "--save-benchmark"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param((Path(__file__).parent / "released" / "run.json.ledger.jsonl").read_text(), id="ledger"),
+        pytest.param(json.dumps(run_of(bundled(), []), indent=2), id="run"),
+        pytest.param(json.dumps(bundled(minimum_pass_rate=1), indent=2), id="benchmark"),
+        "id,text\n1,hello\n",
+        "<!doctype html><title>Mine</title>",
+        "Candidates: to be listed",
+    ],
+)
+def test_no_output_replaces_a_file_of_another_kind(cli, flag, content):
+    Path("mine").write_text(content)
+    assert cli("eval", "demo", flag, "mine").code == 2
+    assert Path("mine").read_text() == content
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_an_output_replaces_an_earlier_one_of_its_kind(cli, form):
+    flags = ("--format", form, "--output", "report", "--save-run", "r.json", "--save-benchmark", "b.json")
+    for scenario in ("comparison", "incomplete", "comparison"):
+        assert cli("eval", "demo", "--scenario", scenario, *flags).code == 0
+
+
 def test_junit_has_a_test_for_each_rule_and_missing_evidence_is_no_failure():
     right = right_records(bundled())
     found = report(bundled(), [right[0] | {"response": "no"}, *right[1:]], right_records(bundled(), response=""), [])

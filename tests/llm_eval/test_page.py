@@ -60,7 +60,7 @@ def test_edits_are_checked_can_be_undone_and_survive_a_reload(tab):
     tab.get_by_text("plain-quote").click()
     tab.locator(".remove").first.press("Enter")
     tab.click("#add-case")
-    expect(tab.locator("#complaints")).to_have_text("Case “case-10”, input: It must not be blank.")
+    expect(tab.locator("#complaints button")).to_have_text("Case “case-10”, input")
     tab.keyboard.type("</textarea> é")
     added = {"case_id": "case-10", "family": "extraction", "input": "</textarea> é"}
     benchmark["cases"].append(benchmark["cases"][-1] | added)

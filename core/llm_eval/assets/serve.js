@@ -39,14 +39,14 @@ function drawBenchmark() {
   const { file, fingerprint, complaints } = checked;
   const name = draft.file.is_example ? "The bundled benchmark" : draft.file.name;
   byId("benchmark-name").textContent = `${name}${file.is_edited ? ", edited" : ""}. Cases: ${checked.cases}.`;
-  byId("fingerprint").textContent = complaints.length ? "none, until the errors are put right" : fingerprint;
+  byId("fingerprint").textContent = complaints.length ? "none, until the errors below are put right" : fingerprint;
   byId("undo-edits").hidden = !isEdited();
   for (const box of boxesOf("thresholds")) box.placeholder = checked.thresholds[box.name] ?? "";
   markBoxes("editor", complaints);
-  const items = complaints.map(({ box, place, problem }) => {
+  const items = [...Map.groupBy(complaints, ({ box }) => box)].map(([box, found]) => {
     const item = element("li");
     const onclick = () => reveal(byId("editor").querySelector(box ? `[name="${box}"]` : "#add-case"));
-    item.append(element("button", { className: "link", textContent: place, onclick }), `: ${problem}`);
+    item.append(element("button", { className: "link", textContent: found[0].place, onclick }), found.map(({ problem }) => problem).join(" "));
     return item;
   });
   byId("complaints").replaceChildren(...items);
