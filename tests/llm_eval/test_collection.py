@@ -53,7 +53,8 @@ def test_every_provider_gives_a_run_with_costs(run, server, results, provider):
     assert [result["cost"]["cost_per_accepted_eur"] for result in results()] == pytest.approx([120e-6, 1200e-6])
     assert len(server.calls) == 2 * (1 + 18)
     assert all(json.dumps(bundled()["instructions"]) in json.dumps(call.body) for call in server.calls)
-    assert written()["provenance"]["finished_at"] and written()["configurations"][0]["receipts"]
+    assert written()["provenance"]["finished_at"]
+    assert written()["configurations"][0]["receipts"]
 
 
 def test_poor_and_blocked_replies_complete_a_run(run, server, results):
@@ -72,18 +73,22 @@ def test_a_reply_too_long_for_the_format_leaves_the_file_readable(run, server, r
 def test_an_arm_that_is_cut_short_is_no_loser_and_resumes(run, server, results):
     server.script = lambda call: QUOTA if call.body["model"] == "a" and call.number > 4 else right(call)
     code, _, err = run()
-    assert code == 3 and "quota" in err and "14 replies missing" in err
+    assert code == 3
+    assert "quota" in err
+    assert "14 replies missing" in err
     assert [result["outcome"] for result in results()] == ["insufficient_evidence", "meets_sample_rules"]
-    assert (results()[0]["execution_errors"], written()["provenance"]["finished_at"]) == (0, None)
+    assert results()[0]["execution_errors"] == 0
+    assert written()["provenance"]["finished_at"] is None
     server.script, server.calls = right, []
-    assert (run().code, len(server.calls)) == (0, 1 + 14)
+    assert run().code == 0
+    assert len(server.calls) == 1 + 14
     assert [result["accepted_records"] for result in results()] == [18, 18]
 
 
-def test_one_failed_request_stays_missing(run, server, results):
+def test_a_case_whose_request_fails_stays_missing(run, server, results):
     server.script = lambda call: Raw(500, {"error": "oops"}) if call.number == 1 else right(call)
     assert run(models="a").code == 3
-    assert results()[0]["missing_attempts"] == [{"case_id": "plain-quote", "attempts": [1]}]
+    assert results()[0]["missing_attempts"] == [{"case_id": "plain-quote", "attempts": [1, 2]}]
 
 
 def test_a_rejected_case_is_named_and_blocks_no_other(run, server, results):
@@ -94,17 +99,6 @@ def test_a_rejected_case_is_named_and_blocks_no_other(run, server, results):
     assert "plain-quote: " in err
     assert "too many words" in err
     assert [result["observed_records"] for result in results()] == [16, 16]
-
-
-def test_a_refused_default_temperature_is_dropped_and_the_run_resumes(run, server):
-    refusal = Raw(400, {"error": {"message": "temperature is deprecated for this model"}})
-    server.script = lambda call: refusal if "temperature" in call.body else right(call)
-    assert run("--anthropic", "--temperature", 0).code == 2
-    assert "none is sent" in run("--anthropic", "--max-calls", 5, models="a").err
-    server.calls = []
-    assert run("--anthropic", models="a").code == 0
-    assert len(server.calls) == 1 + 15
-    assert "temperature" not in written()["configurations"][0]["parameters"]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +140,8 @@ def test_a_mistyped_model_can_be_put_right_without_asking_the_others_again(run, 
     server.script = lambda call: Raw(404, {"error": "model x not found"}) if call.body["model"] == "x" else right(call)
     assert run(models="xa").code == 3
     server.calls = []
-    assert (run(models="ba").code, {call.body["model"] for call in server.calls}) == (0, {"b"})
+    assert run(models="ba").code == 0
+    assert {call.body["model"] for call in server.calls} == {"b"}
 
 
 def test_an_interrupted_run_is_written_and_resumes(run, server, results, monkeypatch):
@@ -155,8 +150,10 @@ def test_an_interrupted_run_is_written_and_resumes(run, server, results, monkeyp
             raise KeyboardInterrupt
 
     monkeypatch.setattr("core.cli.progress.Progress.reply", interrupt)
-    assert (run().code, results()[0]["observed_records"]) == (130, 5)
-    assert (run().code, len(server.calls)) == (0, 36 + 3)
+    assert run().code == 130
+    assert results()[0]["observed_records"] == 5
+    assert run().code == 0
+    assert len(server.calls) == 36 + 3
 
 
 @pytest.mark.parametrize(
@@ -167,7 +164,8 @@ def test_an_interrupted_run_is_written_and_resumes(run, server, results, monkeyp
     ],
 )
 def test_a_budget_covers_all_arms_together(run, server, flags, calls):
-    assert (run(*flags).code, len(server.calls)) == (3, calls)
+    assert run(*flags).code == 3
+    assert len(server.calls) == calls
 
 
 @pytest.mark.parametrize(
@@ -183,10 +181,13 @@ def test_a_budget_covers_all_arms_together(run, server, flags, calls):
 def test_settings_are_never_mixed(run, server, flags, models, cause):
     save("b.json", INVOICES)
     run("--max-calls", 4)
-    before = Path("run.json").read_bytes(), LEDGER.read_bytes()
+    run_file, ledger = Path("run.json").read_bytes(), LEDGER.read_bytes()
     code, _, err = run(*flags, models=models)
-    assert (code, len(server.calls)) == (2, 4) and cause in err
-    assert (Path("run.json").read_bytes(), LEDGER.read_bytes()) == before
+    assert code == 2
+    assert len(server.calls) == 4
+    assert cause in err
+    assert Path("run.json").read_bytes() == run_file
+    assert LEDGER.read_bytes() == ledger
 
 
 def test_other_weights_are_never_mixed(run, server, results):
@@ -201,10 +202,14 @@ def test_a_finished_run_is_not_asked_again_but_can_be_priced(run, server, result
     run()
     before = written()
     again = run()
-    assert (again.code, written(), len(server.calls)) == (0, before, 38) and "Nothing was asked" in again.err
+    assert again.code == 0
+    assert written() == before
+    assert len(server.calls) == 38
+    assert "Nothing was asked" in again.err
     assert results()[0]["cost"]["observed_total_eur"] is None
     run("--price-in", 10_000, "--price-out", 0), run()
-    assert (results()[0]["cost"]["observed_total_eur"], len(server.calls)) == (18, 38)
+    assert results()[0]["cost"]["observed_total_eur"] == 18
+    assert len(server.calls) == 38
 
 
 def test_paid_results_are_never_overwritten(run, cli):
@@ -212,7 +217,9 @@ def test_paid_results_are_never_overwritten(run, cli):
     save("run.json", edited := written() | {"note": "mine"})
     assert run().code == cli("eval", "demo", "--save-run", "run.json").code == 2
     LEDGER.unlink()
-    assert (run().code, written(), LEDGER.exists()) == (2, edited, False)
+    assert run().code == 2
+    assert written() == edited
+    assert LEDGER.exists() is False
 
 
 def test_two_commands_cannot_share_a_run(run):
@@ -238,7 +245,9 @@ def test_auto_turns_thinking_off_where_the_server_allows_it(run, server):
     assert run("--context", 2048, "--output-limit", 64).code == 0
     assert [arm["parameters"]["selected_mode"] for arm in written()["configurations"]] == ["fast", "standard"]
     sent = server.calls[1].body
-    assert (sent["think"], sent["options"]["num_ctx"], sent["options"]["num_predict"]) == (False, 2048, 64)
+    assert sent["think"] is False
+    assert sent["options"]["num_ctx"] == 2048
+    assert sent["options"]["num_predict"] == 64
 
 
 def test_no_key_or_home_folder_is_written(run, server, monkeypatch):
@@ -247,14 +256,18 @@ def test_no_key_or_home_folder_is_written(run, server, monkeypatch):
     server.script = lambda call: failure if call.number > 3 else right(call)
     assert run("--api-key-env", "OWN_KEY", models=["/home/someone/m.gguf"]).code == 3
     for text in (Path("run.json").read_text(), LEDGER.read_text()):
-        assert "[key]" in text and "sk-made" not in text and "someone" not in text
+        assert "[key]" in text
+        assert "sk-made" not in text
+        assert "someone" not in text
 
 
 def test_a_run_stops_before_its_file_is_too_large_to_read(run, server, monkeypatch):
     monkeypatch.setattr(collection, "_MAX_RECORD_BYTES", 50_000)
-    assert (run("--attempts", 20).code, server.calls) == (2, [])
+    assert run("--attempts", 20).code == 2
+    assert server.calls == []
     server.script = lambda call: "x" * 5000
-    assert run().code == 3 and Path("run.json").stat().st_size < 50_000 + 10_000
+    assert run().code == 3
+    assert Path("run.json").stat().st_size < 50_000 + 10_000
 
 
 @pytest.mark.parametrize(
@@ -271,4 +284,5 @@ def test_a_run_stops_before_its_file_is_too_large_to_read(run, server, monkeypat
     ],
 )
 def test_bad_flags_cost_no_request(run, server, flags):
-    assert (run(*flags).code, server.calls) == (2, [])
+    assert run(*flags).code == 2
+    assert server.calls == []

@@ -37,7 +37,9 @@ def put(value, path, new):
 def test_the_demo_has_one_candidate_and_its_saved_run_gives_the_same_report(cli):
     demo = cli("eval", "demo", "--format", "json", "--save-run", "new/r.json", "--save-benchmark", "b.json")
     found = json.loads(demo.out)
-    assert (demo.code, found["selection"]["candidate_ids"], len(found["configurations"])) == (0, ["steady"], 3)
+    assert demo.code == 0
+    assert found["selection"]["candidate_ids"] == ["steady"]
+    assert len(found["configurations"]) == 3
     assert cli("eval", "evaluate", "new/r.json", "--benchmark", "b.json", "--format", "json").out == demo.out
     text = cli("eval", "demo").out
     for words in ("synthetic", "56.5% to 98.0%", "too small to support", 'expected "reject", actual "accept"'):
@@ -75,7 +77,9 @@ def test_without_a_candidate_the_gate_fails_and_the_report_is_still_written(cli)
 def test_a_fault_in_a_benchmark_is_named_by_file_and_path(cli, path, new):
     save("b.json", put(bundled(), path, new))
     code, out, err = cli(*EVALUATE)
-    assert (code, out) == (2, "") and err.startswith(f"Error: b.json: {path} ")
+    assert code == 2
+    assert out == ""
+    assert err.startswith(f"Error: b.json: {path} ")
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,9 @@ def test_a_fault_in_a_run_is_named_by_file_and_path(cli, path, new):
     save("r.json", put(run_of(bundled(), right_records(bundled()), []), path, new))
     code, out, err = cli("eval", "evaluate", "r.json", "--format", "json")
     error = json.loads(out)
-    assert (code, err, list(error)) == (2, "", ["schema_version", "status", "error_type", "message"])
+    assert code == 2
+    assert err == ""
+    assert list(error) == ["schema_version", "status", "error_type", "message"]
     assert error["message"].startswith(f"r.json: {path} ")
 
 
@@ -137,7 +143,8 @@ def test_a_fault_in_a_run_is_named_by_file_and_path(cli, path, new):
 def test_a_file_that_is_not_this_run_says_why(cli, content, cause):
     Path("r.json").write_text(content)
     code, _, err = cli("eval", "evaluate", "r.json")
-    assert code == 2 and cause in err
+    assert code == 2
+    assert cause in err
 
 
 def test_all_of_a_benchmarks_errors_come_at_once_and_name_their_cases(cli):
@@ -220,8 +227,10 @@ def test_another_policy_keeps_the_run_valid_and_is_disclosed(cli):
     looser = {"minimum_pass_rate": 0.9, "maximum_p95_seconds": None}
     for content in (looser, bundled(**looser)):
         found = json.loads(cli(*EVALUATE, "--policy", save("p.json", content), "--format", "json").out)
-        assert (found["selection"]["candidate_ids"], found["benchmark_sha256"]) == (["slow"], fingerprint(bundled()))
-        assert (found["policy"], found["replaced_policy"]) == (bundled(**looser)["policy"], bundled()["policy"])
+        assert found["selection"]["candidate_ids"] == ["slow"]
+        assert found["benchmark_sha256"] == fingerprint(bundled())
+        assert found["policy"] == bundled(**looser)["policy"]
+        assert found["replaced_policy"] == bundled()["policy"]
     assert "minimum_pass_rate 0.9 (was 0.85)" in cli(*EVALUATE, "--policy", "p.json").out
     assert '"min_pass_rate"' in cli(*EVALUATE, "--policy", save("p.json", {"min_pass_rate": 1})).err
 
@@ -235,7 +244,8 @@ def test_no_output_replaces_an_input_or_another_output(cli):
         assert cli("eval", "evaluate", "r.json", "--output", output).code == 2
     assert cli("eval", "demo", "--save-run", "new.json", "--output", "new.json").code == 2
     assert cli("eval", "demo", "--save-benchmark", "b.json").code == 2
-    assert (Path("r.json").read_bytes(), json.loads(Path("b.json").read_text())) == (before, INVOICES)
+    assert Path("r.json").read_bytes() == before
+    assert json.loads(Path("b.json").read_text()) == INVOICES
 
 
 @pytest.mark.parametrize("flag", ["--output", "--save-run", "--save-benchmark"])
@@ -280,7 +290,8 @@ def test_the_text_of_users_and_models_stays_text(cli):
     save("b.json", benchmark), save("r.json", put(run, "configurations[0].configuration_id", odd))
     shown = {form: cli(*EVALUATE, "--format", form).out for form in FORMATS}
     assert not any(re.search("[\x1b\x00\u202e]", text) for text in shown.values())
-    assert "<script" not in shown["html"] and "&lt;script&gt;" in shown["html"]
+    assert "<script" not in shown["html"]
+    assert "&lt;script&gt;" in shown["html"]
     assert json.loads(shown["json"])["benchmark_id"] == odd
     assert ElementTree.fromstring(shown["junit"].encode())[0].get("name").startswith("<script>")
 
@@ -289,13 +300,15 @@ def test_the_largest_run_is_legal_when_scaled_down(cli, tmp_path):
     benchmark, run = write_largest(tmp_path, 0.02)
     assert 399_000 < run.stat().st_size <= 400_000
     code, out, _ = cli("eval", "evaluate", run, "--benchmark", benchmark)
-    assert code == 0 and out.count("200 of 200 attempts present") == 20
+    assert code == 0
+    assert out.count("200 of 200 attempts present") == 20
 
 
 def test_the_guide_shows_what_the_real_run_gives(cli):
     printed = cli("eval", "evaluate", GUIDE / "example" / "eval-run.json").out.splitlines()
     guide = (GUIDE / "llm-eval.md").read_text(encoding="utf-8")
     shown = re.search(r"```text\n(.*?)```", guide, re.DOTALL)[1].splitlines()
-    assert len(shown) > 10 and [line for line in shown if line.strip() != "..." and line not in printed] == []
+    assert len(shown) > 10
+    assert [line for line in shown if line.strip() != "..." and line not in printed] == []
     contract = json.loads("{" + re.search(r'```json\n("response_contract".*?)```', guide, re.DOTALL)[1] + "}")
     assert contract["response_contract"] == INVOICES["response_contract"]

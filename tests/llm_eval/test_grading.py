@@ -50,7 +50,9 @@ def answer(**changes):
 )
 def test_grades(response, is_strict, codes):
     graded = grade(response, EXPECTED, SUPPLIER)
-    assert (graded["strict_json"], graded["reason_codes"], graded["accepted"]) == (is_strict, codes, not codes)
+    assert graded["strict_json"] == is_strict
+    assert graded["reason_codes"] == codes
+    assert graded["accepted"] == (not codes)
     assert graded["diagnostic_fenced_json"] == ("non_strict_json" in codes)
     assert (graded["fields_match"] is None) == bool({"invalid_json", "invalid_schema"} & set(codes))
     assert bool(graded.get("differences")) == bool(codes)

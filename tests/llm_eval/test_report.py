@@ -44,11 +44,14 @@ def test_the_fields_of_the_format_come_first_and_in_order():
         assert list(value)[: len(keys.split())] == keys.split()
     assert found["benchmark_sha256"] == fingerprint(benchmark)
     assert found["run_sha256"] == fingerprint(run_of(benchmark, records))
-    assert (found["evidence_scope"], found["deployment_readiness"]) == ("illustrative", "not_established")
-    assert (found["selection"]["automatic_winner"], len(found["limitations"])) == (None, 5)
+    assert found["evidence_scope"] == "illustrative"
+    assert found["deployment_readiness"] == "not_established"
+    assert found["selection"]["automatic_winner"] is None
+    assert len(found["limitations"]) == 5
     assert configuration["reason_counts"] == {"execution_error": 1, "invalid_schema": 1}
     assert configuration["cost"]["cost_per_accepted_eur"] == 4.5 / 7
-    assert (configuration["execution_errors"], configuration["strict_json_records"]) == (1, 8)
+    assert configuration["execution_errors"] == 1
+    assert configuration["strict_json_records"] == 8
 
 
 def test_json_is_what_one_call_of_the_encoder_gives():
@@ -135,13 +138,21 @@ def test_the_statistics_agree_with_scipy(wins, losses):
     reference = pytest.importorskip("scipy.stats").binomtest(wins, wins + losses)
     found = uncertainty.interval([1] * wins + [0] * losses)
     assert uncertainty.sign_test(wins, losses) == pytest.approx(reference.pvalue)
-    assert (found["low"], found["high"]) == pytest.approx(tuple(reference.proportion_ci(method="wilson")))
+    assert found["low"] == pytest.approx(reference.proportion_ci(method="wilson").low)
+    assert found["high"] == pytest.approx(reference.proportion_ci(method="wilson").high)
 
 
 def test_pairs_use_shared_cases_and_are_corrected_for_their_number():
     right, wrong = right_records(bundled(), 2), right_records(bundled(), 2, **WRONG)
     full, cut, _, none, *_ = pairs = report(bundled(), right, wrong, right[:5], right, [], attempts=2)["comparisons"]
-    assert (full["first_better"], full["pass_rate_difference"], full["p_value"]) == (9, 1, 2 / 2**9)
-    assert (full["adjusted_p_value"], full["distinguishable"]) == (6 * 2 / 2**9, True)
-    assert (cut["shared_cases"], cut["tied"], cut["first_better"]) == (2, 2, 0)  # an outage loses no case
-    assert (none["pass_rate_difference"], none["distinguishable"], len(pairs)) == (None, False, 10)
+    assert full["first_better"] == 9
+    assert full["pass_rate_difference"] == 1
+    assert full["p_value"] == 2 / 2**9
+    assert full["adjusted_p_value"] == 6 * 2 / 2**9
+    assert full["distinguishable"] is True
+    assert cut["shared_cases"] == 2  # an outage loses no case
+    assert cut["tied"] == 2
+    assert cut["first_better"] == 0
+    assert none["pass_rate_difference"] is None
+    assert none["distinguishable"] is False
+    assert len(pairs) == 10

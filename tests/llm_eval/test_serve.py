@@ -53,11 +53,13 @@ def test_a_report_without_the_added_fields_opens_and_a_broken_one_is_refused(ser
         del row["differences"]
     for form in (None, "text", "junit"):
         status, reply = send(served, "/saved", {"report": file(saved), "format": form})
-        assert status == 200 and "does_not_meet_sample_rules" in reply
+        assert status == 200
+        assert "does_not_meet_sample_rules" in reply
     for broken in (saved | {"configurations": [1]}, saved | {"deployment_readiness": "ready"}, bundled()):
         assert send(served, "/saved", {"report": file(broken)})[0] == 400
 
 
 def test_a_busy_port_is_a_message(served, cli):
     code, _, err = cli("eval", "serve", "--no-browser", "--port", served.server_address[1])
-    assert code == 2 and "--port" in err
+    assert code == 2
+    assert "--port" in err
