@@ -31,6 +31,7 @@ class Job(NamedTuple):
     key: int
     request: Request
     meta: Meta = Meta("", "", 0)
+    has_failed: bool = False  # its case did, in an earlier command, so another failure is no sign of an outage
 
     @property
     def case(self) -> Hashable:
@@ -66,7 +67,9 @@ class Collector:
         budget: Budget,
         model: str | None = None,
         has_replies: bool = False,
+        system: str | None = None,
     ) -> None:
+        self._system = system or ""  # only for estimating tokens
         self._ask, self._to_record, self._save, self._limits, self._budget = ask, to_record, save, limits, budget
         self._model, self._had_replies, self._has_replied = model, has_replies, False
         self._turn = threading.Condition(threading.Lock())  # guards the budget and the counts below
@@ -101,12 +104,6 @@ class Collector:
             raise
         if self._stop:
             raise self._stop
-
-    def clear_stop(self) -> None:
-        """Let collecting go on after a Stop that the caller has dealt with."""
-        self._stop, self._failures_in_a_row = None, 0
-        self._halted.clear()
-        self._failing_cases.clear()
 
     def accept(self, job: Job, result: Reply | CallFailed) -> None:
         """Save a result that was not collected here."""
@@ -196,7 +193,7 @@ class Collector:
             if self._allowed < self._limits.concurrency:
                 self._allowed = min(self._limits.concurrency, self._allowed + 1 / self._allowed)
             if self._limits.price_in is not None:
-                self._budget.charge(self._limits, job.request.prompt, reply)
+                self._budget.charge(self._limits, (job.request.system or self._system) + job.request.prompt, reply)
         return None
 
     def _unless_abandoned(self, save: Callable[..., object], *what: object) -> None:
@@ -248,7 +245,8 @@ class Collector:
             return self._back_off(failure, attempt)
         if failure.kind in ("transient", "rejected"):  # these may be the fault of one case
             self.given_up[job.question] = failure
-            self._failing_cases.add(job.case)
+            if not (job.has_failed and self._had_replies):
+                self._failing_cases.add(job.case)
             if not self._is_failing_everywhere(failure):
                 return 0
         self._halt(stop_for(failure))

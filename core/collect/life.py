@@ -92,7 +92,14 @@ def _live(work: Work, subject: Subject, server: Server, terms: Terms) -> None:
     work.open(subject, server)
     with closing(work):
         collector = Collector(
-            subject.ask, work.record, work.save, terms.limits, terms.budget, work.returned_model_id, work.replies > 0
+            subject.ask,
+            work.record,
+            work.save,
+            terms.limits,
+            terms.budget,
+            work.returned_model_id,
+            work.replies > 0,
+            subject.settings["system"],
         )
         try:
             _collect(work, collector, terms)
@@ -127,11 +134,9 @@ def _collect(work: Work, collector: Collector, terms: Terms) -> None:
                 collector.collect(work.jobs())
         except Void:
             raise
-        except Stop as stop:
-            # Many cases that fail in a row look like an outage, unless they are all that is left.
-            if any(job.question not in collector.given_up or stop.cause != "failed" for job in work.jobs()):
+        except Stop:
+            if _is_missing(work):
                 raise
-            collector.clear_stop()
         left = list(work.jobs()) if collector.given_up else []
         stuck = [job for job in left if job.question in collector.given_up]
         if len(stuck) < len(left) and work.replies and not terms.exchange:

@@ -123,9 +123,10 @@ class Run:
 
     def jobs(self) -> Iterator[Job]:
         """Yield what is missing at this moment, in the planned order, but with the cases that have failed last."""
-        missing, failed = self.missing.copy(), self._failed_cases
+        missing, failed = self.missing.copy(), self._failed_cases.copy()
         order = sorted(missing, key=lambda index: failed.get(missing[index].scenario_id, 0)) if failed else missing
-        return (Job(index, self.trials.request(missing[index]), missing[index]) for index in order)
+        metas = ((index, missing[index]) for index in order)
+        return (Job(index, self.trials.request(meta), meta, meta.scenario_id in failed) for index, meta in metas)
 
     def stored_trials(self) -> Iterator[Record]:
         """Yield the trials from the ledger, in order of arrival, so that replies never have to fit in memory."""
