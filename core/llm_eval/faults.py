@@ -19,7 +19,7 @@ class Fault(NamedTuple):
 
     def __str__(self) -> str:
         case = f' (case "{excerpt(self.case_id)}")' if self.case_id else ""
-        return f"{excerpt(self.path, 200) or 'the file'}{case} {self.problem}."
+        return f"{excerpt(self.path, 200) or 'it'}{case} {self.problem}."
 
 
 class Invalid(UserError):

@@ -1,12 +1,13 @@
 """The report for a terminal. Long lists are cut, since the HTML and JSON reports hold everything."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from core.common.terminal import counted, excerpt, printable
 from core.llm_eval import wording
 from core.llm_eval.benchmark import Policy
 from core.llm_eval.report_fields import Report, Result
+from core.reports.draw.text import aligned
 
 WIDTH = 110
 LISTED = 12
@@ -16,12 +17,12 @@ def text_report(report: Report) -> str:
     results = report["configurations"]
     blocks = [
         _wrapped([wording.headline(report), *wording.cautions(report)]),
-        _aligned([wording.SUMMARY_HEADINGS, *map(wording.summary, results)]),
+        aligned([wording.SUMMARY_HEADINGS, *map(wording.summary, results)], "<", ""),
         *(block for result in results for block in _configuration(result, report["policy"])),
     ]
     if pairs := report.get("comparisons"):
         shown = sorted(pairs, key=lambda pair: not pair["distinguishable"])[:LISTED]
-        rows = _aligned([wording.PAIR_HEADINGS, *map(wording.pair, shown)], "  ")
+        rows = aligned([wording.PAIR_HEADINGS, *map(wording.pair, shown)], "<")
         blocks.append(["Pairs", *_wrapped([wording.PAIR_METHOD], "  "), *rows, *_rest(len(pairs), "  ")])
     blocks.append(
         ["Limits", *_wrapped([wording.AT_THRESHOLD, report["selection"]["reason"], *report["limitations"]], "  - ")]
@@ -59,10 +60,10 @@ def shortfalls(result: Result) -> list[str]:
 
 
 def _configuration(result: Result, policy: Policy) -> Iterator[list[str]]:
-    yield [f"{wording.title(result)}: {result['outcome']}", *_aligned(wording.checks(result, policy), "  ")]
+    yield [f"{wording.title(result)}: {result['outcome']}", *aligned(list(wording.checks(result, policy)), "<")]
     yield _wrapped(wording.remarks(result, policy), "  ")
     if families := wording.families(result):
-        yield _aligned([wording.FAMILY_HEADINGS, *families], "  ")
+        yield aligned([wording.FAMILY_HEADINGS, *families], "<")
     yield shortfalls(result)
 
 
@@ -79,9 +80,3 @@ def _rest(count: int, indent: str) -> list[str]:
 def _wrapped(paragraphs: Iterable[str], indent: str = "") -> list[str]:
     wrapper = textwrap.TextWrapper(WIDTH, indent, " " * len(indent), break_long_words=False, break_on_hyphens=False)
     return [line for paragraph in paragraphs for line in wrapper.wrap(paragraph)]
-
-
-def _aligned(rows: Iterable[Sequence[str]], indent: str = "") -> list[str]:
-    rows = list(rows)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -65,7 +65,7 @@ function drawCommand() {
 }
 
 // Checks the draft and evaluates the run. Returns why there is no report, if there is none.
-async function refresh() {
+async function refresh(evaluated) {
   clearTimeout(timer);
   const own = ++turn;
   remember("draft", draft);
@@ -80,7 +80,9 @@ async function refresh() {
     if (!run) return "Import a run first, or use the synthetic demo.";
     if (checked.complaints.length) throw new Error("Put the benchmark's errors right first.");
     request = { benchmark: checked.file, run, thresholds: thresholds() };
-    reply = await ask("/evaluate", request);
+    // A large run takes seconds, so one that was evaluated just now is not sent again.
+    const isKnown = evaluated?.request.benchmark.text === checked.file.text && JSON.stringify(evaluated.request.thresholds) === JSON.stringify(request.thresholds);
+    reply = isKnown ? evaluated.reply : await ask("/evaluate", request);
     obstacle = reply.complaints.map(({ place, problem }) => `${place}: ${problem}`).join(" ");
   } catch (error) {
     obstacle = error.message;
@@ -144,9 +146,10 @@ onFile("import-benchmark", "benchmark", async (file) => {
 });
 onFile("import-run", "run", async (file) => {
   if (checked.complaints.length) throw new Error("Put the benchmark's errors right first.");
-  await ask("/evaluate", { benchmark: checked.file, run: file, thresholds: {} }); // throws before anything changes
+  const request = { benchmark: checked.file, run: file, thresholds: thresholds() };
+  const reply = await ask("/evaluate", request); // throws before anything changes
   remember("run", (run = file));
-  await refresh();
+  await refresh({ request, reply });
   return `Imported ${file.name}.`;
 });
 onFile("open-report", "report", async (report) => {

@@ -62,7 +62,7 @@ async function perform(section, step) {
 const onClick = (id, section, step) => byId(id).addEventListener("click", () => perform(section, step));
 
 function onFile(id, section, step) {
-  const refuse = (error) => Promise.reject(new Error(`${error.message}\nNothing on this page has changed.`));
+  const refuse = (error) => Promise.reject(new Error(`This file was refused, and nothing has changed.\n${error.message}`));
   byId(id).addEventListener("change", () => perform(section, () => chosenFile(byId(id)).then(step).catch(refuse)));
 }
 
