@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from os.path import commonprefix
 
 Span = tuple[int, int]
 # Long runs of shared words are matched first, so that a common word in a new passage is not taken for an old one.
 _RUN_LENGTHS = (12, 4, 2, 1)
+_LONGEST_WORD = 40
 
 
+@lru_cache(maxsize=4)  # a card asks for its line, and again for its whole text
 def changed_spans(first: str, second: str) -> tuple[list[Span], list[Span]]:
     """Return the stretches of each text that the other lacks. No word, emoji or accented letter is split.
 
@@ -32,6 +34,12 @@ def changed_spans(first: str, second: str) -> tuple[list[Span], list[Span]]:
             added.append((new_from + lead, new_to - trail))
         old_from, new_from = old_next, new_next
     return [span for span in removed if span[0] < span[1]], [span for span in added if span[0] < span[1]]
+
+
+def between_words(text: str, place: int) -> int:
+    """Return a place to cut the text: this one or a little before it, and inside a word only if that is very long."""
+    start = max(0, place - _LONGEST_WORD)
+    return max((word.start() for word in _word().finditer(text, start, place + 1) if word.start() > start or not start), default=place)
 
 
 def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> Iterator[Span]:

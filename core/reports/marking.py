@@ -1,58 +1,38 @@
-"""Long text made fit for a page, and two wordings with their differences marked."""
-
-import re
-from difflib import SequenceMatcher
-from itertools import islice
-from os.path import commonprefix
+"""Texts for a page: their differences marked, and their long stretches folded."""
 
 from core.common.page import Html, markup, tag
+from core.common.terminal import printable
+from core.reports.differences import Span, between_words, changed_spans
 
-MOST_CHARACTERS = 2000
-MOST_WORDS_MATCHED = 1500  # matching takes quadratic time, so a longer change is marked as a whole
-_CONTEXT = 500
-# A character of a script without spaces, a word, a mark, or a space that is not the usual single one.
-_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+|[^\w ]|(?<= ) | \Z")
-
-
-def shortened(text: str, most: int = MOST_CHARACTERS) -> Html:
-    """Its start and its end, since that is where a decision stands."""
-    if len(text) <= most:
-        return markup(text)
-    left_out = tag("span", f"[{len(text) - most:,} characters left out]", class_="left-out")
-    return markup(text[: most // 2], left_out, text[-(most // 2) :])
+FOLDED_FROM = 700  # characters of unchanged text
+_CONTEXT = 160  # stay in sight on each side of a fold
 
 
 def marked(first: str, second: str) -> tuple[Html, Html]:
-    """
+    """Return both texts, whole, with what the other lacks marked.
+
     >>> print(*marked("It came 3 days late.", "It arrived 3 days  late."), sep="\\n")
     It <mark>came</mark> 3 days late.
-    It <mark>arrived</mark> 3 days<mark> </mark> late.
+    It <mark>arrived</mark> 3 days <mark> </mark>late.
     """
-    # Only the stretch that differs is matched, widened to whole words.
-    start = _whole_words(commonprefix([first, second]))
-    end = _whole_words(commonprefix([first[start:][::-1], second[start:][::-1]]))
-    old, new = ([*islice(_WORD.finditer(text, start, len(text) - end), MOST_WORDS_MATCHED)] for text in (first, second))
-    if MOST_WORDS_MATCHED in (len(old), len(new)):
-        return _with_marks(first, [(start, len(first) - end)]), _with_marks(second, [(start, len(second) - end)])
-    steps = SequenceMatcher(None, [word[0] for word in old], [word[0] for word in new]).get_opcodes()
-    changes = [step[1:] for step in steps if step[0] != "equal"]
-    if not changes and len(second) > len(first):  # a single space came between two characters
-        at = len(commonprefix([first, second]))
-        return _with_marks(first, []), _with_marks(second, [(at, at + second[at].isspace())])
-    return (
-        _with_marks(first, [(old[i].start(), old[j - 1].end()) for i, j, _, _ in changes if i < j]),
-        _with_marks(second, [(new[i].start(), new[j - 1].end()) for _, _, i, j in changes if i < j]),
-    )
+    removed, added = changed_spans(first, second)
+    return with_marks(first, removed), with_marks(second, added)
 
 
-def _whole_words(shared: str) -> int:
-    return max(shared.rfind(" "), shared.rfind("\n"), len(shared) - 100) + 1 if shared else 0
-
-
-def _with_marks(text: str, spans: list[tuple[int, int]]) -> Html:
-    most = _CONTEXT if len(text) > 2 * MOST_CHARACTERS else len(text)
+def with_marks(text: str, spans: list[Span]) -> Html:
     pieces, position = [], 0
     for start, end in spans:
-        pieces += [shortened(text[position:start], most), tag("mark", shortened(text[start:end], 4 * most))]
+        pieces += [folded(text[position:start]), tag("mark", folded(text[start:end]))]
         position = end
-    return markup(pieces, shortened(text[position:], most))
+    return markup(*pieces, folded(text[position:]))
+
+
+def folded(text: str) -> Html:
+    """Return the text with its middle behind a button, if it is long. Nothing is left out."""
+    if len(text) < FOLDED_FROM:
+        return markup(printable(text.replace("\r\n", "\n")))
+    start, end = between_words(text, _CONTEXT), between_words(text, len(text) - _CONTEXT)
+    before, middle, after = (printable(part.replace("\r\n", "\n")) for part in (text[:start], text[start:end], text[end:]))
+    # The words are an attribute, so that they are no part of the text that is copied or searched.
+    button = tag("summary", aria_label=f"{end - start:,} more characters")
+    return markup(before, tag("details", button, middle, class_="fold"), after)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from core.common.terminal import excerpt
-from core.reports.differences import Span, changed_spans
+from core.reports.differences import Span, between_words, changed_spans
 from core.reports.view import Cases, Example, Toned
 
 Piece = tuple[str, bool]  # some text, and whether it changed
@@ -32,20 +32,27 @@ def wordings(example: Example, width: int) -> list[tuple[str, list[Piece]]]:
     ]
 
 
+def with_code(sentence: str) -> list[Piece]:
+    """Return a sentence in pieces, and whether each is code.
+
+    >>> with_code("Add `--reps 4`.")
+    [('Add ', False), ('--reps 4', True), ('.', False)]
+    """
+    parts = re.split(r"(?<!\S)`([^`\n]+)`(?=[.,;:)]*(?:\s|$))", sentence)
+    return [(part, number % 2 == 1) for number, part in enumerate(parts) if part]
+
+
 def cell_text(cell: str | Toned) -> str:
     return cell if isinstance(cell, str) else cell.text
 
 
 def _line(text: str, spans: list[Span], first_change: int, width: int) -> list[Piece]:
-    """Return about so many characters around the first change, cut between words if there are any."""
-    start = max(0, min(first_change - _CONTEXT, len(text) - width))
-    start = start and (text.find(" ", start, first_change) + 1 or start)
-    end = start + width
-    if end < len(text) and (space := text.rfind(" ", end - _CONTEXT, end)) > first_change:
-        end = space
+    """Return about so many characters around the first change."""
+    start = between_words(text, max(0, min(first_change - _CONTEXT, len(text) - width)))
+    end = len(text) if start + width >= len(text) else between_words(text, start + width)
     pieces, position = [("..." if start else "", False)], start
     for low, high in spans:
-        if low < end:
+        if start <= low < end:
             pieces += [(text[position:low], False), (text[low : min(high, end)], True)]
             position = min(high, end)
     pieces.append((text[position:end] + ("..." if end < len(text) else ""), False))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt, printable
-from core.reports.draw.brief import cell_text, first_cases
+from core.reports.draw.brief import cell_text, first_cases, with_code
 from core.reports.draw.text import example_lines
 from core.reports.view import Cases, Notes, Section, Table, Toned, View
 
@@ -58,16 +58,13 @@ def _row(cells: Sequence[str | Toned]) -> str:
 
 def _sentence(text: str) -> str:
     """Return text in which `backticks` still hold code."""
-    parts = re.split(r"(?<![^\s(])`([^`\n]+)`(?=[.,;:)]?(?:\s|$))([.,;:)]?)", text)
-    written = [_text(parts[0])]
-    for code, mark, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        written += [f"`{code}`{mark}", _text(rest)]
-    return re.sub(r"^(?=[-+>=])|(?<=^\d)(?=[.)] )", r"\\", " ".join(filter(None, written)))
+    line = "".join(f"`{part}`" if is_code else _text(part) for part, is_code in with_code(text)).strip()
+    return re.sub(r"^(?=[-+>=])|(?<=^\d)(?=[.)] )", r"\\", line)
 
 
 def _text(text: str) -> str:
     """Return one line, in which each word that Markdown would act on is code. An escape would not stop a mention."""
-    return " ".join(_code(word) if _ACTIVE.search(word) else word for word in text.split())
+    return " ".join(_code(word) if _ACTIVE.search(word) else word for word in re.split(r"\s+", text))
 
 
 def _code(word: str) -> str:

@@ -1,0 +1,131 @@
+"""Draw a View as one self-contained page, which holds every case and stays quick however many there are.
+
+A list's first cards are plain HTML. The rest are packed, and report.js unpacks those that are asked for.
+"""
+
+import json
+import zlib
+from base64 import b64encode
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+
+from core.common.page import Html, fill, markup, page, table, tag
+from core.common.terminal import printable
+from core.reports.draw import card, charts
+from core.reports.draw.brief import cell_text, with_code
+from core.reports.marking import folded
+from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, Section, Table, Toned, View
+
+PLAIN_CARDS = 100
+CASES_WITH_REPLIES = 500
+UNFOLDED_ROWS = 12
+_PACK = 100  # cards
+_ASSETS = Path(__file__).parents[1] / "assets"
+
+
+def draw(view: View, details: bool = False) -> bytes:
+    """Return the page as UTF-8. As one string, a single emoji would make it four times as large."""
+    lists = [section for section in (*view.sections, *view.details) if isinstance(section, Cases) and section.examples]
+    prefixes = {id(cases): f"case{number if number > 1 else ''}-" for number, cases in enumerate(lists, 1)}
+    examples = [example for cases in lists for example in cases.examples[:CASES_WITH_REPLIES]]
+    keys = {version.key for example in examples for version in example.versions if version.key}
+    replies = view.read_replies(keys) if view.read_replies and keys else {}
+
+    def drawn(section: Section, heading: str) -> Html | None:
+        is_list = isinstance(section, Cases) and section.examples
+        body = _cases(section, prefixes[id(section)], replies) if isinstance(section, Cases) and is_list else _body(section)
+        note = None if isinstance(section, Notes | Facts) or not section.note else _sentence(section.note)
+        title = tag(heading, printable(section.title)) if section.title else None
+        return tag("section", title, note and tag("p", note, class_="muted"), body) if body else None
+
+    steps = _body(Notes("", view.next_steps))
+    body = fill(
+        _ASSETS / "report.html",
+        subject=printable(view.subject),
+        tone=view.tone,
+        headline=printable(view.headline),
+        finding=_sentence(view.finding),
+        remarks=(tag("p", _sentence(remark), class_="muted") for remark in view.remarks),
+        sections=(drawn(section, "h2") for section in view.sections),
+        next_steps=steps and tag("section", tag("h2", "What to do next"), steps, id="next"),
+        details=tag(
+            "details", tag("summary", "Details"), (drawn(each, "h3") for each in view.details), class_="more", open=details
+        ) if view.details else None,
+    )
+    assets = card.STYLE, _ASSETS / "report.css", _ASSETS / "report.js"
+    start, closing, end = page(printable(f"{view.headline}: {view.subject}"), body, *assets, kind=view.kind).rpartition("</body>")
+    file = BytesIO()
+    file.write(start.encode("utf-8", "backslashreplace"))
+    for cases in lists:
+        file.writelines(_packs(cases, prefixes[id(cases)], replies))
+    file.write((closing + end).encode())
+    return file.getvalue()
+
+
+def for_notebook(view: View) -> str:
+    """Return the page in a frame, so that its style and the notebook's leave each other alone."""
+    style = "width:100%;height:42rem;border:0"
+    return tag("iframe", srcdoc=draw(view).decode(), title=view.headline, sandbox="allow-scripts", style=style)
+
+
+def _body(section: Section) -> Html | None:
+    if isinstance(section, Table) and section.rows:
+        return _table(section)
+    if isinstance(section, BarChart) and section.bars:
+        return charts.bar_chart(section)
+    if isinstance(section, Scatter) and section.points:
+        return charts.scatter(section)
+    if isinstance(section, Notes) and section.lines:
+        return tag("ul", (tag("li", _sentence(line)) for line in section.lines))
+    if isinstance(section, Facts) and section.facts:
+        pairs = ((tag("dt", printable(name)), tag("dd", folded(text), dir="auto")) for name, text in section.facts)
+        return tag("dl", pairs)
+    return None
+
+
+def _table(section: Table) -> Html:
+    sides = section.sides.ljust(len(section.headings), section.sides[-1])
+
+    def cell(element: str, value: str | Toned, side: str) -> Html:
+        classes = ["number"] * (side == ">") + ([value.tone] if isinstance(value, Toned) else [])
+        return tag(element, printable(cell_text(value)), class_=" ".join(classes) or None)
+
+    headings = [cell("th", *each) for each in zip(section.headings, sides, strict=False)]
+    rows = [[cell("td", *each) for each in zip(row, sides, strict=False)] for row in section.rows]
+    label = section.title or "Figures"
+    if len(rows) <= 1.5 * UNFOLDED_ROWS:
+        return table(headings, rows, label)
+    button = tag("summary", f"The other {len(rows) - UNFOLDED_ROWS:,} rows")
+    rest = tag("details", button, table(headings, rows[UNFOLDED_ROWS:], f"{label}, continued"))
+    return markup(table(headings, rows[:UNFOLDED_ROWS], label), rest)
+
+
+def _sentence(text: str) -> Html:
+    return markup(tag("code", part) if is_code else part for part, is_code in with_code(printable(text)))
+
+
+def _cases(cases: Cases, prefix: str, replies: Replies) -> Html:
+    total = len(cases.examples)
+    without_script = f"Without JavaScript, this page shows the first {PLAIN_CARDS} of {total:,} cases."
+    without_replies = f"The first {CASES_WITH_REPLIES} cases show replies. The run's ledger holds them all."
+    return fill(
+        _ASSETS / "cases.html",
+        prefix=prefix,
+        cards=_cards(cases, 0, PLAIN_CARDS, prefix, replies),
+        without_script=tag("noscript", tag("p", without_script)) if total > PLAIN_CARDS else None,
+        without_replies=tag("p", without_replies, class_="caption") if replies and total > CASES_WITH_REPLIES else None,
+    )
+
+
+def _cards(cases: Cases, start: int, end: int, prefix: str, replies: Replies) -> Iterator[Html]:
+    for number, example in enumerate(cases.examples[start:end], start):
+        yield card.card(example, replies, prefix, is_notable=cases.notable is None or number < cases.notable)
+
+
+def _packs(cases: Cases, prefix: str, replies: Replies) -> Iterator[bytes]:
+    for start in range(PLAIN_CARDS, len(cases.examples), _PACK):
+        cards = json.dumps([*_cards(cases, start, start + _PACK, prefix, replies)], ensure_ascii=False)
+        packed = b64encode(zlib.compress(cards.encode("utf-8", "backslashreplace"))).decode()
+        anchors = " ".join(card.anchor_of(example, prefix) for example in cases.examples[start : start + _PACK])
+        yield f"{tag('script', Html(packed), type='text/plain', data_list=prefix, data_anchors=anchors)}\n".encode()
