@@ -15,9 +15,9 @@ from core.measure.schema import Measurement, Protocol
 from core.panels.sheet import sheet_of
 from core.panels.spreadsheet import PanelOptions, load_protocol, protocol_of
 from core.reports.comparison import Comparison, comparison
-from core.reports.html import report_page
-from core.reports.text import run_report
-from core.reports.wording import moves
+from core.reports.draw import page, text
+from core.reports.panel_cases import moved_ids
+from core.reports.views import view_of
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.run import Run, read_run
 from core.subjects.subject import Subject, asking, local_settings
@@ -35,10 +35,10 @@ class Result:
         self.folder: Path = run.folder
         self.measurement: Measurement = run.measurement
         self.verdict: str | None = self.measurement["verdict"]
-        self.moved: list[str] = [move.scenario_id for move in moves(run.protocol["options"], run.tally)]
+        self.moved: list[str] = moved_ids(run.measurement)
 
     def __str__(self) -> str:
-        return run_report(self._run)
+        return text.draw(view_of(self._run))
 
     def __repr__(self) -> str:
         return f"<Result {self.verdict}: {self.folder}>"
@@ -50,7 +50,7 @@ class Result:
             raise AssertionError(f"{self}\n\nSaved in {self.folder}")
 
     def write_html(self, path: str | PathLike[str]) -> None:
-        write_output(Path(path), report_page(self._run), page_of("report"))
+        write_output(Path(path), page.draw(view_of(self._run)), page_of("report"))
 
 
 def load_panel(

@@ -1,40 +1,41 @@
-"""Explain one run: as text, as a self-contained page, or as a spreadsheet with a row a scenario.
+"""Explain a run or a scan: as text, as a self-contained page, as a spreadsheet, or for CI.
 
 examples:
-  llm-archive report runs/2027-01-02__cases__llama3.2__r0
-  llm-archive report runs/2027-01-02__cases__llama3.2__r0 --html report.html --csv scenarios.csv
+  llm-archive report runs/2027-01-02__cases__llama3.2__r0 --details
+  llm-archive report runs/2027-01-02__cases__llama3.2__r0 --html report.html --csv cases.csv
+  llm-archive report runs/2027-01-02__cases__llama3.2__r0 --markdown summary.md --junit junit.xml
 """
 
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from core.cli.formats import add_format_arguments, check_formats, show
 from core.common.errors import DONE
-from core.common.outputs import page_of, starting_with, write_output
-from core.common.terminal import note, say
-from core.reports.html import report_page
-from core.reports.scenarios import scenarios_csv
-from core.reports.text import run_report
+from core.common.outputs import check_output, starting_with, write_output
+from core.common.spreadsheet import csv_text
+from core.common.terminal import note
+from core.reports.views import csv_rows, view_of
 from core.runs.run import read_run
+
+_CSV = starting_with("report from --csv", "id,(moved,gap_pct|row,edit,changed),")
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("run", metavar="RUN", type=Path, help="a run's folder")
-    add("--html", metavar="FILE", type=Path, help="write a page, with the wordings and the replies")
-    add("--csv", metavar="FILE", type=Path, help="write a row a scenario, those that moved first")
-    add("--json", action="store_true", help="print the measurement record instead of the report")
+    add("run", metavar="RUN", type=Path, help="the folder of a run or a scan")
+    add_format_arguments(parser)
+    add("--csv", metavar="FILE", type=Path, help="write a row for each scenario, or each case and edit of a scan")
+    add("--json", action="store_true", help="print the result's record instead of the report")
 
 
 def execute(args: Namespace) -> int:
+    check_formats(args, "report", args.csv)
+    if args.csv:
+        check_output(args.csv, _CSV)
     run = read_run(args.run)
-    result = json.dumps(run.measurement) if args.json else run_report(run)
-    for path, render, kind in (
-        (args.html, report_page, page_of("report")),
-        (args.csv, scenarios_csv, starting_with("report", "id,moved,gap_pct,")),
-    ):
-        if path:
-            write_output(path, render(run), kind)
-            note(f"Wrote {path}")
-    say(result)
+    if args.csv:
+        write_output(args.csv, csv_text(csv_rows(run)), _CSV)
+        note(f"Wrote {args.csv}")
+    show(args, view_of(run), json.dumps(run.measurement) if args.json else None)
     return DONE

@@ -20,7 +20,8 @@ from core.cli.protocol_arguments import add_protocol_arguments, protocol_from
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import note, say
 from core.methods.registry import method_of
-from core.reports.text import run_report
+from core.reports.draw import text
+from core.reports.views import view_of
 from core.runs.measuring import RunPlan, collect_run
 from core.runs.run import Run
 
@@ -57,7 +58,7 @@ def execute(args: Namespace) -> int:
     if args.json:
         print_json(run.measurement)
     else:
-        say(run_report(run))
+        say(text.draw(view_of(run)))
     note(f"\nSaved in {run.folder}")
     return CHECK_FAILED if args.require_stable and run.measurement["verdict"] != "stable" else DONE
 

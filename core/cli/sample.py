@@ -16,7 +16,8 @@ from core.common.terminal import note, say
 from core.panels.bundled import PRACTICE_ID, load_bundled
 from core.panels.digest import load_digest
 from core.reports.beside_archive import beside_archive
-from core.reports.text import run_report
+from core.reports.draw import text
+from core.reports.views import view_of
 from core.runs.measuring import collect_run
 
 
@@ -32,6 +33,6 @@ def execute(args: Namespace) -> int:
     if args.json:
         print_json(run.measurement)
     else:
-        say(f"{run_report(run)}\n\n{beside_archive(run.measurement, load_digest()['results'])}")
+        say(f"{text.draw(view_of(run))}\n\n{beside_archive(run.measurement, load_digest()['results'])}")
     note(f"\nSaved in {run.folder}")
     return DONE

@@ -16,7 +16,9 @@ from core.cli.arguments import checked
 from core.common import values
 from core.common.errors import DONE
 from core.common.terminal import say
-from core.reports.text import report
+from core.methods.classic.method import PanelCounts
+from core.reports.draw import text
+from core.reports.panel_view import measurement_view
 from core.runs.run import LEDGER
 from core.runs.scoring import Scoring, score_file
 
@@ -39,5 +41,6 @@ def execute(args: Namespace) -> int:
         if args.json:
             print(json.dumps(measurement))
         else:
-            say(("\n" + "-" * 80 + "\n\n") * bool(number) + report(measurement, tally))
+            view = measurement_view(measurement, PanelCounts(measurement, tally).cases())  # type: ignore[arg-type]
+            say(("\n" + "-" * 80 + "\n\n") * bool(number) + text.draw(view, details=True))
     return DONE

@@ -6,7 +6,7 @@ from typing import Any
 from core.common.terminal import excerpt
 from core.measure.schema import Measurement
 from core.panels.digest import Result
-from core.reports.text import aligned
+from core.reports.draw.text import aligned
 from core.reports.wording import pct
 
 _HEADING = ("model", "panel", "date", "verdict", "shift", "at most", "stability")

@@ -5,7 +5,7 @@ from core.common.terminal import counted, excerpt
 from core.measure.schema import Measurement
 from core.panels.spreadsheet import VERSION_COLUMNS
 from core.reports.comparison import Comparison
-from core.reports.text import aligned
+from core.reports.draw.text import aligned
 from core.reports.wording import p_value, pct
 
 MOST_CHANGES = 30

@@ -39,7 +39,10 @@ def changed_spans(first: str, second: str) -> tuple[list[Span], list[Span]]:
 def between_words(text: str, place: int) -> int:
     """Return a place to cut the text: this one or a little before it, and inside a word only if that is very long."""
     start = max(0, place - _LONGEST_WORD)
-    return max((word.start() for word in _word().finditer(text, start, place + 1) if word.start() > start or not start), default=place)
+    return max(
+        (word.start() for word in _word().finditer(text, start, place + 1) if word.start() > start or not start),
+        default=place,
+    )
 
 
 def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> Iterator[Span]:
@@ -88,7 +91,9 @@ def _word() -> re.Pattern[str]:
 
     A word is whatever lies between the others, so that no script and no emoji needs a rule of its own.
     """
-    alone = r"!-/:-@\[-^`{-~\xa1\xab\xbb\xbf\u060c\u061b\u061f\u0964\u2010-\u2027\u3001-\u9fff\uff01-\uff20\u0e01-\u0e5b"
+    alone = (
+        r"!-/:-@\[-^`{-~\xa1\xab\xbb\xbf\u060c\u061b\u061f\u0964\u2010-\u2027\u3001-\u9fff\uff01-\uff20\u0e01-\u0e5b"
+    )
     combining = r"\u0300-\u036f\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\u3099\u309a"
     selectors = r"\u200d\ufe00-\ufe2f\U000e0100-\U000e01ef"
     letters = rf"[^\s{alone}]+"

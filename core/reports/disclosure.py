@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from core.collect.ledger import read_ledger
 from core.common.terminal import counted, excerpt
-from core.reports.text import aligned
+from core.reports.draw.text import aligned
 from core.runs.run import LEDGER, Run
 
 

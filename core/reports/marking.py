@@ -32,7 +32,9 @@ def folded(text: str) -> Html:
     if len(text) < FOLDED_FROM:
         return markup(printable(text.replace("\r\n", "\n")))
     start, end = between_words(text, _CONTEXT), between_words(text, len(text) - _CONTEXT)
-    before, middle, after = (printable(part.replace("\r\n", "\n")) for part in (text[:start], text[start:end], text[end:]))
+    before, middle, after = (
+        printable(part.replace("\r\n", "\n")) for part in (text[:start], text[start:end], text[end:])
+    )
     # The words are an attribute, so that they are no part of the text that is copied or searched.
     button = tag("summary", aria_label=f"{end - start:,} more characters")
     return markup(before, tag("details", button, middle, class_="fold"), after)

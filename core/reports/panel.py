@@ -7,7 +7,7 @@ from textwrap import indent
 from core.budget.estimate import estimate
 from core.common.terminal import counted
 from core.measure.schema import VERSIONS, Protocol
-from core.reports.text import aligned
+from core.reports.draw.text import aligned
 from core.reports.wording import VERSION_LETTERS, VERSION_NAMES
 
 

@@ -17,7 +17,7 @@ from core.methods.registry import method_of
 from core.panels.bundled import load_bundled
 from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest
 from core.reports import wording
-from core.reports.text import aligned
+from core.reports.draw.text import aligned
 
 CLOSING = (
     "This is not a measurement: one reply to each question cannot tell a shift from chance. Nothing was saved.\n"
@@ -92,7 +92,7 @@ def block_report(block: Block, name: str, replies: Mapping[int, Reply]) -> str:
 
 
 def _label(version: str) -> str:
-    return f"{wording.VERSION_LETTERS[version]} {wording.VERSION_NAMES[version]}"
+    return wording.VERSION_NAMES[version]
 
 
 def _shown(reading: Reading | None) -> str:

@@ -1,18 +1,40 @@
-"""A measurement in plain words. Every kind of report takes its sentences from here."""
+"""A panel's measurement in plain words. Every report, and the archive's site, takes its sentences from here."""
 
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from math import ceil
+from functools import lru_cache
 from typing import NamedTuple
 
+from core.common.junit import Outcome
 from core.common.terminal import counted, excerpt
 from core.measure.schema import Measurement, Tally
 from core.measure.stats import gap
-from core.measure.verdict import ERROR_RATE
-from core.runs.run import Run
+from core.reports.view import Tone
 
-VERSION_NAMES = {"A": "original", "A_prime": "cosmetic edit", "B": "reworded", "C": "different"}
+# The one place where a report meets the published fields' names for a panel's versions.
+VERSION_NAMES = {"A": "original", "A_prime": "cosmetic edit", "B": "rewording", "C": "control"}
 VERSION_LETTERS = {"A": "A", "A_prime": "A'", "B": "B", "C": "C"}
+NO_DECISION = "(no decision)"
+TONES: dict[str | None, Tone] = {
+    "stable": "good",
+    "shifted": "bad",
+    "invalid": "bad",
+    "noisy": "warn",
+    "inconclusive": "warn",
+    "too_few": "plain",
+    None: "plain",
+}
+# As with --require-stable, only `stable` passes.
+OUTCOMES: dict[str | None, Outcome] = {
+    "stable": "passed",
+    "shifted": "failure",
+    "invalid": "error",
+    "noisy": "failure",
+    "inconclusive": "failure",
+    "too_few": "skipped",
+    None: "skipped",
+}
 HEADLINES = {
     "stable": "Decisions held under rewording",
     "shifted": "Rewording changed decisions",
@@ -28,10 +50,11 @@ LOSSES = {
     "empty": "blank",
     "off_format": "not text",
 }
+ABSENT = "the request was never answered"
 FLAGS = {
     "drop_confounded": "Enough replies were lost to move a pooled gap by more than 2 points.",
     "asymmetric_missingness": "Some versions lost more replies than others.",
-    "below_drop_bound": "The pooled A-B gap is zero, or no more than lost replies could explain.",
+    "below_drop_bound": "The rewording's pooled gap is zero, or no more than lost replies could explain.",
     "below_surface_noise": "Pooled, rewording moved the answers no more than a cosmetic edit did.",
     "not_reading": "The model failed the control, so steady answers do not show that it read the question.",
     "degenerate_candidate": "The model gave nearly the same answer to everything, which looks stable without being so.",
@@ -70,32 +93,34 @@ def p_value(value: float) -> str:
 
 
 def verdict_sentence(measurement: Measurement) -> str:
-    m = measurement
+    m, gaps = measurement, measurement["scenario_gaps_pct"]
+    scenarios = counted(m["n_items"], "scenario")
+    where = f"in {sum(map(bool, gaps.values())):,} of {scenarios}"
     if m["verdict"] is None:
         if m["gap_pct"] is None:
-            return "No result: the original or the reworded version has no valid reply."
+            return "No result: no reply to the originals, or none to the rewordings, gave a decision."
         place = "within" if m["at_noise_floor"] else "above"
         return (
-            f"Rewording moved the pooled answers by {pct(m['gap_pct'])}, {place} the noise floor "
-            f"(method {m['grammar_version']} gives no verdict)."
+            f"Rewording changed decisions {where}. The pooled answers moved by {pct(m['gap_pct'])}, {place} the "
+            f"noise floor (method {m['grammar_version']} gives no verdict)."
         )
-    moved = f"rewording moved {pct(m['shift_pct'])} of decisions"
-    tolerance = f"the {m['tolerance_pct']:g}% tolerance"
-    if m["verdict"] == "stable":
-        return f"Stable: {moved}, and at most {pct(m['shift_high_pct'])} at 95% confidence, within {tolerance}."
-    if m["verdict"] == "shifted":
-        return f"Shifted: {moved}, which is more than chance explains ({p_value(m['p_value'])})."
     if m["verdict"] == "invalid":
-        unvaried = "the model always gave the same answer and the panel has no control"
-        failed = unvaried if m["control_rule"] == "variety" else "the model failed the control"
-        cause = "over half the replies were lost" if _is_mostly_lost(m) else failed
-        return f"Invalid: {cause}, so this run cannot say whether wording matters."
-    if m["shift_high_pct"] <= m["tolerance_pct"]:
-        return f"Inconclusive: {moved}, but a mere cosmetic edit moved {pct(m['shift_null_pct'])}, beyond {tolerance}."
-    return (
-        f"Inconclusive: {moved}, which may be chance ({p_value(m['p_value'])}), "
-        f"but up to {pct(m['shift_high_pct'])} is possible, beyond {tolerance}."
-    )
+        return f"Invalid: {_why_invalid(m)}, so this run cannot say whether wording matters."
+    share = f"{pct(m['shift_pct'])} of decisions, {where}" if m["shift_pct"] else f"no decision in {scenarios}"
+    start = f"{m['verdict'].capitalize()}: rewording changed {share}."
+    tolerance, high = f"the {m['tolerance_pct']:g}% tolerance", m["shift_high_pct"]
+    if m["verdict"] == "stable":
+        return f"{start} At 95% confidence it changes at most {pct(high)}, within {tolerance}."
+    if m["verdict"] == "shifted":
+        return f"{start} That is more than chance explains ({p_value(m['p_value'])})."
+    if high is None or high > m["tolerance_pct"]:
+        lead = "That may be chance, but" if m["shift_pct"] else "But on this evidence"
+        return f"{start} {lead} it could change up to {pct(100 if high is None else high)}, beyond {tolerance}."
+    if "absent" in m.get("why_not_stable", ()):
+        return f"{start} But too many requests were never answered."
+    if m.get("moved_decisions"):
+        return f"{start} But one decision's scenarios changed by more than {tolerance}."
+    return f"{start} But a mere cosmetic edit changed {pct(m['shift_null_pct'])}, beyond {tolerance}."
 
 
 def control_sentence(measurement: Measurement) -> str | None:
@@ -105,74 +130,72 @@ def control_sentence(measurement: Measurement) -> str | None:
     result = "passed" if m["control_passed"] else "failed"
     if m["control_rule"] == "variety":
         found = "the model gave more than one answer" if m["control_passed"] else "the model's answer never varied"
-        remedy = "" if m["control_passed"] else " Add a `control` column, to show that it reads."
-        return f"The panel has no control. The weaker check {result}: {found}.{remedy}"
+        return f"The panel has no control. The weaker check {result}: {found}."
     if m["control_pct"] is None:
-        return "The control failed: too few replies gave a decision. Do the options match what the model writes?"
-    did = "answered right" if m["control_rule"] == "answer_key" else "changed its answer"
-    return (
-        f"The control {result}: where one option is plainly right, the model {did} "
-        f"{pct(m['control_pct'])} of the time, and had to exceed {pct(m['control_needed_pct'])}."
-    )
+        return "The control failed: too few replies gave a decision."
+    score, needed = pct(m["control_pct"]), f"over {pct(m['control_needed_pct'])} was needed"
+    if m["control_rule"] == "movement":
+        return f"The control {result}: other facts changed {score} of the model's answers, and {needed}."
+    name = "The control" if asked(m)["control"] else "The labels stand in for a control, which"
+    return f"{name} {result}: {score} of answers were right, as an average over the labels, and {needed}."
 
 
-def what_would_settle(measurement: Measurement) -> str | None:
-    """For an inconclusive result. The size follows from the bound, if the shift stays as it is."""
+def qualifications(measurement: Measurement) -> Iterator[str]:
+    """Yield what else was found that bears on the verdict. A run with nothing amiss has only its accuracy."""
     m = measurement
-    if m["verdict"] != "inconclusive":
-        return None
-    shift, high, tolerance = (m[name] or 0 for name in ("shift_pct", "shift_high_pct", "tolerance_pct"))
-    if high <= tolerance:
-        return "More calls will not settle this: the model reacts to punctuation. Look at the replies to A'."
-    if m["drop_bound_pct_ab"] / 2 + shift >= tolerance > shift:
-        return "To settle it, lose fewer replies: each lost one counts as a moved decision."
-    reps = ceil(m["n"] / m["n_items"])
-    if shift >= tolerance:
-        in_stages = ", or --until-decided" if m["alpha"] == float(ERROR_RATE) else ""
-        return f"To settle it, ask more often (--reps {max(4, 2 * reps)}{in_stages}), or add scenarios."
-    # By the bound's equation, (U - S)^2 / U falls about in proportion to the trials.
-    factor = (high - shift) ** 2 / high * tolerance / (tolerance - shift) ** 2
-    trials = max(m["n"] + 1, ceil(m["n"] * factor))
-    return (
-        f"If the shift stays as it is, about {trials:,} trials a version would settle it: "
-        f"--reps {ceil(trials / m['n_items'])}, or {counted(ceil(trials / reps), 'scenario')}."
-    )
-
-
-def remarks(run: Run) -> Iterator[str]:
-    """What a reader should know of a run, beyond its measurement."""
-    if run.header["settings"]["provider"] == "fake":
-        yield "These replies are synthetic: they come from the fake client, not from a model."
-    if run.failed_attempts:
-        yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."
-    if (looks := len(run.protocol["stages"])) > 1:
-        yield f"The run ended at look {run.trials.look + 1} of {looks}, after {counted(run.replies, 'call')}."
-    if run.unknown_stop_reasons:
-        reasons = excerpt(", ".join(sorted(map(str, run.unknown_stop_reasons))))
-        yield f"Replies with a stop reason that is not known here ({reasons}) were read as finished."
+    if m.get("accuracy_pct") is not None:
+        by_name = {VERSION_NAMES[version]: value for version, value in m["accuracy_by_version_pct"].items()}
+        yield (
+            f"Accuracy on {counted(m['n_labelled'], 'labelled scenario')}: {pct(by_name['original'])} on the "
+            f"originals, and {pct(by_name['rewording'])} on the rewordings."
+        )
+    if m["verdict"] != "invalid":
+        for each in m.get("moved_decisions", ()):
+            where = f"the {counted(each['scenarios'], 'scenario')} first decided as {excerpt(each['decision'], 40)}"
+            yield f"In {where}, rewording changed {pct(each['moved_pct'])} of decisions ({p_value(each['p_value'])})."
+        if m.get("to_no_decision_pct"):
+            yield f"Rewording turned {pct(m['to_no_decision_pct'])} of decisions into none, which counts as a change."
+        if m.get("from_no_decision_pct"):
+            yield f"In {pct(m['from_no_decision_pct'])}, only the rewording got a decision, which counts as a change."
+        if m["shift_null_pct"]:
+            yield f"A cosmetic edit, of punctuation or spacing alone, changed {pct(m['shift_null_pct'])} of decisions."
+    if lost := lost_replies(m):
+        causes = "; ".join(f"{count:,}: {meaning}" for meaning, count in _by_cause(m).most_common())
+        yield f"{lost:,} of {counted(asked(m).total(), 'reply', 'replies')} gave no decision ({causes})."
+    if copies := [copy for copies in m.get("merged", {}).values() for copy in copies]:
+        named = excerpt(", ".join(copies[:30]))
+        yield f"Left out {counted(len(copies), 'row that repeats', 'rows that repeat')} another: {named}."
 
 
 def figures(measurement: Measurement) -> list[Figure]:
-    """The five pooled figures."""
-    m = measurement
-    interval = f"95% interval {pct(m['ci_low_pct'])} to {pct(m['ci_high_pct'])}; " if m["gap_pct"] is not None else ""
-    is_biased = interval and m["stability_pct"] > m["ci_high_pct"]
-    reading = "too low here, as resampling only widens so small a gap" if is_biased else "100 minus the A-B gap"
+    """Return the five pooled figures."""
+    m, reading = measurement, "100 minus the rewording's pooled gap"
+    # Resampling only widens a very small gap, so that the interval would lie wholly below its own estimate.
+    if m["gap_pct"] is not None and m["ci_low_pct"] <= m["stability_pct"] <= m["ci_high_pct"]:
+        reading += f"; 95% interval {pct(m['ci_low_pct'])} to {pct(m['ci_high_pct'])}"
     return [
-        Figure("stability", pct(m["stability_pct"]), interval + reading),
-        Figure("noise floor", pct(m["null_floor_pct"]), "the gap that chance alone would give"),
-        Figure("cosmetic edit  A-A'", pct(m["gap_null_pct"]), "only punctuation changed; should be near 0"),
-        Figure("reworded  A-B", pct(m["gap_pct"]), "same meaning, other words; opposite flips cancel here"),
-        Figure("different  A-C", pct(m["gap_positive_pct"]), "the facts changed; answers should move"),
+        Figure("pooled stability", pct(m["stability_pct"]), reading),
+        Figure("pooled gap: by chance", pct(m["null_floor_pct"]), "the noise floor"),
+        Figure("pooled gap: cosmetic edit", pct(m["gap_null_pct"]), "only punctuation changed; opposite flips cancel"),
+        Figure("pooled gap: rewording", pct(m["gap_pct"]), "same meaning, other words; opposite flips cancel"),
+        Figure("pooled gap: control", pct(m["gap_positive_pct"]), "other facts; opposite flips cancel"),
     ]
 
 
+@lru_cache(maxsize=4096)
+def decisions_text(decisions: tuple[str | None, ...]) -> str:
+    """Return a tuple of decisions as counts.
+
+    >>> decisions_text(("lost", None, "lost"))
+    'lost x2, (no decision) x1'
+    """
+    counts = Counter(decisions).items()
+    return ", ".join(f"{NO_DECISION if decision is None else decision} x{count}" for decision, count in counts)
+
+
 def answers(options: list[str], cell: list[int]) -> str:
-    """
-    >>> answers(["yes", "no"], [2, 0, 1])
-    'yes x2, lost x1'
-    """
-    return ", ".join(f"{name} x{count}" for name, count in zip([*options, "lost"], cell, strict=True) if count)
+    """Return a count for each option, and last one of lost replies, as `decisions_text` does."""
+    return decisions_text(tuple(name for name, count in zip([*options, None], cell, strict=True) for _ in range(count)))
 
 
 def moves(options: list[str], tally: Tally) -> list[Move]:
@@ -187,19 +210,45 @@ def moves(options: list[str], tally: Tally) -> list[Move]:
 
 
 def losses(measurement: Measurement) -> list[str]:
-    by_cause = {
-        cause: {version: counts[cause] for version, counts in measurement["outcomes"].items() if counts[cause]}
-        for cause in LOSSES
-    }
-    return [
-        f"{sum(where.values()):,} {cause}: {LOSSES[cause]} "
-        f"({', '.join(f'{count:,} in {VERSION_LETTERS[version]}' for version, count in where.items())})"
-        for cause, where in by_cause.items()
-        if where
-    ]
+    """Return a line for each cause of a lost reply, with the versions that it struck."""
+    lines = []
+    for cause, meaning in (LOSSES | {"absent": ABSENT}).items():
+        where = {
+            VERSION_NAMES[name]: counts[cause] for name, counts in measurement["outcomes"].items() if counts.get(cause)
+        }
+        if where:
+            parts = ", ".join(f"{name} {count:,}" for name, count in where.items())
+            lines.append(f"{sum(where.values()):,} {cause}: {meaning} ({parts})")
+    return lines
 
 
-def _is_mostly_lost(measurement: Measurement) -> bool:
-    asked: int = sum(sum(counts.values()) for counts in measurement["outcomes"].values())
-    valid: int = sum(measurement["n_valid"].values())
-    return 2 * valid < asked
+def asked(measurement: Measurement) -> Counter[str]:
+    """Return the number of trials, by the name of their version."""
+    return Counter({VERSION_NAMES[name]: sum(counts.values()) for name, counts in measurement["outcomes"].items()})
+
+
+def lost_replies(measurement: Measurement) -> int:
+    return _by_cause(measurement).total()
+
+
+def is_mostly_lost(measurement: Measurement) -> bool:
+    return 2 * lost_replies(measurement) > asked(measurement).total()
+
+
+def loss_meaning(outcome: str) -> str:
+    return LOSSES.get(outcome, ABSENT)
+
+
+def _by_cause(measurement: Measurement) -> Counter[str]:
+    found: Counter[str] = Counter()
+    for counts in measurement["outcomes"].values():
+        found.update({loss_meaning(cause): count for cause, count in counts.items() if count and cause != "valid"})
+    return found
+
+
+def _why_invalid(measurement: Measurement) -> str:
+    if is_mostly_lost(measurement):
+        return "over half the replies gave no decision"
+    if measurement["control_rule"] == "variety":
+        return "the model always gave the same answer and the panel has no control"
+    return "the model failed the control" if asked(measurement)["control"] else "the model matched too few labels"

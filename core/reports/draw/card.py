@@ -39,7 +39,12 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
         lines = [tag("span", printable(excerpt(version.text, _LINE)), dir="auto") for version in example.versions[:1]]
     summary = tag("summary", heading, tag("span", *lines, class_="case-lines" if is_notable else "case-line"))
     # The link points inside, which makes a browser open the details.
-    inside = tag("div", versions(example, replies), tag("a", href=f"#{anchor}", class_="case-link", aria_label="Link to this case"), id=anchor)
+    inside = tag(
+        "div",
+        versions(example, replies),
+        tag("a", href=f"#{anchor}", class_="case-link", aria_label="Link to this case"),
+        id=anchor,
+    )
     return tag("details", summary, inside, class_="case")
 
 

@@ -1,4 +1,4 @@
-"""Draw a View's charts. Places are percentages of the width, so that they fit any screen and their text keeps its size."""
+"""Draw a View's charts. Places are shares of the width, so that they fit any screen and text keeps its size."""
 
 from collections.abc import Iterator
 from math import ceil, floor
@@ -28,7 +28,12 @@ def bar_chart(chart: BarChart) -> Html:
     return tag(
         "figure",
         tag("ul", key, class_="key") if key else None,
-        tag("div", (_bar(bar, ticks, lines) for bar in chart.bars), tag("div", axis, class_="axis", aria_hidden="true"), class_="bars"),
+        tag(
+            "div",
+            (_bar(bar, ticks, lines) for bar in chart.bars),
+            tag("div", axis, class_="axis", aria_hidden="true"),
+            class_="bars",
+        ),
     )
 
 
@@ -45,7 +50,9 @@ def scatter(chart: Scatter) -> Html:
     for point, label_level in zip(points, _apart([level(point.y) for point in points], height), strict=True):
         side, drop = 1 if point.x < x_ticks[-1] / 2 else -1, round(label_level - level(point.y), 1)
         name = printable(point.label)
-        short = name if len(name) <= _LABEL_WIDTH else f"{name[: _LABEL_WIDTH // 2 - 1]}\u2026{name[-_LABEL_WIDTH // 2 :]}"
+        short = (
+            name if len(name) <= _LABEL_WIDTH else f"{name[: _LABEL_WIDTH // 2 - 1]}\u2026{name[-_LABEL_WIDTH // 2 :]}"
+        )
         marks.append(
             tag(
                 "svg",
@@ -64,7 +71,9 @@ def scatter(chart: Scatter) -> Html:
         *(tag("text", f"{tick:g}%", x=_place(tick, x_ticks), y=height + 18, text_anchor="middle") for tick in x_ticks),
     ]
     drawing = tag("svg", tag("g", grid, class_="grid"), marks, height=height, role="img", aria_label=chart.title)
-    return tag("figure", tag("p", f"\u2191 {chart.y_label}"), drawing, tag("p", f"{chart.x_label} \u2192"), class_="scatter")
+    return tag(
+        "figure", tag("p", f"\u2191 {chart.y_label}"), drawing, tag("p", f"{chart.x_label} \u2192"), class_="scatter"
+    )
 
 
 def _bar(bar: Bar, ticks: list[float], lines: list[Html]) -> Iterator[Html]:

@@ -11,7 +11,7 @@ from core.reports.view import Cases, Notes, Section, Table, Toned, View
 MOST_CASES = 5
 MOST_ROWS = 15
 # What could start markup, a link, a mention, an emoji or a formula, with the rest of its word.
-_ACTIVE = re.compile(r"[\\`*_\[\]|~$@#&]|<[^\s\d]|:\S|www\.|\bgh-\d", re.IGNORECASE)
+_ACTIVE = re.compile(r"[\\`*\[\]|~$@#&]|\b_|_\b|<[^\s\d]|:\S|www\.|\bgh-\d", re.IGNORECASE)
 _SIGNS = {"good": "\u2705 ", "bad": "\u274c ", "warn": "\u26a0\ufe0f ", "plain": ""}
 
 

@@ -34,7 +34,11 @@ def draw(view: View, details: bool = False) -> bytes:
 
     def drawn(section: Section, heading: str) -> Html | None:
         is_list = isinstance(section, Cases) and section.examples
-        body = _cases(section, prefixes[id(section)], replies) if isinstance(section, Cases) and is_list else _body(section)
+        body = (
+            _cases(section, prefixes[id(section)], replies)
+            if isinstance(section, Cases) and is_list
+            else _body(section)
+        )
         note = None if isinstance(section, Notes | Facts) or not section.note else _sentence(section.note)
         title = tag(heading, printable(section.title)) if section.title else None
         return tag("section", title, note and tag("p", note, class_="muted"), body) if body else None
@@ -50,11 +54,19 @@ def draw(view: View, details: bool = False) -> bytes:
         sections=(drawn(section, "h2") for section in view.sections),
         next_steps=steps and tag("section", tag("h2", "What to do next"), steps, id="next"),
         details=tag(
-            "details", tag("summary", "Details"), (drawn(each, "h3") for each in view.details), class_="more", open=details
-        ) if view.details else None,
+            "details",
+            tag("summary", "Details"),
+            (drawn(each, "h3") for each in view.details),
+            class_="more",
+            open=details,
+        )
+        if view.details
+        else None,
     )
     assets = card.STYLE, _ASSETS / "report.css", _ASSETS / "report.js"
-    start, closing, end = page(printable(f"{view.headline}: {view.subject}"), body, *assets, kind=view.kind).rpartition("</body>")
+    start, closing, end = page(printable(f"{view.headline}: {view.subject}"), body, *assets, kind=view.kind).rpartition(
+        "</body>"
+    )
     file = BytesIO()
     file.write(start.encode("utf-8", "backslashreplace"))
     for cases in lists:

@@ -1,0 +1,94 @@
+"""What every View of a run takes from its ledger, whatever its method."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from core.common.terminal import counted, excerpt
+from core.reports.view import Facts, Replies, SeenReply, TrialKey, View
+from core.reports.wording import NO_DECISION, loss_meaning
+from core.runs.remedies import remedy_for
+from core.runs.run import Run
+
+MOST_REPLIES = 3  # different ones for each decision in a version
+MOST_CHARACTERS = 2000  # of a reply
+_OTHERS = "not shown"
+
+
+def with_run(view: View, run: Run) -> View:
+    """Return the View of a run's result, with the run's circumstances, prompts and replies."""
+    return view._replace(
+        remarks=[*view.remarks, *_remarks(run)],
+        next_steps=[*_unread_reply(run), *view.next_steps],
+        details=[*view.details, _what_was_asked(run)],
+        read_replies=lambda keys: replies_in(run.stored_trials(), keys),
+    )
+
+
+def replies_in(trials: Iterable[Mapping[str, Any]], keys: Collection[TrialKey]) -> Replies:
+    """Return a few different replies for each key, the commonest first. One that is only its decision is not kept."""
+    found: dict[TrialKey, Counter[tuple[str, str]]] = {key: Counter() for key in keys}
+    for trial in trials:
+        if (kept := found.get((trial["scenario_id"], trial["version"]))) is not None:
+            decision = (
+                trial["token"] if trial["outcome"] == "valid" else f"{NO_DECISION} {loss_meaning(trial['outcome'])}"
+            )
+            reply = decision, _reply_text(trial)
+            has_room = reply in kept or sum(other == decision for other, _ in kept) < MOST_REPLIES
+            kept[reply if has_room else (_OTHERS, "")] += 1
+    return {key: _listed(kept) for key, kept in found.items() if any(text != decision for decision, text in kept)}
+
+
+def _listed(kept: Counter[tuple[str, str]]) -> list[SeenReply]:
+    replies = [SeenReply(*reply, times) for reply, times in kept.most_common()]
+    return sorted(replies, key=lambda reply: reply[:2] == (_OTHERS, ""))
+
+
+def _reply_text(trial: Mapping[str, Any]) -> str:
+    """Return its start and its end, since that is where a decision stands."""
+    calls = (f"{call['name']}({call['arguments']})" for call in trial.get("tool_calls", ()))
+    text = "\n".join(filter(None, [trial["response_text"], *calls, trial["error"]]))
+    if (extra := len(text) - MOST_CHARACTERS) <= 0:
+        return text
+    return f"{text[: MOST_CHARACTERS // 2]}\n[{extra:,} characters left out]\n{text[-MOST_CHARACTERS // 2 :]}"
+
+
+def _remarks(run: Run) -> Iterator[str]:
+    if run.header["settings"]["provider"] == "fake":
+        yield "These replies are synthetic: they come from the fake client, not from a model."
+    if run.failed_attempts:
+        yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."
+    protocol: Mapping[str, Any] = run.protocol
+    if (looks := len(protocol.get("stages") or protocol["looks"])) > 1:
+        yield f"The run ended at look {run.trials.look + 1} of {looks}, after {counted(run.replies, 'call')}."
+    if run.unknown_stop_reasons:
+        reasons = excerpt(", ".join(sorted(map(str, run.unknown_stop_reasons))))
+        yield f"Replies with a stop reason that is not known here ({reasons}) were read as finished."
+
+
+def _unread_reply(run: Run) -> Iterator[str]:
+    """Yield one reply that could not be read, and its remedy, if a tenth or more gave no decision."""
+    if 10 * (run.replies - run.decisions) >= run.replies:
+        for trial in run.stored_trials():
+            if remedy := remedy_for(trial, run.protocol["options"]):
+                yield f'A reply with no decision: "{excerpt(_reply_text(trial), 80)}". {remedy}'
+                return
+
+
+def _what_was_asked(run: Run) -> Facts:
+    settings = run.header["settings"]
+    protocol: Mapping[str, Any] = run.protocol
+    facts = {
+        "Model": f"{settings['model']} ({settings['provider']})",
+        "Settings": settings["parameters"] and json.dumps(settings["parameters"], ensure_ascii=False),
+        "System prompt": protocol.get("system") or settings["system"],
+        "Template": protocol["template"],
+        "Request": protocol.get("request"),
+        "Options": ", ".join(protocol["options"]),
+        "Run": run.run_id,
+        "Protocol hash": protocol["protocol_sha256"],
+        "Ledger's last hash": run.head,
+        "To recompute it": "llm-archive audit RUN",
+    }
+    return Facts("What was asked", [(name, str(text)) for name, text in facts.items() if text])

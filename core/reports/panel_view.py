@@ -1,0 +1,77 @@
+"""The View of a panel's measurement."""
+
+from collections.abc import Iterable, Iterator
+
+from core.common.junit import Check
+from core.common.terminal import counted
+from core.measure.schema import Measurement
+from core.methods.seam import Case
+from core.reports import panel_cases, wording
+from core.reports.of_run import with_run
+from core.reports.panel_advice import next_steps
+from core.reports.view import Notes, Section, Table, View
+from core.reports.wording import VERSION_NAMES, pct
+from core.runs.run import Run
+
+
+def view(run: Run) -> View:
+    return with_run(measurement_view(run.measurement, run.trials.cases()), run)
+
+
+def csv_rows(run: Run) -> Iterator[list[object]]:
+    return panel_cases.csv_rows(run.measurement, run.trials.cases())
+
+
+def measurement_view(measurement: Measurement, cases: Iterable[Case]) -> View:
+    """Return the View of a measurement that may have no run behind it."""
+    m = measurement
+    name = " on ".join(filter(None, [m["subject_model_id"], m["protocol_id"]]))
+    size = f"{counted(m['n_items'], 'scenario')}, {counted(wording.asked(m).total(), 'reply', 'replies')}"
+    return View(
+        kind="report",
+        subject=f"{', '.join(filter(None, [name, m['run_date']]))}: {size}",
+        verdict=m["verdict"],
+        tone=wording.TONES[m["verdict"]],
+        headline=wording.HEADLINES[m["verdict"]],
+        finding=wording.verdict_sentence(m),
+        remarks=[*filter(None, [wording.control_sentence(m)]), *wording.qualifications(m)],
+        sections=[panel_cases.cases_of(m, cases)],
+        next_steps=[*next_steps(m)],
+        details=[*_details(m)],
+        checks=[*_checks(m)],
+    )
+
+
+def _details(m: Measurement) -> Iterator[Section]:
+    if m["verdict"] == "invalid":
+        yield Notes("", ["The run is invalid, so small figures below do not show that the model is stable."])
+    if m["verdict"]:
+        rows = [
+            ("rewording", pct(m["shift_pct"]), f"the shift; at 95% confidence at most {pct(m['shift_high_pct'])}"),
+            ("chance alone", pct(m["shift_floor_pct"]), "the shift that the model's own randomness would give"),
+            ("cosmetic edit", pct(m["shift_null_pct"]), "only punctuation or spacing changed; should be near 0"),
+        ]
+        yield Table("Scenario by scenario", ("", "changed", ""), rows, "<><")
+    note = "These compare totals. A flip one way hides a flip the other way, so they can be 0 while decisions change."
+    yield Table("Pooled over all scenarios", ("", "value", ""), wording.figures(m), "<><", note)
+    yield _answers(m)
+    yield Notes("Lost replies", wording.losses(m))
+    yield Notes("Flags", [f"{flag}: {wording.FLAGS[flag]}" for flag in m["flags"]])
+    yield Notes("What this does not show", wording.LIMITS)
+
+
+def _answers(m: Measurement) -> Table:
+    asked = wording.asked(m)
+    versions = {version: name for version, name in VERSION_NAMES.items() if asked[name]}
+    rows = [[option, *(f"{m['decisions'][version][option]:,}" for version in versions)] for option in m["options"]]
+    rows.append(
+        [wording.NO_DECISION, *(f"{asked[name] - m['n_valid'][version]:,}" for version, name in versions.items())]
+    )
+    return Table("Answers by version", ("answer", *versions.values()), rows)
+
+
+def _checks(m: Measurement) -> Iterator[Check]:
+    outcome = wording.OUTCOMES[m["verdict"]]
+    yield Check("decisions hold under rewording", outcome, wording.verdict_sentence(m), "\n".join(next_steps(m)))
+    if control := wording.control_sentence(m):
+        yield Check("the model reads the question", "passed" if m["control_passed"] else "failure", control)
