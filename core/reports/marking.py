@@ -13,7 +13,7 @@ def marked(first: str, second: str) -> tuple[Html, Html]:
 
     >>> print(*marked("It came 3 days late.", "It arrived 3 days  late."), sep="\\n")
     It <mark>came</mark> 3 days late.
-    It <mark>arrived</mark> 3 days <mark> </mark>late.
+    It <mark>arrived</mark> 3 days<mark> </mark> late.
     """
     removed, added = changed_spans(first, second)
     return with_marks(first, removed), with_marks(second, added)

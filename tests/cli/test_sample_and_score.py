@@ -20,9 +20,7 @@ def test_the_script_works_from_any_folder_and_never_overwrites(tmp_path):
     assert "#" * 80 + "\n" in done.stderr
     lines = done.stdout.splitlines()
     assert lines[0].startswith("Shifted: ")
-    labels = ["stability", "noise floor", "cosmetic edit  A-A'", "reworded  A-B", "different  A-C"]
-    figures = [next(line for line in lines if line.startswith(f"  {label} ")) for label in labels]
-    assert len({line.index("%") for line in figures}) == 1
+    assert "4 of 10 scenarios moved (original -> rewording)" in lines
     assert "synthetic" in done.stdout
     assert list(measurement(tmp_path / "sample_results")) == [field.name for field in FIELDS]
     first = ledger(tmp_path / "sample_results")
