@@ -1,5 +1,6 @@
 """Every way to get the program gives one that works: a wheel, a git URL, a ZIP, and converted line ends."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -80,6 +81,9 @@ def test_an_installed_copy_works_outside_the_checkout(source, tmp_path, way, pic
     call(*pip, "--python", tmp_path / "venv", "install", "--quiet", package, cwd=folder)
     source.rename(tmp_path / "gone")
     use_every_command([scripts / "llm-archive"], [scripts / "llm-eval"], folder)
+    if way == "git":
+        header = json.loads(next(folder.glob("runs/*/trials.jsonl")).read_bytes().partition(b"\n")[0])
+        assert header["receipt"]["code"]["commit"] == call("git", "rev-parse", "HEAD", cwd=tmp_path / "gone").strip()
     wanted = {path.relative_to(tmp_path / "gone") for path in (tmp_path / "gone/core").rglob("*") if path.is_file()}
     site = next((tmp_path / "venv").rglob("site-packages"))
     assert [path for path in wanted if not (site / path).exists()] == []

@@ -5,15 +5,19 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from core.common.errors import UserError
-from core.measure.chain import GENESIS, follow, link
+from core.measure.chain import GENESIS, canonical, follow
 
 Record = dict[str, Any]
 SYNC_SECONDS = 1
+_HASH = b',"record_sha256":"%s"}'  # the end of a line
+_HASH_SIZE = len(_HASH % GENESIS.encode())
+_LONG_LINE = 100_000
 
 
 class DamagedLedger(UserError):
@@ -45,14 +49,27 @@ def chained(lines: Iterable[bytes], source: str, head: str = GENESIS, first: int
     for line in lines:  # not `enumerate`, which would keep a second copy of a line that holds a whole panel
         if not line.endswith(b"\n"):
             return
-        number, line = next(numbers), line.rstrip(b"\r\n")
+        number = next(numbers)
         try:
-            head = follow(head, line)
-            record = json.loads(line.decode())
+            head = _follow(head, line)
+            text, line = line.decode(), b""
+            record, text = json.loads(text), ""
         except (ValueError, RecursionError) as error:
             remedy = "It is never repaired: restore the file from a copy, or move it aside."
             raise DamagedLedger(f"{source}, line {number} is damaged or out of place: {error}. {remedy}") from None
         yield record
+
+
+def _follow(previous: str, line: bytes) -> str:
+    """Check a line as `chain.follow` does, but without the four copies that it makes of a whole panel."""
+    size = len(line) - 100 + len(line[-100:].rstrip(b"\r\n"))
+    if size > _LONG_LINE:
+        hashed = sha256(previous.encode())
+        hashed.update(memoryview(line)[: size - _HASH_SIZE])
+        hashed.update(b"}")
+        if line[size - _HASH_SIZE : size] == _HASH % hashed.hexdigest().encode():
+            return hashed.hexdigest()
+    return follow(previous, line.rstrip(b"\r\n"))
 
 
 class Ledger:
@@ -85,8 +102,12 @@ class Ledger:
         """The record as a reader will see it. It is with the system at once, so it survives a kill."""
         if self._head is None:
             raise OSError(0, "an earlier write did not finish", str(self.path))
-        head, line = link(self._head, record)
-        self._head, line = None, line + b"\n"
+        body = canonical(record)
+        hashed = sha256(self._head.encode())
+        hashed.update(body)
+        head, self._head = hashed.hexdigest(), None
+        line = b"".join([memoryview(body)[:-1], _HASH % head.encode(), b"\n"])  # as `chain.link` gives, with one copy
+        del body
         try:
             while line:
                 line = line[self._file.write(line) :]

@@ -1,0 +1,40 @@
+"""The ledger's lean way with long lines gives the frozen chain's bytes, and notices the same damage."""
+
+from contextlib import closing
+
+import pytest
+
+from core.collect.ledger import DamagedLedger, Ledger, read_ledger
+from core.measure.chain import GENESIS, link
+
+RECORDS = [{"text": "\u00e9\ud83e" * 60_000}, {"text": "short"}, {"text": "x" * 200_000}]
+
+
+@pytest.fixture
+def path(tmp_path):
+    with closing(Ledger(tmp_path / "ledger.jsonl")) as ledger:
+        list(ledger.existing())
+        for record in RECORDS:
+            ledger.append(record)
+    return ledger.path
+
+
+def test_its_lines_are_those_of_the_frozen_chain(path):
+    head, lines = GENESIS, b""
+    for record in RECORDS:
+        head, line = link(head, record)
+        lines += line + b"\n"
+    assert path.read_bytes() == lines
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+def test_long_lines_read_back(path, end):
+    path.write_bytes(path.read_bytes().replace(b"\n", end))
+    assert [record["text"] for record in read_ledger(path)] == [record["text"] for record in RECORDS]
+    assert [record["text"] for record in read_ledger(path, skip=1)] == [record["text"] for record in RECORDS[1:]]
+
+
+def test_a_changed_byte_in_a_long_line_is_damage(path):
+    path.write_bytes(path.read_bytes().replace(b"xx", b"xy", 1))
+    with pytest.raises(DamagedLedger, match="line 3"):
+        list(read_ledger(path))
