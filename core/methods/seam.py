@@ -21,6 +21,7 @@ class Asked(NamedTuple):
     text: str  # empty where only counts are published
     decisions: Sequence[str | None]  # of the planned replies; None is no decision
     checks: Sequence[str | None] = ()  # of the further replies that were asked only to check a flip
+    absent: int = 0  # planned trials that were never answered, and so are not among the decisions
 
 
 class Case(NamedTuple):
@@ -88,6 +89,7 @@ class Method(ABC):
     folder: str  # under core/methods
     order: str  # of its trials, in words, for a receipt
     has_verdict = True
+    takes: frozenset[str] = frozenset()  # the optional keys of a protocol or its cases that it acts on
 
     @abstractmethod
     def faults(self, protocol: Mapping[str, Any]) -> list[Fault]:

@@ -44,9 +44,6 @@ def faults(protocol: Mapping[str, Any]) -> list[Fault]:
         problems = list(_scenario_faults(scenario, options, seen))
         if isinstance(scenario, dict) and isinstance(scenario.get("versions"), dict):
             problems += case_faults(scenario, options, headings)
-            problems += [Fault("reps", "reps", "is only for replies that were collected elsewhere")] * (
-                "reps" in scenario
-            )
         found += (fault._replace(scenario=position) for fault in problems)
     for key, expected in hashes(protocol).items():
         if protocol.get(key, expected) != expected:

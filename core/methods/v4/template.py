@@ -154,6 +154,11 @@ def reader_of(protocol: Mapping[str, Any]) -> Reader:
     return Reader(protocol["options"], protocol["decision_field"], protocol.get("pattern"))
 
 
+def reads_with(file: str) -> bool:
+    """Return whether a pinned file, by its path under core, is part of grammar 4."""
+    return file.startswith(("methods/v4/reading/", "measure/text.py", "measure/grammar", "measure/json_reply.py"))
+
+
 def reading_of(reader: Reader, reply: Reply) -> Reading:
     """Return a reply's reading. A trial that was never answered has the outcome `absent`."""
     if reply.stop_reason == ABSENT:
