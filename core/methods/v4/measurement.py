@@ -115,5 +115,7 @@ def _interval(a: Sequence[int], b: Sequence[int], stream_seed: int) -> tuple[Fra
     loses = [in_a * size_b > in_b * size_a for in_a, in_b in zip(a, b, strict=True)]
     if not any(loses):
         loses[a.index(max(a))] = True
-    first_a, first_b = (sum(count for count, side in zip(row, loses, strict=True) if side == loses[0]) for row in (a, b))
+    first_a, first_b = (
+        sum(count for count, side in zip(row, loses, strict=True) if side == loses[0]) for row in (a, b)
+    )
     return noise([first_a, size_a - first_a], [first_b, size_b - first_b], 3, stream_seed)[:2]

@@ -14,7 +14,7 @@ from core.methods.messages import ABSENT, Reply, Request
 from core.methods.seam import Asked, Case, Counts, Method, Planned, Trials
 
 from . import admission, template
-from .cells import Counted
+from .cells import Cell, Counted
 from .measurement import Outcomes, measure
 from .reading import Reader
 from .verdict import judge
@@ -40,7 +40,7 @@ class PanelCounts(Counts):
         names = [*options, None]
         for case_id, (cells, *answers) in self.scenarios.items():
             texts, asked = self._written.get(case_id, {}).get("versions", {}), {}
-            for version, cell in ({"A": {}} | cells).items():
+            for version, cell in {"A": Cell(), **cells}.items():
                 given = [names[answer] for answer in sorted(cell) if answer < len(names) for _ in range(cell[answer])]
                 asked[version] = Asked(version, texts.get(version, ""), tuple(given), absent=cell.get(len(names), 0))
             edits = {kind: asked[name] for kind, name in (("reworded", "B"), ("cosmetic", "A_prime")) if name in asked}

@@ -33,14 +33,19 @@ def _admit(text: str) -> list[tuple[str, str, int | None]]:
 def _figures(
     protocol: dict[str, Any], scenarios: list[Any], error_share: str, fields: list[str], facts: Any = ()
 ) -> Measurement:
-    counts, options = PanelCounts({"protocol_id": "", "status": "candidate", "lane": "open"} | protocol), protocol["options"]
+    counts, options = (
+        PanelCounts({"protocol_id": "", "status": "candidate", "lane": "open"} | protocol),
+        protocol["options"],
+    )
     counts.design["grammar_version"], counts.error_share = 4, Fraction(error_share)
     for scenario in scenarios:
         rows = {version: scenario[version] for version in VERSIONS if version in scenario}
         for version, (*valid, undecided, absent) in rows.items():
             for outcome, trials in (("valid", sum(valid)), ("empty", undecided), (ABSENT, absent)):
                 counts.outcomes[version][outcome] += trials
-        cells = {version: {answer: trials for answer, trials in enumerate(row) if trials} for version, row in rows.items()}
+        cells = {
+            version: {answer: trials for answer, trials in enumerate(row) if trials} for version, row in rows.items()
+        }
         answers = (options.index(scenario[key]) if key in scenario else None for key in ("label", "control_answer"))
         counts.scenarios[scenario["id"]] = Counted(cells, *answers)
     measurement = counts.result(cast(RunFacts, dict.fromkeys(RunFacts.__annotations__) | dict(facts)))

@@ -86,7 +86,8 @@ class Body:
             raise ValueError(f"it is nested over {MAX_DEPTH} deep")
         else:
             keys = list(node) if isinstance(node, dict) else None
-            parts = [self._filler(part, headings, depth + 1) for part in (node if keys is None else node.values())]
+            members = node.values() if isinstance(node, dict) else node
+            parts = [self._filler(member, headings, depth + 1) for member in members]
 
             def fill(values: Values) -> Any:
                 filled = [part(values) for part in parts]
@@ -163,7 +164,8 @@ def reading_of(reader: Reader, reply: Reply) -> Reading:
     """Return a reply's reading. A trial that was never answered has the outcome `absent`."""
     if reply.stop_reason == ABSENT:
         return Reading(ABSENT)
-    return reader.classify(reply.text, reply.stop_reason, reply.error, reply.tool_calls)
+    calls: Sequence[Any] = reply.tool_calls
+    return reader.classify(reply.text, reply.stop_reason, reply.error, calls)
 
 
 def trial_record(reader: Reader, run_id: str, index: int, meta: Meta, request: Request, reply: Reply) -> dict[str, Any]:

@@ -96,7 +96,7 @@ def _control(scenarios: Sequence[Counted], different: Groups, k: int, theta: Fra
             keyed.setdefault(answer, []).append(scenario)
     if len(keyed) > 1:
         # Each keyed option weighs the same, so that always giving the commonest answer cannot pass.
-        score = sum((accuracy(group, version) or 0 for group in keyed.values()), Fraction(0)) / len(keyed)
+        score = sum((accuracy(group, version) or Fraction(0) for group in keyed.values()), Fraction(0)) / len(keyed)
         needed = Fraction(1, len(keyed)) + theta
         return Control("answer_key", score > needed, score, needed)
     if different:
@@ -131,6 +131,8 @@ def _turned(grouped: Triples, k: int, sign: int) -> Fraction | None:
         x, y = ({answer: replies for answer, replies in cell if answer <= k} for cell in cells[:2])
         if not (x and y):
             return None
-        return max(Fraction(0), sign * (Fraction(y.get(k, 0), sum(y.values())) - Fraction(x.get(k, 0), sum(x.values()))))
+        return max(
+            Fraction(0), sign * (Fraction(y.get(k, 0), sum(y.values())) - Fraction(x.get(k, 0), sum(x.values())))
+        )
 
     return mean(grouped, growth)
