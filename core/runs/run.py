@@ -15,6 +15,7 @@ from core.measure.chain import digest, text_digest
 from core.measure.client import Meta
 from core.measure.fields import FIELDS
 from core.measure.schema import Measurement, Protocol, RunFacts
+from core.methods.collected import source_of
 from core.methods.pins import disclosed_since
 from core.methods.registry import method_of
 from core.subjects.subject import Settings
@@ -135,7 +136,7 @@ class Run:
     def facts(self) -> RunFacts:
         header, settings = self.header, self.header["settings"]
         surface = [settings["provider"], settings["address"], settings["parameters"]]
-        return {
+        facts = {
             "run_id": self.run_id,
             "run_date": header["run_date"],
             "subject_model_id": header["subject_model_id"],
@@ -148,6 +149,7 @@ class Run:
             "extractor_sha": header["extractor_sha"],
             "analysis_code_sha": self.receipts[-1]["code"]["analysis_code_sha"],
         }
+        return cast(RunFacts, facts | source_of(self.protocol))
 
     @cached_property
     def measurement(self) -> Measurement:

@@ -1,134 +1,168 @@
-"""Measure replies that were collected elsewhere, from a JSONL file with one reply a line."""
+"""Make runs of replies that were collected elsewhere, from a JSONL file with one reply a line."""
 
+import pickle
+import re
 from collections.abc import Iterator, Mapping
-from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple, cast
 
+from core.collect.collector import Collector
 from core.collect.ledger import read_ledger
 from core.common.errors import RunIncomplete, UserError
 from core.common.files import json_lines
-from core.measure.client import Response, classify
-from core.measure.invariants import option_faults
-from core.measure.measurement import count, measure, new_tally
-from core.measure.schema import VERSIONS, Design, Measurement, RunFacts, Tally
-from core.methods.pins import analysis_code_sha, extractor_sha
+from core.measure.client import Meta
+from core.measure.schema import Protocol
+from core.methods.collected import DEFAULT_METHOD, UNNAMED_METHOD, collected_protocol, version_named
+from core.methods.messages import ABSENT, Reply, Request
 from core.methods.registry import method_named
-from core.runs.names import parse_run_id
-from core.runs.run import replay
+from core.runs.measuring import RunPlan, Stopped, collect_run
+from core.runs.names import RunName, parse_run_id
+from core.runs.reply_lines import answer_in, is_ours, reply_in, text_in
+from core.runs.run import Run, replay
+from core.subjects.subject import Subject, local_settings
 
-_VERSION_SPELLINGS = {version.lower(): version for version in VERSIONS} | {"a'": "A_prime", "a\u2032": "A_prime"}
-# Other tools store a provider's own stop reason. Reading one of these as a finished reply would miscount it.
-_STOP_REASONS = {"length": "max_tokens"}
+SCORED = "scored"  # the provider of such a run, which no archive takes for a measurement of its own
+_NOT_IN_THE_FILE = Reply(None, ABSENT, error="The file has no reply for this trial.")
+_ANSWERS = ("control_answer", "label")
+_FLAGS = {"options": "--options", "pattern": "--pattern", "decision_field": "--decision-field"}
 
 
 class Scoring(NamedTuple):
-    options: list[str] = ["A", "B"]
-    grammar_version: int = 3
+    options: list[str] | None = None  # by default the labels, or else the tools that were called, or else A and B
+    grammar_version: int = DEFAULT_METHOD
     decision_field: str = "decision"
     tolerance_pct: float = 10
-    error_share: Fraction = Fraction(1)  # less at a look of a run in stages
+    pattern: str | None = None
 
 
-class Scored(NamedTuple):
-    measurement: Measurement
-    tally: Tally
+def score_file(path: Path, given: Mapping[str, Any], out: Path) -> Iterator[Run]:
+    """Yield a run in `out` for each `run_id`. `given` holds fields of Scoring. All lines are checked before that."""
+    with TemporaryFile() as spool:  # replies wait here, so that memory follows the scenarios
+        found: dict[str, _Replies] = {}
+        for where, line in json_lines(path):
+            if line.get("record_type") == "experiment_run" and not found:
+                found[str(line.get("run_id"))] = _of_ledger(path, given, spool)
+            if line.get("record_type", "trial") != "trial" and "response_text" not in line:
+                continue
+            run_id = text_in(line, "run_id", where) or path.stem
+            if run_id not in found:
+                is_published = "prompt_sha256" in line and "options" in line
+                own = {"grammar_version": UNNAMED_METHOD, **line} if is_published else {}
+                found[run_id] = _Replies(_scoring(own, given), spool)
+            found[run_id].add(line, where)
+        if not found:
+            raise UserError(f"{path} holds no replies.")
+        for plan in [replies.plan(path, run_id, out) for run_id, replies in found.items()]:
+            try:
+                yield collect_run(plan)
+            except Stopped as stopped:
+                raise RunIncomplete(f"{path}: {stopped.stop}") from None
 
 
-def score_file(path: Path, given: Mapping[str, Any]) -> Iterator[Scored]:
-    """One result for each `run_id`. `given` holds fields of Scoring. Every line is checked before the first result."""
-    runs: dict[str, tuple[Scoring, Tally]] = {}
-    for where, line in json_lines(path):
-        if line.get("record_type") == "experiment_run" and not runs:
-            # One of our own ledgers. It must be whole, and it knows its options and the answers of its controls.
-            run = replay(path.parent, read_ledger(path))
-            if not run.is_complete:
-                raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
-            scoring = _scoring({**run.protocol, "error_share": run.error_share}, given)
-            is_as_asked = scoring.options == run.protocol["options"]
-            runs[run.run_id] = scoring, new_tally(run.protocol["scenarios"] if is_as_asked else ())
-        if line.get("record_type", "trial") != "trial" and "response_text" not in line:
-            continue
-        run_id = _text(line, "run_id", where) or path.stem
-        if run_id not in runs:
-            is_published = "prompt_sha256" in line and "options" in line  # as in open-lane/<year>.jsonl
-            runs[run_id] = _scoring({"options": line["options"]} if is_published else {}, given), new_tally()
-        _add(*runs[run_id], line, where)
-    if not runs:
-        raise UserError(f"{path} holds no replies.")
-    for run_id, (_, tally) in runs.items():
-        if not any("A" in cells and "B" in cells for cells in tally["scenarios"].values()):
-            raise UserError(f"{path}: in {run_id}, no scenario has replies to both version A and version B.")
-    for run_id, (scoring, tally) in runs.items():
-        tally["scenarios"] = dict(sorted(tally["scenarios"].items()))
-        yield Scored(measure(_design(run_id, scoring), tally, _facts(run_id, scoring), scoring.error_share), tally)
+class _Replies:
+    """Those of one `run_id`."""
+
+    def __init__(self, scoring: Scoring, spool: IO[bytes]) -> None:
+        self.scoring, self.method, self._spool = scoring, method_named(scoring.grammar_version), spool
+        self.error_share = "1"  # less at a look of a run in stages
+        self.known: dict[str, Mapping[str, Any]] = {}  # a ledger's own scenarios
+        self._scenarios: dict[str, dict[str, Any]] = {}
+        self._offsets: dict[Meta, int] = {}
+        self._first_seen: dict[tuple[str, str], str] = {}  # where each right answer first stood, by key and spelling
+        self._tools: set[str] = set()
+
+    def add(self, line: dict[str, Any], where: str) -> None:
+        scenario_id, spelled = text_in(line, "scenario_id", where), text_in(line, "version", where)
+        if not (scenario_id and spelled and ("response_text" in line or line.get("tool_calls") or line.get("error"))):
+            raise UserError(f"{where} needs scenario_id, version and response_text, but has: {', '.join(line)[:200]}.")
+        try:
+            version = version_named(spelled)
+        except ValueError as error:
+            raise UserError(f"{where}: {error}.") from None
+        known = self.known.get(scenario_id, {})
+        scenario = self._scenarios.setdefault(scenario_id, {**known, "id": scenario_id, "versions": {}, "reps": {}})
+        if not scenario["versions"].get(version):
+            texts = known.get("versions", {}).get(version), line.get("text"), line.get("prompt"), ""
+            scenario["versions"][version] = next(text for text in texts if isinstance(text, str))
+        for key in _ANSWERS:
+            if key in line and (key != "label" or key in self.method.takes) and (answer := answer_in(line, key, where)):
+                self._first_seen.setdefault((key, answer), where)
+                if scenario.setdefault(key, answer).casefold() != answer.casefold():
+                    raise UserError(f"{where}: an earlier line gave scenario {scenario_id} another {key}.")
+        reply, rep = reply_in(line, where), scenario["reps"].get(version, 0)
+        self._tools.update(call["name"] for call in reply.tool_calls)
+        scenario["reps"][version] = rep + 1
+        self._offsets[Meta(scenario_id, version, rep)] = self._spool.tell()
+        pickle.dump(tuple(reply._replace(returned_model_id=None) if is_ours(line) else reply), self._spool)
+
+    def plan(self, path: Path, run_id: str, out: Path) -> RunPlan:
+        name = parse_run_id(run_id)
+        source = {
+            "run_id": run_id,
+            "protocol_id": name.protocol_id if name else run_id,
+            "run_date": name and name.date,
+            "subject_model_id": name and name.model,
+            "replicate_index": name.replicate if name else 0,
+            "condition_profile": None,
+        }
+        if not (name and re.fullmatch(r"[\w.-]{1,100}", name.protocol_id, re.ASCII)):
+            name = RunName("", SCORED, run_id, 0)
+        settings = self._settings() | {"protocol_id": name.protocol_id}
+        scenarios = [scenario for _, scenario in sorted(self._scenarios.items())]
+        try:
+            protocol = collected_protocol(settings, scenarios, source, self.error_share)
+        except ValueError as error:
+            raise UserError(f"{path}: in {run_id}, {error}.") from None
+        protocol |= self.method.hashes(protocol)
+        subject = Subject(name.model, self._reply, local_settings(SCORED, name.model))
+        plan = RunPlan(cast(Protocol, protocol), subject, out, date=name.date or None, is_fresh=True)
+        return plan._replace(channel=SCORED, exchange=self._hand_over)
+
+    def _settings(self) -> dict[str, Any]:
+        """Return the checked settings, and spell each right answer as its option is spelled."""
+        settings = {key: value for key, value in self.scoring._asdict().items() if value is not None}
+        if "pattern" in settings and "pattern" not in self.method.takes:
+            raise UserError(f"--pattern does not go with grammar {self.method.name}. Add --grammar {DEFAULT_METHOD}.")
+        labels = {answer.casefold(): answer for key, answer in sorted(self._first_seen, reverse=True) if key == "label"}
+        defaults = labels.values(), self._tools if "request" in self.method.takes else (), "AB"
+        settings.setdefault("options", next(sorted(each) for each in defaults if len(each) > 1))
+        for fault in self.method.faults(settings):
+            if fault.field in _FLAGS and fault.field in settings:
+                raise UserError(f"{_FLAGS[fault.field]} {fault.message}.")
+        options = {option.casefold(): option for option in reversed(settings["options"])}
+        for (key, answer), where in self._first_seen.items():
+            if answer.casefold() not in options:
+                raise UserError(f"{where}: {key} {answer[:40]!r} is none of the options. Set them with --options.")
+        for scenario in self._scenarios.values():
+            scenario |= {key: options[scenario[key].casefold()] for key in _ANSWERS if key in scenario}
+        return settings
+
+    def _reply(self, request: Request, meta: Meta) -> Reply:
+        if meta not in self._offsets:
+            return _NOT_IN_THE_FILE
+        self._spool.seek(self._offsets[meta])
+        return Reply(*pickle.load(self._spool))
+
+    def _hand_over(self, run: Run, collector: Collector) -> None:
+        for job in run.jobs():
+            collector.accept(job, self._reply(job.request, job.meta))
+
+
+def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Replies:
+    """One of our own ledgers must be whole. It knows its settings, its texts and its right answers."""
+    run = replay(path.parent, read_ledger(path))
+    if not run.is_complete:
+        raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
+    if "stages" not in run.protocol:
+        raise UserError(f"{path} is not the ledger of a panel. For its figures, use: llm-archive report {path.parent}")
+    replies = _Replies(_scoring(run.protocol, given), spool)
+    replies.error_share = run.protocol["stages"][run.trials.look]["error_share"]
+    kept = {"versions", "columns", *(_ANSWERS if replies.scoring.options == run.protocol["options"] else ())}
+    for scenario in run.protocol["scenarios"]:
+        replies.known[scenario["id"]] = {key: value for key, value in scenario.items() if key in kept}
+    return replies
 
 
 def _scoring(own: Mapping[str, Any], given: Mapping[str, Any]) -> Scoring:
-    scoring = Scoring(**{key: own[key] for key in Scoring._fields if key in own} | dict(given))
-    for fault in option_faults(scoring.options, scoring.grammar_version):
-        raise UserError(f"--options {fault.message}.")
-    return scoring
-
-
-def _add(scoring: Scoring, tally: Tally, line: dict[str, Any], where: str) -> None:
-    scenario_id, spelled = _text(line, "scenario_id", where), _text(line, "version", where)
-    if not scenario_id or not spelled or "response_text" not in line:
-        raise UserError(f"{where} needs scenario_id, version and response_text, but has: {', '.join(line)[:200]}.")
-    if (version := _VERSION_SPELLINGS.get(spelled.lower())) is None:
-        raise UserError(f"{where}: version is {spelled[:40]!r}, but must be one of {', '.join(VERSIONS)}.")
-    text, stop_reason = line["response_text"], (_text(line, "stop_reason", where) or "").lower()
-    if not isinstance(text, (str, type(None))):
-        raise UserError(f"{where}: response_text must be text or null.")
-    is_blocked = line.get("error") or stop_reason.startswith("content_filter")
-    response = Response(text, _STOP_REASONS.get(stop_reason, stop_reason), error="blocked" if is_blocked else None)
-    reading = classify(response, scoring.options, scoring.grammar_version, scoring.decision_field)
-    count(tally, scoring.options, scenario_id, version, reading.outcome, reading.token)
-    if given := _text(line, "control_answer", where):
-        answer = next((option for option in scoring.options if option.casefold() == given.casefold()), None)
-        if answer is None:
-            raise UserError(f"{where}: control_answer {given[:40]!r} is none of the options. Set them with --options.")
-        if tally["control_answers"].setdefault(scenario_id, answer) != answer:
-            raise UserError(f"{where}: an earlier line gave scenario {scenario_id} another control_answer.")
-
-
-def _text(line: dict[str, Any], key: str, where: str) -> str | None:
-    value = line.get(key)
-    if value is not None and type(value) not in (str, int):
-        raise UserError(f"{where}: {key} must be text.")
-    return None if value is None else str(value).strip()
-
-
-def _design(run_id: str, scoring: Scoring) -> Design:
-    name = parse_run_id(run_id)
-    return {
-        "protocol_id": name.protocol_id if name else run_id,
-        "rewording_type": None,
-        "grammar_version": scoring.grammar_version,
-        "options": scoring.options,
-        "theta_positive_pct": 15,
-        "scenario_dominated_share_pct": 40,
-        "tolerance_pct": scoring.tolerance_pct,
-        "panel_sha256": None,
-        "protocol_sha256": None,
-        "status": "candidate",
-        "lane": "guard",
-        "twin_id": None,
-    }
-
-
-def _facts(run_id: str, scoring: Scoring) -> RunFacts:
-    name = parse_run_id(run_id)
-    return {
-        "run_id": run_id,
-        "run_date": name.date if name else None,
-        "subject_model_id": name.model if name else None,
-        "replicate_index": name.replicate if name else 0,
-        "returned_model_id": None,
-        "series": None,
-        "model_family": None,
-        "api_surface_sha": None,
-        "condition_profile": None,
-        "extractor_sha": extractor_sha(method_named(scoring.grammar_version)),
-        "analysis_code_sha": analysis_code_sha(method_named(scoring.grammar_version)),
-    }
+    return Scoring(**{key: own[key] for key in Scoring._fields if key in own} | dict(given))

@@ -9,8 +9,9 @@ from core.measure import invariants, pilot
 from core.measure.client import Meta, Response, classify
 from core.measure.grammar import Reading
 from core.measure.measurement import count, measure, new_tally
-from core.measure.schema import Design, Measurement, Protocol, RunFacts, Tally
+from core.measure.schema import VERSIONS, Design, Measurement, Protocol, RunFacts, Tally
 from core.measure.verdict import judge
+from core.methods.collected import is_collected, source_of
 from core.methods.messages import Reply, Request
 from core.methods.seam import Asked, Case, Counts, Method, Planned, Trials
 
@@ -46,6 +47,12 @@ class PanelTrials(PanelCounts, Trials):
         super().__init__(protocol, new_tally(protocol["scenarios"]))
         self.protocol, self._plan, self._has_begun = protocol, pilot.plan(protocol, date, model), False
         self.texts = {scenario["id"]: scenario["versions"] for scenario in protocol["scenarios"]}
+        self._is_collected = is_collected(protocol)
+
+    def result(self, facts: RunFacts) -> Measurement:
+        """The id of a file's replies seeds their interval, even where it cannot name a folder."""
+        design = cast(Design, self.design | source_of(self.protocol))
+        return measure(design, self.tally, facts, self.error_share)
 
     def next_round(self) -> list[Meta]:
         stages = self.protocol["stages"]
@@ -56,12 +63,16 @@ class PanelTrials(PanelCounts, Trials):
                 return []
             self.look += 1
         self._has_begun, self.error_share = True, Fraction(stages[self.look]["error_share"])
+        if self._is_collected:
+            return [meta._replace(rep=rep) for _, meta, times in self.planned() for rep in range(times)]
         return next(self._plan)
 
     def planned(self) -> Iterator[Planned]:
         for look, stage in enumerate(self.protocol["stages"]):
-            for case_id, texts in self.texts.items():
-                yield from (Planned(look, Meta(case_id, version, 0), stage["reps"][version]) for version in texts)
+            for scenario in self.protocol["scenarios"]:
+                reps = cast(Any, scenario if self._is_collected else stage)["reps"]
+                versions = (version for version in VERSIONS if version in scenario["versions"])
+                yield from (Planned(look, Meta(scenario["id"], version, 0), reps[version]) for version in versions)
 
     def request(self, meta: Meta) -> Request:
         return Request(pilot.prompt(self.protocol, self.texts[meta.scenario_id][meta.version]))

@@ -69,7 +69,7 @@ def reading_faults(protocol: Mapping[str, Any]) -> Iterator[Fault]:
         yield Fault("pattern", "pattern", problem)
 
 
-def prompt_faults(protocol: Mapping[str, Any], headings: list[str]) -> Iterator[Fault]:
+def prompt_faults(protocol: Mapping[str, Any], headings: list[str], needs_scenario: bool = True) -> Iterator[Fault]:
     """Yield the faults of `options`, `pattern`, and of `template`, `system` and `request` where they are present."""
     yield from reading_faults(protocol)
     for key, kind in (("template", Template), ("system", Template), ("request", Body)):
@@ -85,7 +85,7 @@ def prompt_faults(protocol: Mapping[str, Any], headings: list[str]) -> Iterator[
             continue
         if parsed.unknown:
             yield Fault("template", key, f"holds {parsed.unknown[0]}, which nothing fills; a \\ before it keeps it")
-        elif key != "system" and SCENARIO not in parsed.names:
+        elif needs_scenario and key != "system" and SCENARIO not in parsed.names:
             yield Fault("template", key, "must hold {scenario}")
 
 

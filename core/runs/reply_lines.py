@@ -1,0 +1,63 @@
+"""Read one line of a file of replies that another tool collected."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from core.common.errors import UserError
+from core.methods.messages import ABSENT, Reply, ToolCall, reply_of
+
+_FAILED = re.compile("error|fail|abort|cancel|interrupt|time.?out")
+_FILTERED = re.compile("filter|safety|blocked|moderation|content.policy|refus")
+
+
+def reply_in(line: Mapping[str, Any], where: str) -> Reply:
+    """Return the line's reply. That of a request which failed is absent: it says nothing about the model."""
+    text, calls = line.get("response_text"), _tool_calls(line.get("tool_calls") or [], where)
+    if not isinstance(text, str | None):
+        raise UserError(f"{where}: response_text must be text or null.")
+    if is_ours(line):
+        return reply_of(line)
+    stop_reason = (text_in(line, "stop_reason", where) or "").lower()
+    error = line.get("error") or ("blocked" if stop_reason.startswith("content_filter") else None)
+    error = error if isinstance(error, str | None) else json.dumps(error, ensure_ascii=False)
+    stop_reason = "max_tokens" if stop_reason == "length" else stop_reason
+    stop_reason = stop_reason or text_in(line, "finish_reason", where) or ""
+    cause = f"{stop_reason} {error or ''}".lower()
+    if (error or _FAILED.search(cause)) and not _FILTERED.search(cause) and stop_reason not in ("max_tokens", "length"):
+        stop_reason = ABSENT
+    return Reply(text, stop_reason or None, None, error, tool_calls=calls, response_id=text_in(line, "response_id", where))
+
+
+def is_ours(line: Mapping[str, Any]) -> bool:
+    """Return whether it is a trial of a ledger, or of an archive's open lane."""
+    return all(key in line for key in ("prompt_sha256", "outcome", "stop_reason", "returned_model_id", "error"))
+
+
+def text_in(line: Mapping[str, Any], key: str, where: str) -> str | None:
+    value = line.get(key)
+    if value is not None and type(value) not in (str, int):
+        raise UserError(f"{where}: {key} must be text.")
+    return None if value is None else str(value).strip()
+
+
+def answer_in(line: Mapping[str, Any], key: str, where: str) -> str | None:
+    """Return a right answer as text. It may be written as a number or a boolean."""
+    value = line.get(key)
+    if isinstance(value, bool | float):
+        return json.dumps(value).removesuffix(".0")
+    return text_in(line, key, where)
+
+
+def _tool_calls(calls: object, where: str) -> list[ToolCall]:
+    """Return calls that are in our own form, or in that of any provider."""
+    found = []
+    for call in calls if isinstance(calls, list) else [calls]:
+        function = call.get("function", call) if isinstance(call, dict) else None
+        if not (isinstance(function, dict) and isinstance(function.get("name"), str)):
+            raise UserError(f'{where}: tool_calls must be a list such as [{{"name": "refund", "arguments": {{}}}}].')
+        given = function.get("arguments", function.get("input", {}))
+        arguments = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+        found.append(ToolCall(name=function["name"], arguments=arguments))
+    return found
