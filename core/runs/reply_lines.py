@@ -27,7 +27,9 @@ def reply_in(line: Mapping[str, Any], where: str) -> Reply:
     cause = f"{stop_reason} {error or ''}".lower()
     if (error or _FAILED.search(cause)) and not _FILTERED.search(cause) and stop_reason not in ("max_tokens", "length"):
         stop_reason = ABSENT
-    return Reply(text, stop_reason or None, None, error, tool_calls=calls, response_id=text_in(line, "response_id", where))
+    return Reply(
+        text, stop_reason or None, None, error, tool_calls=calls, response_id=text_in(line, "response_id", where)
+    )
 
 
 def is_ours(line: Mapping[str, Any]) -> bool:

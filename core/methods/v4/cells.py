@@ -60,14 +60,15 @@ def dense(grouped: Triples, columns: int) -> Groups:
     return groups
 
 
-def answers_in(grouped: Triples, k: int) -> tuple[list[int], int]:
-    """Return the answers that the two versions gave, and the number of their absent trials."""
-    totals: Counter[int] = Counter()
-    for (x, y, _), scenarios in grouped.items():
-        for answer, replies in x + y:
-            totals[answer] += replies * scenarios
-    absent = totals.pop(k + 1, 0)
-    return sorted(totals), absent
+def contested(grouped: Triples, k: int) -> list[int]:
+    """Return the answers that some scenario's two versions gave, but not every time. No other can show a shift."""
+    answers = ({answer for answer, _ in x + y} for x, y, _ in grouped)
+    return sorted({answer for given in answers if len(given) > 1 for answer in given if answer <= k})
+
+
+def absent_in(grouped: Triples, k: int) -> int:
+    """Return the number of absent trials of the two versions."""
+    return sum(dict(cell).get(k + 1, 0) * scenarios for cells, scenarios in grouped.items() for cell in cells[:2])
 
 
 def shares(grouped: Triples, k: int, answers: Sequence[int]) -> Iterator[Counter[Share]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from core.measure.distribution import Distribution, hypergeometric, mapped
 from core.measure.permutation import Term, _test, flip_test
 
-from .cells import Share, Triples, answers_in, dense, shares
+from .cells import Share, Triples, absent_in, contested, dense, shares
 
 
 class Moved(NamedTuple):
@@ -23,7 +23,7 @@ class Moved(NamedTuple):
 
 def p_value(grouped: Triples, k: int) -> Fraction:
     """Return the p-value of no shift. No decision is an answer, and absent trials are filled in against a shift."""
-    answers, absent = answers_in(grouped, k)
+    answers, absent = contested(grouped, k), absent_in(grouped, k)
     if len(answers) < 2:
         return Fraction(1)
     direction = min(map(_direction_test, shares(grouped, k, answers)))
@@ -32,8 +32,7 @@ def p_value(grouped: Triples, k: int) -> Fraction:
 
 def moved_decisions(grouped: Triples, k: int, tolerance: Fraction, alpha: Fraction) -> Iterator[Moved]:
     """Yield each option that loses more than the tolerance, even if every absent trial tells against it."""
-    answers, absent = answers_in(grouped, k)
-    options = [answer for answer in answers if answer < k]
+    options, absent = [answer for answer in contested(grouped, k) if answer < k], absent_in(grouped, k)
     for option, found in zip(options, shares(grouped, k, options), strict=True):
         filled = [(each._replace(y=each.y + each.absent_y), scenarios) for each, scenarios in found.items()]
         if (p := min(k, len(options) + absent) * _leaving_test(filled, tolerance)) <= alpha:
@@ -45,14 +44,12 @@ def moved_decisions(grouped: Triples, k: int, tolerance: Fraction, alpha: Fracti
 
 def could_hide_a_move(grouped: Triples, k: int, tolerance: Fraction, alpha: Fraction) -> bool:
     """Return whether some option would be shown to move, had every absent trial told for it."""
-    answers, absent = answers_in(grouped, k)
-    tests = max(1, sum(answer < k for answer in answers))
-    for found in shares(grouped, k, range(k) if absent else ()):
+    for found in shares(grouped, k, range(k) if absent_in(grouped, k) else ()):
         filled = [
             (each._replace(x=each.x + each.absent_x, is_witnessed=each.is_witnessed or each.is_witness_absent), times)
             for each, times in found.items()
         ]
-        if tests * _leaving_test(filled, tolerance) <= alpha:
+        if _leaving_test(filled, tolerance) <= alpha:
             return True
     return False
 

@@ -11,7 +11,7 @@ from core.measure.shift import mean, shift, shift_floor, shift_high
 from core.measure.stats import exact, percent, published
 from core.measure.verdict import ERROR_RATE, Control, _control_floor
 
-from .cells import Counted, Triples, answers_in, dense, triples
+from .cells import Counted, Triples, absent_in, dense, triples
 from .permutation import could_hide_a_move, moved_decisions, p_value
 
 
@@ -33,7 +33,7 @@ def judge(design: Design, scenarios: Sequence[Counted], error_share: Fraction) -
     }
     bars["absent"] = not any(bars.values()) and (
         could_hide_a_move(reworded, k, tolerance, alpha)
-        or (answers_in(cosmetic, k)[1] > 0 and (mean(answered_null, _most_moved) or 0) > tolerance)
+        or (absent_in(cosmetic, k) > 0 and (mean(answered_null, _most_moved) or 0) > tolerance)
     )
     counts = [each for scenario in scenarios for cell in scenario.cells.values() for each in cell.items()]
     if not any(bars.values()):
