@@ -1,46 +1,85 @@
 """Measure replies that were collected elsewhere.
 
-Each line of the file is a JSON object with scenario_id, version (A, A_prime, B or C) and response_text.
-It may also have run_id, stop_reason, error and control_answer. Each run_id gives one measurement.
+Each line of the file is a JSON object with scenario_id, version (A, A_prime, B or C), and response_text or tool_calls.
+It may also have run_id, stop_reason or finish_reason, error, label, control_answer, text and response_id.
+Each run_id gives one measurement.
 
 examples:
   llm-archive score replies.jsonl --options approve,deny
+  llm-archive score replies.jsonl --options intents.txt --min-accuracy 90 --out runs
   llm-archive score replies.jsonl --grammar 2 --json
 """
 
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from core.cli.arguments import checked
+from core.cli.formats import FORMATS, add_format_arguments, check_formats, show
 from core.common import values
-from core.common.errors import DONE
-from core.common.terminal import say
-from core.methods.classic.method import PanelCounts
-from core.reports.draw import text
-from core.reports.panel_view import measurement_view
-from core.runs.run import LEDGER
+from core.common.errors import CHECK_FAILED, DONE, UserError
+from core.common.terminal import note, say
+from core.methods.collected import DEFAULT_METHOD
+from core.panels.options import listed_options
+from core.reports.views import view_of
+from core.runs.run import LEDGER, Run
 from core.runs.scoring import Scoring, score_file
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE.jsonl", type=Path)
-    add("--options", metavar="A,B", type=values.listed, help="the decisions (default: A,B)")
-    add("--grammar", dest="grammar_version", type=int, choices=(1, 2, 3), help="the grammar and method (default: 3)")
-    add("--decision-field", metavar="KEY", help="the key to read in a JSON reply")
+    add(
+        "--options",
+        metavar="A,B",
+        type=listed_options,
+        help="the decisions, or a file with one a line (default: the labels, or the tools that were called, or A,B)",
+    )
+    add(
+        "--grammar",
+        dest="grammar_version",
+        type=int,
+        choices=range(1, DEFAULT_METHOD + 1),
+        help=f"the grammar and method (default: {DEFAULT_METHOD})",
+    )
+    add("--decision-field", metavar="KEY", help="the key to read in a JSON reply, or in a tool call's arguments")
+    add("--pattern", metavar="REGEX", help="your own parser, in place of the grammar; its one group is the option")
     add("--tolerance", dest="tolerance_pct", metavar="PCT", type=checked(values.percentage), help="(default: 10)")
+    add("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
+    add("--min-accuracy", metavar="PCT", type=checked(values.percentage), help="exit 1 if the originals score less")
+    add("--out", metavar="DIR", type=Path, help="keep the replies there as a run, for `report`, `compare` and `audit`")
     add("--json", action="store_true", help="print the measurement records, one a line")
+    add_format_arguments(parser)
 
 
 def execute(args: Namespace) -> int:
-    given = {name: value for name in Scoring._fields if (value := getattr(args, name, None)) is not None}
-    for number, (measurement, tally) in enumerate(
-        score_file(args.file / LEDGER if args.file.is_dir() else args.file, given)
-    ):
-        if args.json:
-            print(json.dumps(measurement))
-        else:
-            view = measurement_view(measurement, PanelCounts(measurement, tally).cases())  # type: ignore[arg-type]
-            say(("\n" + "-" * 80 + "\n\n") * bool(number) + text.draw(view, details=True))
-    return DONE
+    given = {name: value for name in Scoring._fields if (value := getattr(args, name)) is not None}
+    check_formats(args, "report")
+    with TemporaryDirectory() as scratch:
+        runs = score_file(args.file / LEDGER if args.file.is_dir() else args.file, given, args.out or Path(scratch))
+        passed = [_show(args, run, number) for number, run in enumerate(runs)]
+    return DONE if all(passed) else CHECK_FAILED
+
+
+def _show(args: Namespace, run: Run, number: int) -> bool:
+    """Print a run's result, and return whether it passes the gates."""
+    measurement, wants_files = run.measurement, any(getattr(args, flag) for flag in FORMATS)
+    if number and wants_files:
+        raise UserError(f"{args.file} holds several runs, and a report only one. Add --out, and use `report` on each.")
+    if args.require_stable and not run.method.has_verdict:
+        raise UserError("--require-stable needs a verdict, and this method gives none.")
+    if args.min_accuracy is not None and measurement.get("accuracy_pct") is None:
+        raise UserError(f"--min-accuracy needs a label on the lines, and --grammar {DEFAULT_METHOD}.")
+    if args.json and not wants_files:
+        print(json.dumps(measurement))
+    else:
+        if number:
+            say("\n" + "-" * 80 + "\n")
+        show(args, view_of(run), json.dumps(measurement) if args.json else None)
+    if args.out:
+        note(f"\nSaved in {run.folder}")
+    is_accurate = args.min_accuracy is None or measurement["accuracy_pct"] >= args.min_accuracy
+    if not is_accurate:
+        note(f"Accuracy is {measurement['accuracy_pct']:g}%, below --min-accuracy {args.min_accuracy:g}.")
+    return is_accurate and (measurement["verdict"] == "stable" or not args.require_stable)

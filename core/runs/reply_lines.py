@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from core.common.errors import UserError
-from core.methods.messages import ABSENT, Reply, ToolCall, reply_of
+from core.methods.messages import ABSENT, Reply, ToolCall
 
+_OF_OUR_TRIALS = ("prompt_sha256", "outcome", "stop_reason", "error")
 _FAILED = re.compile("error|fail|abort|cancel|interrupt|time.?out")
 _FILTERED = re.compile("filter|safety|blocked|moderation|content.policy|refus")
 
@@ -17,8 +18,8 @@ def reply_in(line: Mapping[str, Any], where: str) -> Reply:
     text, calls = line.get("response_text"), _tool_calls(line.get("tool_calls") or [], where)
     if not isinstance(text, str | None):
         raise UserError(f"{where}: response_text must be text or null.")
-    if is_ours(line):
-        return reply_of(line)
+    if all(key in line for key in _OF_OUR_TRIALS):  # whose `error` is never that of a failed request
+        return Reply(text, text_in(line, "stop_reason", where), None, text_in(line, "error", where), tool_calls=calls)
     stop_reason = (text_in(line, "stop_reason", where) or "").lower()
     error = line.get("error") or ("blocked" if stop_reason.startswith("content_filter") else None)
     error = error if isinstance(error, str | None) else json.dumps(error, ensure_ascii=False)
@@ -30,11 +31,6 @@ def reply_in(line: Mapping[str, Any], where: str) -> Reply:
     return Reply(
         text, stop_reason or None, None, error, tool_calls=calls, response_id=text_in(line, "response_id", where)
     )
-
-
-def is_ours(line: Mapping[str, Any]) -> bool:
-    """Return whether it is a trial of a ledger, or of an archive's open lane."""
-    return all(key in line for key in ("prompt_sha256", "outcome", "stop_reason", "returned_model_id", "error"))
 
 
 def text_in(line: Mapping[str, Any], key: str, where: str) -> str | None:

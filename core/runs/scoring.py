@@ -16,9 +16,10 @@ from core.measure.schema import Protocol
 from core.methods.collected import DEFAULT_METHOD, UNNAMED_METHOD, collected_protocol, version_named
 from core.methods.messages import ABSENT, Reply, Request
 from core.methods.registry import method_named
+from core.panels.options import checked_options, option_key
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.names import RunName, parse_run_id
-from core.runs.reply_lines import answer_in, is_ours, reply_in, text_in
+from core.runs.reply_lines import answer_in, reply_in, text_in
 from core.runs.run import Run, replay
 from core.subjects.subject import Subject, local_settings
 
@@ -83,18 +84,18 @@ class _Replies:
         known = self.known.get(scenario_id, {})
         scenario = self._scenarios.setdefault(scenario_id, {**known, "id": scenario_id, "versions": {}, "reps": {}})
         if not scenario["versions"].get(version):
-            texts = known.get("versions", {}).get(version), line.get("text"), line.get("prompt"), ""
-            scenario["versions"][version] = next(text for text in texts if isinstance(text, str))
+            texts = known.get("versions", {}).get(version), line.get("text"), line.get("prompt")
+            scenario["versions"][version] = next((text for text in texts if _is_question(text, line)), "")
         for key in _ANSWERS:
             if key in line and (key != "label" or key in self.method.takes) and (answer := answer_in(line, key, where)):
                 self._first_seen.setdefault((key, answer), where)
-                if scenario.setdefault(key, answer).casefold() != answer.casefold():
+                if option_key(scenario.setdefault(key, answer)) != option_key(answer):
                     raise UserError(f"{where}: an earlier line gave scenario {scenario_id} another {key}.")
         reply, rep = reply_in(line, where), scenario["reps"].get(version, 0)
         self._tools.update(call["name"] for call in reply.tool_calls)
         scenario["reps"][version] = rep + 1
         self._offsets[Meta(scenario_id, version, rep)] = self._spool.tell()
-        pickle.dump(tuple(reply._replace(returned_model_id=None) if is_ours(line) else reply), self._spool)
+        pickle.dump(tuple(reply), self._spool)
 
     def plan(self, path: Path, run_id: str, out: Path) -> RunPlan:
         name = parse_run_id(run_id)
@@ -124,18 +125,21 @@ class _Replies:
         settings = {key: value for key, value in self.scoring._asdict().items() if value is not None}
         if "pattern" in settings and "pattern" not in self.method.takes:
             raise UserError(f"--pattern does not go with grammar {self.method.name}. Add --grammar {DEFAULT_METHOD}.")
-        labels = {answer.casefold(): answer for key, answer in sorted(self._first_seen, reverse=True) if key == "label"}
-        defaults = labels.values(), self._tools if "request" in self.method.takes else (), "AB"
-        settings.setdefault("options", next(sorted(each) for each in defaults if len(each) > 1))
+        if "options" not in settings:
+            labels = [answer for key, answer in self._first_seen if key == "label"]
+            reads_names = "request" in self.method.takes and self.scoring.decision_field == "decision"
+            tools = sorted(self._tools) if reads_names else []
+            settings["options"] = checked_options(None, labels, tools) if labels or tools else ["A", "B"]
         for fault in self.method.faults(settings):
             if fault.field in _FLAGS and fault.field in settings:
                 raise UserError(f"{_FLAGS[fault.field]} {fault.message}.")
-        options = {option.casefold(): option for option in reversed(settings["options"])}
+        named = {option_key(option): option for option in settings["options"]}
+        options = {option: option for option in settings["options"]}
         for (key, answer), where in self._first_seen.items():
-            if answer.casefold() not in options:
+            if not options.setdefault(answer, named.get(option_key(answer))):
                 raise UserError(f"{where}: {key} {answer[:40]!r} is none of the options. Set them with --options.")
         for scenario in self._scenarios.values():
-            scenario |= {key: options[scenario[key].casefold()] for key in _ANSWERS if key in scenario}
+            scenario |= {key: options.get(scenario[key], scenario[key]) for key in _ANSWERS if key in scenario}
         return settings
 
     def _reply(self, request: Request, meta: Meta) -> Reply:
@@ -162,6 +166,11 @@ def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Repli
     for scenario in run.protocol["scenarios"]:
         replies.known[scenario["id"]] = {key: value for key, value in scenario.items() if key in kept}
     return replies
+
+
+def _is_question(text: object, line: Mapping[str, Any]) -> bool:
+    """Some tools keep the reply under `text` too."""
+    return isinstance(text, str) and text != line.get("response_text")
 
 
 def _scoring(own: Mapping[str, Any], given: Mapping[str, Any]) -> Scoring:
