@@ -21,10 +21,12 @@ from core.common import values
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import note, say
 from core.methods.collected import DEFAULT_METHOD
+from core.methods.registry import method_of
 from core.panels.options import listed_options
 from core.reports.views import view_of
+from core.runs.measuring import RunPlan
 from core.runs.run import LEDGER, Run
-from core.runs.scoring import Scoring, score_file
+from core.runs.scoring import Scoring, plans_for, scored_run
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -56,22 +58,31 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     given = {name: value for name in Scoring._fields if (value := getattr(args, name)) is not None}
     check_formats(args, "report")
-    with TemporaryDirectory() as scratch:
-        runs = score_file(args.file / LEDGER if args.file.is_dir() else args.file, given, args.out or Path(scratch))
-        passed = [_show(args, run, number) for number, run in enumerate(runs)]
+    path = args.file / LEDGER if args.file.is_dir() else args.file
+    with TemporaryDirectory() as scratch, plans_for(path, given, args.out or Path(scratch)) as plans:
+        _check(args, plans)
+        passed = [_show(args, scored_run(plan), number) for number, plan in enumerate(plans)]
     return DONE if all(passed) else CHECK_FAILED
+
+
+def _check(args: Namespace, plans: list[RunPlan]) -> None:
+    if len(plans) > 1 and _wants_files(args):
+        raise UserError(f"{args.file} holds {len(plans):,} runs, and a report one. Add --out, and `report` on each.")
+    for plan in plans:
+        if args.require_stable and not method_of(plan.protocol).has_verdict:
+            raise UserError("--require-stable needs a verdict, and this method gives none.")
+        if args.min_accuracy is not None and not any("label" in each for each in plan.protocol["scenarios"]):
+            raise UserError(f"--min-accuracy needs a label on the lines, and --grammar {DEFAULT_METHOD}.")
+
+
+def _wants_files(args: Namespace) -> bool:
+    return any(getattr(args, flag) for flag in FORMATS)
 
 
 def _show(args: Namespace, run: Run, number: int) -> bool:
     """Print a run's result, and return whether it passes the gates."""
-    measurement, wants_files = run.measurement, any(getattr(args, flag) for flag in FORMATS)
-    if number and wants_files:
-        raise UserError(f"{args.file} holds several runs, and a report only one. Add --out, and use `report` on each.")
-    if args.require_stable and not run.method.has_verdict:
-        raise UserError("--require-stable needs a verdict, and this method gives none.")
-    if args.min_accuracy is not None and measurement.get("accuracy_pct") is None:
-        raise UserError(f"--min-accuracy needs a label on the lines, and --grammar {DEFAULT_METHOD}.")
-    if args.json and not wants_files:
+    measurement = run.measurement
+    if args.json and not _wants_files(args):
         print(json.dumps(measurement))
     else:
         if number:

@@ -3,6 +3,7 @@
 import pickle
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, cast
@@ -37,8 +38,9 @@ class Scoring(NamedTuple):
     pattern: str | None = None
 
 
-def score_file(path: Path, given: Mapping[str, Any], out: Path) -> Iterator[Run]:
-    """Yield a run in `out` for each `run_id`. `given` holds fields of Scoring. All lines are checked before that."""
+@contextmanager
+def plans_for(path: Path, given: Mapping[str, Any], out: Path) -> Iterator[list[RunPlan]]:
+    """Check every line, and give a plan for each `run_id`, for `scored_run`. `given` holds fields of Scoring."""
     with TemporaryFile() as spool:  # replies wait here, so that memory follows the scenarios
         found: dict[str, _Replies] = {}
         for where, line in json_lines(path):
@@ -54,11 +56,14 @@ def score_file(path: Path, given: Mapping[str, Any], out: Path) -> Iterator[Run]
             found[run_id].add(line, where)
         if not found:
             raise UserError(f"{path} holds no replies.")
-        for plan in [replies.plan(path, run_id, out) for run_id, replies in found.items()]:
-            try:
-                yield collect_run(plan)
-            except Stopped as stopped:
-                raise RunIncomplete(f"{path}: {stopped.stop}") from None
+        yield [replies.plan(path, run_id, out) for run_id, replies in found.items()]
+
+
+def scored_run(plan: RunPlan) -> Run:
+    try:
+        return collect_run(plan)
+    except Stopped as stopped:  # it cannot be resumed
+        raise RunIncomplete(str(stopped.stop)) from None
 
 
 class _Replies:
@@ -162,7 +167,8 @@ def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Repli
         raise UserError(f"{path} is not the ledger of a panel. For its figures, use: llm-archive report {path.parent}")
     replies = _Replies(_scoring(run.protocol, given), spool)
     replies.error_share = run.protocol["stages"][run.trials.look]["error_share"]
-    kept = {"versions", "columns", *(_ANSWERS if replies.scoring.options == run.protocol["options"] else ())}
+    answers = ("control_answer", *replies.method.takes & {"label"})
+    kept = {"versions", "columns", *(answers if replies.scoring.options == run.protocol["options"] else ())}
     for scenario in run.protocol["scenarios"]:
         replies.known[scenario["id"]] = {key: value for key, value in scenario.items() if key in kept}
     return replies
