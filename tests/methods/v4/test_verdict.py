@@ -70,7 +70,7 @@ def test_no_decision_is_an_answer_and_an_absent_trial_is_none(field, expected):
 
 def test_a_decision_that_moves_is_named():
     found = figures("moved_decisions", *STEADY, (4, "cc aa cc"), (1, "cc cc cc"))
-    assert found == [{"decision": "c", "scenarios": 5, "moved_pct": 80, "p_value": round(2 * 2 * 17 / 6**4, 6)}]
+    assert found == [{"decision": "c", "scenarios": 5, "moved_pct": 80, "p_value": round(2 * 2 / 6**4, 6)}]
 
 
 @pytest.mark.parametrize(
