@@ -27,7 +27,12 @@ from core.subjects.subject import Subject, local_settings
 SCORED = "scored"  # the provider of such a run, which no archive takes for a measurement of its own
 _NOT_IN_THE_FILE = Reply(None, ABSENT, error="The file has no reply for this trial.")
 _ANSWERS = ("control_answer", "label")
-_FLAGS = {"options": "--options", "pattern": "--pattern", "decision_field": "--decision-field"}
+_FLAGS = {
+    "options": "--options",
+    "pattern": "--pattern",
+    "decision_field": "--decision-field",
+    "tolerance_pct": "--tolerance",
+}
 
 
 class Scoring(NamedTuple):
