@@ -1,0 +1,94 @@
+"""The options that a subject chooses among, and the labels that name them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from os.path import isfile
+from pathlib import Path
+
+from core.common import values
+from core.common.errors import UserError
+from core.common.files import read_text
+from core.common.tables import CellFault, Table
+from core.common.terminal import excerpt
+from core.measure.grammar_v3 import normalise
+from core.measure.invariants import MAX_OPTIONS
+
+MAX_OPTION_CHARACTERS = 1_000
+_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,15})?")
+
+
+def listed_options(text: str) -> list[str]:
+    """The options between commas, or those of the file that the text names, one a line."""
+    name, options = text.removeprefix("@"), values.listed(text)
+    if isfile(name) or (len(options) == 1 and re.search(r"^@|[/\\]|\.txt$", text)):
+        return [line.strip() for line in read_text(Path(name), 1_000_000).split("\n") if line.strip()]
+    return options
+
+
+def checked_options(given: Sequence[object] | None, labels: Iterable[str] = (), tools: Sequence[str] = ()) -> list[str]:
+    """The given options; or else the tools' names, if they cover the labels; or else the distinct labels.
+
+    Labels are sorted, so that the order of the rows changes no prompt.
+
+    >>> checked_options(None, ["10", "9", "10.0", ""]), checked_options(None, ["Pay"], ["pay", "ask"])
+    (['9', '10'], ['pay', 'ask'])
+    """
+    if given is not None:
+        options = listed_options(given) if isinstance(given, str) else [*map(_spelled, given)]
+        origin = "--options gives"
+    else:
+        options, origin = _distinct(labels), "The labels give"
+        if tools and {*map(option_key, options)} <= {*map(option_key, tools)}:
+            options, origin = list(tools), "The tools give"
+    if not 2 <= len(options) <= MAX_OPTIONS:
+        raise UserError(
+            f"This needs --options: the 2 to {MAX_OPTIONS} decisions that the model may give, between commas, as in "
+            f"--options approve,deny, or in a file with one a line.{f' {origin} {len(options):,}.' * bool(options)}"
+        )
+    if long := next((option for option in options if len(option) > MAX_OPTION_CHARACTERS), None):
+        raise UserError(f"An option may have {MAX_OPTION_CHARACTERS:,} characters. This has more: {excerpt(long)}")
+    return options
+
+
+def labels_of(table: Table, place: int | None, options: Sequence[str]) -> tuple[list[str | None], list[CellFault]]:
+    """The option that each row names in that column, or None; and a fault for each cell that names no option."""
+    if place is None:
+        return [None] * len(table.rows), []
+    by_cell = {option_key(option): option for option in options} | {option: option for option in options}
+    cells = [row.cells[place] for row in table.rows]
+    labels = [by_cell.get(cell) or by_cell.get(option_key(cell)) if cell else None for cell in cells]
+    allowed = excerpt(", ".join(options), 200)
+    faults = [
+        CellFault(row.number, table.headings[place], f"{excerpt(cell, 30)!r} is not one of: {allowed}")
+        for row, cell, label in zip(table.rows, cells, labels, strict=True)
+        if cell and label is None and not row.fault
+    ]
+    return labels, faults
+
+
+@lru_cache(maxsize=4096)
+def option_key(label: str) -> str:
+    """What the spellings of one option share.
+
+    >>> option_key("Card_Arrival."), option_key("3.0")
+    ('card arrival', '3')
+    """
+    return (
+        f"{float(label):.15g}" if _NUMBER.fullmatch(label) else normalise(label[: MAX_OPTION_CHARACTERS + 1]) or label
+    )
+
+
+def _spelled(option: object) -> str:
+    value = getattr(option, "value", option)  # of an enum
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _distinct(labels: Iterable[str]) -> list[str]:
+    """Each label once, in its most frequent spelling."""
+    spellings: dict[str, str] = {}
+    for label, _ in sorted(Counter(filter(None, labels)).items(), key=lambda each: (-each[1], each[0])):
+        spellings.setdefault(option_key(label), label)
+    are_numbers = all(map(_NUMBER.fullmatch, spellings.values()))
+    return sorted(spellings.values(), key=float) if are_numbers else [spellings[key] for key in sorted(spellings)]
