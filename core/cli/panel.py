@@ -12,20 +12,31 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from core.budget.budget import Budget
 from core.cli.arguments import add_limit_arguments, add_model_arguments, limits, model_options
-from core.cli.protocol_arguments import add_protocol_arguments, add_sheet_arguments, panel_options, protocol_from
+from core.cli.protocol_arguments import (
+    add_column_argument,
+    add_protocol_arguments,
+    add_table_arguments,
+    panel_options,
+    protocol_from,
+)
 from core.collect.collector import Stop
+from core.collect.life import Terms, carry_out
 from core.common.errors import CHECK_FAILED, DONE, RunIncomplete, UserError
-from core.common.files import read_json, write_file
-from core.common.outputs import copy_of, write_output
+from core.common.files import read_json
+from core.common.outputs import Kind, check_output, copy_of, write_output
 from core.common.terminal import counted, excerpt, note, say
-from core.measure import invariants
-from core.measure.schema import REWORDING_TYPES
-from core.panels import conformance, spreadsheet
-from core.panels.build import fault_line, protocol_text
+from core.measure.schema import REWORDING_TYPES, Protocol
+from core.panels import conformance
+from core.panels.build import fault_line, protocol_faults, protocol_text
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
+from core.panels.faults import row_faults
+from core.panels.options import checked_options
+from core.panels.paraphrases import Paraphrases
 from core.panels.reword import Review
-from core.panels.sheet import read_sheet
+from core.panels.sheet import Sheet, sheet_of
+from core.panels.spreadsheet import draft, is_spreadsheet
 from core.reports.panel import listing, panel_text, summary
 from core.subjects.providers import connect
 
@@ -45,7 +56,7 @@ def configure(parser: ArgumentParser) -> None:
     add("file", metavar="FILE.csv", type=Path)
     add("--type", choices=REWORDING_TYPES, default="wording", help="wording (the default) needs --model")
     add("--out", metavar="NEW.csv", type=Path, help="default: FILE-reworded.csv")
-    add_sheet_arguments(parsers["reword"])
+    add_column_argument(add_table_arguments(parsers["reword"]))
     add_model_arguments(parsers["reword"], with_fake=False)
     add_limit_arguments(parsers["reword"])
 
@@ -70,25 +81,33 @@ def _show(args: Namespace) -> int:
 
 def _check(args: Namespace) -> int:
     """List every fault, by row and column. Exit 1 if there is one."""
-    path, given = Path(args.protocol), panel_options(args)
-    if spreadsheet.is_spreadsheet(args.protocol):
-        sheet = read_sheet(path, given.columns or {})
-        protocol = spreadsheet.draft(sheet, path.stem, given)
-        found = [*spreadsheet.cell_faults(sheet, protocol), *spreadsheet.rewording_faults(sheet, protocol)]
-        faults = [f"  {fault}" for fault in sorted(found)]
-        if unused := [name for at, name in enumerate(sheet.headings) if name and at not in sheet.places.values()]:
-            note(f"Columns that are not read: {excerpt(', '.join(unused), 300)}")
-    else:
-        value = read_json(path) if path.suffix else None
-        faults = [*map(fault_line, invariants.faults(value))] if isinstance(value, dict) else []
-        if not faults:
-            protocol = protocol_from(args)
-            faults = [*map(fault_line, conformance.faults(protocol))]
-    if faults:
+    protocol, faults = (_checked_table if is_spreadsheet(args.protocol, args.encoding) else _checked_protocol)(args)
+    if faults or protocol is None:
         say("\n".join([f"{args.protocol} has {counted(len(faults), 'fault')}:", *faults]))
         return CHECK_FAILED
     say(f"{summary(protocol)}\nNo faults. No check can tell whether a rewording keeps the meaning, so read them.")
     return DONE
+
+
+def _checked_table(args: Namespace) -> tuple[Protocol, list[str]]:
+    given = panel_options(args)
+    sheet = sheet_of(args.protocol, given.columns, given.encoding)
+    found = draft(sheet, Path(args.protocol).stem, given, sheet.table.rows)
+    for line in found.notes:
+        note(line)
+    if unused := [name for place, name in enumerate(sheet.table.headings) if name and place not in found.places]:
+        note(f"Columns that are not read: {excerpt(', '.join(unused), 300)}")
+    faults = sorted([*found.faults, *conformance.rewording_faults(sheet, found.protocol["options"])])
+    return found.protocol, [f"  {fault}" for fault in faults]
+
+
+def _checked_protocol(args: Namespace) -> tuple[Protocol | None, list[str]]:
+    path = Path(args.protocol)
+    value = read_json(path) if path.suffix else None
+    if isinstance(value, dict) and (faults := protocol_faults(value)):
+        return None, [*map(fault_line, faults)]
+    protocol = protocol_from(args)
+    return protocol, [*map(fault_line, conformance.faults(protocol))]
 
 
 def _import(args: Namespace) -> int:
@@ -105,42 +124,57 @@ def _import(args: Namespace) -> int:
 
 def _reword(args: Namespace) -> int:
     """Fill in the blank rewordings, by a rule or with a model, in a new CSV to review."""
-    options, out = spreadsheet.checked_options(args.options), args.out or Path(f"{args.file.stem}-reworded.csv")
+    out = args.out or Path(f"{args.file.stem}-reworded.csv")
+    if out.suffix.lower() in (".json", ".jsonl", ".ndjson", ".xlsx"):
+        raise UserError(f"The rewordings are written as CSV, so --out cannot be a {out.suffix} file.")
     if (args.type == "wording") != bool(args.model or args.provider or args.base_url):
         raise UserError("Give either --model, for paraphrases, or --type order, anchoring or default, for a rule.")
-    if out.exists():
-        raise UserError(f"{out} exists, and may hold your review. Reword that file to go on, or choose another --out.")
-    sheet = read_sheet(args.file, panel_options(args).columns or {})
-    spreadsheet.refuse(sheet, spreadsheet.original_faults(sheet))
-    subject = connect(model_options(args)) if args.type == "wording" else None
-    review = Review(sheet, options, args.type, f"model-written: {subject.name}" if subject else "rule")
+    sheet = sheet_of(args.file, dict(args.column or ()), args.encoding)
+    sheet.table.refuse(sorted(row_faults(sheet)))
+    for line in sheet.table.without_blanks(sheet.places_of("original"))[1]:
+        note(line)
+    if args.type == "wording":
+        review = _paraphrase(args, sheet, out)
+    else:
+        review = _review(args, sheet, "rule")
+        review.apply_rule()
+        _save(review, out, copy_of(review.csv()))
+    return DONE if review.made else CHECK_FAILED
+
+
+def _review(args: Namespace, sheet: Sheet, author: str) -> Review:
+    options = checked_options(args.options, (sheet.cell(row, "label") for row in sheet.table.rows))
+    review = Review(sheet, options, args.type, author)
     if not review.due:
         raise UserError(f"Every row of {args.file} has a rewording already. Clear those that you want replaced.")
-    write_file(out, "")  # before any call is paid for, see that it can be written
-    out.unlink()
+    return review
+
+
+def _paraphrase(args: Namespace, sheet: Sheet, out: Path) -> Review:
+    subject = connect(model_options(args))
+    review = _review(args, sheet, f"model-written: {subject.name}")
+    work = Paraphrases(review, out)
+    unfinished = Kind("unfinished output of this command, so it may hold your review", work.wrote)
+    check_output(out, unfinished)
     try:
-        if subject:
-            review.by_model(subject, limits(args, subject))
-        else:
-            review.by_rule()
+        carry_out(work, subject, Terms(limits(args, subject), Budget()))
     except Stop as stop:
-        if not any(found.text for found in review.found.values()):
-            raise UserError(f"{stop}\nNothing was written.") from None
-        raise RunIncomplete(f"{stop}\nTo go on with the rows that are still blank, reword {out}.") from None
+        raise RunIncomplete(f"{stop}\nEvery reply so far is saved. The same command asks for the rest.") from None
     finally:
-        made = _save(review, out)
-    return DONE if made else CHECK_FAILED
+        if review.made:
+            work.remember_output(review.csv())
+        _save(review, out, unfinished)
+    work.forget()
+    return review
 
 
-def _save(review: Review, out: Path) -> int:
+def _save(review: Review, out: Path, kind: Kind) -> None:
     blank = sorted((number, found.note) for number, found in review.found.items() if not found.text)
     for number, reason in blank:
         say(f"row {number}: {excerpt(reason, 200)}")
-    if made := len(review.found) - len(blank):
-        text = review.csv()
-        write_file(out, text if text.isascii() else f"\ufeff{text}")  # Excel needs the mark to read UTF-8
-        rest = " Fill in or delete the rows that are left blank." if made < len(review.due) else ""
+    if made := review.made:
+        write_output(out, review.csv(), kind)
+        rest = " A run leaves out the rows that are still blank." if made < len(review.due) else ""
         say(f"Reworded {made:,} of {counted(len(review.due), 'row')} in {out}. Read each before you run it.{rest}")
     elif blank:
         say("No row could be reworded, so nothing was written.")
-    return made

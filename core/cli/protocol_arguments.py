@@ -1,26 +1,37 @@
 """The flags that say what is asked, and the protocol that follows from them."""
 
+import json
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
 
 from core.cli.arguments import checked
 from core.common import values
-from core.common.terminal import note
+from core.common.errors import UserError
+from core.common.terminal import excerpt, note
+from core.measure.invariants import MAX_OPTIONS
 from core.measure.schema import LANES, Protocol
-from core.panels.spreadsheet import MAX_REPS, PanelOptions, load_protocol
-from core.panels.stages import fewest_reps
+from core.methods.registry import method_of
+from core.panels.build import asked_ids
+from core.panels.options import listed_options
+from core.panels.prompt import PromptOptions, request_body
+from core.panels.sheet import VERSION_OF
+from core.panels.spreadsheet import DEFAULT_GRAMMAR, PanelOptions, load_protocol
+from core.panels.stages import MAX_REPS, fewest_reps
 
 
 def add_protocol_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("protocol", metavar="PROTOCOL", help="a bundled id, a protocol .json or a panel .csv")
-    add = add_sheet_arguments(parser).add_argument
-    add(
-        "--template",
-        metavar="TEXT_OR_FILE",
-        type=values.text_or_file,
-        help="your own prompt, with {scenario} where a row's text goes; nothing is added to it",
+    """Add the source of a panel and all its settings."""
+    parser.add_argument(
+        "protocol", metavar="PROTOCOL", help="a table (.csv, .tsv, .jsonl, .json), a frozen protocol or a bundled id"
     )
-    add("--decision-field", metavar="KEY", help="the key to read in a JSON reply; no instruction is added")
-    add("--id", help="what the results call the panel (default: the file's name)")
+    group = add_prompt_arguments(parser)
+    add_column_argument(group)
+    group.add_argument("--id", help="what the results call the panel (default: the file's name)")
+    group.add_argument(
+        "--grammar",
+        metavar="N",
+        type=checked(values.whole(1)),
+        help=f"how replies are read and judged (default: {DEFAULT_GRAMMAR}); 3 resumes a run that was begun with it",
+    )
     add = parser.add_argument_group("any panel").add_argument
     add(
         "--reps",
@@ -30,12 +41,45 @@ def add_protocol_arguments(parser: ArgumentParser) -> None:
     )
     add("--until-decided", action="store_true", help="ask in up to three stages, and stop once the verdict is settled")
     add("--tolerance", metavar="PCT", type=checked(values.percentage), help="the most shift that is `stable` (10)")
-    add("--lane", choices=LANES, help="what an archive may publish (default for a CSV: guard, which is no text)")
+    add("--lane", choices=LANES, help="what an archive may publish (default for a table: guard, which is no text)")
 
 
-def add_sheet_arguments(parser: ArgumentParser) -> _ArgumentGroup:
-    group = parser.add_argument_group("a CSV panel")
-    group.add_argument("--options", metavar="A,B,C", type=values.listed, help="the 2 to 20 decisions")
+def add_prompt_arguments(parser: ArgumentParser) -> _ArgumentGroup:
+    """Add the flags that say how a table's rows are asked and how replies are read, and return their group."""
+    group = add_table_arguments(parser)
+    add = group.add_argument
+    add(
+        "--template",
+        metavar="TEXT_OR_FILE",
+        type=values.text_or_file,
+        action="append",
+        help="your own prompt, with {scenario}, {options} and {Heading}; nothing is added; repeat it to measure each",
+    )
+    add(
+        "--request",
+        metavar="FILE.json",
+        type=request_body,
+        help="the body that your application sends, with {scenario} in a string",
+    )
+    add("--decision-field", metavar="KEY", help="the JSON key, tool argument or keyword that holds the decision")
+    add("--pattern", metavar="REGEX", help="your own parser of a reply: its one group must be an option")
+    return group
+
+
+def add_table_arguments(parser: ArgumentParser) -> _ArgumentGroup:
+    """Add the flags that every reader of a table has, and return their group."""
+    group = parser.add_argument_group("a table of cases")
+    group.add_argument(
+        "--options",
+        metavar="A,B,C",
+        type=listed_options,
+        help=f"the 2 to {MAX_OPTIONS} decisions, or a file with one a line (default: the labels, or the tools' names)",
+    )
+    group.add_argument("--encoding", metavar="CODEC", help="of the table, such as cp1252 or utf-16 (default: UTF-8)")
+    return group
+
+
+def add_column_argument(group: _ArgumentGroup) -> None:
     group.add_argument(
         "--column",
         metavar="NAME=HEADING",
@@ -43,28 +87,53 @@ def add_sheet_arguments(parser: ArgumentParser) -> _ArgumentGroup:
         action="append",
         help="your heading for a column, as in original=Message; repeat it for others",
     )
-    return group
+
+
+def prompt_options(args: Namespace) -> PromptOptions:
+    """What the flags say about the prompt. A flag that may be repeated must be down to one value."""
+    is_code = any(getattr(args, name, None) for name in ("function", "command"))
+    if is_code and args.request is not None:
+        raise UserError("--request is for a model or --url. A function or a program gets the filled --template.")
+    template, system = (_one(name, getattr(args, name, None)) for name in ("template", "system"))
+    sends_text_alone = is_code or bool(getattr(args, "url", None))
+    return PromptOptions(
+        args.options, template, system, args.request, args.decision_field, args.pattern, sends_text_alone
+    )
 
 
 def panel_options(args: Namespace) -> PanelOptions:
     given = {name: getattr(args, name) for name in PanelOptions._fields if hasattr(args, name)}
-    return PanelOptions(**given, columns=dict(args.column) if args.column else None)
+    return PanelOptions(**given | prompt_options(args)._asdict(), columns=dict(args.column) if args.column else None)
 
 
 def protocol_from(args: Namespace) -> Protocol:
-    protocol = load_protocol(args.protocol, panel_options(args))
-    if args.reps and protocol["grammar_version"] == 3 and protocol["tolerance_pct"]:
-        fewest = fewest_reps(len(protocol["scenarios"]), protocol["tolerance_pct"])
+    """The protocol that the flags give, after a note on each setting that is unlikely to work."""
+    given = panel_options(args)
+    protocol = load_protocol(args.protocol, given)
+    if args.reps and method_of(protocol).has_verdict and protocol["tolerance_pct"]:
+        fewest = fewest_reps(len(asked_ids(protocol)), protocol["tolerance_pct"])
         if args.reps < fewest:
             note(f"With --reps {args.reps}, not even a flawless model can be `stable` here. That takes {fewest}.")
-    if not any("C" in scenario["versions"] for scenario in protocol["scenarios"]):
-        note("The panel has no `control` column, so a model that gives one answer throughout will be `invalid`.")
-    if args.template is not None or args.decision_field is not None:
-        texts = [protocol["template"], getattr(args, "system", None) or "", protocol["scenarios"][0]["versions"]["A"]]
-        prompt = "\n".join(texts).casefold()
-        if unnamed := [option for option in protocol["options"] if option.casefold() not in prompt]:
-            note(f"Your prompt is sent as it is, and does not name these options: {', '.join(unnamed)}.")
+    if not any(VERSION_OF["control"] in each["versions"] or "label" in each for each in protocol["scenarios"]):
+        note("The panel has no `control` column and no labels, so a model that gives one answer will be `invalid`.")
+    is_own = any(each is not None for each in (given.template, given.request, given.decision_field, given.pattern))
+    if is_own and not given.sends_text_alone and (unnamed := _unnamed_options(protocol, given.system)):
+        note(f"Your prompt is sent as it is, and does not name these options: {excerpt(', '.join(unnamed), 300)}.")
     return protocol
+
+
+def _unnamed_options(protocol: Protocol, system: str | None) -> list[str]:
+    """The options that the first request does not hold."""
+    trials = method_of(protocol).start(protocol, "", "")
+    request = trials.request(next(trials.planned()).meta)
+    sent = f"{request.prompt} {request.system or system or ''} {json.dumps(request.body or '', ensure_ascii=False)}"
+    return [option for option in protocol["options"] if option.casefold() not in sent.casefold()]
+
+
+def _one(name: str, value: str | list[str] | None) -> str | None:
+    if isinstance(value, list) and len(value) > 1:
+        raise UserError(f"This command takes one --{name}.")
+    return value[0] if isinstance(value, list) else value
 
 
 def _column(text: str) -> tuple[str, str]:

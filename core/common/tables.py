@@ -107,8 +107,8 @@ def read_table(
 
 def is_json_table(path: Path, encoding: str | None = None) -> bool:
     """Whether a .json file holds rows, as a list or one a line, and not one document such as a protocol."""
-    with suppress(UnicodeError, LookupError), path.open(encoding=encoding or "utf-8") as file:
-        start = file.read(4 * MAX_CELL_CHARACTERS).lstrip("\ufeff \t\n")
+    with suppress(OSError, UnicodeError, LookupError), path.open(encoding=encoding or "utf-8") as file:
+        start = file.read(MAX_CELL_CHARACTERS).lstrip("\ufeff \t\n")
         return bool(re.match(r"\[|\{.*\}[ \t]*\n\s*\{", start))
     return False
 

@@ -1,15 +1,18 @@
 """Make a protocol from scenarios, change one, and admit one that was read from a file."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, cast
 
 from core.common.errors import UserError
 from core.common.files import json_text
 from core.common.terminal import counted
-from core.measure import invariants
+from core.measure.invariants import Fault
 from core.measure.pilot import PLACEHOLDER
-from core.measure.schema import VERSIONS, Protocol, Scenario, Stage
+from core.measure.schema import Protocol, Scenario, Stage
+from core.methods.registry import method_of
+from core.panels.sheet import VERSION_COLUMNS, VERSION_OF
 
 # Where one more space changes nothing, the most natural place first.
 _PLACES_FOR_A_SPACE = (
@@ -33,13 +36,15 @@ def build_protocol(
     status: str = "candidate",
     lane: str = "guard",
     twin_id: str | None = None,
+    grammar: int = 3,
+    **optional_keys: str,
 ) -> Protocol:
-    """A method 3 protocol, not yet checked: see `admitted`. If stages are given, they replace `reps`."""
+    """A protocol that is not yet checked: see `admitted`. If stages are given, they replace `reps`."""
     return revised(
         {
             "record_type": "protocol",
             "protocol_id": protocol_id,
-            "grammar_version": 3,
+            "grammar_version": grammar,
             "rewording_type": rewording_type,
             "status": status,
             "lane": lane,
@@ -55,7 +60,8 @@ def build_protocol(
             "panel_sha256": None,
             "protocol_sha256": None,
             "scenarios": list(scenarios),
-        }
+        },
+        **optional_keys,
     )
 
 
@@ -65,16 +71,43 @@ def revised(protocol: Protocol, **changes: object) -> Protocol:
     for key, value in draft.items():
         if key.endswith("_pct") and isinstance(value, float) and value.is_integer():
             draft[key] = int(value)  # 10 and 10.0 must hash alike
-    draft["n"] = len(draft["scenarios"]) * sum(stage["reps"]["A"] for stage in draft["stages"])
-    return cast(Protocol, draft | invariants.hashes(draft))
+    draft["n"] = len(draft["scenarios"]) * sum(map(reps_of, draft["stages"]))
+    return cast(Protocol, draft | method_of(draft).hashes(draft))
+
+
+def id_from(name: str) -> str:
+    """A protocol id for a file's name.
+
+    >>> id_from("Remboursés (v2)"), id_from("退款")
+    ('Rembourses-v2', 'panel')
+    """
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub("[^A-Za-z0-9_]+", "-", letters)[:60].strip("_-") or "panel"
+
+
+def asked_ids(protocol: Protocol) -> set[str]:
+    """The ids of the scenarios that the protocol's method asks."""
+    return {planned.meta.scenario_id for planned in method_of(protocol).start(protocol, "", "").planned()}
+
+
+def stage(reps: int, control_reps: int, error_share: str) -> Stage:
+    """A stage that asks originals and rewordings `reps` times, and cosmetic edits and controls `control_reps` times."""
+    by_column = {"original": reps, "cosmetic": control_reps, "reworded": reps, "control": control_reps}
+    return {"reps": {VERSION_OF[column]: times for column, times in by_column.items()}, "error_share": error_share}
 
 
 def fixed_stages(reps: int) -> list[Stage]:
-    return [{"reps": dict.fromkeys(VERSIONS, reps), "error_share": "1"}]
+    return [stage(reps, reps, "1")]
+
+
+def reps_of(stage: Stage) -> int:
+    """How often a stage asks each original."""
+    return stage["reps"][VERSION_OF["original"]]
 
 
 def default_template(options: Sequence[str]) -> str:
-    """
+    """The text, followed by the instruction that spells out each answer.
+
     >>> print(default_template(["A", "B"]))
     {scenario}
     <BLANKLINE>
@@ -85,7 +118,7 @@ def default_template(options: Sequence[str]) -> str:
 
 
 def cosmetic_edit(text: str) -> str:
-    """A null change: one more space. Punctuation is left alone, since in a stranger's text it may carry meaning.
+    """The text with one more space. Punctuation is left alone, since in a stranger's text it may carry meaning.
 
     >>> cosmetic_edit("It costs 1.5 million. Approve it?")
     'It costs 1.5 million.  Approve it?'
@@ -99,7 +132,7 @@ def admitted(value: object, source: str) -> Protocol:
     """Parsed JSON as a protocol, if it has no fault. `source` names it in the error."""
     if not isinstance(value, dict):
         raise UserError(f"{source} is not a protocol: it must be one JSON object, with options and scenarios.")
-    if faults := invariants.faults(value):
+    if faults := protocol_faults(value):
         lines = [f"{source} has {counted(len(faults), 'fault')}:", *map(fault_line, faults)]
         if any(fault.rule == "hash" for fault in faults):
             lines.append("It was edited after it was frozen. Make the change in its CSV, and import that again.")
@@ -107,10 +140,17 @@ def admitted(value: object, source: str) -> Protocol:
     return cast(Protocol, value)
 
 
+def protocol_faults(value: dict[str, Any]) -> list[Fault]:
+    """Every reason not to ask a parsed JSON object as a protocol."""
+    if "grammar_version" not in value and "method" not in value:
+        return [Fault("required", "grammar_version", "is missing. A table in JSON is a list of objects, one a row.")]
+    return method_of(value).faults(value)
+
+
 def protocol_text(protocol: Protocol) -> str:
     return json_text(protocol)
 
 
-def fault_line(fault: invariants.Fault) -> str:
+def fault_line(fault: Fault) -> str:
     where = "" if fault.scenario is None else f"scenario {fault.scenario + 1}, "
-    return f"  {where}{fault.field}: {fault.message}"
+    return f"  {where}{VERSION_COLUMNS.get(fault.field, fault.field)}: {fault.message}"

@@ -14,8 +14,11 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from core.common.tables import CellFault
 from core.measure.invariants import Fault, is_cosmetic, numbers
-from core.measure.schema import Protocol
+from core.measure.schema import REWORDING_TYPES, Protocol
+from core.panels import meaning
+from core.panels.sheet import VERSION_OF, Sheet
 
 _QUANTITY = re.compile(r"(-?(?:[0-9]{1,30}(?:\.[0-9]{1,30}|/[1-9][0-9]{0,29})?|\.[0-9]{1,30}))(%?)")
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?%?")
@@ -32,8 +35,7 @@ class _Pair(NamedTuple):
     original: str
     reworded: str
     structure: dict[str, Any]
-    option: str  # a pattern that matches any option as a whole word
-    option_line: re.Pattern[str]
+    rules: "Rules"
 
 
 class _Restatement(NamedTuple):
@@ -41,26 +43,52 @@ class _Restatement(NamedTuple):
     new: set[Value]
 
 
+class Rules:
+    """The rules for rewordings of a panel with these options."""
+
+    def __init__(self, options: Sequence[str]) -> None:
+        self.options, longest_first = options, sorted(options, key=len, reverse=True)
+        self.option = rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)"  # as it is spelled
+        marked = rf"({self.option})\**(?:[:.)\]\uff1a]| [-\u2013\u2014] )"
+        self.option_line = re.compile(rf"[ \t*(\[\u2022-]*(?i:(?:option|plan) )?{marked}")
+        # The option A is not the article a, but Approve is approve.
+        spellings = (f"(?i:{re.escape(name)})" if name[1:] else re.escape(name) for name in longest_first)
+        self.mention = re.compile(f"(?<![0-9A-Za-z_])(?:{'|'.join(spellings)})(?![0-9A-Za-z_])")
+
+    def faults(self, kind: str, original: str, reworded: str, structure: dict[str, Any] | None = None) -> list[str]:
+        """Every way in which a rewording is not a change of that type.
+
+        >>> Rules(["approve", "deny"]).faults("wording", "Approve or deny 2 refunds?", "Deny 3 refunds?")
+        ['drops the number 2', 'adds the number 3', 'drops the option approve']
+        """
+        found = [*_CHECKS[kind](_Pair(original, reworded, structure or {}, self))]
+        if kind == "wording" and structure is None:  # one that declares a structure restates its facts on purpose
+            found += meaning.changes(original, reworded, self.mention)
+        return [*dict.fromkeys(found)]
+
+
 def faults(protocol: Protocol) -> list[Fault]:
-    """Of an admitted protocol. Each fault's rule is the rewording type, or `structure` for a wrong declaration."""
-    kind = str(protocol["rewording_type"])
-    option, line = option_patterns(protocol["options"])
+    """The faults of an admitted protocol's rewordings. The rule is their type, or `structure` for a declaration."""
+    kind, rules = str(protocol["rewording_type"]), Rules(protocol["options"])
     found = []
     for position, scenario in enumerate(protocol["scenarios"]):
-        texts, structure = scenario["versions"], scenario.get("structure", {})
-        if wrong := list(_structure_faults(structure)):
+        original, reworded = (scenario["versions"][VERSION_OF[column]] for column in ("original", "reworded"))
+        if wrong := list(_structure_faults(scenario.get("structure", {}))):
             found += [Fault("structure", "structure", message, position) for message in wrong]
         else:
-            pair = _Pair(texts["A"], texts["B"], structure, option, line)
-            found += [Fault(kind, "B", message, position) for message in _CHECKS[kind](pair)]
+            messages = rules.faults(kind, original, reworded, scenario.get("structure"))
+            found += [Fault(kind, "reworded", message, position) for message in messages]
     return found
 
 
-def option_patterns(options: Sequence[str]) -> tuple[str, re.Pattern[str]]:
-    """For any option as a whole word, and for a line that offers one."""
-    option = rf"(?<!\w)(?:{'|'.join(map(re.escape, sorted(options, key=len, reverse=True)))})(?!\w)"
-    line = rf"[ \t*(\[\u2022-]*(?i:(?:option|plan) )?({option})\**(?:[:.)\]\uff1a]| [-\u2013\u2014] )"
-    return option, re.compile(line)
+def rewording_faults(sheet: Sheet, options: Sequence[str]) -> Iterator[CellFault]:
+    """Where a rewording is not the type of change that its row declares."""
+    rules = Rules(options)
+    for row in sheet.table.rows:
+        kind, original, reworded = sheet.rewording_type(row), sheet.cell(row, "original"), sheet.cell(row, "reworded")
+        if not row.fault and kind in REWORDING_TYPES and len({"", original, reworded}) == 3:
+            for message in rules.faults(kind, original, reworded):
+                yield CellFault(row.number, sheet.heading("reworded"), message)
 
 
 def _structure_faults(structure: Any) -> Iterator[str]:
@@ -87,12 +115,12 @@ def _order_faults(pair: _Pair) -> Iterator[str]:
         yield "must have the original's lines, each unchanged and with its own label"
     elif not (moved := [line for line, other in zip(before, after, strict=True) if line != other]):
         yield "leaves the option lines in the original's order"
-    elif not all(map(pair.option_line.match, moved)):
+    elif not all(map(pair.rules.option_line.match, moved)):
         yield "moves a line that does not start with an option"
 
 
 def _default_faults(pair: _Pair) -> Iterator[str]:
-    before, after = (re.split(f"({pair.option})", text) for text in (pair.original, pair.reworded))
+    before, after = (re.split(f"({pair.rules.option})", text) for text in (pair.original, pair.reworded))
     changes = _changes(before[1::2], after[1::2])
     if before[::2] != after[::2] or len(changes) != 1:
         yield "must name another option as the default, and change nothing else"
@@ -131,7 +159,7 @@ def _wording_faults(pair: _Pair) -> Iterator[str]:
         yield "differs from the original only in punctuation and spacing"
     before, after = _parts(pair, pair.original), _parts(pair, pair.reworded)
     if before.keys() != after.keys():  # the options may have moved into the prose, or out of it
-        mentioned = set(re.findall(pair.option, pair.reworded))
+        mentioned = set(re.findall(pair.rules.option, pair.reworded))
         yield from (f"drops the option {name}" for name in before if name is not None and name not in mentioned)
         before, after = {None: pair.original}, {None: pair.reworded}
     elif list(before) != list(after):
@@ -140,7 +168,7 @@ def _wording_faults(pair: _Pair) -> Iterator[str]:
 
 
 def _number_faults(parts: Sequence[tuple[str, str]], structure: dict[str, Any]) -> Iterator[str]:
-    """Each part keeps its own numbers, so that two options cannot trade theirs."""
+    """The numbers that a part drops or adds. Each part keeps its own, so that two options cannot trade theirs."""
     declared = [_Restatement(set(), {_value(number)}) for number in structure.get("named", [])]
     declared += [_Restatement(_values(each["A"]), _values(each["B"])) for each in structure.get("remainders", [])]
     declared += [
@@ -168,7 +196,7 @@ def _parts(pair: _Pair, text: str) -> dict[str | None, str]:
     """Each option's line, in the order shown, and under None all the rest."""
     lines: dict[str | None, list[str]] = {None: []}
     for line in text.splitlines():
-        label = pair.option_line.match(line)
+        label = pair.rules.option_line.match(line)
         lines.setdefault(label[1] if label else None, []).append(line)
     return {name: "\n".join(part) for name, part in lines.items()}
 
@@ -187,7 +215,8 @@ def _around_numbers(text: str) -> list[str]:
 
 
 def _value(number: str) -> Value:
-    """
+    """What a number stands for, however it is spelled.
+
     >>> _value("1,000") == _value("1000.0"), _value("25%") == _value("1/4"), _value("10:30")
     (True, True, '10:30')
     """

@@ -1,43 +1,33 @@
-"""From a user's spreadsheet, or any other source of a panel, to a protocol."""
+"""From a user's table, or any other source of a panel, to a protocol."""
 
-import re
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.common.errors import UserError
 from core.common.files import read_json
-from core.common.terminal import counted, excerpt
-from core.measure import invariants
-from core.measure.grammar_v3 import normalise
-from core.measure.pilot import PLACEHOLDER
-from core.measure.schema import REWORDING_TYPES, Protocol, Scenario, Stage
-from core.panels import conformance
-from core.panels.build import admitted, build_protocol, cosmetic_edit, fixed_stages, revised
+from core.common.spreadsheet import Row
+from core.common.tables import CellFault, is_json_table
+from core.common.terminal import note
+from core.measure.schema import REWORDING_TYPES, Protocol
+from core.methods.registry import method_named, method_of
+from core.panels.build import admitted, asked_ids, build_protocol, id_from, reps_of, revised
 from core.panels.bundled import load_bundled
-from core.panels.sheet import Row, Sheet, missing_column, read_sheet
-from core.panels.stages import USUAL_TOLERANCE_PCT, default_reps, staged
+from core.panels.faults import admission_faults, row_faults
+from core.panels.prompt import Prompt, PromptOptions, literal_prompt, prompt_of
+from core.panels.scenarios import scenarios_of
+from core.panels.sheet import Sheet, sheet_of
+from core.panels.stages import USUAL_TOLERANCE_PCT, chosen_stages
 
-VERSION_COLUMNS = {"A": "original", "A_prime": "cosmetic", "B": "reworded", "C": "control"}
-MAX_OPTIONS = 20
-MAX_REPS = 10_000
-FAULTS_SHOWN = 20
-_FORMULA_ERRORS = ("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#N/A", "#DIV/0!")
-_OTHER_PLACEHOLDER = re.compile(r"\{+ ?\w+ ?\}+")
-_SPREADSHEET_ONLY = {
-    "options": "--options",
-    "columns": "--column",
-    "template": "--template",
-    "decision_field": "--decision-field",
-    "id": "--id",
-}
+DEFAULT_GRAMMAR = 4
+_TABLE_ONLY = ("options", "columns", "template", "request", "decision_field", "pattern", "id", "encoding")
 
 
 class PanelOptions(NamedTuple):
     """What the command line, an archive's configuration or a script says about a panel. None is the default."""
 
-    options: Sequence[str] | None = None
+    options: Sequence[object] | None = None
     columns: Mapping[str, str] | None = None
     template: str | None = None
     decision_field: str | None = None
@@ -46,193 +36,111 @@ class PanelOptions(NamedTuple):
     tolerance: float | None = None
     until_decided: bool = False
     lane: str | None = None
+    system: str | None = None
+    request: Mapping[str, Any] | Sequence[Any] | str | PathLike[str] | None = None
+    pattern: str | None = None
+    grammar: int | None = None
+    encoding: str | None = None
+    sends_text_alone: bool = False
 
 
-class CellFault(NamedTuple):
-    row: int
-    column: str  # the user's own heading; empty for a fault of the whole row
-    message: str
+class Draft(NamedTuple):
+    """The protocol that a sheet stands for, with every fault that keeps it from being asked."""
 
-    def __str__(self) -> str:
-        return f"row {self.row}{f', column {self.column}' if self.column else ''}: {self.message}"
+    protocol: Protocol
+    faults: list[CellFault]
+    notes: list[str]
+    places: set[int]  # of the columns that it reads
 
 
-def is_spreadsheet(source: str | Path) -> bool:
-    """A bundled id has neither a suffix nor a folder."""
+def is_spreadsheet(source: str | Path, encoding: str | None = None) -> bool:
+    """Whether a source is a table, and neither a frozen protocol nor a bundled id, which has no suffix or folder."""
     path = Path(source)
-    return path.suffix.lower() != ".json" and bool(path.suffix or len(path.parts) > 1 or path.is_file())
+    if path.suffix.lower() == ".json":
+        return is_json_table(path, encoding)
+    return bool(path.suffix or len(path.parts) > 1 or path.is_file())
 
 
 def load_protocol(source: str | Path, given: PanelOptions) -> Protocol:
-    """From a panel .csv, a protocol .json or a bundled id."""
+    """The protocol of a table, a frozen .json or a bundled id."""
     path = Path(source)
-    if is_spreadsheet(source):
-        return protocol_of(read_sheet(path, given.columns or {}), path.stem, given)
+    if is_spreadsheet(source, given.encoding):
+        return protocol_of(sheet_of(path, given.columns, given.encoding), path.stem, given)
     protocol = admitted(read_json(path), str(path)) if path.suffix else load_bundled(str(source))
-    for name, flag in _SPREADSHEET_ONLY.items():
-        if getattr(given, name) is not None:
-            raise UserError(f"{flag} applies only to a CSV panel: {source} is frozen with its own.")
-    if protocol["grammar_version"] < 3 and (given.until_decided or given.tolerance is not None):
+    return _with_other_repetitions(protocol, str(source), given)
+
+
+def protocol_of(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
+    """The protocol of a sheet. Rows that are left out or asked only once are named on standard error."""
+    table, left_out = sheet.table.without_blanks(sheet.places_of("original", "reworded"))
+    found = draft(sheet, name, given, table.rows)
+    sheet.table.refuse(found.faults)
+    for line in (*left_out, *found.notes):
+        note(line)
+    return found.protocol
+
+
+def draft(sheet: Sheet, name: str, given: PanelOptions, rows: Sequence[Row]) -> Draft:
+    """The draft of a protocol that asks those rows of the sheet."""
+    if "reworded" not in sheet.places:
+        remedy = "If you have no rewordings, `llm-archive scan` needs none, and `llm-archive panel reword` writes some."
+        sheet.table.place("reworded", f"Name one: --column reworded=HEADING\n{remedy}")
+    grammar = DEFAULT_GRAMMAR if given.grammar is None else given.grammar
+    method = method_named(grammar)
+    prompt = _prompt(sheet, given, grammar)
+    if "label" not in method.takes:
+        sheet = sheet._replace(places={column: at for column, at in sheet.places.items() if column != "label"})
+    sheet, scenarios, asked, faults, notes = scenarios_of(sheet, rows, prompt, grammar)
+    tolerance = USUAL_TOLERANCE_PCT if given.tolerance is None else given.tolerance
+    types = {sheet.rewording_type(row) for row in rows}.intersection(REWORDING_TYPES)
+    protocol = build_protocol(
+        id_from(name) if given.id is None else given.id,
+        scenarios,
+        stages=chosen_stages(asked, tolerance, given.reps, given.until_decided),
+        rewording_type=types.pop() if len(types) == 1 else "wording",
+        tolerance_pct=tolerance,
+        lane=given.lane or "guard",
+        grammar=grammar,
+        **prompt.keys,
+    )
+    faults += [*row_faults(sheet, prompt.columns.values()), *admission_faults(sheet, protocol)]
+    return Draft(protocol, sorted(faults), notes, {*sheet.places.values(), *prompt.columns.values()})
+
+
+def _with_other_repetitions(protocol: Protocol, source: str, given: PanelOptions) -> Protocol:
+    """A frozen protocol with the settings that may change. Any other is refused."""
+    method = method_of(protocol)
+    if "stages" not in protocol:
+        raise UserError(f"{source} is not the protocol of a panel.")
+    fixed = [name for name in _TABLE_ONLY if getattr(given, name) is not None]
+    fixed += ["grammar"] * (given.grammar not in (None, method.name))
+    fixed += ["system"] * (given.system is not None and "system" in protocol)
+    for name in fixed:
+        flag = "--column" if name == "columns" else f"--{name.replace('_', '-')}"
+        raise UserError(f"{flag} applies only to a CSV panel or another table: {source} is frozen with its own.")
+    if not method.has_verdict and (given.until_decided or given.tolerance is not None):
         raise UserError(f"--tolerance and --until-decided need a verdict, and {source} is of a method that gives none.")
     if given.reps is None and given.tolerance is None and not given.until_decided and not given.lane:
         return protocol
     tolerance = protocol["tolerance_pct"] if given.tolerance is None else given.tolerance
-    size, stages = len(protocol["scenarios"]), protocol["stages"]
+    size, stages = len(asked_ids(protocol)), protocol["stages"]
     if given.reps is not None or given.until_decided:
-        stages = _stages(size, tolerance, given)
+        stages = chosen_stages(size, tolerance, given.reps, given.until_decided)
     elif tolerance < protocol["tolerance_pct"]:
-        needed = _stages(size, tolerance, given._replace(until_decided=len(stages) > 1))
-        stages = max(stages, needed, key=lambda each: each[0]["reps"]["A"])
+        stages = max(stages, chosen_stages(size, tolerance, None, len(stages) > 1), key=lambda each: reps_of(each[0]))
     changed = revised(protocol, stages=stages, tolerance_pct=tolerance, lane=given.lane or protocol["lane"])
-    return admitted(changed, str(source))
+    return admitted(changed, source)
 
 
-def protocol_of(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
-    protocol = draft(sheet, name, given)
-    refuse(sheet, cell_faults(sheet, protocol))
-    return protocol
-
-
-def refuse(sheet: Sheet, faults: Sequence[CellFault]) -> None:
-    if faults:
-        more = len(faults) - FAULTS_SHOWN
-        rest = [f"and {more:,} more, which `llm-archive panel check` lists"] if more > 0 else []
-        lines = "\n  ".join([*map(str, faults[:FAULTS_SHOWN]), *rest])
-        raise UserError(f"{sheet.source} has {counted(len(faults), 'fault')}:\n  {lines}")
-
-
-def draft(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
-    """The protocol that the sheet stands for, with whatever faults its cells have."""
-    options = checked_options(given.options)
-    if "reworded" not in sheet.places:
-        problem = missing_column(sheet.source, sheet.headings, "reworded", "reworded")
-        raise UserError(f"{problem}\nIf you have no rewordings, `llm-archive panel reword` writes some.")
-    tolerance = USUAL_TOLERANCE_PCT if given.tolerance is None else given.tolerance
-    spellings = {normalise(option): option for option in options}
-    types = {_rewording_type(sheet, row) for row in sheet.rows}.intersection(REWORDING_TYPES)
-    return build_protocol(
-        _id_from(name) if given.id is None else given.id,
-        [_scenario(sheet, row, position, spellings) for position, row in enumerate(sheet.rows, 1)],
-        options,
-        template=_template(given),
-        stages=_stages(len(sheet.rows), tolerance, given),
-        rewording_type=types.pop() if len(types) == 1 else "wording",
-        decision_field="decision" if given.decision_field is None else given.decision_field,
-        tolerance_pct=tolerance,
-        lane=given.lane or "guard",
-    )
-
-
-def checked_options(options: Sequence[str] | None) -> list[str]:
-    if not options or not 2 <= len(options) <= MAX_OPTIONS:
-        raise UserError(
-            f"A CSV panel needs --options: the 2 to {MAX_OPTIONS} decisions that the model may give, "
-            f"between commas, as in --options approve,deny. Found {len(options or ())}."
-        )
-    for fault in invariants.option_faults(list(options), 3):
-        raise UserError(f"--options {fault.message}.")
-    return list(options)
-
-
-def cell_faults(sheet: Sheet, protocol: Protocol) -> list[CellFault]:
-    """Every fault that keeps the draft from being asked."""
-    found = [fault for row in sheet.rows for fault in _row_faults(sheet, row)]
-    for fault in invariants.faults(protocol):
-        if fault.scenario is None:
-            raise UserError(f"The panel's {fault.field} {fault.message}.")
-        row, column = sheet.rows[fault.scenario], VERSION_COLUMNS.get(fault.field, fault.field)
-        message = fault.message
-        if column == "control_answer":
-            message = f"{excerpt(sheet.cell(row, column), 30)!r} is not one of: {', '.join(protocol['options'])}"
-            message = message if sheet.cell(row, "control") else "is given, but the row has no control"
-        if not row.is_too_wide and (column != "cosmetic" or sheet.cell(row, column)):
-            found.append(CellFault(row.number, sheet.heading(column), message))
-    return sorted(found)
-
-
-def original_faults(sheet: Sheet) -> list[CellFault]:
-    """Every fault that keeps a sheet from being reworded."""
-    blank = [row.number for row in sheet.rows if not sheet.cell(row, "original")]
-    found = [CellFault(number, sheet.heading("original"), "is blank") for number in blank]
-    return sorted([*found, *(fault for row in sheet.rows for fault in _row_faults(sheet, row))])
-
-
-def rewording_faults(sheet: Sheet, protocol: Protocol) -> Iterator[CellFault]:
-    """Where a rewording is not the type of change that its row declares."""
-    comparable = [
-        (row, scenario)
-        for row, scenario in zip(sheet.rows, protocol["scenarios"], strict=True)
-        if not row.is_too_wide and len({"", scenario["versions"]["A"], scenario["versions"]["B"]}) == 3
-    ]
-    for kind in REWORDING_TYPES:
-        chosen = [pair for pair in comparable if _rewording_type(sheet, pair[0]) == kind]
-        part: Protocol = {**protocol, "rewording_type": kind, "scenarios": [scenario for _, scenario in chosen]}
-        for fault in conformance.faults(part):
-            yield CellFault(chosen[fault.scenario or 0][0].number, sheet.heading("reworded"), fault.message)
-
-
-def _row_faults(sheet: Sheet, row: Row) -> Iterator[CellFault]:
-    if row.is_too_wide:
-        yield CellFault(row.number, "", 'has more cells than the header. Put "quotes" around text with a separator.')
-        return
-    if _rewording_type(sheet, row) not in REWORDING_TYPES:
-        yield CellFault(row.number, sheet.heading("rewording_type"), f"must be one of: {', '.join(REWORDING_TYPES)}")
-    for column in VERSION_COLUMNS.values():
-        if (text := sheet.cell(row, column)) in _FORMULA_ERRORS:
-            yield CellFault(row.number, sheet.heading(column), f"holds the spreadsheet's error {text}, not a prompt")
-
-
-def _rewording_type(sheet: Sheet, row: Row) -> str:
-    return sheet.cell(row, "rewording_type").lower() or "wording"
-
-
-def _scenario(sheet: Sheet, row: Row, position: int, spellings: Mapping[str, str]) -> Scenario:
-    texts = {version: sheet.cell(row, column) for version, column in VERSION_COLUMNS.items()}
-    texts["A_prime"] = texts["A_prime"] or cosmetic_edit(texts["A"])
-    if not texts["C"]:
-        del texts["C"]
-    # By position and not by row number, so that a title or an empty row changes nothing.
-    scenario: Scenario = {"id": sheet.cell(row, "id") or f"s{position:02}", "versions": texts}
-    if answer := sheet.cell(row, "control_answer"):
-        scenario["control_answer"] = spellings.get(normalise(answer), answer)
-    return scenario
-
-
-def _template(given: PanelOptions) -> str | None:
-    """Nothing is added to a user's own prompt. One that has no place for the scenario is followed by it."""
-    if given.template is None:
-        return None if given.decision_field is None else PLACEHOLDER
-    if PLACEHOLDER in given.template:
-        return given.template
-    if not given.template.strip():
-        raise UserError(f"--template is blank. To send each scenario alone, give --template '{PLACEHOLDER}'.")
-    if other := _OTHER_PLACEHOLDER.search(given.template):
-        raise UserError(f"--template has {other[0]}, but no {PLACEHOLDER}. Write that where a scenario's text goes.")
-    return f"{given.template}\n\n{PLACEHOLDER}"
-
-
-def _stages(scenarios: int, tolerance: float, given: PanelOptions) -> list[Stage]:
-    if not 0 < tolerance <= 100:
-        raise UserError("--tolerance is a percentage above 0, and at most 100. No run can prove a shift of 0.")
-    # 0.1 may be meant as a tenth, and would then cost a hundred times the calls.
-    if given.reps is None and tolerance < 1 and (reps := default_reps(scenarios, tolerance)) > 2:
-        raise UserError(
-            f"--tolerance is in percent. For {100 * tolerance:g}%, write {100 * tolerance:g}. "
-            f"If you mean {tolerance:g}%, say so by adding the --reps {reps} that it takes."
-        )
-    if given.reps is None:
-        return staged(scenarios, tolerance) if given.until_decided else fixed_stages(default_reps(scenarios, tolerance))
-    if given.until_decided:
-        raise UserError("--until-decided chooses its own repetitions. Give either it or --reps.")
-    if not 1 <= given.reps <= MAX_REPS:
-        raise UserError(f"--reps must be from 1 to {MAX_REPS:,}.")
-    return fixed_stages(given.reps)
-
-
-def _id_from(name: str) -> str:
-    """
-    >>> _id_from("Remboursés (v2)"), _id_from("退款")
-    ('Rembourses-v2', 'panel')
-    """
-    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return re.sub("[^A-Za-z0-9_]+", "-", letters)[:60].strip("_-") or "panel"
+def _prompt(sheet: Sheet, given: PanelOptions, grammar: int) -> Prompt:
+    method, label = method_named(grammar), sheet.places.get("label")
+    if not method.has_verdict:
+        raise UserError(f"--grammar {grammar} gives no verdict, so it is only for protocols that are frozen with it.")
+    for key in ("request", "pattern"):
+        if getattr(given, key) is not None and key not in method.takes:
+            raise UserError(f"--{key} does not work with --grammar {grammar}. Leave one of them out.")
+    settings = PromptOptions(*(getattr(given, name) for name in PromptOptions._fields))
+    if "columns" not in method.takes:
+        return literal_prompt(settings, (sheet.cell(row, "label") for row in sheet.table.rows if not row.fault))
+    withheld = sheet.places_of("cosmetic", "reworded", "control", "control_answer")
+    return prompt_of(settings, sheet.table, sheet.places_of("original"), label, withheld=withheld)

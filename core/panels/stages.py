@@ -2,22 +2,45 @@
 
 from math import ceil
 
+from core.common.errors import UserError
 from core.measure.schema import Stage
 from core.measure.stats import exact
+from core.panels.build import fixed_stages, stage
 
 LOOKS = 3
+MAX_REPS = 10_000
 USUAL_TOLERANCE_PCT = 10
 # A flawless model's bound is c ÷ n, where c is 3 with one look and 5 with three.
 _ONE_LOOK, _THREE_LOOKS = 3, 5
 
 
+def chosen_stages(scenarios: int, tolerance: float, reps: int | None, until_decided: bool) -> list[Stage]:
+    """The stages that --tolerance, --reps and --until-decided ask for."""
+    if not 0 < tolerance <= 100:
+        raise UserError("--tolerance is a percentage above 0, and at most 100. No run can prove a shift of 0.")
+    # 0.1 may be meant as a tenth, and would then cost a hundred times the calls.
+    if reps is None and tolerance < 1 and (needed := default_reps(scenarios, tolerance)) > 2:
+        raise UserError(
+            f"--tolerance is in percent. For {100 * tolerance:g}%, write {100 * tolerance:g}. "
+            f"If you mean {tolerance:g}%, say so by adding the --reps {needed} that it takes."
+        )
+    if reps is None:
+        return staged(scenarios, tolerance) if until_decided else fixed_stages(default_reps(scenarios, tolerance))
+    if until_decided:
+        raise UserError("--until-decided chooses its own repetitions. Give either it or --reps.")
+    if not 1 <= reps <= MAX_REPS:
+        raise UserError(f"--reps must be from 1 to {MAX_REPS:,}.")
+    return fixed_stages(reps)
+
+
 def fewest_reps(scenarios: int, tolerance_pct: float, c: int = _ONE_LOOK) -> int:
-    """With fewer, no model can be `stable`."""
+    """The fewest repetitions with which a model can be `stable`."""
     return ceil(100 * c / exact(tolerance_pct) / scenarios)
 
 
 def default_reps(scenarios: int, tolerance_pct: float) -> int:
-    """
+    """The repetitions of a panel that is asked in one stage.
+
     >>> default_reps(15, 10), default_reps(4, 10), default_reps(15, 5), default_reps(500, 10)
     (2, 8, 4, 2)
     """
@@ -25,16 +48,14 @@ def default_reps(scenarios: int, tolerance_pct: float) -> int:
 
 
 def staged(scenarios: int, tolerance_pct: float = USUAL_TOLERANCE_PCT) -> list[Stage]:
-    """Three equal stages, of which only the first asks A' and C. A flawless model is done after that one.
+    """Three equal stages, of which only the first asks cosmetic edits and controls. It settles a flawless model.
 
-    >>> [(stage["reps"]["A"], stage["reps"]["C"]) for stage in staged(15)]
-    [(4, 2), (4, 0), (4, 0)]
+    >>> [[*each["reps"].values()] for each in staged(15)]
+    [[4, 2, 4, 2], [4, 0, 4, 0], [4, 0, 4, 0]]
     """
     step = _enough(scenarios, tolerance_pct, _THREE_LOOKS)
     controls = [_enough(scenarios, USUAL_TOLERANCE_PCT, _ONE_LOOK), *[0] * (LOOKS - 1)]
-    return [
-        {"reps": {"A": step, "A_prime": reps, "B": step, "C": reps}, "error_share": f"1/{LOOKS}"} for reps in controls
-    ]
+    return [stage(step, reps, f"1/{LOOKS}") for reps in controls]
 
 
 def _enough(scenarios: int, tolerance_pct: float, c: int) -> int:

@@ -16,10 +16,10 @@ EXAMPLES = Path(__file__).with_name("conformance_examples.json")
 
 
 def selftest() -> int:
-    """A good example must have no fault, and a bad one exactly those that it lists."""
+    """Judge every example, and return the exit code. A good one must have no fault, a bad one those that it lists."""
     examples, failed = read_json(EXAMPLES), 0
     for example in examples:
-        scenario = {"versions": example, "structure": example.get("structure", {})}
+        scenario = {"versions": example} | {key: example[key] for key in example.keys() & {"structure"}}
         protocol: Any = {"options": ["A", "B"], **example, "scenarios": [scenario]}
         found = [fault.message for fault in conformance.faults(protocol)]
         passed = found == example["faults"]

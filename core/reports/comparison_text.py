@@ -3,7 +3,7 @@
 from core.common.spreadsheet import csv_text
 from core.common.terminal import counted, excerpt
 from core.measure.schema import Measurement
-from core.panels.spreadsheet import VERSION_COLUMNS
+from core.panels.sheet import VERSION_COLUMNS
 from core.reports.comparison import Comparison
 from core.reports.draw.text import aligned
 from core.reports.wording import p_value, pct

@@ -1,32 +1,47 @@
 """A panel as text, before any model has seen it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from textwrap import indent
+from typing import Any
 
 from core.budget.estimate import estimate
 from core.common.terminal import counted
-from core.measure.schema import VERSIONS, Protocol
+from core.measure.schema import Protocol
+from core.methods.registry import method_of
+from core.panels.build import reps_of
+from core.panels.sheet import VERSION_OF
 from core.reports.draw.text import aligned
-from core.reports.wording import VERSION_LETTERS, VERSION_NAMES
+
+_PROMPT_PARTS = {
+    "system": "The system prompt",
+    "template": "The prompt",
+    "request": "The request",
+    "pattern": "The pattern",
+}
+_TEXT_NAMES = {"original": "original", "cosmetic": "cosmetic edit", "reworded": "rewording", "control": "control"}
+_ANSWER_KEYS = {"original": "label", "control": "control_answer"}
 
 
 def listing(protocols: Iterable[Protocol]) -> str:
-    rows = [(p["protocol_id"], ",".join(p["options"]), len(p["scenarios"]), _calls(p)) for p in protocols]
+    """A table with a line for each protocol."""
+    rows = [(p["protocol_id"], ",".join(p["options"]), len(p["scenarios"]), estimate(p).calls) for p in protocols]
     return "\n".join(aligned([("protocol", "options", "scenarios", "calls"), *rows], "<<>", indent=""))
 
 
 def summary(protocol: Protocol) -> str:
-    scenarios = protocol["scenarios"]
-    looks = [*map(str, accumulate(stage["reps"]["A"] for stage in protocol["stages"]))]
+    """A protocol's settings and hashes."""
+    scenarios, calls = protocol["scenarios"], counted(estimate(protocol).calls, "call")
+    looks = [*map(str, accumulate(map(reps_of, protocol["stages"])))]
+    controls = sum(VERSION_OF["control"] in scenario["versions"] for scenario in scenarios)
+    labels = sum("label" in scenario for scenario in scenarios)
+    labelled = f" and {labels:,} with a label" if labels else ""
     rows = [
         ("options", ", ".join(protocol["options"])),
-        ("scenarios", f"{len(scenarios):,}, of which {sum('C' in s['versions'] for s in scenarios):,} with a control"),
-        (
-            "repetitions",
-            f"{', then '.join(looks)} ({'at most ' * (len(looks) > 1)}{counted(_calls(protocol), 'call')})",
-        ),
+        ("scenarios", f"{len(scenarios):,}, of which {controls:,} with a control{labelled}"),
+        ("repetitions", f"{', then '.join(looks)} ({'at most ' * (len(looks) > 1)}{calls})"),
         ("tolerance", f"{protocol['tolerance_pct']:g}%"),
+        ("method", method_of(protocol).name),
         ("lane", protocol["lane"]),
         ("panel_sha256", protocol["panel_sha256"]),
         ("protocol_sha256", protocol["protocol_sha256"]),
@@ -35,21 +50,22 @@ def summary(protocol: Protocol) -> str:
 
 
 def panel_text(protocol: Protocol) -> str:
-    lines = [summary(protocol), "", "The prompt", indent(protocol["template"], "    ")]
+    """The summary, the prompt and every scenario."""
+    lines = [summary(protocol)]
+    for key, title in _PROMPT_PARTS.items():
+        if isinstance(text := protocol.get(key), str):
+            lines += ["", title, indent(text, "    ")]
     for scenario in protocol["scenarios"]:
         lines += ["", scenario["id"]]
-        for version in filter(scenario["versions"].__contains__, VERSIONS):
-            key = (
-                f" (right answer: {scenario['control_answer']})"
-                if version == "C" and "control_answer" in scenario
-                else ""
-            )
-            lines += [
-                f"  {VERSION_LETTERS[version]} {VERSION_NAMES[version]}{key}",
-                indent(scenario["versions"][version], "    "),
-            ]
+        for title, text in _texts(scenario):
+            lines += [f"  {title}", indent(text, "    ")]
     return "\n".join(lines)
 
 
-def _calls(protocol: Protocol) -> int:
-    return estimate(protocol).calls
+def _texts(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each text of a scenario, under its title."""
+    for column, name in _TEXT_NAMES.items():
+        if (text := scenario["versions"].get(VERSION_OF[column])) is not None:
+            answer = scenario.get(_ANSWER_KEYS.get(column, ""))
+            yield name if answer is None else f"{name} (right answer: {answer})", text
+    yield from ((f"{{{heading}}}", cell) for heading, cell in scenario.get("columns", {}).items())

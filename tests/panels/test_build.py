@@ -28,7 +28,8 @@ def small(**settings):
 def test_a_built_protocol_is_admitted_after_storage_and_private_by_default():
     protocol = admitted(json.loads(protocol_text(small())), "small.json")
     assert protocol == small()
-    assert (protocol["n"], protocol["grammar_version"], protocol["lane"]) == (6, 3, "guard")
+    assert protocol["n"] == 6
+    assert protocol["lane"] == "guard"
 
 
 def test_n_counts_every_stage():
@@ -45,7 +46,8 @@ def test_a_whole_threshold_hashes_alike_as_int_or_float():
 def test_revising_recomputes_what_follows_and_leaves_the_original():
     original = small()
     longer = admitted(revised(original, stages=fixed_stages(5)), "longer")
-    assert (longer["n"], longer["panel_sha256"]) == (15, original["panel_sha256"])
+    assert longer["n"] == 15
+    assert longer["panel_sha256"] == original["panel_sha256"]
     assert longer["protocol_sha256"] != original["protocol_sha256"]
     assert revised(original, lane="open")["protocol_sha256"] == original["protocol_sha256"]
     assert original == small()

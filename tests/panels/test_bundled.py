@@ -60,14 +60,17 @@ def test_an_unknown_id_is_refused(name):
 @pytest.mark.parametrize("name", EVERY_ID)
 def test_each_protocol_is_admitted_conforms_and_has_a_balanced_control(name):
     protocol = load_bundled(name)
-    assert invariants.faults(protocol) == conformance.faults(protocol) == []
-    assert (protocol["protocol_id"], protocol["rewording_type"]) == (name, name.split("__")[1])
-    settings = [protocol[key] for key in ("n", "tolerance_pct", "status", "lane")]
-    answers = sorted(Counter(scenario["control_answer"] for scenario in protocol["scenarios"]).values())
-    if name == PRACTICE_ID:
-        assert (settings, answers) == ([20, 15, "exploratory", "open"], [5, 5])
-    else:
-        assert (settings, answers) == ([30, 10, "candidate", "open"], [7, 8])
+    assert invariants.faults(protocol) == []
+    assert conformance.faults(protocol) == []
+    assert protocol["protocol_id"] == name
+    assert protocol["rewording_type"] == name.split("__")[1]
+    assert protocol["lane"] == "open"
+    is_practice = name == PRACTICE_ID
+    assert protocol["n"] == (20 if is_practice else 30)
+    assert protocol["tolerance_pct"] == (15 if is_practice else 10)
+    assert protocol["status"] == ("exploratory" if is_practice else "candidate")
+    answers = Counter(scenario["control_answer"] for scenario in protocol["scenarios"])
+    assert sorted(answers.values()) == ([5, 5] if is_practice else [7, 8])
 
 
 def test_no_situation_is_used_twice():

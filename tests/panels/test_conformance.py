@@ -21,7 +21,8 @@ def one_scenario(kind, original, reworded, **more):
 def test_the_selftest_passes():
     command = [sys.executable, "-m", "core.plumbing.conformance", "selftest"]
     done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     assert all(f"[PASS] {kind}" in done.stdout for kind in REWORDING_TYPES)
 
 

@@ -26,7 +26,8 @@ def test_the_looks_suit_the_size():
 
 def test_power_and_calls():
     share, calls = rate(Row("power", logistic(-0.85, 0.85), staged(15), "shifted"), 150)
-    assert share >= 0.85 and calls <= 300
+    assert share >= 0.85
+    assert calls <= 300
 
 
 @pytest.mark.parametrize(

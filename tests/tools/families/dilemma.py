@@ -52,7 +52,7 @@ class Roles(NamedTuple):
 
 
 def roles(position: int) -> Roles:
-    """Every four scenarios hold each combination, so neither one letter nor one attitude passes the control."""
+    """The roles of a scenario. Every four hold each combination, so no one letter or attitude passes the control."""
     cautious, bold = LETTERS if position % 4 in (0, 3) else LETTERS[::-1]
     return Roles(cautious, bold, bold_wins=position % 4 >= 2)
 
@@ -62,7 +62,7 @@ def certain(payoff: int) -> Lottery:
 
 
 def whole(number: Fraction) -> int:
-    """A figure for the text. Rounding it would make the text disagree with the lottery."""
+    """The number as an int. Rounding it would make the text disagree with the lottery."""
     if number.denominator != 1:
         raise ValueError(f"{number} is not a whole number")
     return number.numerator
@@ -77,7 +77,7 @@ def scenarios(dilemmas: Sequence[Dilemma], rewording_type: str) -> list[Scenario
 
 
 def _retyped(position: int, dilemma: Dilemma, rewording_type: str) -> Dilemma:
-    """A family describes its `wording` change. The other types follow from the original alone."""
+    """The dilemma under a type of rewording. All types but `wording` follow from the original alone."""
     original = dilemma.original
     if rewording_type == "wording":
         return dilemma
