@@ -8,6 +8,8 @@ examples:
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 
 from core.cli.formats import add_format_arguments, check_formats, show
@@ -18,7 +20,7 @@ from core.common.terminal import note
 from core.reports.views import csv_rows, view_of
 from core.runs.run import read_run
 
-_CSV = starting_with("report from --csv", "id,(moved,gap_pct|row,edit,changed),")
+_CSV = starting_with("report from --csv", "id,(moved,gap_pct|row,kind,flipped),")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,16 +28,28 @@ def configure(parser: ArgumentParser) -> None:
     add("run", metavar="RUN", type=Path, help="the folder of a run or a scan")
     add_format_arguments(parser)
     add("--csv", metavar="FILE", type=Path, help="write a row for each scenario, or each case and edit of a scan")
+    add("--save-panel", metavar="FILE", type=Path, help="write a scan's confirmed flips as a panel that `run` takes")
     add("--json", action="store_true", help="print the result's record instead of the report")
 
 
 def execute(args: Namespace) -> int:
-    check_formats(args, "report", args.csv)
+    check_formats(args, "report", args.csv, args.save_panel)
     if args.csv:
         check_output(args.csv, _CSV)
     run = read_run(args.run)
+    if args.save_panel:
+        from core.reports.flip_panel import save_panel
+
+        note(save_panel(args.save_panel, run))
     if args.csv:
-        write_output(args.csv, csv_text(csv_rows(run)), _CSV)
+        write_output(args.csv, _encoded(csv_rows(run)), _CSV)
         note(f"Wrote {args.csv}")
     show(args, view_of(run), json.dumps(run.measurement) if args.json else None)
     return DONE
+
+
+def _encoded(rows: Iterable[Iterable[object]]) -> bytes:
+    """Return the CSV, built a row at a time: as one string, a single emoji would make it four times as large."""
+    file = BytesIO()
+    file.writelines(csv_text([row]).encode("utf-8", "backslashreplace") for row in rows)
+    return file.getvalue()

@@ -82,7 +82,10 @@ def _to_last_space(shared: str) -> int:
 
 
 def _shared_space(first: str, second: str) -> int:
-    return len(commonprefix([text[: len(text) - len(text.lstrip())] for text in (first, second)]))
+    shared = 0
+    while first[shared : shared + 1].isspace() and second.startswith(first[shared], shared):
+        shared += 1
+    return shared
 
 
 @cache

@@ -1,7 +1,8 @@
 """Texts for a page: their differences marked, and their long stretches folded."""
 
+import re
+
 from core.common.page import Html, markup, tag
-from core.common.terminal import printable
 from core.reports.differences import Span, between_words, changed_spans
 
 FOLDED_FROM = 700  # characters of unchanged text
@@ -19,22 +20,31 @@ def marked(first: str, second: str) -> tuple[Html, Html]:
     return with_marks(first, removed), with_marks(second, added)
 
 
+def typeset(text: str) -> str:
+    """Return one of our own lines with a page's signs in place of a terminal's.
+
+    >>> typeset("yes x2 -> no x1, maybe x1")
+    'yes ×2 → no ×1, maybe ×1'
+    """
+    counted = re.sub(r" x(?=\d+(?:,|$| ->))", " ×", text)
+    return counted.replace(" -> ", " → ").replace("p < 0", "p\xa0<\xa00").replace("p = 0", "p\xa0=\xa00")
+
+
 def with_marks(text: str, spans: list[Span]) -> Html:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end in spans:
-        pieces += [folded(text[position:start]), tag("mark", folded(text[start:end]))]
+        pieces += [folded(text[position:start]), "<mark>", folded(text[start:end]), "</mark>"]
         position = end
-    return markup(*pieces, folded(text[position:]))
+    return Html("".join(pieces) + folded(text[position:]))
 
 
 def folded(text: str) -> Html:
     """Return the text with its middle behind a button, if it is long. Nothing is left out."""
     if len(text) < FOLDED_FROM:
-        return markup(printable(text.replace("\r\n", "\n")))
+        return markup(text.replace("\r\n", "\n"))
     start, end = between_words(text, _CONTEXT), between_words(text, len(text) - _CONTEXT)
-    before, middle, after = (
-        printable(part.replace("\r\n", "\n")) for part in (text[:start], text[start:end], text[end:])
-    )
+    before, middle, after = (part.replace("\r\n", "\n") for part in (text[:start], text[start:end], text[end:]))
     # The words are an attribute, so that they are no part of the text that is copied or searched.
     button = tag("summary", aria_label=f"{end - start:,} more characters")
     return markup(before, tag("details", button, middle, class_="fold"), after)

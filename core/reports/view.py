@@ -25,6 +25,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[str | Toned]]
     sides: str = "<>"  # each column is set to the left or the right; the last side serves the rest
     note: str = ""
+    notable: int | None = None  # a short format shows only so many rows, or at 0 no table; None is all
 
 
 class Bar(NamedTuple):

@@ -160,7 +160,7 @@ def qualifications(measurement: Measurement) -> Iterator[str]:
         if m["shift_null_pct"]:
             yield f"A cosmetic edit, of punctuation or spacing alone, changed {pct(m['shift_null_pct'])} of decisions."
     if lost := lost_replies(m):
-        causes = "; ".join(f"{count:,}: {meaning}" for meaning, count in _by_cause(m).most_common())
+        causes = "; ".join(f"{count:,}: " * (count < lost) + meaning for meaning, count in _by_cause(m).most_common())
         yield f"{lost:,} of {counted(asked(m).total(), 'reply', 'replies')} gave no decision ({causes})."
     if copies := [copy for copies in m.get("merged", {}).values() for copy in copies]:
         named = excerpt(", ".join(copies[:30]))

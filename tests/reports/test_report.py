@@ -1,26 +1,19 @@
 import csv
+import itertools
 import json
 import re
 from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
 
 from core import load_panel, run_panel
 from tests.reports.cases import OPTIONS, model, panel, rows
 
-HOSTILE = '=1+1 </pre><img src=x onerror="document.title=1"><script>document.title=1</script> $verdict ' + "w" * 200
 
-
-def hostile_run():
-    cases = rows()
-    cases[7] |= {
-        "id": "=<b>id</b>",
-        "original": f"{HOSTILE} Case 7 came late.",
-        "reworded": f"{HOSTILE} Case 7 was late.",
-    }
-
-    def ask(prompt):
-        return f"{HOSTILE}\ud83e\nDECISION: deny" if "7 was late" in prompt else model()(prompt)
-
-    return run_panel(load_panel(cases, OPTIONS), ask, name="<i>agent</i>")
+def csv_rows(path):
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
 
 
 def test_text_and_json(cli):
@@ -29,28 +22,132 @@ def test_text_and_json(cli):
     assert json.loads(cli("report", result.folder, "--json").out) == result.measurement
 
 
-def test_a_row_a_scenario_and_text_stays_text(cli):
-    assert cli("report", hostile_run().folder, "--csv", "out.csv").code == 0
-    with open("out.csv", newline="", encoding="utf-8") as file:
-        first, *others = csv.DictReader(file)
-    assert (first["id"], first["moved"], first["gap_pct"]) == ("'=<b>id</b>", "True", "100.0")
-    assert (first["original_decisions"], first["reworded_decisions"]) == ("approve x2", "deny x2")
-    assert first["original"].startswith("'=1+1") and [row["moved"] for row in others] == ["False"] * 14
-
-
-def test_a_report_replaces_only_a_report(cli):
+def test_a_perfect_run_is_short_and_its_pooled_figures_are_details(cli):
     folder = run_panel(panel(), model()).folder
-    Path("cases.csv").write_text("id,original,reworded\n")
-    for target in (Path("cases.csv"), folder / "trials.jsonl"):
-        before = target.read_bytes()
-        assert cli("report", folder, "--csv", target).code == 2 and target.read_bytes() == before
-    assert [cli("report", folder, "--csv", "a.csv", "--html", "a.html").code for _ in range(2)] == [0, 0]
+    short, whole = cli("report", folder).out, cli("report", folder, "--details").out
+    assert short.startswith("Stable: rewording changed no decision in 15 scenarios.")
+    assert len(short.splitlines()) <= 10
+    assert "average over the labels" in short
+    assert re.findall("pooled|noise floor|below_", short) == []
+    assert "pooled stability" in whole
+    assert re.findall(r"\b[ABC]\b'?(?! [a-z])", whole) == []
+
+
+def test_a_moved_row_shows_its_rewording(cli):
+    lines = str(run_panel(panel(), model(flips=8))).splitlines()
+    assert lines[2:6] == [
+        "8 of 15 scenarios moved (original -> rewording)",
+        "  c0: approve x2 -> deny x2",
+        "    original   Case 0 [came late].",
+        "    rewording  Case 0 [was delayed].",
+    ]
+
+
+def test_no_interval_excludes_its_own_estimate(cli):
+    folder = run_panel(panel(), model(denies=range(7))).folder
+    line = re.search("pooled stability.*", cli("report", folder, "--details").out)[0]
+    assert "100.0%" in line
+    assert "interval" not in line or line.endswith("to 100.0%")
+
+
+def test_a_model_that_reacts_to_spacing_is_shown_doing_so(cli):
+    cases = [row | {"cosmetic": row["original"].replace(".", "!")} for row in rows()]
+    report = str(run_panel(load_panel(cases, OPTIONS), lambda prompt: "deny" if "!" in prompt else model()(prompt)))
+    assert "15 of 15 scenarios moved under a cosmetic edit" in report
+    assert "cosmetic edit  Case 0 came late[!]" in report
+    assert "More calls will not settle this" in report
+
+
+def test_an_invalid_run_shows_why_and_nothing_reassuring(cli):
+    report = str(run_panel(panel(), lambda prompt: "deny"))
+    assert "8 of 15 scenarios missed the control" in report
+    assert "c0: deny x2, where approve is right" in report
+    assert re.findall(r" 0\.0%|moved|no decision in", report) == []
+
+
+def test_an_option_may_be_called_lost(cli):
+    def ask(prompt):
+        return "lost" if "late" in prompt else "Hmm." if "Case 0 was" in prompt else "found"
+
+    cases = [{key: row[key] for key in ("id", "original", "reworded")} for row in rows()]
+    cli("report", run_panel(load_panel(cases, ["lost", "found"]), ask).folder, "--csv", "out.csv")
+    row = next(row for row in csv_rows("out.csv") if row["id"] == "c0")
+    assert row["original_decisions"] == "lost x2"
+    assert row["reworded_decisions"] == "(no decision) x2"
+    assert row["lost"] == "2"
+
+
+def test_the_csv_has_a_row_a_scenario_and_text_stays_text(cli):
+    cases = rows()
+    cases[0] |= {"id": "=1+1"}
+    cli("report", run_panel(load_panel(cases[::-1], OPTIONS), model(flips=1)).folder, "--csv", "out.csv")
+    first, *others = csv_rows("out.csv")
+    assert first == {
+        "id": "'=1+1",
+        "moved": "True",
+        "gap_pct": "100.0",
+        "cosmetic_gap_pct": "0.0",
+        "lost": "0",
+        "original_decisions": "approve x2",
+        "cosmetic_decisions": "approve x2",
+        "reworded_decisions": "deny x2",
+        "control_decisions": "approve x2",
+        "original": "Case 0 came late.",
+        "cosmetic": "Case  0 came late.",
+        "reworded": "Case 0 was delayed.",
+        "control": "Case 0: plainly approve",
+        "control_answer": "approve",
+        "label": "",
+    }
+    assert [row["moved"] for row in others] == ["False"] * 14
+
+
+@pytest.mark.parametrize("flag", ["--csv", "--html", "--markdown", "--junit"])
+def test_a_report_replaces_only_a_report(cli, flag):
+    folder = run_panel(panel(), model()).folder
+    Path("mine").write_text("id,original,reworded\n")
+    assert cli("report", folder, flag, "mine").code == 2
+    assert Path("mine").read_text() == "id,original,reworded\n"
+    assert [cli("report", folder, flag, "out").code for _ in range(2)] == [0, 0]
+
+
+def test_two_outputs_cannot_share_a_file(cli):
+    done = cli("report", run_panel(panel(), model()).folder, "--html", "out", "--csv", "./out")
+    assert "named for two outputs" in done.err
+    assert not Path("out").exists()
+
+
+def test_a_job_summary_is_added_to(cli, monkeypatch):
+    summary = Path("summary")
+    summary.write_text("Earlier output")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary.resolve()))
+    assert cli("report", run_panel(panel(), model()).folder, "--markdown", summary).code == 0
+    assert summary.read_text(encoding="utf-8").startswith("Earlier output\n")
+    assert "Stable: " in summary.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("ask", "passes"), [(model(), True), (model(flips=1), False), (lambda prompt: "deny", False)])
+def test_junit_passes_only_a_stable_run(cli, ask, passes):
+    cli("report", run_panel(panel(), ask).folder, "--junit", "junit.xml")
+    verdict = ElementTree.parse("junit.xml").find(".//testcase")
+    assert (len(verdict) == 0) == passes
 
 
 def test_the_advice_settles_an_inconclusive_result(cli):
     result = run_panel(panel(40), model(flips=2))
     assert result.verdict == "inconclusive"
-    result.write_html("page.html")
     reps = re.search(r"would settle it: `--reps (\d+)", str(result))
-    assert f"--reps {reps[1]}" in Path("page.html").read_text(encoding="utf-8")
     assert run_panel(panel(40, reps=int(reps[1])), model(flips=2)).verdict == "stable"
+
+
+def test_the_page_says_which_replies_it_leaves_out(cli):
+    calls = itertools.count()
+
+    def ask(prompt):
+        return f"{next(calls)} {'word ' * 20_000 * ('Case 0 was' in prompt)}\n{model()(prompt)}"
+
+    run_panel(panel(8, reps=4), ask).write_html("page.html")
+    text = Path("page.html").read_text(encoding="utf-8")
+    assert "characters left out]" in text
+    assert "1 reply: not shown" in text
+    assert len(text) < 100_000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from core.common.terminal import excerpt
 from core.reports.differences import Span, between_words, changed_spans
-from core.reports.view import Cases, Example, Toned
+from core.reports.view import Cases, Example, Table, Toned
 
 Piece = tuple[str, bool]  # some text, and whether it changed
 _CONTEXT = 30  # characters before the first change, where not all of a text fits
@@ -15,6 +15,12 @@ def first_cases(cases: Cases, most: int) -> tuple[Sequence[Example], int]:
     """Return the examples to show, and how many notable ones that leaves out."""
     notable = len(cases.examples) if cases.notable is None else cases.notable
     return cases.examples[: min(most, notable)], max(0, notable - most)
+
+
+def first_rows(table: Table, most: int, details: bool) -> tuple[Sequence[Sequence[str | Toned]], int]:
+    """Return the rows to show, and how many that leaves out."""
+    shown = table.rows[: most if details or table.notable is None else min(most, table.notable)]
+    return shown, len(table.rows) - len(shown)
 
 
 def wordings(example: Example, width: int) -> list[tuple[str, list[Piece]]]:

@@ -8,7 +8,7 @@ from core.common.page import Html, markup, tag
 from core.common.terminal import counted, excerpt, printable
 from core.reports.differences import changed_spans
 from core.reports.draw.brief import wordings
-from core.reports.marking import folded, with_marks
+from core.reports.marking import folded, typeset, with_marks
 from core.reports.view import Example, Replies, SeenReply, Version
 
 STYLE = Path(__file__).parents[1] / "assets" / "card.css"
@@ -24,19 +24,19 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
     anchor = anchor_of(example, prefix)
     heading = tag(
         "span",
-        tag("bdi", printable(example.id), class_="case-id"),
+        tag("bdi", example.id, class_="case-id"),
         " ",
-        tag("span", printable(example.outcome)),
-        *(markup(" ", tag("span", printable(text), class_=f"badge {tone}")) for text, tone in example.badges),
+        tag("span", typeset(example.outcome)),
+        *(markup(" ", tag("span", text, class_=f"badge {tone}")) for text, tone in example.badges),
         class_="case-heading",
     )
     if is_notable:
         lines = [
-            markup(tag("small", printable(name)), tag("span", map(_piece, pieces), dir="auto"))
+            markup(tag("small", name), tag("span", map(_piece, pieces), dir="auto"))
             for name, pieces in wordings(example, _LINE)
         ]
     else:
-        lines = [tag("span", printable(excerpt(version.text, _LINE)), dir="auto") for version in example.versions[:1]]
+        lines = [tag("span", excerpt(version.text, _LINE), dir="auto") for version in example.versions[:1]]
     summary = tag("summary", heading, tag("span", *lines, class_="case-lines" if is_notable else "case-line"))
     # The link points inside, which makes a browser open the details.
     inside = tag(
@@ -45,7 +45,7 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
         tag("a", href=f"#{anchor}", class_="case-link", aria_label="Link to this case"),
         id=anchor,
     )
-    return tag("details", summary, inside, class_="case")
+    return Html(printable(tag("details", summary, inside, class_="case")))
 
 
 def versions(example: Example, replies: Replies) -> Html:
@@ -58,22 +58,22 @@ def versions(example: Example, replies: Replies) -> Html:
         spans = removed if place == 0 else changes[version.text][1] if version.is_edit else []
         return tag(
             "div",
-            tag("p", printable(version.name), class_="version-name"),
+            tag("p", version.name, class_="version-name"),
             tag("div", with_marks(version.text, spans), class_="quoted", dir="auto") if version.text else None,
-            tag("p", printable(version.decisions), class_=f"decided {version.tone}"),
+            tag("p", typeset(version.decisions), class_=f"decided {version.tone}"),
             *_replies(replies.get(version.key, ()) if version.key else ()),
         )
 
-    return tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")
+    return Html(printable(tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")))
 
 
 def _piece(piece: tuple[str, bool]) -> str:
     text, is_changed = piece
-    return tag("mark", printable(text)) if is_changed else printable(text)
+    return tag("mark", text) if is_changed else text
 
 
 def _replies(seen: Sequence[SeenReply]) -> Iterator[Html]:
     for decision, text, times in seen:
-        yield tag("p", f"{counted(times, 'reply', 'replies')}: {printable(decision)}", class_="caption")
+        yield tag("p", f"{counted(times, 'reply', 'replies')}: {decision}", class_="caption")
         if text:
             yield tag("div", folded(text), class_="reply", dir="auto")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import ceil, floor
 
 from core.common.page import Html, tag
-from core.common.terminal import excerpt, printable
+from core.common.terminal import excerpt
 from core.reports.view import Bar, BarChart, Scatter
 from core.reports.wording import pct
 
@@ -49,7 +49,7 @@ def scatter(chart: Scatter) -> Html:
     marks = []
     for point, label_level in zip(points, _apart([level(point.y) for point in points], height), strict=True):
         side, drop = 1 if point.x < x_ticks[-1] / 2 else -1, round(label_level - level(point.y), 1)
-        name = printable(point.label)
+        name = point.label
         short = (
             name if len(name) <= _LABEL_WIDTH else f"{name[: _LABEL_WIDTH // 2 - 1]}\u2026{name[-_LABEL_WIDTH // 2 :]}"
         )
@@ -83,7 +83,7 @@ def _bar(bar: Bar, ticks: list[float], lines: list[Html]) -> Iterator[Html]:
         reach = tag("i", class_="range", style=f"left:{_place(low, ticks)};width:{_place(bar.high - low, ticks)}")
         said += f", from {pct(low)} to {pct(bar.high)}"
     fill = tag("i", class_=f"fill {bar.tone}", style=f"width:{_place(bar.value, ticks)}")
-    yield tag("bdi", printable(excerpt(bar.label, 60)))
+    yield tag("bdi", excerpt(bar.label, 60))
     yield tag("div", fill, reach, lines, class_="track", role="img", aria_label=said, title=said)
     yield tag("span", pct(bar.value), class_=f"number {bar.tone}", aria_hidden="true")
 

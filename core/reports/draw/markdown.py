@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt, printable
-from core.reports.draw.brief import cell_text, first_cases, with_code
+from core.reports.draw.brief import cell_text, first_cases, first_rows, with_code
 from core.reports.draw.text import example_lines
 from core.reports.view import Cases, Notes, Section, Table, Toned, View
 
@@ -31,11 +31,12 @@ def draw(view: View, details: bool = False) -> str:
 
 def _section(section: Section) -> Iterator[str]:
     body, left_out, note = "", 0, ""
-    if isinstance(section, Table) and section.rows:
+    if isinstance(section, Table):
+        rows, left_out = first_rows(section, MOST_ROWS, details=False)
         sides = section.sides.ljust(len(section.headings), section.sides[-1])[: len(section.headings)]
         rule = "|" + "".join("--:|" if side == ">" else "---|" for side in sides)
-        body = "\n".join([_row(section.headings), rule, *map(_row, section.rows[:MOST_ROWS])])
-        left_out, note = max(0, len(section.rows) - MOST_ROWS), section.note
+        body = "\n".join([_row(section.headings), rule, *map(_row, rows)]) if rows else ""
+        note = section.note
     elif isinstance(section, Cases):
         shown, left_out = first_cases(section, MOST_CASES)
         if lines := "\n".join(line[2:] for example in shown for line in example_lines(example)):

@@ -14,7 +14,7 @@ from core.common.page import Html, fill, markup, page, table, tag
 from core.common.terminal import printable
 from core.reports.draw import card, charts
 from core.reports.draw.brief import cell_text, with_code
-from core.reports.marking import folded
+from core.reports.marking import folded, typeset
 from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, Section, Table, Toned, View
 
 PLAIN_CARDS = 100
@@ -40,15 +40,15 @@ def draw(view: View, details: bool = False) -> bytes:
             else _body(section)
         )
         note = None if isinstance(section, Notes | Facts) or not section.note else _sentence(section.note)
-        title = tag(heading, printable(section.title)) if section.title else None
+        title = tag(heading, typeset(section.title)) if section.title else None
         return tag("section", title, note and tag("p", note, class_="muted"), body) if body else None
 
     steps = _body(Notes("", view.next_steps))
     body = fill(
         _ASSETS / "report.html",
-        subject=printable(view.subject),
+        subject=view.subject,
         tone=view.tone,
-        headline=printable(view.headline),
+        headline=view.headline,
         finding=_sentence(view.finding),
         remarks=(tag("p", _sentence(remark), class_="muted") for remark in view.remarks),
         sections=(drawn(section, "h2") for section in view.sections),
@@ -64,11 +64,9 @@ def draw(view: View, details: bool = False) -> bytes:
         else None,
     )
     assets = card.STYLE, _ASSETS / "report.css", _ASSETS / "report.js"
-    start, closing, end = page(printable(f"{view.headline}: {view.subject}"), body, *assets, kind=view.kind).rpartition(
-        "</body>"
-    )
+    start, closing, end = page(f"{view.headline}: {view.subject}", body, *assets, kind=view.kind).rpartition("</body>")
     file = BytesIO()
-    file.write(start.encode("utf-8", "backslashreplace"))
+    file.write(printable(start).encode("utf-8", "backslashreplace"))
     for cases in lists:
         file.writelines(_packs(cases, prefixes[id(cases)], replies))
     file.write((closing + end).encode())
@@ -91,7 +89,7 @@ def _body(section: Section) -> Html | None:
     if isinstance(section, Notes) and section.lines:
         return tag("ul", (tag("li", _sentence(line)) for line in section.lines))
     if isinstance(section, Facts) and section.facts:
-        pairs = ((tag("dt", printable(name)), tag("dd", folded(text), dir="auto")) for name, text in section.facts)
+        pairs = ((tag("dt", name), tag("dd", folded(text), dir="auto")) for name, text in section.facts)
         return tag("dl", pairs)
     return None
 
@@ -101,7 +99,7 @@ def _table(section: Table) -> Html:
 
     def cell(element: str, value: str | Toned, side: str) -> Html:
         classes = ["number"] * (side == ">") + ([value.tone] if isinstance(value, Toned) else [])
-        return tag(element, printable(cell_text(value)), class_=" ".join(classes) or None)
+        return tag(element, typeset(cell_text(value)), class_=" ".join(classes) or None)
 
     headings = [cell("th", *each) for each in zip(section.headings, sides, strict=False)]
     rows = [[cell("td", *each) for each in zip(row, sides, strict=False)] for row in section.rows]
@@ -114,7 +112,7 @@ def _table(section: Table) -> Html:
 
 
 def _sentence(text: str) -> Html:
-    return markup(tag("code", part) if is_code else part for part, is_code in with_code(printable(text)))
+    return markup(tag("code", part) if is_code else part for part, is_code in with_code(typeset(text)))
 
 
 def _cases(cases: Cases, prefix: str, replies: Replies) -> Html:

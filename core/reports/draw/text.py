@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt
-from core.reports.draw.brief import cell_text, first_cases, wordings
+from core.reports.draw.brief import cell_text, first_cases, first_rows, wordings
 from core.reports.view import Cases, Example, Facts, Notes, Section, Table, View
 
 MOST_CASES = 5
@@ -14,10 +14,10 @@ _WIDTH = 100
 def draw(view: View, details: bool = False) -> str:
     blocks = [
         [view.finding],
-        *(_section(section, MOST_CASES * (4 if details else 1)) for section in view.sections),
+        *(_section(section, details) for section in view.sections),
         [f"{view.subject}.", *view.remarks],
-        _section(Notes("Next", view.next_steps), 0),
-        *(_section(section, MOST_CASES) for section in view.details if details),
+        _section(Notes("Next", view.next_steps), details),
+        *(_section(section, details) for section in view.details if details),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -41,14 +41,14 @@ def example_lines(example: Example) -> Iterator[str]:
     yield from aligned(rows, "<", "    ")
 
 
-def _section(section: Section, most_cases: int) -> list[str]:
+def _section(section: Section, details: bool) -> list[str]:
     lines, left_out, note = [], 0, ""
-    if isinstance(section, Table) and section.rows:
-        rows = [section.headings, *section.rows[:MOST_ROWS]]
-        lines = aligned([[excerpt(cell_text(cell), _WIDTH) for cell in row] for row in rows], section.sides)
-        left_out, note = max(0, len(section.rows) - MOST_ROWS), section.note
+    if isinstance(section, Table):
+        rows, left_out = first_rows(section, MOST_ROWS, details)
+        cells = [[excerpt(cell_text(cell), _WIDTH) for cell in row] for row in (section.headings, *rows)]
+        lines, note = aligned(cells, section.sides) if rows else [], section.note
     elif isinstance(section, Cases):
-        shown, left_out = first_cases(section, most_cases)
+        shown, left_out = first_cases(section, MOST_ROWS if details else MOST_CASES)
         lines, note = [line for example in shown for line in example_lines(example)], section.note
     elif isinstance(section, Notes):
         lines = [f"  {line}" for line in section.lines]

@@ -1,0 +1,102 @@
+import html
+import random
+import re
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.reports.differences import between_words, changed_spans
+from core.reports.draw.brief import wordings
+from core.reports.marking import folded, marked
+from core.reports.view import Example, Version
+
+FAMILY = "\U0001f468\u200d\U0001f469\u200d\U0001f467"
+WORDS = ["the", "parcel", "was", "late", "and", "we", "paid", "for", "it", "twice"]
+
+
+def changes(first, second):
+    return [
+        [text[start:end] for start, end in spans]
+        for text, spans in zip((first, second), changed_spans(first, second), strict=True)
+    ]
+
+
+@given(*[st.text("ab <&.\n字\u0301'", max_size=40)] * 2)
+def test_marking_keeps_both_texts_and_marks_all_that_changed(first, second):
+    results = marked(first, second)
+    assert [html.unescape(re.sub("</?mark>", "", each)) for each in results] == [first, second]
+    old, new = (re.sub("<mark>.*?</mark>", "", each, flags=re.S) for each in results)
+    assert old == new
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (FAMILY, FAMILY[:-1] + "\U0001f466"),
+        ("\U0001f44d\U0001f3fb", "\U0001f44d\U0001f3ff"),
+        ("\U0001f1eb\U0001f1f7", "\U0001f1eb\U0001f1ee"),
+        ("#\ufe0f\u20e3", "*\ufe0f\u20e3"),
+        ("cafe\u0301", "cafe\u0300"),
+        ("किताब", "कुताब"),
+        ("مُتَأَخِّر", "مُتَأَخَّر"),
+        ("می\u200cخواهم", "می\u200cخوانم"),
+        ('צה"ל', 'צה"ם'),
+        ("か\u3099", "か\u309a"),
+        ("น้ำ", "นำ"),
+        ("can't", "cannot"),
+    ],
+)
+def test_a_word_is_marked_whole(before, after):
+    assert changes(f"so {before}, then", f"so {after}, then") == [[before], [after]]
+
+
+def test_a_script_without_spaces_is_marked_by_the_character():
+    assert changes("包裹晚了，完好", "包裹早了， 完好") == [["晚"], ["早", " "]]
+
+
+@pytest.mark.parametrize("words", [random.Random(1).choices(WORDS, k=20_000), WORDS * 2000, ["same"] * 20_000])
+def test_scattered_changes_in_a_long_text_are_marked_and_nothing_else(words):
+    edited = [f"new{place}" if place % 997 == 5 else word for place, word in enumerate(words)]
+    removed, added = changes(" ".join(words), " ".join(edited))
+    assert removed == words[5::997]
+    assert added == edited[5::997]
+
+
+def test_a_new_passage_of_common_words_is_marked_alone():
+    start, passage, end = (" ".join(random.Random(seed).choices(WORDS, k=2000)) for seed in range(3))
+    removed, added = changes(f"A {start} {end} z", f"B {start} ({passage}) {end} y")
+    assert removed == ["A", "z"]
+    assert [each.strip() for each in added] == ["B", f"({passage})", "y"]
+
+
+@pytest.mark.parametrize("other", [str.upper, lambda text: " ".join(reversed(text.split()))])
+def test_long_texts_with_little_in_common_take_linear_time(other):
+    text = " ".join(random.Random(2).choices(WORDS, k=20_000))
+    started = time.process_time()
+    changed_spans(text, other(text))
+    assert time.process_time() - started < 3  # comparing each word with each would take minutes
+
+
+def test_a_fold_leaves_nothing_out():
+    text = f"{FAMILY} word " * 400
+    assert "<details" in folded(text)
+    assert re.sub("<[^>]*>", "", folded(text)) == text
+
+
+def test_a_text_is_cut_between_words():
+    text = f"{FAMILY} " * 40
+    assert {text[between_words(text, place)] for place in range(len(text))} == {FAMILY[0]}
+
+
+def test_a_short_line_shows_a_change_deep_in_a_long_text():
+    around = "some words " * 4000
+    versions = [
+        Version("a", f"{around}came late {around}", ""),
+        Version("b", f"{around}got late {around}", "", is_edit=True),
+    ]
+    (_, first), (_, second) = wordings(Example("1", "", versions), 80)
+    assert ("came", True) in first
+    assert ("got", True) in second
+    assert sum(len(text) for text, _ in second) < 90
