@@ -15,11 +15,13 @@ MAX_CELL_CHARACTERS = 1_000_000
 MAX_COLUMNS = 1_000
 HEADER_WITHIN_ROWS = 50
 _SEPARATORS = ",;\t|"
+_TOO_MANY_FOR_SLIPS = 10
 _NO_SEPARATOR = "\x1f"  # a file of one column need not quote its commas
 _QUOTED = '"[^"]*(?:""[^"]*)*"'
 _CURLY_QUOTES = {"\u201c": "\u201d", "\u201e": "\u201c\u201d", "\xab": "\xbb"}
+_THOUSANDS = re.compile(r".*(?:[ $\xa3\u20ac]\d{1,3},\d{3}[ .?!]\D?|[$\xa3\u20ac]\d{1,3},\d{3}.*)")
 _TOO_WIDE = 'has more cells than the header. Put straight "quotes" around a text that holds a separator.'
-_SPLIT = 'seems to split a text at a separator. Put straight "quotes" around that text, or remove the space after it.'
+_SPLIT = 'seems to split a text at a separator. Put straight "quotes" around that text, or remove a needless space.'
 _SPLIT_IN_CURLY_QUOTES = 'splits a text in curly quotes at a separator. Put straight "quotes" around that text.'
 _MERGED = 'opens a " that seems to swallow the rows below it. Put that cell in "quotes", and double each " inside it.'
 
@@ -133,39 +135,64 @@ def _uses_quotes(header: str, lines: Iterable[str]) -> bool:
 
 
 def _rows(header: _Record, records: Iterable[_Record], separator: str) -> list[Row]:
-    """The rows at the header's width, each with the fault that its own text and the rest of the file show."""
+    """The rows at the header's width, each with its fault, if the rest of the file does not explain it."""
     size = min(len(header.cells), MAX_COLUMNS)
-    is_header_spaced = f"{separator} " in "".join(header.lines)
-    quoted_cell = re.compile(f"(?<![^{separator}]) *{_QUOTED}")
-    tight_separator = re.compile("\t" if separator == "\t" else f"[{separator}](?![\\s0-9])")
-    rows, widths, all_spaced, has_line_breaks = [], [], set(), False
-    for number, cells, lines in records:
-        fault = _TOO_WIDE if any(cells[size:]) else ""
-        if len(lines) > 1 and size > 1:
-            if all(len(tight_separator.findall(line)) == size - 1 for line in lines):
-                fault = _MERGED
-            else:
-                has_line_breaks = True
-        if separator in ",;" and not fault:
-            unquoted = quoted_cell.sub('"', "".join(lines)).rstrip("\n").split(separator)
-            fault = _split_text_fault(unquoted)
-            if fault == _SPLIT and all(cell.startswith((" ", '"')) for cell in unquoted[1:] if cell):
-                all_spaced.add(number)
+    doubts, rows, widths = _Doubts(header, separator), [], []
+    for record in records:
+        number, cells, _ = record
         widths.append(len(cells))
-        rows.append(Row(number, cells if len(cells) == size else (cells + [""] * size)[:size], fault))
+        rows.append(Row(number, cells if len(cells) == size else (cells + [""] * size)[:size], doubts.about(record)))
     # Some programs end every row with a separator. One row that alone is longer has a stray one inside a cell.
     width = max(size, min(widths, default=0))
-    is_spaced = is_header_spaced or len(all_spaced) > max(1, len(rows) / 2)
-    # A split text pushes the other cells along, so a row that ends as sound rows do, with a label say, is whole.
-    endings = {row.cells[-1] for row in rows if not row.fault} - {""}
+    explained = doubts.explained(rows, are_all_full=min(widths, default=0) >= size)
     for place, row in enumerate(rows):
-        if widths[place] > width:
-            rows[place] = row._replace(fault=_TOO_WIDE)
-        elif (row.fault == _MERGED and has_line_breaks and separator != "\t") or (
-            row.fault == _SPLIT and (row.cells[-1] in endings or (is_spaced and row.number in all_spaced))
-        ):
-            rows[place] = row._replace(fault="")
+        if widths[place] > width or row.number in explained:
+            rows[place] = row._replace(fault=_TOO_WIDE if widths[place] > width else "")
     return rows
+
+
+class _Doubts:
+    """Signs that a row was split or merged by mistake, and the habits of a file that make them harmless."""
+
+    def __init__(self, header: _Record, separator: str) -> None:
+        self._separator, self._size = separator, len(header.cells)
+        self._quoted_cell = re.compile(f"(?<![^{separator}]) *{_QUOTED}")
+        self._tight_separator = re.compile("\t" if separator == "\t" else rf"[{separator}](?![\s0-9])")
+        self._is_header_spaced = f"{separator} " in "".join(header.lines)
+        self._spaced_rows: set[int] = set()  # with a space after every separator
+        self._has_line_breaks = self._quotes_separators = False
+
+    def about(self, record: _Record) -> str:
+        """The fault that a row's own text suggests, if any."""
+        if any(record.cells[self._size :]):
+            return _TOO_WIDE
+        if len(record.lines) > 1 and self._size > 1:
+            if all(len(self._tight_separator.findall(line)) == self._size - 1 for line in record.lines):
+                return _MERGED
+            self._has_line_breaks = True
+        if self._separator not in ",;":
+            return ""
+        text = "".join(record.lines)
+        cells = self._quoted_cell.sub('"', text).rstrip("\n").split(self._separator)
+        self._quotes_separators |= text.count(self._separator) >= len(cells)
+        fault = _split_text_fault(cells)
+        if fault == _SPLIT and all(cell.startswith((" ", '"')) for cell in cells[1:] if cell):
+            self._spaced_rows.add(record.number)
+        return fault
+
+    def explained(self, rows: list[Row], *, are_all_full: bool) -> set[int]:
+        """The numbers of the doubted rows that are sound after all."""
+        split = [row for row in rows if row.fault == _SPLIT]
+        # A split text pushes the other cells along, so a row that ends as sound rows do, with a label say, is whole.
+        endings = {row.cells[-1] for row in rows if not row.fault} - {""}
+        found = {row.number for row in split if row.cells[-1] in endings}
+        if self._is_header_spaced or len(self._spaced_rows) > max(1, len(rows) / 2):
+            found |= self._spaced_rows
+        if are_all_full and self._quotes_separators and len(split) >= _TOO_MANY_FOR_SLIPS:
+            found |= {row.number for row in split}  # a program wrote it, and its texts begin with a space
+        if self._has_line_breaks and self._separator != "\t":
+            found |= {row.number for row in rows if row.fault == _MERGED}
+        return found
 
 
 def _split_text_fault(cells: list[str]) -> str:
@@ -179,5 +206,7 @@ def _split_text_fault(cells: list[str]) -> str:
         # Padding has more spaces than prose, and a cell such as T-17 is an id.
         is_spaced_as_prose = following[:1] == " " and following[1:2].strip() and following[-1] != " "
         if is_spaced_as_prose and cell[-1:].strip() and cell != '"' and not re.fullmatch(r" ?[^\s\d]*\d\S*", cell):
+            return _SPLIT
+        if cell[-1:].isdigit() and _THOUSANDS.fullmatch(f"{cell[-4:]},{following[:5]}"):
             return _SPLIT
     return ""

@@ -1,6 +1,7 @@
 """The options that a subject chooses among, and the labels that name them."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -12,10 +13,11 @@ from core.common.errors import UserError
 from core.common.files import read_text
 from core.common.tables import CellFault, Table
 from core.common.terminal import excerpt
-from core.measure.grammar_v3 import normalise
 from core.measure.invariants import MAX_OPTIONS
+from core.methods.v4.reading import normalise
 
 MAX_OPTION_CHARACTERS = 1_000
+_WHOLE_NUMBER = re.compile(r"\+?(-?[0-9]+)(?:\.0+)?")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,15})?")
 
 
@@ -75,9 +77,9 @@ def option_key(label: str) -> str:
     >>> option_key("Card_Arrival."), option_key("3.0")
     ('card arrival', '3')
     """
-    return (
-        f"{float(label):.15g}" if _NUMBER.fullmatch(label) else normalise(label[: MAX_OPTION_CHARACTERS + 1]) or label
-    )
+    if whole := _WHOLE_NUMBER.fullmatch(label):  # no other is respelled, since 1.1 and 1.10 may be two codes
+        return whole[1]
+    return normalise(unicodedata.normalize("NFC", label[: MAX_OPTION_CHARACTERS + 1])) or label
 
 
 def _spelled(option: object) -> str:

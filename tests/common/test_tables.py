@@ -94,6 +94,7 @@ def test_columns_are_found_whatever_their_case(read):
     [
         ("Hello, my lamp broke,My lamp is broken", "split a text"),
         ("Hello, my lamp broke,My lamp is broken\nHi, it bent,It is bent", "split a text"),
+        ("I paid 1,000 euros,It cost a thousand euros", "split a text"),
         ("\u201cHello,my lamp broke\u201d,\u201cMy lamp is broken\u201d", "curly quotes"),
         ("Hello, my lamp broke,My lamp is broken,\na,b,", "more cells than the header"),
         ('"Never again, he said,Never,x\nThe lid,A lid,y\nIt is 30",It is 30 inches,z', "swallow the rows"),
@@ -124,6 +125,11 @@ def test_a_typed_row_is_read_as_it_was_meant(read, text, first):
     rows = cells(read(text))
     assert rows[0] == first
     assert len(rows) == text.count("\n") - 1
+
+
+def test_texts_that_a_program_wrote_with_a_leading_space_are_sound(read):
+    rows = [[f"Case {number}a", f" Said {number}", f"Note {number}"] for number in range(10)]
+    assert len(cells(read(written([["original", "reworded", "notes"], ["Yes, you", "b", "c"], *rows])))) == 11
 
 
 def test_rows_with_a_blank_are_left_out_and_named(read):

@@ -94,6 +94,7 @@ def test_grammar_3_gives_the_protocol_that_earlier_runs_were_begun_with(load):
         (["Deny", "approve", "deny", "deny", ""], ["approve", "deny"], ["deny", "approve", "deny", "deny", None]),
         ([10, 9, 10.0, 10], ["9", "10"], ["10", "9", "10", "10"]),
         ([True, "FALSE", False, False], ["false", "true"], ["true", "false", "false", "false"]),
+        (["1.10", "1.1"], ["1.1", "1.10"], ["1.10", "1.1"]),
         (["lost", "found"], ["found", "lost"], ["lost", "found"]),
     ],
 )
