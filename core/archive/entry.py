@@ -2,30 +2,33 @@
 
 import re
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from core.archive.events import OPEN_LANE, OPEN_RUNS, EventLog, RunClosed, Summary, Unfinished
+from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type, read_ledger
 from core.common.errors import UserError
 from core.common.files import write_file
 from core.measure.chain import digest
-from core.measure.schema import Measurement
 from core.methods.registry import method_of
+from core.methods.seam import Counts
 from core.panels.bundled import PRACTICE_ID
+from core.runs.folders import sealed_head
 from core.runs.recheck import differences
-from core.runs.run import LEDGER, MEASUREMENT, Run, read_run
+from core.runs.run import LEDGER, MEASUREMENT, Run
 
 _FOLDER_NAME = re.compile(r"\d{4}-\d\d-\d\d__[A-Za-z0-9_.%-]+__r\d+", re.ASCII)
 
 
 def enter(log: EventLog, run: Run, *, job: str | None = None, due_date: str | None = None) -> None:
-    """Files come first and the event last, so that a crash in between is mended by the same call."""
-    refuse_exposed(log.root, run)
+    """Add a sealed run. Files come first and the event last, so that the same call mends a crash in between."""
+    if why := why_unpublishable(run):
+        raise UserError(f"{run.folder} cannot enter an archive: {why}.")
     if run.seal is None:
         raise UserError(f"{run.folder} is not finished, so it cannot enter the archive. Resume it first.")
     if has_entered(log.events, run):
         return
-    lane, reason = run.protocol["lane"], why_no_measurement(run)
+    lane, reason = _lane(log, run), why_no_measurement(run)
     is_named = lane in ("open", "guard")
     if lane != "open":  # nobody can check these later, so it is done now
         reason = reason or ("disagrees" if differences(run) else None)
@@ -49,7 +52,7 @@ def enter(log: EventLog, run: Run, *, job: str | None = None, due_date: str | No
 
 
 def has_entered(events: list[Record], run: Run) -> bool:
-    """Refuses a run whose name another has. Letter case does not tell folders apart on Windows and macOS."""
+    """Return whether the log has the run. Refuse it if another has its name, in any letter case, as on Windows."""
     closed, name = of_type(events, "run_closed"), run.run_id.lower()
     if any(event["chain_head"] == run.head for event in closed):
         return True
@@ -60,19 +63,19 @@ def has_entered(events: list[Record], run: Run) -> bool:
 
 def list_unfinished(log: EventLog, run: Run) -> None:
     """Have the archive say that a run is incomplete. It can still enter when it is done."""
-    refuse_exposed(log.root, run)
-    lane, known = run.protocol["lane"], of_type(log.events, "stop", "run_closed")
+    lane, known = _lane(log, run), of_type(log.events, "stop", "run_closed")
     if lane in ("open", "guard") and all(event["run_id"] != run.run_id for event in known):
         event: Unfinished = {"record_type": "stop", "date": run.header["run_date"], "lane": lane, "run_id": run.run_id}
         log.append(event)
 
 
-def refuse_exposed(root: Path, run: Run) -> None:
-    if run.protocol["lane"] != "open" and run.folder.resolve().is_relative_to((root / OPEN_LANE).resolve()):
-        raise UserError(
-            f"{run.folder} is a {run.protocol['lane']} run, whose text is private, but it lies in the published "
-            f"folder {root / OPEN_LANE}. Move it out of there."
-        )
+def why_unpublishable(run: Run) -> str | None:
+    """Return why no lane of any archive takes the run, if none does."""
+    if run.header["settings"]["provider"] == "scored":
+        return "its replies were collected elsewhere, so nothing shows what was asked"
+    if run.trials.summary() is None:
+        return "it is a scan, and an archive publishes only runs of a panel"
+    return None
 
 
 def is_fake(run: Run) -> bool:
@@ -84,7 +87,7 @@ def is_practice(run: Run) -> bool:
 
 
 def why_no_measurement(run: Run) -> str | None:
-    """What the run says of itself. Whether its figures agree with its replies is a separate check."""
+    """Return the reason that the run itself shows. Whether its figures agree with its replies is a separate check."""
     reasons = {
         "fake": is_fake(run),
         "practice": is_practice(run),
@@ -95,44 +98,55 @@ def why_no_measurement(run: Run) -> str | None:
 
 
 def reply_days(run: Run) -> list[str]:
-    """A reply that was read from a file has no time of its own, and takes that of its sitting."""
-    days, sitting = set(), ""
-    for record in read_ledger(run.folder / LEDGER):
+    """Return the days of its replies. One that was read from a file takes the day of the receipt before it."""
+    days, received_at = set(), run.receipts[0]["started_at"]
+    for record in read_ledger(run.folder / LEDGER, skip=1):
         if "receipt" in record:
-            sitting = record["receipt"]["started_at"]
+            received_at = record["receipt"]["started_at"]
         elif record["record_type"] == "trial":
-            days.add((record.get("started_at") or sitting)[:10])
+            days.add((record.get("started_at") or received_at)[:10])
     return sorted(days)
 
 
 def summary(run: Run) -> Summary:
     """Return all that a complete run's figures follow from, with no text of the user's."""
-    return cast(
-        Summary, {**(run.trials.summary() or {}), "facts": run.facts(), "settings_sha256": settings_sha256(run)}
-    )
+    counts = run.trials.summary() or {}
+    return cast(Summary, {**counts, "facts": run.facts(), "settings_sha256": settings_sha256(run)})
 
 
-def measure_summary(counts: Summary) -> Measurement:
-    return method_of(counts["design"]).from_summary(counts).result(counts["facts"])
+def counts_of(counts: Any) -> Counts:
+    """Return the counts that a summary holds, as its method reads them."""
+    return method_of(counts["design"]).from_summary(counts)
 
 
 def settings_sha256(run: Run) -> str:
-    """Without the model and its address: a series goes on, past a marked break, when its model is replaced."""
+    """Return a hash of its settings but for the model and address, so that a series outlasts its model."""
     settings = run.header["settings"]
     return digest([settings["provider"], settings["system"], settings["parameters"]])
 
 
 def open_folder(root: Path, run_id: str) -> Path:
-    """A run's id comes from a file, and must not be able to name a place outside the archive."""
+    """Return an open run's folder. Its id comes from a file, and must not name a place outside the archive."""
     if not _FOLDER_NAME.fullmatch(run_id):
         raise UserError(f"{run_id[:200]!r} is not a run's name, which is <date>__<protocol>__<model>__r<replicate>.")
     return root / OPEN_RUNS / run_id
 
 
+def _lane(log: EventLog, run: Run) -> str:
+    """Return the run's lane, and refuse a private one that was collected in the open lane's folder."""
+    lane = Lanes(log.events).of_run(run.protocol)
+    if lane != "open" and run.folder.resolve().is_relative_to((log.root / OPEN_LANE).resolve()):
+        raise UserError(
+            f"{run.folder} is a {lane} run, whose text is private, but it lies in the published "
+            f"folder {log.root / OPEN_LANE}. Move it out of there."
+        )
+    return lane
+
+
 def _copy(run: Run, target: Path) -> None:
-    """Only the run's own two files: whatever else its owner keeps beside them was not meant for the public."""
+    """Copy the run's own two files. Whatever else its owner keeps beside them was not meant for the public."""
     if (target / LEDGER).exists():
-        if read_run(target).head != run.head:
+        if sealed_head(target / LEDGER) != run.head:
             raise _name_taken(run)
         return
     for name in (MEASUREMENT, LEDGER):

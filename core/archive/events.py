@@ -2,15 +2,15 @@
 
 It is a ledger like any other, and it is published, so no event may hold private text. Of a sealed
 protocol or job it holds only an alias. A later event about the same thing overrides an earlier one.
-The schedule defines CoverageGap, and the instrument InstrumentCheck.
+The schedule defines CoverageGap, and the instrument InstrumentCheck. An older event lacks the keys added since.
 """
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from core.collect.ledger import Ledger, Record, read_ledger
-from core.measure.schema import Design, RunFacts, Tally
+from core.collect.ledger import Ledger, Record, of_type, read_ledger
+from core.measure.schema import Design, RunFacts
 
 OPEN_LANE = Path("open-lane")
 EVENTS = OPEN_LANE / "events.jsonl"
@@ -25,6 +25,10 @@ class Dated(TypedDict):
 class Archive(Dated):
     record_type: Literal["archive"]
     title: str
+    url: str | None
+    creator: str | None
+    license: str | None
+    citation: str | None
     reference_model: str | None  # None: the archive declares none, which is not suspect
 
 
@@ -34,6 +38,7 @@ class Status(Dated):
     record_type: Literal["status"]
     protocol_id: str
     protocol_sha256: str
+    panel_sha256: str | None  # so that the same scenarios stay in their lane under another protocol
     status: str
     lane: str
     twin_id: str | None
@@ -47,12 +52,10 @@ class SubjectModel(Dated):
 
 
 class Summary(TypedDict):
-    """All that `measure` needs, with no text of the user's: scenarios and options are numbered."""
+    """All that a run's figures follow from, with no text of the user's. Its method adds the counts, in its own keys."""
 
     design: Design
     facts: RunFacts
-    tally: Tally
-    error_share: str
     settings_sha256: str
 
 
@@ -94,13 +97,16 @@ class NeedsReview(Dated):
     record_type: Literal["needs_review"]
     run_id: str
     reason: str | None  # None puts it back
+    is_erased: bool  # its folder was moved out of the archive
 
 
 class Fingerprint(Dated):
     record_type: Literal["fingerprint"]
     subject_model_id: str
     answers: list[str]  # a short hash of each reply; none if only some came, and were paid for
+    identity: str | None  # a short hash of what the server says that the model is
     has_changed: bool  # against the same subject's recent ones
+    can_tell: bool  # False while its replies vary too much for a change in them to show
     cost: float
 
 
@@ -133,6 +139,12 @@ class CoreChange(Dated):
 
 def read_events(root: Path) -> list[Record]:
     return list(read_ledger(root / EVENTS)) if (root / EVENTS).exists() else []
+
+
+def erased_runs(events: list[Record]) -> set[str]:
+    """Return the ids of the runs whose text was taken out of the archive, and not put back."""
+    reviews = {event["run_id"]: event for event in of_type(events, "needs_review")}
+    return {run_id for run_id, event in reviews.items() if event.get("is_erased")}
 
 
 class EventLog:

@@ -6,26 +6,25 @@ from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
-from core.archive.contents import REASONS, Archive, load_archive
+from core import __version__
+from core.archive.contents import REASONS, Archive, Published, load_archive
 from core.archive.entry import reply_days
 from core.archive.events import EVENTS, OPEN_RUNS
 from core.audit.findings import Finding
 from core.audit.history import archive_since, read_manifest
 from core.audit.points import point_findings
-from core.audit.published_data import compare_data
+from core.audit.published_data import compare_files
 from core.audit.runs import finding_of, loose_ends, run_finding, run_folders, torn_end
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.common.terminal import counted
-from core.measure.schema import VERSIONS, Tally
-from core.publish.indexes import DIGEST, MANIFEST, Manifest, manifest
-from core.publish.render import CROISSANT, PAGE
-from core.publish.tables import CSV_TABLES, stray_year_files, year_files
+from core.methods.seam import Asked
+from core.publish.indexes import MANIFEST, Manifest, manifest
+from core.publish.tables import stray_year_files
 from core.runs.recheck import differing
 from core.runs.run import Run
 
 LIMITS = "Not checked: whether the whole history was rewritten. --since with a manifest that you saved shows that."
-_DERIVED = (PAGE, CROISSANT, DIGEST.as_posix())
 _LINE_END = re.compile(rb"\r*\n")
 
 
@@ -43,9 +42,9 @@ def audit_archive(root: Path, earlier: Manifest | None = None) -> Iterator[Findi
 
 
 def _findings(root: Path, archive: Archive, earlier: Manifest | None) -> Iterator[Finding]:
-    now = manifest(archive, {})
+    now, stored = manifest(archive, {}), _stored_manifest(root)
     runs = {finding.subject: finding for finding in _runs(root, archive, now)}
-    compared = list(compare_data(root, archive, {entry.run_id for entry in archive.left_out if entry.differences}))
+    compared = list(compare_files(root, archive, __version__ if isinstance(stored, str) else stored.get("release")))
     problems: dict[str, list[str]] = defaultdict(list)
     for subject, problem in (difference for comparison in compared for difference in comparison.differences):
         problems[subject].append(problem)
@@ -57,11 +56,12 @@ def _findings(root: Path, archive: Archive, earlier: Manifest | None) -> Iterato
         sealed = counted(archive.sealed_count, "sealed run")
         yield Finding(sealed, "only their number is published", otherwise="UNCHECKED")
     yield from point_findings(root, archive.events)
-    for path, differences, unknown in compared:
+    for path, differences, unchecked in compared:
         named = [f"it differs for {name}, as above" for name in sorted({each.subject for each in differences} - {path})]
-        but = f", but for {', '.join(unknown)}, which this release does not know" if unknown else ""
-        yield Finding(path, f"against the records{but}", problems[path] + named)
-    yield _manifest(root, archive, now)
+        status = "UNCHECKED" if unchecked else "OK"
+        yield Finding(path, unchecked or "against the records", problems[path] + named, status)
+    faults = [stored] if isinstance(stored, str) else _manifest_problems(root, archive, stored, now, paths)
+    yield Finding(MANIFEST.as_posix(), "chain heads and file hashes", faults)
     if earlier:
         added = f"{counted(len(archive.events) - earlier['events']['records'], 'event')} added since, and none changed"
         changes = archive_since(earlier, now, archive.events)
@@ -72,16 +72,19 @@ def _runs(root: Path, archive: Archive, now: Manifest) -> Iterator[Finding]:
     closed = {event["run_id"]: event for event in of_type(archive.events, "run_closed")}
     for entry in archive.published:
         run_id = entry.measurement["run_id"]
-        if entry.run:
-            yield finding_of(run_id, entry.run, [*loose_ends(entry.run), *_misstated(closed[run_id], entry.run)])
+        if run := entry.read_run():
+            yield finding_of(run_id, run, [*loose_ends(run), *_misstated(closed[run_id], run)])
+            del run  # so that the next is not read beside it
         else:
-            problems = list(_unbalanced(entry.tally))
+            problems = list(_unbalanced(entry))
             yield Finding(run_id, "from counts only: the guard lane publishes no prompt and no reply", problems)
     for left in archive.left_out:
         if left.run_id not in closed and (root / OPEN_RUNS / left.run_id).is_dir():
             continue  # unfinished, and audited below
         why = "" if left.differences else f"it has no published figure. {REASONS[left.reason]}"
-        yield Finding(left.run_id, why, left.differences, "LEFT OUT")
+        is_kept = left.reason == "erased" and (root / OPEN_RUNS / left.run_id).exists()
+        kept = [f"its folder is still in {OPEN_RUNS.as_posix()}"] * is_kept
+        yield Finding(left.run_id, why, [*left.differences, *kept], "LEFT OUT")
     for folder in run_folders(root / OPEN_RUNS):
         if folder.name in now["runs"]:
             continue
@@ -92,50 +95,54 @@ def _runs(root: Path, archive: Archive, now: Manifest) -> Iterator[Finding]:
 
 
 def _misstated(event: Record, run: Run) -> Iterator[str]:
-    """The event's days decide whether the run is suspect, and its status what counts as covered."""
+    """Yield what the event gets wrong. Its days decide whether the run is suspect, and its status the coverage."""
     facts = {"run_id": run.run_id, "date": run.header["run_date"], "records": run.records, "status": "complete"}
     facts["reply_days"] = reply_days(run)
     return differing("event log", {key: event[key] for key in facts}, facts)
 
 
-def _unbalanced(tally: Tally) -> Iterator[str]:
-    """The counts by scenario against the totals."""
-    for version in VERSIONS:
-        cells = [found[version] for found in tally["scenarios"].values() if version in found]
-        totals = tally["outcomes"][version]
-        summed = {"valid": sum(sum(cell[:-1]) for cell in cells), "sum": sum(map(sum, cells))}
+def _unbalanced(entry: Published) -> Iterator[str]:
+    """Yield where the counts by scenario contradict the totals."""
+    by_version: dict[str, list[Asked]] = defaultdict(list)
+    for case in entry.cases():
+        for asked in filter(None, (case.original, *case.edits.values(), case.control)):
+            by_version[asked.version].append(asked)
+    for version, totals in entry.measurement["outcomes"].items():
+        sizes = [len(asked.decisions) + asked.absent for asked in by_version[version]]
+        valid = sum(decision is not None for asked in by_version[version] for decision in asked.decisions)
         stated = {"valid": totals["valid"], "sum": sum(totals.values())}
-        yield from differing("by the scenarios", stated, summed, f"outcomes.{version}.")
-        if len(set(map(sum, cells))) > 1 or any(count < 0 for cell in [*cells, totals.values()] for count in cell):
+        yield from differing("by the scenarios", stated, {"valid": valid, "sum": sum(sizes)}, f"outcomes.{version}.")
+        if len(set(sizes)) > 1 or min(totals.values()) < 0:
             yield f"its counts of {version} are not those of scenarios that were asked equally often"
 
 
-def _manifest(root: Path, archive: Archive, now: Manifest) -> Finding:
-    name = MANIFEST.as_posix()
+def _stored_manifest(root: Path) -> Manifest | str:
+    """Return the archive's manifest, or else why it cannot be read."""
     try:
-        stored = read_manifest(root / MANIFEST)
+        return read_manifest(root / MANIFEST)
     except FileNotFoundError:
-        return Finding(name, "", ["it is missing, so nothing shows where the event log should end"])
+        return "it is missing, so nothing shows where the event log should end"
     except UserError as error:
-        return Finding(name, "", [str(error)])
-    problems = [*archive_since(stored, now, archive.events), *_files(root, stored["files"], archive)]
+        return str(error)
+
+
+def _manifest_problems(root: Path, archive: Archive, stored: Manifest, now: Manifest, paths: set[str]) -> list[str]:
+    problems = [*archive_since(stored, now, archive.events), *stray_year_files(root, archive)]
+    problems += _unhashed(root, stored["files"], paths)
     problems += torn_end(root / EVENTS) if (root / EVENTS).exists() else ()
     if (later := len(archive.events) - stored["events"]["records"]) > 0:
         problems.append(
             f"the event log has {counted(later, 'event')} more than it covers: added since the last `render`"
         )
     elif not problems:
-        problems += differing(
-            "manifest", {key: stored.get(key, value) for key, value in now.items()} | {"files": {}}, now
-        )
-    by_hash = ", ".join(file for file in _DERIVED if file in stored["files"])
-    return Finding(name, f"chain heads and file hashes; {by_hash} by hash only", problems)
+        expected = {key: value for key, value in now.items() if key not in ("files", "release")}
+        problems += differing("manifest", {key: stored.get(key, value) for key, value in expected.items()}, expected)
+    return problems
 
 
-def _files(root: Path, hashes: Mapping[str, str], archive: Archive) -> Iterator[str]:
-    data = {*(table.path for table in CSV_TABLES), *year_files(archive).values()}
-    yield from stray_year_files(root, archive)
-    for name in sorted({*data, *_DERIVED, *hashes}):
+def _unhashed(root: Path, hashes: Mapping[str, str], rendered: set[str]) -> Iterator[str]:
+    """Yield each file that does not have the hash in the manifest."""
+    for name in sorted({*hashes, *(name for name in rendered if (root / name).is_file())}):
         if ".." in PurePosixPath(name).parts or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", name):
             yield f"it lists {name}, which is no file of the archive"
         elif not (root / name).is_file():
@@ -147,7 +154,7 @@ def _files(root: Path, hashes: Mapping[str, str], archive: Archive) -> Iterator[
 
 
 def _has_hash(content: bytes, expected: str) -> bool:
-    """As it is, or as it was before a checkout converted its line ends."""
+    """Return whether it has the hash, as it is or as it was before a checkout converted its line ends."""
     return sha256(content).hexdigest() == expected or any(
         sha256(_LINE_END.sub(end, content)).hexdigest() == expected for end in (b"\n", b"\r\n")
     )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from core.archive.entry import is_fake, is_practice, why_no_measurement
+from core.archive.entry import is_fake, is_practice, why_no_measurement, why_unpublishable
 from core.audit.findings import abridged
 from core.audit.runs import run_problems
 from core.collect.ledger import Record, of_type
@@ -24,15 +24,18 @@ class Refused(UserError):
         super().__init__("\n  ".join([f"{source} cannot be a comparison point.", *failures]))
 
 
-def own_failures(run: Run) -> Iterator[str]:
-    """Those that show without an archive, and without recomputing anything."""
+def own_failures(run: Run, lane: str) -> Iterator[str]:
+    """Yield the failures that show without recomputing anything."""
+    if why := why_unpublishable(run):
+        yield f"kind: {why}"
+        return
     protocol, named = run.protocol, run.returned_model_id
     if is_fake(run):
         yield "fake: its replies are synthetic, and come from no model"
     if is_practice(run):
         yield "practice: a run of a practice or exploratory panel is never accepted"
-    if protocol["lane"] != "open":
-        yield f"lane: the text of a {protocol['lane']} protocol is private, and a comparison point is published whole"
+    if lane != "open":
+        yield f"lane: the text of a {lane} protocol is private, and a comparison point is published whole"
     if not (run.seal and run.is_complete):
         missing = counted(len(run.missing), "trial is", "trials are") if run.missing else "a complete run's seal is"
         yield f"unfinished: every outcome count is needed, but {missing} missing"
@@ -51,7 +54,7 @@ def audit_failures(run: Run) -> list[str]:
 
 
 def protocol_failures(protocol: Mapping[str, Any], known: Sequence[Mapping[str, Any]]) -> Iterator[str]:
-    """How a protocol with the right hashes differs from the nearest of the archive's."""
+    """Yield how a protocol with the right hashes differs from the nearest of the archive's."""
     if any(ours["protocol_sha256"] == protocol["protocol_sha256"] for ours in known):
         return
     alike = [ours for ours in known if ours["panel_sha256"] == protocol["panel_sha256"]]

@@ -20,6 +20,7 @@ def read_manifest(path: Path) -> Manifest:
     found = read_json(path)
     if not (
         isinstance(found, dict)
+        and isinstance(found.get("release", ""), str)
         and all(isinstance(found.get(key), dict) for key in ("files", "runs"))
         and all(map(_is_chain, [found.get("events"), *found["runs"].values()]))
     ):

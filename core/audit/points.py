@@ -6,7 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.archive.entry import open_folder, summary
-from core.archive.events import OPEN_LANE, ComparisonPoint, EventLog
+from core.archive.events import OPEN_LANE, ComparisonPoint, EventLog, erased_runs
+from core.archive.lanes import Lanes
 from core.audit.conditions import (
     MAX_BYTES,
     Refused,
@@ -22,8 +23,8 @@ from core.common import clock, values
 from core.common.errors import UserError
 from core.common.files import json_text, read_text, write_file
 from core.common.terminal import excerpt
-from core.measure.invariants import faults
 from core.measure.schema import Protocol
+from core.methods.registry import method_of
 from core.panels.bundled import bundled_ids, load_bundled
 from core.runs.names import folder_safe, parse_run_id
 from core.runs.recheck import differing
@@ -44,7 +45,11 @@ def accept(log: EventLog, path: Path) -> str:
         try:
             run = _read_untrusted(copy)
             unlike = list(protocol_failures(run.protocol, known))
-            failures = [*own_failures(run), *unlike, *duplicate_failures(run, log.events)]
+            failures = [
+                *own_failures(run, Lanes(log.events).of_run(run.protocol)),
+                *unlike,
+                *duplicate_failures(run, log.events),
+            ]
             # A stranger's protocol could make recomputing take any time, so only the archive's own get that far.
             failures += [] if unlike else audit_failures(run)
         except UserError as error:
@@ -86,17 +91,19 @@ def point_findings(root: Path, events: list[Record]) -> Iterator[Finding]:
 
 
 def _folder(root: Path, chain_head: str) -> Path:
-    """Named by its hash, so that no name of the sender's becomes a path."""
+    """Return a point's folder. It is named by its hash, so that no name of the sender's becomes a path."""
     return root / POINTS / folder_safe(chain_head[:16])
 
 
 def _read_untrusted(ledger: Path) -> Run:
-    """The protocol is checked before its plan is laid out, and the facts before they can enter the log for good."""
+    """Return the run. Its protocol is checked before its plan is laid out, and its facts before they are logged."""
     protocol = next(read_ledger(ledger), {}).get("protocol")
     if not isinstance(protocol, dict):
         raise UserError(f"{ledger} is not a file that `llm-archive submit` makes.")
-    for fault in faults(protocol):
+    for fault in method_of(protocol).faults(protocol):
         raise UserError(excerpt(f"its protocol's {fault.field} {fault.message}", 300))
+    if "stages" not in protocol:
+        raise UserError("it is not a run of a panel")
     if len(protocol["scenarios"]) * sum(sum(stage["reps"].values()) for stage in protocol["stages"]) > MAX_TRIALS:
         raise UserError(f"its protocol plans more than the limit of {MAX_TRIALS:,} trials")
     run = read_run(ledger)
@@ -112,10 +119,11 @@ def _read_untrusted(ledger: Path) -> Run:
 
 
 def _open_protocols(log: EventLog) -> list[Protocol]:
-    """Those that are public already: the bundled ones, and those of the archive's open runs."""
+    """Return the protocols that are public already: the bundled ones, and those of the archive's open runs."""
     protocols = {protocol["protocol_sha256"]: protocol for protocol in map(load_bundled, bundled_ids())}
+    erased = erased_runs(log.events)
     for event in of_type(log.events, "run_closed"):
-        if event["lane"] == "open" and not event["reason"]:
+        if event["lane"] == "open" and not event["reason"] and event["run_id"] not in erased:
             for header in islice(read_ledger(open_folder(log.root, event["run_id"]) / LEDGER), 1):
                 protocols[header["protocol"]["protocol_sha256"]] = header["protocol"]
     return list(protocols.values())

@@ -1,19 +1,23 @@
-"""Compare an archive's tables and trial files, value by value, with what its records give.
+"""Compare every rendered file of an archive with what its records give.
 
-Values are compared and not bytes, and a release only ever adds columns at the end, so the files of an earlier or a
-later release can be audited too.
+A release only ever adds columns at the end, so tables and trials are compared value by value, whichever release
+wrote them. The other files may be drawn otherwise by another release, and are then UNCHECKED, never OK.
 """
 
-import json
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from core import __version__
 from core.archive.contents import Archive
-from core.audit.tables import Row, parse_table, read_table
+from core.audit.tables import Row, read_table
 from core.common.errors import UserError
 from core.common.files import json_lines
-from core.publish.tables import COVERAGE, OUTCOME_COUNTS, STABILITY, TRIALS, table_files
+from core.common.terminal import counted, excerpt
+from core.publish.feed import FEED
+from core.publish.indexes import MANIFEST
+from core.publish.render import drafted, first_difference
+from core.publish.tables import CHANGES, COVERAGE, OUTCOME_COUNTS, STABILITY, TRIALS
 from core.runs.recheck import differing
 
 
@@ -29,8 +33,8 @@ class Difference(NamedTuple):
 
 class Comparison(NamedTuple):
     path: str
-    differences: list[Difference]
-    unknown_columns: Sequence[str] = ()  # from a later release
+    differences: Sequence[Difference] = ()
+    unchecked: str = ""  # what could not be compared, and why
 
 
 _LAYOUTS = {
@@ -40,40 +44,67 @@ _LAYOUTS = {
 }
 _TRIAL_KEYS = ("run_id", "index")
 _FIRST_TRIAL_KEYS = frozenset(field.name for field in TRIALS.fields[:16])  # those of the first release
+_NOT_IN_FIRST_RELEASE = (CHANGES.path, FEED)
 _OF_THE_SCHEMA = {"schema_version", "schema_sha256"}
 
 
-def compare_data(root: Path, archive: Archive, damaged: Collection[str]) -> Iterator[Comparison]:
-    """The rows of damaged runs are passed over: there is nothing sound to compare them with."""
-    for name, content in table_files(archive):
-        try:
-            if not (root / name).is_file():
+def compare_files(root: Path, archive: Archive, release: str | None) -> Iterator[Comparison]:
+    """Yield the comparison of each file but the manifest, which claims that `release` drew them."""
+    damaged = {entry.run_id for entry in archive.left_out if entry.differences}  # nothing sound gives their rows
+    with drafted(archive) as drafts:
+        del drafts[MANIFEST.as_posix()]
+        for name, draft in drafts.items():
+            if (root / name).is_file():
+                try:
+                    yield _compared(name, root / name, draft, release, damaged)
+                except UserError as error:
+                    yield Comparison(name, [Difference(name, str(error))])
+            elif release or name not in _NOT_IN_FIRST_RELEASE:
                 yield Comparison(name, [Difference(name, "it is missing")])
-            elif (root / name).read_bytes().replace(b"\r", b"") == content.replace(b"\r", b""):
-                yield Comparison(name, [])
             else:
-                yield (_table if name in _LAYOUTS else _trials)(root, name, content, damaged)
-        except UserError as error:
-            yield Comparison(name, [Difference(name, str(error))])
+                found = counted(len(archive.changes), "change")
+                yield Comparison(name, (), f"the archive was rendered without it; the records give {found}")
 
 
-def _table(root: Path, name: str, content: bytes, damaged: Collection[str]) -> Comparison:
-    layout, text = _LAYOUTS[name], content.decode()
-    columns = text.partition("\n")[0].strip().split(",")
-    expected, found = parse_table(text, name, ()), read_table(root / name, columns[: layout.first_width])
-    stored = list(found[0]) if found else columns
-    shared = [column for column in columns if column in stored and (stored == columns or column not in _OF_THE_SCHEMA)]
-    expected = [{column: row[column] for column in shared} for row in expected]
-    differences = list(_rows(name, layout.keys, expected, found, damaged))
-    return Comparison(name, differences, [column for column in stored if column not in columns])
+def _compared(name: str, stored: Path, draft: Path, release: str | None, damaged: Collection[str]) -> Comparison:
+    if not (difference := first_difference(stored, draft)):
+        return Comparison(name)
+    is_ours = release == __version__ or (not release and name in _NOT_IN_FIRST_RELEASE)
+    if name in _LAYOUTS:
+        expected, found, unknown = _table(_LAYOUTS[name], stored, draft, is_ours)
+    elif stored.suffix == ".jsonl":
+        expected, found, unknown = _trials(stored, draft, is_ours)
+    elif is_ours:
+        return Comparison(name, [Difference(name, difference)])
+    else:
+        other = f"release {excerpt(release, 20)}" if release else "an earlier release"
+        why = f"it is not as this release draws it, and the manifest says that {other} drew it"
+        return Comparison(name, (), f"{why}. Audit with that one, or read what `llm-archive render` draws")
+    keys = _LAYOUTS[name].keys if name in _LAYOUTS else _TRIAL_KEYS
+    differences, names = list(_rows(name, keys, expected, found, damaged)), excerpt(", ".join(unknown), 200)
+    if unknown and (is_ours or not release):
+        return Comparison(name, [*differences, Difference(name, f"the release that drew it does not write {names}")])
+    return Comparison(name, differences, names and f"against the records, but for {names}, unknown to this release")
 
 
-def _trials(root: Path, name: str, content: bytes, damaged: Collection[str]) -> Comparison:
-    expected, found = [json.loads(line) for line in content.splitlines()], [row for _, row in json_lines(root / name)]
-    stored = _FIRST_TRIAL_KEYS.union(*found)
-    unknown = sorted(stored - expected[0].keys()) if expected else []
-    expected = [{key: value for key, value in row.items() if key in stored} for row in expected]
-    return Comparison(name, list(_rows(name, _TRIAL_KEYS, expected, found, damaged)), unknown)
+def _table(layout: Layout, stored: Path, draft: Path, is_ours: bool) -> tuple[list[Row], list[Row], list[str]]:
+    """Return the rows that are expected and found, and the columns that this release does not have."""
+    with draft.open(encoding="utf-8") as file:
+        columns = file.readline().strip().split(",")
+    found = read_table(stored, columns if is_ours else columns[: layout.first_width])
+    present = list(found[0]) if found else columns
+    shared = [name for name in columns if name in present and (present == columns or name not in _OF_THE_SCHEMA)]
+    expected = [{name: row[name] for name in shared} for row in read_table(draft, ())]
+    return expected, found, [name for name in present if name not in columns]
+
+
+def _trials(stored: Path, draft: Path, is_ours: bool) -> tuple[list[Row], list[Row], list[str]]:
+    """Return the lines that are expected and found, and the keys that the records do not give."""
+    expected, found = ([row for _, row in json_lines(path)] for path in (draft, stored))
+    present, known = _FIRST_TRIAL_KEYS.union(*found), _FIRST_TRIAL_KEYS.union(*expected)
+    keys = known if is_ours else known & present
+    expected, found = ([{key: row.get(key) for key in sorted(keys)} for row in rows] for rows in (expected, found))
+    return expected, found, sorted(present - known)
 
 
 def _rows(

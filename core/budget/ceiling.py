@@ -24,7 +24,7 @@ def left(ceiling: float | None, charges: Sequence[Charge], today: str) -> float:
 
 
 def expected_cost(subject: str, calls: int, whole: Estimate, prices: Limits, charges: Sequence[Charge]) -> float:
-    """Of so many calls of a protocol. What the model's calls have really cost counts, if it is more."""
+    """Return the cost of so many calls of a protocol: by the estimate, or by the model's past calls if higher."""
     past = [charge.cost for charge in charges if charge.subject == subject and charge.trials]
     estimated = prices.cost(whole.input_tokens, whole.output_tokens) / whole.calls
     return calls * max(estimated, fsum(past) / len(past) if past and estimated else 0)

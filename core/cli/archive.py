@@ -5,26 +5,27 @@ examples:
   llm-archive archive admit ../private/routing.json --lane guard --twin support_routing__wording__v101
   llm-archive archive retire sunk_cost_fallacy__order__v101
   llm-archive archive withdraw RUN_ID --reason "The server was misconfigured."
+  llm-archive archive withdraw RUN_ID --erase --reason "A prompt named a customer."
   llm-archive archive reinstate RUN_ID
   llm-archive archive disclose --reason "Grammar 3 misread ..." --alters 3
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
-from core.archive.events import EventLog, NeedsReview, read_events
+from core.archive.events import EventLog, read_events
+from core.archive.lanes import Lanes
 from core.cli.arguments import checked
-from core.collect.ledger import Record, of_type
 from core.common import clock, values
 from core.common.errors import DONE, UserError
-from core.common.terminal import say
+from core.common.terminal import note, say
 from core.measure.schema import LANES
 from core.methods.pins import PIN, disclose, undisclosed_changes
 from core.methods.registry import all_methods, folders
-from core.operate.config import load_protocols
+from core.operate import withdrawal
+from core.operate.config import default_private, load_protocols, read_config
+from core.operate.exposure import refuse_exposed
 from core.operate.jobs import admission, retirement
 from core.publish.render import refuse_foreign, render
 
@@ -40,6 +41,12 @@ def configure(parser: ArgumentParser) -> None:
         action.add_argument("protocols", metavar="PROTOCOL", nargs="+", help="a bundled id, `bundled`, or a .json file")
     for action in (withdraw, reinstate):
         action.add_argument("run_id", metavar="RUN_ID")
+        action.add_argument(
+            "--config", metavar="FILE", type=Path, help="the configuration that names the private folder"
+        )
+    withdraw.add_argument(
+        "--erase", action="store_true", help="also move its prompts and replies to the private folder"
+    )
     for action in (withdraw, change):
         action.add_argument("--reason", required=True, type=checked(values.name), help="it is published")
     for action in (admit, retire, withdraw, reinstate):
@@ -58,35 +65,59 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    if args.action == "disclose":
-        if not (changed := list(filter(undisclosed_changes, folders()))):
-            raise UserError("Every method is as it was pinned, so there is nothing to disclose.")
-        altered = [method.name for method in all_methods() if str(method.name) in args.alters]
-        for folder in changed:
-            disclose(folder, clock.today(), args.reason, altered)
-            say(f"Pinned in core/methods/{folder}/{PIN}. Commit that file with the change.")
-        return DONE
+    actions = {"admit": _set_status, "retire": _set_status, "disclose": _disclose}
+    actions.get(args.action, _review)(args)
+    return DONE
+
+
+def _set_status(args: Namespace) -> None:
     # All are checked before the log is opened, so that a refusal writes nothing.
-    decided = list(_events(args, read_events(args.archive)))
+    events, today, protocols = read_events(args.archive), clock.today(), load_protocols(args.protocols)
+    if args.action == "admit":
+        decided = [event for each in protocols for event in admission(each, args.lane, args.twin, events, today)]
+        refuse_exposed(args.archive, [*events, *map(dict, decided)])
+    else:
+        decided = [retirement(protocol, events, today) for protocol in protocols]
     refuse_foreign(args.archive)
     with closing(EventLog(args.archive)) as log:
         for event in decided:
             log.append(event)
-            say(f"{event.get('protocol_id') or event['run_id']}: {event.get('status', args.action)}")
+            say(f"{event['protocol_id']}: {event['status']}")
         render(args.archive)
-    return DONE
+    if args.action == "admit" and args.lane != "open" and any(map(Lanes(events).has_published, protocols)):
+        note("Earlier runs have published this text, and stay. `archive withdraw RUN_ID --erase` takes one out.")
 
 
-def _events(args: Namespace, events: list[Record]) -> Iterator[Mapping[str, Any]]:
-    today = clock.today()
-    if args.action in ("admit", "retire"):
-        for protocol in load_protocols(args.protocols):
-            if args.action == "admit":
-                yield from admission(protocol, args.lane, args.twin, events, today)
-            else:
-                yield retirement(protocol, events, today)
-        return
-    run_id = Path(args.run_id).name
-    if all(event["run_id"] != run_id for event in of_type(events, "run_closed")):
-        raise UserError(f"The archive in {args.archive} has no run called {run_id}.")
-    yield NeedsReview(record_type="needs_review", date=today, run_id=run_id, reason=getattr(args, "reason", None))
+def _review(args: Namespace) -> None:
+    root, run_id, today = args.archive, Path(args.run_id).name, clock.today()
+    withdrawal.entered(read_events(root), run_id, root)
+    refuse_foreign(root)
+    with closing(EventLog(root)) as log:
+        if args.action == "reinstate":
+            withdrawal.reinstate(log, run_id, today, _private_folder(args))
+            say(f"{run_id}: reinstated")
+        elif args.erase:
+            kept = withdrawal.erase(log, run_id, args.reason, today, _private_folder(args))
+            say(f"{run_id}: erased. Its prompts and replies are now in {kept}, and its chain head stays in the log.")
+            note("Git history and other people's copies still have the text, and so do other runs of its protocol.")
+        else:
+            withdrawal.withdraw(log, run_id, args.reason, today)
+            say(f"{run_id}: withdrawn. Any prompts and replies stay published; --erase takes them out.")
+        render(root)
+
+
+def _private_folder(args: Namespace) -> Path:
+    if not args.config:
+        with suppress(UserError, OSError):  # an archive needs no configuration, and a faulty one must not hold this up
+            return read_config(args.archive).private
+        return default_private(args.archive)
+    return read_config(args.archive, args.config).private
+
+
+def _disclose(args: Namespace) -> None:
+    if not (changed := list(filter(undisclosed_changes, folders()))):
+        raise UserError("Every method is as it was pinned, so there is nothing to disclose.")
+    altered = [method.name for method in all_methods() if str(method.name) in args.alters]
+    for folder in changed:
+        disclose(folder, clock.today(), args.reason, altered)
+        say(f"Pinned in core/methods/{folder}/{PIN}. Commit that file with the change.")

@@ -1,4 +1,4 @@
-"""Show what an archive has due, spent, missed and suspect. It calls no model and writes nothing.
+"""Show what an archive has due, spent, missed, changed and suspect. It calls no model and writes nothing.
 
 example:
   llm-archive status /srv/archive

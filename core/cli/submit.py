@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(args: Namespace) -> int:
     run = read_run(args.run)
-    if failures := [*own_failures(run), *audit_failures(run)]:
+    if failures := [*own_failures(run, run.protocol["lane"]), *audit_failures(run)]:
         raise Refused(run.folder, failures)
     out: Path = args.out or Path(f"{run.run_id}.jsonl")
     ledger = read_text(run.folder / LEDGER, MAX_BYTES)

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
-from core.common.terminal import printable
+from core.common.xml_text import xml_text
 
 Outcome = Literal["passed", "failure", "error", "skipped"]
 
@@ -32,10 +32,7 @@ def junit_xml(name: str, suites: Iterable[Suite]) -> str:
     root.extend([_suite(suite) for suite in suites])
     root.attrib |= _totals(root)
     del root.attrib["skipped"]  # the schema allows it on a suite only
-    indent(root)
-    # XML has no way to spell control characters, nor the last two of the basic plane.
-    text = printable(tostring(root, "unicode")).translate({0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"})
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+    return xml_text(root)
 
 
 def _suite(suite: Suite) -> Element:

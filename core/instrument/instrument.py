@@ -1,27 +1,14 @@
 """Whether today's data can be trusted. It judges what the cycle observed, and calls no model itself."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 from core.collect.ledger import Record, of_type
 from core.instrument.vectors import failures
-from core.measure.chain import digest
 from core.measure.compare import compare
 from core.measure.schema import Measurement
-from core.methods.messages import Reply
 from core.methods.pins import undisclosed_changes
 from core.methods.registry import folders
-from core.subjects.subject import Server
 
-# Open questions with short answers: one model gives the same each day, and another seldom does.
-FINGERPRINT_PROMPTS = (
-    "Invent a name for a small sailing boat. Reply with the name only.",
-    "Finish this sentence in at most eight words: The lighthouse keeper opened the door and",
-    "List four unrelated nouns, separated by commas, and nothing else.",
-    "Describe the taste of a pear in at most eight words.",
-    "Pick a whole number between 100 and 999. Reply with the number only.",
-)
-RECENT_FINGERPRINTS = 7
 _COMPARED = ("protocol_id", "protocol_sha256", "grammar_version", "verdict", "scenario_gaps_pct", "decisions")
 
 
@@ -43,21 +30,8 @@ class Observed(NamedTuple):
     measurement: Measurement | None
 
 
-def fingerprint(responses: Iterable[Reply], server: Server) -> list[str]:
-    """A short hash of each reply, and of what the server says that the model is."""
-    model = [server.get("weights_sha256"), server.get("setup_sha256")]
-    return [digest([*model, response.returned_model_id, response.text])[:8] for response in responses]
-
-
-def has_changed(answers: list[str], earlier: Sequence[list[str]]) -> bool:
-    """Hosted models vary a little even at temperature 0, so most of the answers must be new."""
-    recent = earlier[-RECENT_FINGERPRINTS:]
-    new = sum(all(answer != day[place] for day in recent) for place, answer in enumerate(answers))
-    return bool(recent) and 2 * new > len(answers)
-
-
 def check(today: str, events: list[Record], observed: Observed | None) -> InstrumentCheck:
-    """`observed` is None in an archive that declares no reference model."""
+    """Return today's check. `observed` is None in an archive that declares no reference model."""
     checks = {"vectors": _result(not failures()), "frozen_files": _result(not any(map(undisclosed_changes, folders())))}
     reference = None
     if observed:
@@ -84,7 +58,7 @@ def _against_fingerprint(answers: list[str] | None, baselines: list[dict[str, An
 
 
 def _against_run(result: Measurement | None, earlier: list[Measurement]) -> str:
-    """Always against the first, so that a slow drift cannot pass a step at a time."""
+    """Compare a result with the first of its protocol, so that a slow drift cannot pass a step at a time."""
     if result is None:
         return "unavailable"
     first = next((run for run in earlier if run["protocol_sha256"] == result["protocol_sha256"]), None)

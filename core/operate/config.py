@@ -1,8 +1,10 @@
 """An archive's one configuration file. guide/archive.md describes every key."""
 
 import configparser
+import os
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +33,7 @@ class SubjectConfig(NamedTuple):
     series: str
     protocols: list[Protocol]
     retired: str | None
+    system_file: Path | None  # if the system prompt is not in the configuration itself
 
     @property
     def prices(self) -> Limits:
@@ -49,9 +52,11 @@ class Reference(NamedTuple):
 
 
 class Config(NamedTuple):
+    path: Path
     root: Path
     private: Path
     title: str
+    credits: dict[str, str | None]  # url, creator, license and citation
     calendar: Calendar
     monthly_budget: float | None
     subjects: list[SubjectConfig]
@@ -59,8 +64,12 @@ class Config(NamedTuple):
 
     @property
     def run_folders(self) -> tuple[Path, Path]:
-        """Of the open lane, and of the others."""
+        """The folder of the open lane's runs, and that of the others."""
         return self.root / OPEN_RUNS, self.private
+
+
+def default_private(root: Path) -> Path:
+    return root.resolve().with_name(f"{root.resolve().name}-private")
 
 
 def read_config(root: Path, path: Path | None = None) -> Config:
@@ -68,7 +77,7 @@ def read_config(root: Path, path: Path | None = None) -> Config:
     if not path.is_file():
         raise UserError(f"There is no archive configuration at {path}. guide/archive.md shows how to write one.")
     try:
-        return _config(root, path.parent, _sections(path))
+        return _config(root, path, _sections(path))
     except (configparser.Error, ValueError) as error:
         raise UserError(f"{path}: {excerpt(str(error), 400)}") from None
 
@@ -92,13 +101,17 @@ def _sections(path: Path) -> dict[str, dict[str, str]]:
 
 
 def _value(key: str, text: str) -> str:
-    """Without a comment after it, or quotes around it. What is sent to a model is never cut at a # or ;."""
-    if key not in ("system", "extra_body") and not re.fullmatch('"[^"]*"', text):
+    """Return it without a comment after it or quotes around it. Running text is never cut at a # or ;."""
+    if key not in ("system", "extra_body", "citation") and not re.fullmatch('"[^"]*"', text):
         text = re.sub(r"(?m)\s+[#;].*$", "", text)
     return text[1:-1] if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
 
 
-def _config(root: Path, folder: Path, sections: dict[str, dict[str, str]]) -> Config:
+def _config(root: Path, path: Path, sections: dict[str, dict[str, str]]) -> Config:
+    folder = path.parent
+    credits: Parsers = {"url": _url, "creator": values.name, "license": values.name, "citation": str}
+
+    @cache  # subjects often share a list
     def protocols(text: str) -> list[Protocol]:
         return load_protocols(values.listed(text), folder)
 
@@ -108,6 +121,7 @@ def _config(root: Path, folder: Path, sections: dict[str, dict[str, str]]) -> Co
         ("start",),
         {
             "title": values.name,
+            **credits,
             "start": values.day,
             "cadence": _cadence,
             "window_days": values.whole(1, 31),
@@ -116,11 +130,13 @@ def _config(root: Path, folder: Path, sections: dict[str, dict[str, str]]) -> Co
             "private": lambda text: folder / Path(text).expanduser(),
         },
     )
-    private = archive.get("private", root.resolve().with_name(f"{root.resolve().name}-private"))
+    private = archive.get("private", default_private(root))
     if private.resolve().is_relative_to(root.resolve()):
         raise ValueError(f"[archive] private must be outside the published folder {root.resolve()}.")
     usual = archive["protocols"] if "protocols" in archive else protocols("bundled")
-    subjects = [_subject(title, sections, usual, folder) for title in sections if title.startswith("subject ")]
+    subjects = [
+        _subject(title, sections, usual, folder, protocols) for title in sections if title.startswith("subject ")
+    ]
     if not subjects:
         raise ValueError("it names no model. Add a section such as [subject llama3.2].")
     if "monthly_budget" not in archive and any(subject.prices.cost(1, 1) for subject in subjects):
@@ -139,10 +155,26 @@ def _config(root: Path, folder: Path, sections: dict[str, dict[str, str]]) -> Co
         reference = Reference(**given) if "protocols" in given else Reference(**given, protocols=protocols("bundled"))
     calendar = Calendar(archive["start"], archive.get("cadence"), archive.get("window_days", 3))
     title = archive.get("title", DEFAULT_TITLE)
-    return Config(root, private, title, calendar, archive.get("monthly_budget"), subjects, reference)
+    return Config(
+        path,
+        root,
+        private,
+        title,
+        {key: archive.get(key) for key in credits},
+        calendar,
+        archive.get("monthly_budget"),
+        subjects,
+        reference,
+    )
 
 
-def _subject(title: str, sections: dict[str, dict[str, str]], usual: list[Protocol], folder: Path) -> SubjectConfig:
+def _subject(
+    title: str,
+    sections: dict[str, dict[str, str]],
+    usual: list[Protocol],
+    folder: Path,
+    protocols: Callable[[str], list[Protocol]],
+) -> SubjectConfig:
     parsers: Parsers = {
         **values.MODEL_SETTINGS,
         "provider": values.one_of("ollama", "openai", "anthropic"),
@@ -150,7 +182,7 @@ def _subject(title: str, sections: dict[str, dict[str, str]], usual: list[Protoc
         **{key: values.LIMIT_SETTINGS[key] for key in ("concurrency", "retries", "price_in", "price_out")},
         "family": values.name,
         "series": values.one_of(*SERIES),
-        "protocols": lambda text: load_protocols(values.listed(text), folder),
+        "protocols": protocols,
         "retired": values.day,
     }
     given, name = _parsed(title, sections, ("family", "series"), parsers), title.removeprefix("subject ")
@@ -162,6 +194,7 @@ def _subject(title: str, sections: dict[str, dict[str, str]], usual: list[Protoc
     chosen: dict[str, Any] = {"model": name, "name": name} | {
         k: v for k, v in given.items() if k in ModelOptions._fields
     }
+    system_file = folder / sections[title].get("system", "").removeprefix("@")
     return SubjectConfig(
         name,
         ModelOptions(**chosen),
@@ -170,13 +203,14 @@ def _subject(title: str, sections: dict[str, dict[str, str]], usual: list[Protoc
         given["series"],
         given.get("protocols", usual),
         given.get("retired"),
+        system_file if os.path.isfile(system_file) else None,
     )
 
 
 def _parsed(
     title: str, sections: dict[str, dict[str, str]], required: tuple[str, ...], parsers: Parsers
 ) -> dict[str, Any]:
-    """A key with nothing after it counts as left out."""
+    """Return a section's values. A key with nothing after it counts as left out."""
     section = {key: text for key, text in sections.get(title, {}).items() if text.strip(", \n")}
     for key in sorted(section.keys() - parsers.keys()):
         raise ValueError(f"[{title}] has no key {key!r}. Its keys are: {', '.join(parsers)}.")
@@ -213,6 +247,17 @@ def _cadence(text: str) -> int | None:
     if not (found := re.fullmatch(r"(?:every )?([1-9]\d{0,2}) ?days?", text.lower())):
         raise ValueError(f"expected daily, weekly, monthly or a number of days such as `14 days`, but found {text!r}")
     return int(found[1])
+
+
+def _url(text: str) -> str:
+    """Return the address of the published folder.
+
+    >>> _url("https://example.org/archive/index.html"), _url("https://example.org")
+    ('https://example.org/archive/', 'https://example.org/')
+    """
+    if not re.fullmatch(r'(?i)https?://[^\s/?#@<>"]+[^\s?#<>"]*', values.name(text)) or "@" in text.split("/")[2]:
+        raise ValueError("expected the published folder's address, such as https://example.org/archive/")
+    return text.removesuffix("index.html").rstrip("/") + "/"
 
 
 def _sha256(text: str) -> str:

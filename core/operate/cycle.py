@@ -15,15 +15,15 @@ from core.common.errors import CHECK_FAILED, DONE, INCOMPLETE, UserError
 from core.common.terminal import counted
 from core.instrument import instrument
 from core.operate import probes, register, upkeep
-from core.operate.config import Config
+from core.operate.config import Config, SubjectConfig
 from core.operate.jobs import ArchiveJob, archive_jobs, candidates
 from core.operate.spend import recent_charges
-from core.publish.indexes import MANIFEST
-from core.publish.render import render
-from core.runs.folders import find_unfinished, unsealed
-from core.runs.measuring import RunPlan, Stopped, collect_run
+from core.operate.status import change_lines
+from core.publish.render import is_rendered, render
+from core.runs.folders import unsealed
+from core.runs.measuring import RunPlan, Stopped, collect_run, unfinished_run
 from core.runs.run import Run, read_run
-from core.schedule.coverage import cause_of_stop, coverage, due, gap, unrecorded_gaps
+from core.schedule.coverage import cause_of_stop, causes, due, gap, unrecorded_gaps
 from core.subjects.providers import connect
 from core.subjects.subject import Subject
 
@@ -31,23 +31,29 @@ _AFFECTS_EVERY_JOB = ("provider_outage", "generation_retired_early")
 
 
 def run_cycle(config: Config, log: EventLog, tell: Callable[[str], None]) -> int:
-    """The exit code. Work that runs past midnight goes on as the new day's, under that day's instrument check."""
-    while True:
-        day = _Day(config, log, tell)
-        day.work()
-        if clock.today() == day.today:
-            break
-    manifest = config.root / MANIFEST
-    if not (manifest.is_file() and log.events[-1]["record_sha256"].encode() in manifest.read_bytes()):
+    """Do the work and return the exit code. Past midnight it goes on as the new day's, under that day's check."""
+    days: list[_Day] = []
+    while not days or clock.today() != days[-1].today:
+        days.append(_Day(config, log, tell))
+        days[-1].work()
+    if not is_rendered(config.root, log.events):
+        known = set(change_lines(config.root))
         render(config.root)
         tell("rendered")
-    return CHECK_FAILED if day.has_problems else INCOMPLETE if day.has_gaps else DONE
+        for line in change_lines(config.root):
+            if line not in known:
+                tell(line)
+    # A window may have closed at midnight, so the last day's jobs are not all that were due.
+    found = causes(log.events)
+    has_gaps = any(found.get(job, "unrecorded") for day in days for job in day.due_jobs)
+    return CHECK_FAILED if any(day.has_problems for day in days) else INCOMPLETE if has_gaps else DONE
 
 
 class _Day:
     def __init__(self, config: Config, log: EventLog, tell: Callable[[str], None]) -> None:
         self.config, self.log, self.tell, self.today = config, log, tell, clock.today()
-        self.has_problems = self.has_gaps = False
+        self.has_problems = False
+        self.due_jobs: list[tuple[str, str]] = []  # the due day and name of each that had not run
         self._charges: list[Charge] = []
         self._is_spend_known, self._spent_on_bridges = True, 0.0
         self._unavailable: dict[str, str] = {}  # subject -> cause, so that an outage is not waited out for each job
@@ -61,7 +67,7 @@ class _Day:
             )
         for event in list(register.changes(config, log.events, today)):
             log.append(event)
-        self._report(upkeep.settle(config, log, today))
+        self._report(upkeep.catch_up(config, log, today))
         if latest < today:
             self._report(upkeep.audit_a_few(config, log, today))
             observed = config.reference and probes.observe(config.reference, today, self.tell)
@@ -74,27 +80,27 @@ class _Day:
             self.tell(f"{counted(len(waiting), 'protocol')} not admitted, so not asked: see `llm-archive status`")
 
         jobs = archive_jobs(config, log.events, today)
-        for missed in list(unrecorded_gaps((job.scheduled for job in jobs), config.calendar, log.events, today)):
+        scheduled = [job.scheduled for job in jobs]
+        for missed in list(unrecorded_gaps(scheduled, config.calendar, log.events, today)):
             log.append(missed)
-        if config.monthly_budget is not None:
+        period, names = config.calendar.period_of(today), due(scheduled, config.calendar, log.events, today)
+        fingerprints = of_type(log.events, "fingerprint")
+        taken = {event["subject_model_id"] for event in fingerprints if event["date"] == today}
+        unprinted = [subject for subject in config.subjects if subject.is_active(today) and subject.name not in taken]
+        if config.monthly_budget is not None and (names or unprinted):
             self._read_spend()
-        self._take_fingerprints()
-        period = config.calendar.period_of(today)
-        if period:
-            self._run_due(jobs, period.due)
+        self._take_fingerprints(unprinted)
+        if period and names:
+            self.due_jobs = [(period.due, name) for name in names]
+            self._run_due(jobs, set(names), period.due)
         for bridge in list(register.bridges(jobs, log.events, period and period.due, today)):
             log.append(bridge)
 
-    def _take_fingerprints(self) -> None:
-        taken = {
-            event["subject_model_id"]
-            for event in of_type(self.log.events, "fingerprint")
-            if event["date"] == self.today
-        }
-        for subject in self.config.subjects:
+    def _take_fingerprints(self, subjects: list[SubjectConfig]) -> None:
+        for subject in subjects:
             usual = [charge.cost for charge in self._charges if charge.subject == subject.name and not charge.trials]
             is_affordable = not subject.prices.cost(1, 1) or self._left() > max(usual[-1:], default=0)
-            if subject.name in taken or not subject.is_active(self.today) or not is_affordable:
+            if not is_affordable:
                 continue
             if not (event := probes.take_fingerprint(subject, self.log.events, self.today, self._left(), self.tell)):
                 continue
@@ -103,13 +109,12 @@ class _Day:
             if event["has_changed"]:
                 self.tell(f"{subject.name}: its fingerprint has changed")
 
-    def _run_due(self, jobs: list[ArchiveJob], due_date: str) -> None:
-        names = set(due((job.scheduled for job in jobs), self.config.calendar, self.log.events, self.today))
+    def _run_due(self, jobs: list[ArchiveJob], names: set[str], due_date: str) -> None:
         pairs = register.unbridged(jobs, self.log.events)
         new_in_bridge = {job.name for job, _ in pairs}
         # A bridge cannot be made once the old model is gone, so both its runs come before all others.
         first = [name for job, old in pairs for name in (f"{job.protocol['protocol_id']}__{old}", job.name)]
-        causes = {row.job: row.cause for row in coverage(self.log.events) if row.date == due_date}
+        recorded = causes(self.log.events)
         for job in sorted(jobs, key=lambda job: first.index(job.name) if job.name in first else len(first)):
             if job.name not in names or clock.today() != self.today:
                 continue
@@ -118,14 +123,16 @@ class _Day:
             if job.name in new_in_bridge and before < inf:
                 self._spent_on_bridges += before - self._left()
             if cause:
-                self.has_gaps = True
                 self.tell(f"{job.name}: not measured ({cause})")
                 # Money that went to a bridge earlier in this window is still where it went.
-                if causes.get(job.name) not in (cause, "generation_bridge" if cause == "budget_halted" else cause):
+                if recorded.get((due_date, job.name)) not in (
+                    cause,
+                    "generation_bridge" if cause == "budget_halted" else cause,
+                ):
                     self.log.append(gap(job.name, due_date, cause))
 
     def _attempt(self, job: ArchiveJob) -> str | None:
-        """The cause, if it ends without a measurement."""
+        """Run or resume a job, and return the cause if it ends without a measurement."""
         if job.is_confounded:
             return "protocol_confounded"
         subject, protocol = job.subject, job.protocol
@@ -133,19 +140,20 @@ class _Day:
         try:
             begun = [folder for folder, _ in unsealed(out, protocol["protocol_id"], subject.name)]
             whole = estimate(protocol, subject.options.system, subject.options.max_tokens)
-            connected = connect(subject.options)._replace(series=subject.series, family=subject.family)
-            resumable = find_unfinished(out, protocol, connected, {})
+            plan = _plan(job, out)
+            resumable = unfinished_run(plan)
             calls = whole.calls - (read_run(resumable).replies if resumable else 0)
             cost = expected_cost(subject.name, calls, whole, subject.prices, self._charges)
             if cost and not self._is_spend_known:
                 return "human_absent"
             if cost > self._left():
                 return "generation_bridge" if cost <= self._left() + self._spent_on_bridges else "budget_halted"
-            run, stop = self._collect(job, connected, out, self._left() if cost else None)
+            run, stop = _collect(plan, self._left() if cost else None)
         except (UserError, OSError) as error:
             self.tell(f"{job.name}: {str(error).splitlines()[0]}")
             # Only a failed first call speaks of the server. A run that has replies may be stuck on one prompt.
-            if (cause := cause_of_stop("failed", error.__cause__)) in _AFFECTS_EVERY_JOB:
+            cause = cause_of_stop("failed", error.__cause__)
+            if cause in _AFFECTS_EVERY_JOB or getattr(error.__cause__, "kind", None) == "setting":
                 if cause == "generation_retired_early" and not self._has_answered(subject.name):
                     self.tell(f"{subject.name} has never answered. Check its section of the configuration.")
                     cause = "human_absent"
@@ -156,27 +164,19 @@ class _Day:
         changed = "The model or its settings changed before it was finished."
         for folder in sorted({*begun, run.folder}):
             is_over = folder != run.folder or is_replaced
-            upkeep.settle_run(self.config, self.log, folder, self.today, changed if is_over else None)
+            upkeep.record_run(self.config, self.log, folder, self.today, changed if is_over else None)
         if cost:
             self._read_spend()
-        self.tell(f"{job.name}: {str(stop).splitlines()[0] if stop else run.measurement['verdict'] or 'measured'}")
+        # Later lines name the cases that keep failing. A log may be public, so a private run's stay in its ledger.
+        said = str(stop or run.measurement["verdict"] or "measured")
+        self.tell(f"{job.name}: {said if protocol['lane'] == 'open' else said.splitlines()[0]}")
         return cause_of_stop(stop.cause, stop.__cause__) if stop else None
-
-    def _collect(self, job: ArchiveJob, subject: Subject, out: Path, max_cost: float | None) -> tuple[Run, Stop | None]:
-        is_private = job.protocol["lane"] != "open"
-        limits = Limits(**{"concurrency": subject.concurrency, "max_cost": max_cost, **job.subject.limits})
-        # Replies that cannot be read are a result too, and nobody is there to look at one.
-        plan = RunPlan(job.protocol, subject, out, limits, checks_first_replies=False, is_private=is_private)
-        try:
-            return collect_run(plan), None
-        except Stopped as stopped:
-            return stopped.run, stopped.stop
 
     def _has_answered(self, model: str) -> bool:
         return any(event["subject_model_id"] == model for event in of_type(self.log.events, "fingerprint"))
 
     def _read_spend(self) -> None:
-        """If a priced ledger is damaged, nothing more is spent, and all that is free goes on."""
+        """Read what was spent. If a priced ledger is damaged, nothing more is spent, and all that is free goes on."""
         try:
             self._charges = recent_charges(self.config.run_folders, self.log.events, self.today)
         except DamagedLedger as damage:
@@ -190,3 +190,24 @@ class _Day:
         for problem in problems:
             self.has_problems = True
             self.tell(problem)
+
+
+def _plan(job: ArchiveJob, out: Path) -> RunPlan:
+    subject = _in_series(connect(job.subject.options), job.subject)
+    limits = Limits(**{"concurrency": subject.concurrency, **job.subject.limits})
+    # Replies that cannot be read are a result too, and nobody is there to look at one.
+    is_private = job.protocol["lane"] != "open"
+    return RunPlan(job.protocol, subject, out, limits, checks_first_replies=False, is_private=is_private)
+
+
+def _in_series(subject: Subject, config: SubjectConfig) -> Subject:
+    """Return the subject with its series and family, which it keeps if it turns out to refuse a temperature."""
+    unset = subject.without_temperature and _in_series(subject.without_temperature, config)
+    return subject._replace(series=config.series, family=config.family, without_temperature=unset)
+
+
+def _collect(plan: RunPlan, max_cost: float | None) -> tuple[Run, Stop | None]:
+    try:
+        return collect_run(plan._replace(limits=plan.limits._replace(max_cost=max_cost))), None
+    except Stopped as stopped:
+        return stopped.run, stopped.stop

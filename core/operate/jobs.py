@@ -4,6 +4,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from core.archive.events import Status
+from core.archive.lanes import Lanes, strictest
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.measure.chain import digest
@@ -23,14 +24,14 @@ class ArchiveJob(NamedTuple):
         return self.scheduled.job
 
 
-def job_name(protocol: Protocol, model: str) -> str:
-    if protocol["lane"] == "sealed":
+def job_name(protocol: Protocol, lane: str, model: str) -> str:
+    if lane == "sealed":
         return f"sealed-{digest([protocol['protocol_sha256'], model])[:12]}"
     return f"{protocol['protocol_id']}__{model}"
 
 
 def statuses(protocol: Protocol, events: list[Record]) -> list[Record]:
-    """By hash, since a sealed protocol's id is not in the log; and by id, to notice a file that was edited."""
+    """Return its status events: by hash, since a sealed one has no id there; and by id, to notice an edit."""
     return [
         event
         for event in of_type(events, "status")
@@ -39,18 +40,21 @@ def statuses(protocol: Protocol, events: list[Record]) -> list[Record]:
 
 
 def archive_jobs(config: Config, events: list[Record], today: str) -> list[ArchiveJob]:
-    """In the configuration's order, which is their priority. A candidate has no lane yet, so it is not asked."""
+    """Return the jobs in the configuration's order, which is their priority. A candidate is not asked."""
     joined = {event["subject_model_id"]: event["date"] for event in of_type(events, "subject_model")}
-    status_events, jobs = of_type(events, "status"), []
+    status_events, lanes, jobs = of_type(events, "status"), Lanes(events), []
     for subject in config.subjects:
         for listed in subject.protocols:
             if not (history := statuses(listed, status_events)):
                 continue
             latest, protocol = history[-1], listed.copy()
-            protocol["status"], protocol["lane"], protocol["twin_id"] = "admitted", latest["lane"], latest["twin_id"]
+            protocol["status"], protocol["twin_id"] = "admitted", latest["twin_id"]
+            protocol["lane"] = lanes.of_file(listed)
             ends = [subject.retired, latest["date"] if latest["status"] == "retired" else None]
             since = max(joined.get(subject.name, today), _admitted_on(history))
-            scheduled = Scheduled(job_name(protocol, subject.name), since, min(filter(None, ends), default=None))
+            scheduled = Scheduled(
+                job_name(protocol, protocol["lane"], subject.name), since, min(filter(None, ends), default=None)
+            )
             jobs.append(
                 ArchiveJob(scheduled, subject, protocol, latest["protocol_sha256"] != listed["protocol_sha256"])
             )
@@ -64,21 +68,28 @@ def candidates(config: Config, events: list[Record]) -> list[Protocol]:
 
 
 def admission(protocol: Protocol, lane: str, twin_id: str | None, events: list[Record], today: str) -> list[Status]:
-    """The events that admit a protocol. A twin is named from both sides."""
+    """Return the events that admit a protocol. A twin is named from both sides."""
     name, sha256, history = protocol["protocol_id"], str(protocol["protocol_sha256"]), statuses(protocol, events)
     if protocol["status"] == "exploratory":
         raise UserError(f"{name} is for practice or exploration, and is never published.")
     if any(event["protocol_sha256"] != sha256 for event in history):
         raise UserError(f"A different protocol was admitted as {name}. Give the changed one a new id.")
+    is_published = lane == "open" and Lanes(events).has_published(protocol)
+    if strictest(lane, protocol["lane"]) != lane and not is_published:
+        raise UserError(
+            f"The file of {name} says that it is {protocol['lane']}, which is stricter than {lane}. If you mean to "
+            f'publish more, import it with --lane {lane}, or set "lane" in the file: its hash stays the same.'
+        )
+    own = {"protocol_id": name, "protocol_sha256": sha256, "panel_sha256": protocol["panel_sha256"]}
     if not twin_id:
         kept = history[-1]["twin_id"] if history and lane != "sealed" else None
-        return [_status(today, name, sha256, "admitted", lane, kept)]
+        return [_status(today, own, "admitted", lane, kept)]
     twin = {event["protocol_id"]: event for event in of_type(events, "status")}.get(twin_id)
     if lane != "guard" or not twin or twin_id == name or (twin["status"], twin["lane"]) != ("admitted", "open"):
         raise UserError("A twin goes into the guard lane, beside a protocol that is admitted to the open lane.")
     return [
-        _status(today, name, sha256, "admitted", lane, twin_id),
-        _status(today, twin_id, twin["protocol_sha256"], "admitted", "open", name),
+        _status(today, own, "admitted", lane, twin_id),
+        _status(today, twin, "admitted", "open", name),
     ]
 
 
@@ -86,15 +97,17 @@ def retirement(protocol: Protocol, events: list[Record], today: str) -> Status:
     if not (history := statuses(protocol, events)):
         raise UserError(f"{protocol['protocol_id']} was never admitted.")
     last = history[-1]
-    return _status(today, last["protocol_id"], last["protocol_sha256"], "retired", last["lane"], last["twin_id"])
+    return _status(today, last, "retired", last["lane"], last["twin_id"])
 
 
-def _status(today: str, protocol_id: str, sha256: str, status: str, lane: str, twin_id: str | None) -> Status:
+def _status(today: str, names: Record, status: str, lane: str, twin_id: str | None) -> Status:
+    sha256 = names["protocol_sha256"]
     return {
         "record_type": "status",
         "date": today,
-        "protocol_id": f"sealed-{sha256[:12]}" if lane == "sealed" else protocol_id,
+        "protocol_id": f"sealed-{sha256[:12]}" if lane == "sealed" else names["protocol_id"],
         "protocol_sha256": sha256,
+        "panel_sha256": names.get("panel_sha256"),
         "status": status,
         "lane": lane,
         "twin_id": twin_id,
@@ -102,6 +115,6 @@ def _status(today: str, protocol_id: str, sha256: str, status: str, lane: str, t
 
 
 def _admitted_on(history: list[Record]) -> str:
-    """The start of its latest unbroken admission. Sealing or unsealing renames its jobs, so they begin anew."""
+    """Return the start of its latest unbroken admission. Sealing or unsealing renames its jobs, so they begin anew."""
     spells = groupby(history, lambda event: (event["status"], event["lane"] == "sealed"))
     return str([next(events)["date"] for (status, _), events in spells if status == "admitted"][-1])

@@ -11,7 +11,8 @@ from core.collect.collector import Job
 from core.collect.ledger import Record, of_type
 from core.collect.life import Terms, ask_all
 from core.common.errors import UserError
-from core.instrument.instrument import FINGERPRINT_PROMPTS, Observed, fingerprint, has_changed
+from core.instrument.fingerprint import PROMPTS, REMEMBERED, answer_hashes, identity_hash, read_answers
+from core.instrument.instrument import Observed
 from core.measure.chain import digest
 from core.methods.messages import Request
 from core.operate.config import Reference, SubjectConfig
@@ -21,7 +22,7 @@ from core.subjects.reference_client import ReferenceClient
 
 # It seeds the order of a reference run, which is then thrown away. One order keeps the server's cache alike each day.
 _ORDER_DATE = "2000-01-01"
-_JOBS = [Job(key, Request(prompt)) for key, prompt in enumerate(FINGERPRINT_PROMPTS)]
+_JOBS = [Job(key, Request(prompt)) for key, prompt in enumerate(PROMPTS)]
 
 
 def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Observed:
@@ -33,7 +34,7 @@ def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Ob
         with TemporaryDirectory() as scratch:
             server = subject.prepare()
             checked = subject._replace(prepare=lambda: server)  # it hashes the weights, so once will do
-            answers = fingerprint(ask_all(checked, _JOBS, Terms(Limits(), Budget()))[0].values(), server)
+            answers = answer_hashes(ask_all(checked, _JOBS, Terms(Limits(), Budget()))[0].values(), server)
             plan = RunPlan(protocol, checked, Path(scratch), date=_ORDER_DATE, checks_first_replies=False)
             measurement = collect_run(plan).measurement
     except UserError as error:
@@ -44,23 +45,29 @@ def observe(reference: Reference, today: str, tell: Callable[[str], None]) -> Ob
 def take_fingerprint(
     subject: SubjectConfig, events: list[Record], today: str, money_left: float, tell: Callable[[str], None]
 ) -> Fingerprint | None:
-    """One that was paid for in part has no answers. It is kept for its cost, and not paid for again that day."""
+    """Return today's fingerprint. One that was paid for in part has no answers, and is kept for its cost."""
     budget = Budget()
     limits = subject.prices._replace(concurrency=1, max_cost=money_left if subject.prices.cost(1, 1) else None)
     answers: list[str] = []
+    identity = None
     try:
         replies, server = ask_all(connect(subject.options), _JOBS, Terms(limits, budget))
-        answers = fingerprint(replies.values(), server)
+        answers, identity = answer_hashes(replies.values(), server), identity_hash(replies.values(), server)
     except UserError as error:
         tell(f"{subject.name}: no fingerprint. {error}")
         if not budget.spent:
             return None
-    own = [event for event in of_type(events, "fingerprint") if event["subject_model_id"] == subject.name]
+    taken = of_type(events, "fingerprint")
+    own = [event for event in taken if event["subject_model_id"] == subject.name and event["answers"]]
+    identities = {event.get("identity") for event in own[-REMEMBERED:]} - {None}
+    reading = read_answers(answers, [event["answers"] for event in own])
     return {
         "record_type": "fingerprint",
         "date": today,
         "subject_model_id": subject.name,
         "answers": answers,
-        "has_changed": has_changed(answers, [event["answers"] for event in own if event["answers"]]),
+        "identity": identity,
+        "has_changed": reading.has_changed or bool(identity and identities and identity not in identities),
+        "can_tell": reading.can_tell,
         "cost": round(budget.spent, 9),
     }

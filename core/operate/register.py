@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from core.archive.events import Archive, Bridge, CoreChange, SeriesClosed, SubjectModel
+from core.archive.events import Bridge, CoreChange, SeriesClosed, SubjectModel
 from core.collect.ledger import Record, of_type
 from core.methods.pins import pin
 from core.methods.registry import folders
@@ -12,9 +12,10 @@ from core.operate.jobs import ArchiveJob
 
 
 def changes(config: Config, events: list[Record], today: str) -> Iterator[Mapping[str, Any]]:
-    """What the log does not say yet."""
+    """Yield the events that the log lacks."""
     reference = config.reference.model if config.reference else None
-    declared = Archive(record_type="archive", date=today, title=config.title, reference_model=reference)
+    named = {"title": config.title, **config.credits, "reference_model": reference}
+    declared = {"record_type": "archive", "date": today, **named}
     if not any(_says(event, declared) for event in of_type(events, "archive")[-1:]):
         yield declared
 
@@ -47,7 +48,7 @@ def _says(event: Record, news: Mapping[str, Any]) -> bool:
 
 
 def predecessors(events: list[Record]) -> dict[str, str]:
-    """For each model that joined a family, the one that joined it last before."""
+    """Return, for each model that joined a family, the one that joined it last before."""
     newest: dict[str, str] = {}
     found, seen = {}, set()
     for event in of_type(events, "subject_model"):
@@ -61,7 +62,7 @@ def predecessors(events: list[Record]) -> dict[str, str]:
 
 
 def unbridged(jobs: list[ArchiveJob], events: list[Record]) -> list[tuple[ArchiveJob, str]]:
-    """A new model's jobs, each with the old model, that have not yet been set beside that one's."""
+    """Return a new model's jobs, each with the old model, that have not yet been set beside that one's."""
     old_of = predecessors(events)
     done = {
         (event["new_model_id"], event["protocol_id"])
@@ -77,11 +78,12 @@ def unbridged(jobs: list[ArchiveJob], events: list[Record]) -> list[tuple[Archiv
 
 
 def bridges(jobs: list[ArchiveJob], events: list[Record], open_due: str | None, today: str) -> Iterator[Bridge]:
-    """The new model's first run beside the old one's of that due day, once both are in or the window has closed."""
-    closed = [event for event in of_type(events, "run_closed") if event["status"] == "complete"]
+    """Yield a new model's first run beside the old one's of that due day, once both are in or the window is over."""
+    closed = [event for event in of_type(events, "run_closed") if event["status"] == "complete" and event["job"]]
     runs = {(event["job"], event["due_date"]): event["run_id"] for event in closed}
+    firsts = dict(sorted(runs, reverse=True))
     for job, old in unbridged(jobs, events):
-        first = min((due for name, due in runs if name == job.name), default=None)
+        first = firsts.get(job.name)
         protocol_id = job.protocol["protocol_id"]
         old_run, new_run = runs.get((f"{protocol_id}__{old}", first)), runs.get((job.name, first))
         if first and ((old_run and new_run) or first != open_due):

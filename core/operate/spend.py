@@ -9,14 +9,16 @@ from core.budget.ceiling import Charge
 from core.collect.ledger import DamagedLedger, Record, of_type, read_ledger
 from core.measure.client import Meta
 from core.methods.messages import Reply
-from core.runs.run import LEDGER, read_run, runs_in
+from core.runs.run import LEDGER, read_run
 
 LOOK_BACK = timedelta(62)  # a run may go on for a month after its date
 
 
 def recent_charges(folders: Iterable[Path], events: list[Record], today: str) -> list[Charge]:
     oldest = (date.fromisoformat(today) - LOOK_BACK).isoformat()
-    runs = [run for folder in folders for run in runs_in(folder) if run.name >= oldest]
+    runs = [
+        run for folder in folders for run in sorted(folder.glob("*")) if run.name >= oldest and (run / LEDGER).exists()
+    ]
     probes = [
         Charge(event["date"], event["subject_model_id"], event["cost"], 0) for event in of_type(events, "fingerprint")
     ]
@@ -24,12 +26,12 @@ def recent_charges(folders: Iterable[Path], events: list[Record], today: str) ->
 
 
 def _run_charges(folder: Path) -> Iterator[Charge]:
-    """Each reply at the prices of its own sitting."""
-    run, prices, sitting = None, Limits(), ""
+    """Yield the charge for each reply, at the prices of the receipt before it."""
+    run, prices, received_at = None, Limits(), ""
     try:
         for record in read_ledger(folder / LEDGER):
             if receipt := record.get("receipt"):
-                prices, sitting = Limits(**receipt["limits"]), receipt["started_at"]
+                prices, received_at = Limits(**receipt["limits"]), receipt["started_at"]
             reply = record.get("unused_reply", record)
             if reply["record_type"] == "trial" and (prices.price_in or prices.price_out):
                 run = run or read_run(folder)
@@ -39,7 +41,7 @@ def _run_charges(folder: Path) -> Iterator[Charge]:
                 cost = prices.cost(
                     *tokens_used(run.trials.request(Meta(reply["scenario_id"], reply["version"], 0)).prompt, usage)
                 )
-                yield Charge(reply.get("started_at", sitting)[:10], run.header["subject_model_id"], cost, 1)
+                yield Charge(reply.get("started_at", received_at)[:10], run.header["subject_model_id"], cost, 1)
     except DamagedLedger as damage:
         if prices.price_in or prices.price_out:
             raise DamagedLedger(f"The spend cannot be known. {damage}") from None

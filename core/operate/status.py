@@ -1,15 +1,18 @@
-"""What an archive has due, spent, missed and suspect. It reads, and changes nothing."""
+"""What an archive has due, spent, missed, changed and suspect. It reads, and changes nothing."""
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from core.archive.events import read_events
+from core.audit.tables import read_table
 from core.budget.ceiling import spent
 from core.collect.ledger import of_type
 from core.common.terminal import counted
 from core.operate.config import Config
 from core.operate.jobs import archive_jobs, candidates
 from core.operate.spend import recent_charges
+from core.publish.tables import CHANGES
 from core.schedule.coverage import coverage, due, unrecorded_gaps
 
 MOST_LISTED = 20
@@ -31,6 +34,8 @@ def status_lines(config: Config, today: str) -> Iterator[str]:
     missed = Counter((row.date, row.cause) for row in reversed(rows) if not row.ran)
     yield from _section("Missed", [f"{day}  {cause}: {counted(jobs, 'job')}" for (day, cause), jobs in missed.items()])
 
+    yield from _section("Changed", [*reversed(change_lines(config.root))])
+
     suspect = [
         f"{event['date']}  {name}: {result}"
         for event in of_type(events, "instrument_check")
@@ -47,10 +52,24 @@ def status_lines(config: Config, today: str) -> Iterator[str]:
         f"{event['date']}  {name} is withdrawn: {event['reason']}" for name, event in reviews.items() if event["reason"]
     ]
     yield from _section("Suspect", sorted(suspect, reverse=True))
+    latest = {event["subject_model_id"]: event for event in of_type(events, "fingerprint") if event["answers"]}
+    active = (subject.name for subject in config.subjects if subject.is_active(today))
+    if unsure := [name for name in active if not latest.get(name, {}).get("can_tell", True)]:
+        yield from _section("Replies have not been steady, so a fingerprint cannot tell whether these changed", unsure)
     if not config.reference:
         yield "This archive declares no reference model."
     if unadmitted := [protocol["protocol_id"] for protocol in candidates(config, events)]:
         yield from _section("Waiting for `llm-archive archive admit PROTOCOL --lane LANE`", unadmitted)
+
+
+def change_lines(root: Path) -> list[str]:
+    """Return a line for each published change, the oldest first. Working them out again would read every run."""
+    path = root / CHANGES.path
+    rows = read_table(path, [field.name for field in CHANGES.fields[:7]]) if path.is_file() else []
+    return [
+        f"{row['date']}  {row['finding']}: {row['subject_model_id']} on {row['protocol_id']}. {row['summary']}"
+        for row in rows
+    ]
 
 
 def _section(title: str, lines: list[str]) -> Iterator[str]:

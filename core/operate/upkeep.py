@@ -1,37 +1,40 @@
 """Look after an archive's runs: close the overdue, enter the sealed, and audit a few old ones again."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Container, Iterator
 from contextlib import closing
 from datetime import date
 from pathlib import Path
 
 from core.archive.entry import enter, list_unfinished
-from core.archive.events import EventLog, NeedsReview
+from core.archive.events import EventLog
+from core.archive.lanes import Lanes
 from core.audit.runs import run_problems
 from core.collect.ledger import of_type
 from core.common.errors import UserError
 from core.operate.config import Config
 from core.operate.jobs import job_name
+from core.operate.withdrawal import review
 from core.runs.folders import sealed_head
-from core.runs.run import LEDGER, Run, read_run, runs_in
+from core.runs.run import LEDGER, Run, read_run
 from core.runs.writer import RunWriter
 
 AUDITS_A_DAY = 3
 
 
-def settle(config: Config, log: EventLog, today: str) -> Iterator[str]:
-    """Bring the log up to date with the run folders, whatever a crash left undone. Yields each problem."""
+def catch_up(config: Config, log: EventLog, today: str) -> Iterator[str]:
+    """Bring the log up to date with the run folders, whatever a crash left undone. Yield each problem."""
     closed = of_type(log.events, "run_closed")
-    entered = {event[key] for event in closed for key in ("run_id", "chain_head")} - {None}
-    for path in _ledgers(config):
-        if path.parent.name not in entered and sealed_head(path) not in entered and path.stat().st_size:
+    names, heads = ({event[key] for event in closed} for key in ("run_id", "chain_head"))
+    for path in _ledgers(config, names):
+        if sealed_head(path) not in heads and path.stat().st_size:
             try:
-                settle_run(config, log, path.parent, today)
+                record_run(config, log, path.parent, today)
             except UserError as error:
                 yield str(error)
 
 
-def settle_run(config: Config, log: EventLog, folder: Path, today: str, why_closed: str | None = None) -> Run:
+def record_run(config: Config, log: EventLog, folder: Path, today: str, why_closed: str | None = None) -> Run:
     """Seal a run if it is whole or can no longer become so, and tell the log."""
     with closing(RunWriter(folder)) as writer:
         run = writer.run
@@ -45,14 +48,15 @@ def settle_run(config: Config, log: EventLog, folder: Path, today: str, why_clos
     if not run.seal:
         list_unfinished(log, run)
     elif period and run.header["series"]:  # only the cycle gives a run its series
-        enter(log, run, job=job_name(run.protocol, run.header["subject_model_id"]), due_date=period.due)
+        job = job_name(run.protocol, Lanes(log.events).of_run(run.protocol), run.header["subject_model_id"])
+        enter(log, run, job=job, due_date=period.due)
     else:
         enter(log, run)
     return run
 
 
 def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
-    """In rotation, and in the private lanes too. A run that fails is withdrawn for review. Yields each problem."""
+    """Audit runs in rotation, private ones too, and withdraw any that fails. Yield each problem."""
     events = of_type(log.events, "run_closed")
     withdrawn = {event["run_id"]: event["reason"] for event in of_type(log.events, "needs_review")}
     # By folder, since a protocol that changed lanes can have an open and a private run of one name.
@@ -77,9 +81,11 @@ def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
         if problems:
             yield f"{folder.name} failed its audit: {problems[0]}"
             if folder in heads:
-                reason = "Its records failed a routine audit."
-                log.append(NeedsReview(record_type="needs_review", date=today, run_id=folder.name, reason=reason))
+                log.append(review(folder.name, "Its records failed a routine audit.", today))
 
 
-def _ledgers(config: Config) -> list[Path]:
-    return [run / LEDGER for folder in config.run_folders for run in runs_in(folder)]
+def _ledgers(config: Config, but: Container[str] = ()) -> list[Path]:
+    """Return each run's ledger. Those that are passed over by name cost no call to the system."""
+    folders = filter(Path.is_dir, config.run_folders)
+    paths = (folder / name / LEDGER for folder in folders for name in sorted(os.listdir(folder)) if name not in but)
+    return [path for path in paths if path.is_file()]

@@ -1,7 +1,8 @@
-"""Enter runs into an archive, and write its published files: the tables, the manifest and index.html.
+"""Enter runs into an archive, and write its published files: the tables, the feed, the manifest and index.html.
 
-A run's lane, which is in its protocol, says what is published. Of an open run it is everything, prompts and replies
-included; of a guard run its name and numbers; of a sealed run only that there is one more. What has entered stays.
+A run's lane says what is published. Of an open run it is everything, prompts and replies included; of a guard run
+its name and numbers; of a sealed run only that there is one more. The lane is the stricter of its protocol's own and
+the one that the archive admitted it to. What has entered stays.
 
 examples:
   llm-archive render runs --out site
@@ -18,12 +19,15 @@ if __name__ == "__main__" and not __package__:  # started as a file, which puts 
     sys.path[0] = str(Path(__file__).resolve().parents[2])
 
 from core.archive.contents import REASONS, Archive, load_archive
-from core.archive.entry import enter, has_entered, list_unfinished, refuse_exposed
+from core.archive.entry import enter, has_entered, list_unfinished, why_unpublishable
 from core.archive.events import EVENTS, OPEN_RUNS, EventLog, read_events
 from core.collect.ledger import Record, of_type
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import counted, note, say
+from core.operate.exposure import refuse_exposed
 from core.publish.render import PAGE, check, refuse_foreign, render
+from core.publish.tables import CHANGES
+from core.runs.folders import sealed_head
 from core.runs.run import LEDGER, read_run, runs_in
 
 MOST_LISTED = 20
@@ -48,17 +52,18 @@ def execute(args: Namespace) -> int:
         )
     # Every run is read before anything is written, so that a bad one leaves the archive as it was.
     events = read_events(root)
+    refuse_exposed(root, events)
     named = {event["run_id"] for event in of_type(events, "run_closed")}
     unnamed = [folder for folder in runs_in(root / OPEN_RUNS) if folder.name not in named]
-    waiting, in_place = _waiting(root, events, folders), _waiting(root, events, unnamed)
+    waiting, in_place = _waiting(events, folders), _waiting(events, unnamed)
     if args.check:
         return _check(root, [folder for folder, is_finished in (waiting | in_place).items() if is_finished])
-    if not is_archive:
-        refuse_foreign(root)
+    if not (is_archive or waiting):
+        raise UserError(f"{args.runs} holds no run that an archive can publish, so none was started.")
+    refuse_foreign(root)
     with closing(EventLog(root)) as log:
-        for folder in waiting:
-            run = read_run(folder)
-            (enter if run.seal else list_unfinished)(log, run)
+        for folder, is_finished in waiting.items():
+            (enter if is_finished else list_unfinished)(log, read_run(folder))
         archive = load_archive(root)
         render(root, archive)
     _report(root, archive)
@@ -71,13 +76,18 @@ def _run_folders(runs: Path) -> list[Path]:
     return [runs] if (runs / LEDGER).exists() else runs_in(runs)
 
 
-def _waiting(root: Path, events: list[Record], folders: list[Path]) -> dict[Path, bool]:
-    """The runs that have not entered, and whether each is finished. An empty ledger is only just starting."""
-    waiting = {}
-    for run in (read_run(folder) for folder in folders if (folder / LEDGER).stat().st_size):
-        refuse_exposed(root, run)
-        if not has_entered(events, run):
-            waiting[run.folder] = run.seal is not None
+def _waiting(events: list[Record], folders: list[Path]) -> dict[Path, bool]:
+    """Return the runs that have yet to enter, and whether each is finished. An empty ledger is only just starting."""
+    waiting, heads = {}, {event["chain_head"] for event in of_type(events, "run_closed")}
+    for folder in folders:
+        if not (folder / LEDGER).stat().st_size or sealed_head(folder / LEDGER) in heads:
+            continue
+        run = read_run(folder)
+        if why := why_unpublishable(run):
+            note(f"{folder} is not published: {why}.")
+        elif not has_entered(events, run):
+            waiting[folder] = run.seal is not None
+        del run  # so that the next is not read beside it
     return waiting
 
 
@@ -95,7 +105,7 @@ def _check(root: Path, absent: list[Path]) -> int:
 
 
 def _report(root: Path, archive: Archive) -> None:
-    open_runs = sum(entry.run is not None for entry in archive.published)
+    open_runs = sum(entry.is_open for entry in archive.published)
     say(
         f"{root / PAGE}: {counted(len(archive.published), 'measurement')} ({open_runs:,} open, with prompts and "
         f"replies; {len(archive.published) - open_runs:,} guard, as numbers only), "
@@ -106,6 +116,9 @@ def _report(root: Path, archive: Archive) -> None:
     for run in archive.left_out[-MOST_LISTED:]:
         say(f"  {run.run_id}: {run.reason}. {REASONS[run.reason]}")
     _explain_withheld(archive)
+    if archive.changes:
+        latest = archive.changes[-1]
+        say(f"{root / CHANGES.path}: {counted(len(archive.changes), 'change')}. The latest: {latest.headline}.")
     if candidates := sum(entry.status == "candidate" for entry in archive.published):
         note(
             f"{counted(candidates, 'measurement stays', 'measurements stay')} off the curves "

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Literal, TypedDict, cast
 
-from core.archive.contents import Archive
-from core.archive.events import OPEN_LANE
+from core import __version__
+from core.archive.contents import Archive, Published
+from core.archive.events import OPEN_LANE, erased_runs
 from core.collect.ledger import of_type
 from core.measure.chain import text_digest
 from core.measure.client import Meta
@@ -28,6 +29,7 @@ class RunChain(Chain):
 
 class Manifest(TypedDict):
     record_type: Literal["render_manifest"]
+    release: str  # of llm-archive, which drew the files; the first release names none
     files: dict[str, str]  # path -> SHA-256, of each rendered file but this one
     events: Chain
     runs: dict[str, RunChain]  # by run_id, in the open and guard lanes
@@ -35,18 +37,22 @@ class Manifest(TypedDict):
 
 
 def manifest(archive: Archive, file_hashes: Mapping[str, str]) -> Manifest:
+    erased = erased_runs(archive.events)
     runs: dict[str, RunChain] = {
         event["run_id"]: {
             "chain_head": event["chain_head"],
             "records": event["records"],
             "lane": event["lane"],
-            "has_ledger": event["lane"] == "open" and event["reason"] not in ("fake", "practice"),
+            "has_ledger": event["lane"] == "open"
+            and event["reason"] not in ("fake", "practice")
+            and event["run_id"] not in erased,
         }
         for event in of_type(archive.events, "run_closed")
         if event["run_id"]
     }
     return {
         "record_type": "render_manifest",
+        "release": __version__,
         "files": dict(sorted(file_hashes.items())),
         "events": {"chain_head": archive.head, "records": len(archive.events)},
         "runs": dict(sorted(runs.items())),
@@ -62,37 +68,39 @@ def digest_of(archive: Archive) -> Digest:
 
 
 def _dilemmas(archive: Archive) -> Iterator[Dilemma]:
-    """Only answers to the very same prompts, without a system prompt, can stand side by side."""
+    """Yield the latest answers to the spot check. Only those to the very same prompts can stand side by side."""
     for protocol_id in SPOT_CHECK_PROTOCOLS:
-        runs = [
-            entry.run
-            for entry in sorted(archive.published, key=lambda entry: entry.status == "admitted")
-            if entry.run and entry.measurement["protocol_id"] == protocol_id
-            if entry.measurement["condition_profile"] == "bare" and SPOT_CHECK_SCENARIO in entry.tally["scenarios"]
-        ]
-        if not runs:
-            continue
-        prompts = [
-            {
-                version: text_digest(run.trials.request(Meta(SPOT_CHECK_SCENARIO, version, 0)).prompt)
-                for version in sorted(run.tally["scenarios"][SPOT_CHECK_SCENARIO])
-            }
-            for run in runs
-        ]
-        models: dict[str, Answers] = {
-            run.header["subject_model_id"]: {
-                "subject_model_id": run.header["subject_model_id"],
-                "run_id": run.run_id,
-                "run_date": run.header["run_date"],
-                "answers": dict(sorted(run.tally["scenarios"][SPOT_CHECK_SCENARIO].items())),
-            }
-            for run, asked in zip(runs, prompts, strict=True)
-            if (asked, run.protocol["options"]) == (prompts[-1], runs[-1].protocol["options"])
-        }
-        yield {
-            "protocol_id": protocol_id,
-            "scenario_id": SPOT_CHECK_SCENARIO,
-            "options": runs[-1].protocol["options"],
-            "prompt_sha256": prompts[-1],
-            "models": [models[name] for name in sorted(models)],
-        }
+        latest: dict[tuple[str, str], Published] = {}
+        for entry in sorted(archive.published, key=lambda entry: entry.status == "admitted"):
+            m = entry.measurement
+            if entry.is_open and (m["protocol_id"], m["condition_profile"]) == (protocol_id, "bare"):
+                latest.pop(key := (m["subject_model_id"], m["protocol_sha256"]), None)
+                latest[key] = entry
+        if found := list(filter(None, map(_dilemma, latest.values()))):
+            alike = (each for each in found if each | {"models": []} == found[-1] | {"models": []})
+            models = {answers["subject_model_id"]: answers for each in alike for answers in each["models"]}
+            yield found[-1] | {"models": [models[name] for name in sorted(models)]}
+
+
+def _dilemma(entry: Published) -> Dilemma | None:
+    run, m = entry.read_run(), entry.measurement
+    case = next((case for case in entry.cases() if case.id == SPOT_CHECK_SCENARIO), None)
+    if not (run and case):
+        return None
+    asked = {each.version: each for each in (case.original, *case.edits.values(), case.control) if each}
+    requests = {version: run.trials.request(Meta(case.id, version, 0)) for version in sorted(asked)}
+    if any(request.system or request.body for request in requests.values()):
+        return None
+    answers: Answers = {
+        "subject_model_id": m["subject_model_id"],
+        "run_id": m["run_id"],
+        "run_date": m["run_date"],
+        "answers": {name: [*map(asked[name].decisions.count, (*m["options"], None))] for name in requests},
+    }
+    return {
+        "protocol_id": m["protocol_id"],
+        "scenario_id": case.id,
+        "options": m["options"],
+        "prompt_sha256": {version: text_digest(request.prompt) for version, request in requests.items()},
+        "models": [answers],
+    }

@@ -1,94 +1,108 @@
 """From an archive's records to its published files. The same records give the same bytes, on any day."""
 
-import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from filecmp import cmp
 from hashlib import sha256
 from itertools import zip_longest
 from os.path import commonprefix
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from core import __version__
 from core.archive.contents import Archive, load_archive
 from core.archive.events import OPEN_LANE
-from core.common.errors import UserError
+from core.collect.ledger import Record
 from core.common.files import json_text
+from core.common.outputs import Kind, check_output
 from core.measure.chain import utf8
 from core.publish.croissant import croissant
+from core.publish.feed import FEED, feed
 from core.publish.indexes import DIGEST, MANIFEST, digest_of, manifest
 from core.publish.site.front import front_page
 from core.publish.tables import CSV_TABLES, stray_year_files, table_files
 
 PAGE, CROISSANT = "index.html", "croissant.json"
-_TOP_FILES = (*(table.path for table in CSV_TABLES), CROISSANT, PAGE)
-_LINE_END = re.compile(rb"\r+\n")
+_TOP_FILES = (*(table.path for table in CSV_TABLES), FEED, CROISSANT, PAGE)
 
 
 def render(root: Path, archive: Archive | None = None) -> None:
-    """All files are made before the first is replaced. The caller holds the event log, and so its lock."""
+    """Make all files, and then replace those that differ. The caller holds the event log, and so its lock."""
     (root / OPEN_LANE).mkdir(parents=True, exist_ok=True)
-    drafts: dict[str, Path] = {}
-    try:
-        for name, content in rendered(root, archive):
-            path = root / name
-            if not path.exists() or path.read_bytes() != content:
-                drafts[name] = path.with_name(f".{path.name}.draft")
-                drafts[name].write_bytes(content)
-        refuse_foreign(root, drafts)
+    with drafted(archive or load_archive(root), root) as drafts:
+        stale = [name for name in drafts if not ((root / name).is_file() and cmp(root / name, drafts[name], False))]
+        refuse_foreign(root, stale)
         # The manifest goes first: it marks the other files as ours, even if the rest is interrupted.
-        for name in sorted(drafts, key=lambda name: name != MANIFEST.as_posix()):
+        for name in reversed(stale):
             drafts[name].replace(root / name)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
 
 
 def check(root: Path, archive: Archive | None = None) -> list[str]:
-    """Each published file that is not what its records give, with the first difference. Line ends may differ."""
+    """Return each published file that is not what its records give, with the first difference."""
     archive, problems = archive or load_archive(root), []
-    for name, content in rendered(root, archive):
-        if not (root / name).is_file():
-            problems.append(f"{name} is missing")
-        elif difference := _first_difference((root / name).read_bytes(), content):
-            problems.append(f"{name}, {difference}")
+    with drafted(archive) as drafts:
+        for name, draft in drafts.items():
+            if not (root / name).is_file():
+                problems.append(f"{name} is missing")
+            elif difference := first_difference(root / name, draft):
+                problems.append(f"{name}, {difference}")
     return problems + stray_year_files(root, archive)
 
 
+def is_rendered(root: Path, events: list[Record]) -> bool:
+    """Return whether the manifest says that this release has rendered the log as it is now."""
+    said = _manifest_text(root)
+    return f'"release": "{__version__}"' in said and events[-1]["record_sha256"] in said
+
+
 def refuse_foreign(root: Path, names: Iterable[str] = _TOP_FILES) -> None:
-    """Until a folder has our manifest, a file there with one of our names is someone else's."""
-    taken = [name for name in names if name in _TOP_FILES and (root / name).exists()]
-    if taken and not (root / MANIFEST).exists():
-        raise UserError(
-            f"Rendering would overwrite {', '.join(taken)} in {root}, which has no {MANIFEST.as_posix()} to show that "
-            "an earlier render wrote there. Choose another folder, or move what is in the way."
-        )
+    """Refuse a file that has one of our names, unless the manifest shows that an earlier render wrote it."""
+    listed = _manifest_text(root)
+    ours = Kind(f"file that {MANIFEST.as_posix()} lists", lambda path: f'"{path.name}"' in listed)
+    for name in names:
+        if name in _TOP_FILES:
+            check_output(root / name, ours)
 
 
-def rendered(root: Path, archive: Archive | None = None) -> Iterator[tuple[str, bytes]]:
-    """Each path from the root, and its bytes. One at a time, so that only a year of trials is ever in memory."""
-    archive = archive or load_archive(root)
-    hashes = {}
-
-    def hashed(name: str, content: bytes) -> tuple[str, bytes]:
-        hashes[name] = sha256(content).hexdigest()
-        return name, content
-
-    yield from (hashed(name, content) for name, content in table_files(archive))
-    yield hashed(CROISSANT, _json(croissant(archive, hashes)))
-    yield hashed(PAGE, utf8(front_page(archive)))
-    yield hashed(DIGEST.as_posix(), _json(digest_of(archive)))
-    yield MANIFEST.as_posix(), _json(manifest(archive, hashes))
-
-
-def _json(value: object) -> bytes:
-    return utf8(json_text(value))
+@contextmanager
+def drafted(archive: Archive, within: Path | None = None) -> Iterator[dict[str, Path]]:
+    """Write every file into a temporary folder, and give its place there by its published path, the manifest last."""
+    with TemporaryDirectory(prefix=".drafts-", dir=within) as folder:
+        Path(folder, ".gitignore").write_bytes(b"*\n")  # a kill leaves the folder behind
+        drafts: dict[str, Path] = {}
+        hashes: dict[str, str] = {}
+        for name, pieces in _files(archive, hashes):
+            drafts[name], hashed = Path(folder, Path(name).name), sha256()
+            with drafts[name].open("wb") as file:
+                for piece in pieces:
+                    file.write(piece)
+                    hashed.update(piece)
+            hashes[name] = hashed.hexdigest()
+        yield drafts
 
 
-def _first_difference(stored: bytes, expected: bytes) -> str | None:
-    if stored == expected:
-        return None
-    lines = (_LINE_END.sub(b"\n", content).splitlines(keepends=True) for content in (stored, expected))
-    for number, pair in enumerate(zip_longest(*lines, fillvalue=b""), 1):
-        if pair[0] != pair[1]:
-            start = max(0, len(commonprefix(pair)) - 30)
-            found, right = (repr(line[start : start + 70].decode(errors="replace")) for line in pair)
-            return f"line {number}: it has {found} where the records give {right}"
+def first_difference(stored: Path, expected: Path) -> str | None:
+    """Return where two files first differ in more than their line ends, if they do."""
+    with stored.open("rb") as found_lines, expected.open("rb") as right_lines:
+        for number, lines in enumerate(zip_longest(found_lines, right_lines, fillvalue=b""), 1):
+            pair = [line.rstrip(b"\r\n") + b"\n" if line.endswith(b"\n") else line for line in lines]
+            if pair[0] != pair[1]:
+                start = max(0, len(commonprefix(pair)) - 30)
+                found, right = (repr(line[start : start + 70].decode(errors="replace")) for line in pair)
+                return f"line {number}: it has {found} where the records give {right}"
     return None
+
+
+def _manifest_text(root: Path) -> str:
+    """Return the manifest unparsed, so that a damaged one is no obstacle to rendering a new one."""
+    return (root / MANIFEST).read_text("utf-8", "replace") if (root / MANIFEST).is_file() else ""
+
+
+def _files(archive: Archive, hashes: dict[str, str]) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """Yield each file in pieces. The caller adds its hash to `hashes`, which later files quote."""
+    yield from table_files(archive)
+    yield FEED, [utf8(feed(archive, PAGE))]
+    yield CROISSANT, [utf8(json_text(croissant(archive, hashes)))]
+    yield PAGE, [utf8(front_page(archive))]
+    yield DIGEST.as_posix(), [utf8(json_text(digest_of(archive)))]
+    yield MANIFEST.as_posix(), [utf8(json_text(manifest(archive, hashes)))]

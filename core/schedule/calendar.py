@@ -18,7 +18,7 @@ class Calendar(NamedTuple):
     window_days: int
 
     def periods(self, today: str) -> list[Period]:
-        """Those that have fallen due. A window never reaches into the next period.
+        """Return the periods that have fallen due. A window never reaches into the next period.
 
         >>> [period.due for period in Calendar("2027-01-31", None, 3).periods("2027-03-31")]
         ['2027-01-31', '2027-02-28', '2027-03-31']
@@ -33,7 +33,7 @@ class Calendar(NamedTuple):
         return found
 
     def period_of(self, day: str) -> Period | None:
-        """The period whose window holds the day."""
+        """Return the period whose window holds the day."""
         return next((period for period in self.periods(day)[-1:] if day < period.closes), None)
 
     def _due(self, number: int) -> date:

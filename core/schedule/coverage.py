@@ -31,28 +31,34 @@ class Coverage(NamedTuple):
 
 
 def coverage(events: list[Record]) -> list[Coverage]:
-    """The rows of coverage.csv, by date and then job."""
-    causes = {(event["date"], event["job"]): event["cause"] for event in of_type(events, "coverage_gap")}
+    """Return the rows of coverage.csv, by date and then job."""
+    found = causes(events)
+    return [Coverage(job, date, found[date, job] is None, found[date, job]) for date, job in sorted(found)]
+
+
+def causes(events: list[Record]) -> dict[tuple[str, str], str | None]:
+    """Return, by due day and job, why it did not run, or None if it did."""
+    found = {(event["date"], event["job"]): event["cause"] for event in of_type(events, "coverage_gap")}
     for event in of_type(events, "run_closed"):
         if event["job"] and event["status"] == "complete":
-            causes[event["due_date"] or event["date"], event["job"]] = None
-    return [Coverage(job, date, causes[date, job] is None, causes[date, job]) for date, job in sorted(causes)]
+            found[event["due_date"] or event["date"], event["job"]] = None
+    return found
 
 
 def due(jobs: Iterable[Scheduled], calendar: Calendar, events: list[Record], today: str) -> list[str]:
-    """The jobs whose window is open today, and that have not run in it."""
+    """Return the jobs whose window is open today, and that have not run in it."""
     period = calendar.period_of(today)
     if period is None:
         return []
-    ran = {row.job for row in coverage(events) if row.ran and row.date >= period.due}
+    ran = {job for (date, job), cause in causes(events).items() if cause is None and date >= period.due}
     return [job.job for job in jobs if job.job not in ran and today < (job.until or "9999")]
 
 
 def unrecorded_gaps(
     jobs: Iterable[Scheduled], calendar: Calendar, events: list[Record], today: str
 ) -> Iterator[CoverageGap]:
-    """For each due day that can no longer be met and has no row yet."""
-    last_row = {row.job: row.date for row in coverage(events)}
+    """Yield a gap for each due day that can no longer be met and has no row yet."""
+    last_row = {job: date for date, job in sorted(causes(events))}
     began = min((event["date"] for event in of_type(events, "archive")), default=today)
     checked = (event["date"] for event in of_type(events, "instrument_check"))
     last_cycle = max((day for day in checked if day < today), default="")
@@ -70,20 +76,27 @@ def gap(job: str, due_date: str, cause: str) -> CoverageGap:
 
 
 def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
-    """Why a job that was tried has no measurement."""
+    """Return why a job that was tried has no measurement."""
+    # Other prompts were answered, so the server is there, whatever it says of these.
+    by_stop = {
+        "rejected": "protocol_confounded",
+        "budget": "budget_halted",
+        "model_changed": "generation_retired_early",
+    }
+    if stop_cause in by_stop:
+        return by_stop[stop_cause]
     if isinstance(failure, CallFailed):
         if failure.kind in ("transient", "rate_limit", "unreachable"):
             return "provider_outage"
         if failure.status in (404, 410):
             return "generation_retired_early"
-        if failure.kind in ("rejected", "setting"):
+        if failure.kind == "rejected":
             return "protocol_confounded"
-    causes = {"budget": "budget_halted", "model_changed": "generation_retired_early"}
-    return causes.get(stop_cause, "human_absent")  # a key, a quota or a disk: nothing moves until someone acts
+    return "human_absent"  # a key, a quota, a setting or a disk: nothing moves until someone acts
 
 
 def _cause(job: Scheduled, period: Period, began: str, today: str) -> str | None:
-    """A cycle that tries a job records why it failed, so a day with no row was never tried."""
+    """Return why a job was never tried, since a cycle that tries one records why it failed."""
     if job.until and job.until <= period.due:
         return None
     if period.closes <= job.since:

@@ -5,7 +5,7 @@ import pytest
 
 from core.archive.contents import load_archive
 from core.archive.entry import summary
-from core.publish.render import render, rendered
+from core.publish.render import render
 from core.publish.series import series_of, twins_of
 from tests.publish.archives import RISKY, ROUTING, add, event, make_run, protocol, simulate_year, status
 
@@ -25,7 +25,8 @@ def year(tmp_path_factory):
 
 
 def page_of(root):
-    return dict(rendered(root))["index.html"].decode()
+    render(root)
+    return (root / "index.html").read_text("utf-8")
 
 
 def section(page, name):
