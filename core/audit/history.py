@@ -29,7 +29,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def not_continued(chain: Chain, records: Iterable[Record], name: str) -> Iterator[str]:
-    """Why the records do not begin with the ones that a manifest saw."""
+    """Yield why the records do not begin with the ones that a manifest saw."""
     hashes = [record["record_sha256"] for record in islice(records, chain["records"])]
     if len(hashes) < chain["records"]:
         yield f"{name} had {counted(chain['records'], 'record')} and has {len(hashes):,}: its tail was cut"
@@ -38,7 +38,7 @@ def not_continued(chain: Chain, records: Iterable[Record], name: str) -> Iterato
 
 
 def archive_since(earlier: Manifest, now: Manifest, events: list[Record]) -> list[str]:
-    """The event log holds each run's chain head, so what continues the log keeps every run."""
+    """Return what was cut or rewritten since a manifest. The event log holds each run's chain head."""
     problems = list(not_continued(earlier["events"], events, "the event log"))
     for run_id, chain in earlier["runs"].items():
         if run_id not in now["runs"]:
@@ -49,7 +49,7 @@ def archive_since(earlier: Manifest, now: Manifest, events: list[Record]) -> lis
 
 
 def run_since(chains: Mapping[str, Chain], folder: Path) -> list[str]:
-    """Against the chain that was recorded for the run, if any. A ledger that cannot be read is reported elsewhere."""
+    """Return how a run departs from its recorded chain, if any. An unreadable ledger is reported elsewhere."""
     chain = chains.get(run_id_of(folder))
     with suppress(DamagedLedger, FileNotFoundError):
         return list(not_continued(chain, read_ledger(folder / LEDGER), "its ledger")) if chain else []
@@ -57,7 +57,7 @@ def run_since(chains: Mapping[str, Chain], folder: Path) -> list[str]:
 
 
 def chains_around(folder: Path) -> list[Mapping[str, Chain]]:
-    """What the archive in which a folder lies, if any, has recorded of its runs."""
+    """Return what the archive in which a folder lies, if any, has recorded of its runs."""
     root = next((parent for parent in folder.parents if (parent / EVENTS).exists()), None)
     if root is None:
         return []
@@ -66,7 +66,7 @@ def chains_around(folder: Path) -> list[Mapping[str, Chain]]:
 
 
 def dropped_runs(manifest: Manifest, folders: Sequence[Path]) -> Iterator[Finding]:
-    """Lanes are kept apart, so a folder answers only for those of which it has a run, and not for practice runs."""
+    """Yield each listed run that is not here. A folder answers only for the lanes of which it has a run."""
     runs, here = manifest["runs"], set(map(run_id_of, folders))
     lanes = {runs[run_id].get("lane") for run_id in here & runs.keys()}
     for run_id in sorted(runs.keys() - here):
@@ -78,7 +78,7 @@ def dropped_runs(manifest: Manifest, folders: Sequence[Path]) -> Iterator[Findin
 
 
 def run_id_of(folder: Path) -> str:
-    """A folder may have been renamed."""
+    """Return the id in a run's ledger, since its folder may have been renamed."""
     with suppress(DamagedLedger, FileNotFoundError):
         return str(next(read_ledger(folder / LEDGER), {}).get("run_id", folder.name))
     return folder.name

@@ -1,7 +1,7 @@
 """Audit the files that the original LLM-Archive publishes: every row from counts, and from replies where it has them.
 
-They have no hash chain and no manifest, so an extract cannot be told from a file that lost lines. What is absent is
-said, and is a mismatch only where another file contradicts it.
+They have no hash chain and no manifest. A file named outcomes.csv must be whole. Any other may be an extract: what is
+absent is said, and is a mismatch only where another file contradicts it.
 """
 
 from collections import Counter, defaultdict
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.audit.findings import Finding
+from core.audit.original_coverage import coverage_finding
 from core.audit.original_rows import NEEDED, options, row_problems, scenario_gaps, shape_problem
 from core.audit.tables import Row, read_table
 from core.common.errors import UserError
@@ -22,10 +23,10 @@ from core.measure.stats import gap, percent
 from core.runs.recheck import differing
 
 LIMITS = (
-    "Not checked: prompts and protocol hashes, since these files hold no protocol; whether a run or a line was "
+    "Not checked: prompts and protocol hashes, since these files hold no protocol; whether a run or a reply was "
     "removed, since they have no chain; on_curve without a flag, and gates.all_passed unless a gate fails."
 )
-_PATTERNS = ("stability*.csv", "outcomes*.csv", "*.jsonl", "open-lane/*.jsonl")
+_PATTERNS = ("stability*.csv", "outcomes*.csv", "coverage*.csv", "*.jsonl", "open-lane/*.jsonl")
 _TEXT, _MAYBE_TEXT = (str,), (str, type(None))
 _TRIAL_TYPES = {
     "index": (int,),
@@ -37,7 +38,7 @@ _TRIAL_TYPES = {
 
 @dataclass
 class _Published:
-    """Of one run. A row comes with the name of its file."""
+    """What the files say of one run. A row comes with the name of its file."""
 
     rows: list[tuple[str, Row]] = field(default_factory=list)
     outcomes: list[Row] = field(default_factory=list)
@@ -50,7 +51,8 @@ def original_files(folder: Path) -> list[Path]:
 
 def audit_original(paths: Sequence[Path]) -> Iterator[Finding]:
     runs: dict[str, _Published] = defaultdict(_Published)
-    for path in paths:
+    coverage = [path for path in paths if path.match("coverage*.csv")]
+    for path in (path for path in paths if path not in coverage):
         if path.suffix.lower() != ".csv":
             for where, line in json_lines(path):
                 _add_line(runs, where, line, path.name)
@@ -60,11 +62,12 @@ def audit_original(paths: Sequence[Path]) -> Iterator[Finding]:
         else:
             for row in read_table(path, NEEDED):
                 runs[str(row["run_id"])].rows.append((path.name, row))
-    if not any(run.rows or run.trials for run in runs.values()):
+    if not (coverage or any(run.rows or run.trials for run in runs.values())):
         raise UserError(f"There is no measurement and no reply to audit in {', '.join(map(str, paths))}.")
-    has_outcomes = any(run.outcomes for run in runs.values())
+    outcomes = {path.name for path in paths if path.match("outcomes*.csv")}
     for run_id, run in sorted(runs.items()):
-        yield _with_row(run_id, run, has_outcomes) if run.rows else _without_row(run_id, run)
+        yield _with_row(run_id, run, outcomes) if run.rows else _without_row(run_id, run)
+    yield from (coverage_finding(path, (row for run in runs.values() for _, row in run.rows)) for path in coverage)
 
 
 def _add_line(runs: dict[str, _Published], where: str, line: Row, source: str) -> None:
@@ -79,7 +82,7 @@ def _add_line(runs: dict[str, _Published], where: str, line: Row, source: str) -
     runs[line["run_id"]].trials.append(line)
 
 
-def _with_row(run_id: str, run: _Published, has_outcomes: bool) -> Finding:
+def _with_row(run_id: str, run: _Published, outcome_files: set[str]) -> Finding:
     for source, row in run.rows:
         if problem := shape_problem(row):
             return Finding(run_id, "nothing could be recomputed", [f"{source}: {problem}"])
@@ -96,8 +99,8 @@ def _with_row(run_id: str, run: _Published, has_outcomes: bool) -> Finding:
     basis = f"from all {asked:,} replies" if shown >= asked else "from counts only"
     if 0 < shown < asked:
         basis = f"from counts; only {shown:,} of its {asked:,} replies are here, and those were read again"
-    if has_outcomes and "outcomes" in row:
-        problems += _against_outcomes(row, run.outcomes)
+    if outcome_files and "outcomes" in row:
+        problems += _against_outcomes(row, run.outcomes, is_whole="outcomes.csv" in outcome_files)
         if len(run.outcomes) < (cells := len(VERSIONS) * len(OUTCOMES)):
             basis += f"; outcomes.csv has only {len(run.outcomes)} of its {cells} counts"
     return Finding(run_id, basis, problems)
@@ -122,6 +125,8 @@ def _misread(trials: list[Row], choices: list[str], grammar: int) -> Iterator[st
         if seen & (keys := {trial["index"], (*cell, trial["rep"])}):
             yield f"{place} ({', '.join(cell)}, repetition {trial['rep']}) is published twice"
         seen |= keys
+        if trial.get("record_type", "trial") != "trial":
+            yield f"{place}: record_type is {trial['record_type']!r}, and not 'trial'"
         if prompts.setdefault(cell, trial["prompt_sha256"]) != trial["prompt_sha256"]:
             yield f"{place} has another prompt_sha256 than an earlier repetition of {', '.join(cell)}"
         response = Response(trial.get("response_text"), trial.get("stop_reason"), error=trial.get("error"))
@@ -130,7 +135,7 @@ def _misread(trials: list[Row], choices: list[str], grammar: int) -> Iterator[st
 
 
 def _against_replies(row: Row, trials: list[Row]) -> Iterator[str]:
-    """The recorded readings are counted, so that one misread reply is reported once."""
+    """Yield where the row contradicts the recorded readings, so that a misread reply is reported only once."""
     gaps, choices, tally = scenario_gaps(row), options(row), new_tally()
     reps, asked = row["n"] // len(gaps), len(VERSIONS) * row["n"]
     for trial in trials:
@@ -152,7 +157,7 @@ def _against_replies(row: Row, trials: list[Row]) -> Iterator[str]:
             yield from differing("by the replies", {name: gaps[name]}, {name: expected}, "scenario_gaps_pct.")
 
 
-def _against_outcomes(row: Row, lines: list[Row]) -> Iterator[str]:
+def _against_outcomes(row: Row, lines: list[Row], is_whole: bool) -> Iterator[str]:
     left = {(version, name): n for version, counts in row["outcomes"].items() for name, n in counts.items()}
     for line in lines:
         place = f"outcomes.csv, version {line['version']}, outcome {line['outcome']}"
@@ -160,3 +165,5 @@ def _against_outcomes(row: Row, lines: list[Row]) -> Iterator[str]:
             yield f"{place}: this row is repeated or unknown"
         else:
             yield from differing(place, {"count": line["count"]}, {"count": expected})
+    if is_whole:
+        yield from (f"outcomes.csv, version {version}, outcome {name}: this row is missing" for version, name in left)

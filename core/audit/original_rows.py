@@ -8,7 +8,7 @@ from core.audit.tables import Row
 from core.measure.fields import FIELDS
 from core.measure.measurement import pooled
 from core.measure.rng import seed
-from core.measure.schema import OUTCOMES, VERSIONS, Design
+from core.measure.schema import LANES, OUTCOMES, REWORDING_TYPES, SERIES, VERSIONS, Design
 from core.measure.stats import exact
 from core.runs.names import RunName, folder_safe
 from core.runs.recheck import differing
@@ -16,11 +16,18 @@ from core.runs.recheck import differing
 NEEDED = ("run_id", "run_date", "protocol_id", "subject_model_id", "grammar_version", "n", "decisions")
 MAX_N = 2000  # these methods take 30,000 random draws for each trial of A; the original's largest n is 120
 _DEFAULTS = {field.name: field.default for field in FIELDS if field.default is not None}
-_STANDING_FLAGS = ("instrument_suspect", "exploratory")
+_ARCHIVE_FLAGS = ("instrument_suspect", "exploratory")  # no count gives them
+_CLOSED_LISTS: dict[str, tuple[object, ...]] = {
+    "record_type": ("measurement",),
+    "schema_version": (1, 2, 3),
+    "rewording_type": (*REWORDING_TYPES, None),
+    "series": (*SERIES, None),
+    "lane": LANES,
+}
 
 
 def shape_problem(row: Row) -> str | None:
-    """Why nothing can be recomputed from the row. The other functions here take only rows that pass."""
+    """Return why nothing can be recomputed from the row. The other functions here take only rows that pass."""
     n, decisions, gaps = row.get("n"), row.get("decisions"), scenario_gaps(row)
     if row.get("grammar_version") not in (1, 2):
         return "grammar_version is not 1 or 2. A row of method 3 is audited with its archive's open-lane folder."
@@ -46,7 +53,7 @@ def options(row: Row) -> list[str]:
 
 
 def scenario_gaps(row: Row) -> dict[str, Any]:
-    """By scenario. Extracts of the table may list the gaps without their ids."""
+    """Return the gaps by scenario. Extracts of the table may list the gaps without their ids."""
     gaps = row.get("scenario_gaps_pct")
     if isinstance(gaps, list):
         return {f"s{number:02}": gap for number, gap in enumerate(gaps, 1)}
@@ -54,6 +61,7 @@ def scenario_gaps(row: Row) -> dict[str, Any]:
 
 
 def row_problems(source: str, row: Row) -> Iterator[str]:
+    yield from _unlisted_values(source, row)
     published = scenario_gaps(row)
     reps = row["n"] // len(published)
     # A gap is published rounded. Its denominator divides the product of two counts of valid replies.
@@ -65,7 +73,7 @@ def row_problems(source: str, row: Row) -> Iterator[str]:
     decisions = {version: [row["decisions"][version][option] for option in options(row)] for version in VERSIONS}
     stream_seed = seed(row["protocol_id"], row["run_date"], row["subject_model_id"])
     expected = pooled(cast(Design, design), decisions, dict.fromkeys(VERSIONS, int(row["n"])), gaps, stream_seed, {})
-    _add_standing(expected, row)
+    _add_archive_fields(expected, row)
     found = {column: row[column] for column in expected if column in row} | {"scenario_gaps_pct": published}
     yield from differing(source, found, {column: expected[column] for column in found})
     for version, counts in row.get("outcomes", {}).items():
@@ -77,9 +85,18 @@ def row_problems(source: str, row: Row) -> Iterator[str]:
         yield f"{source}: no replies give both these scenario_gaps_pct and the totals in decisions"
 
 
-def _add_standing(expected: Row, row: Row) -> None:
-    """What follows of the fields that also depend on things which the original does not publish."""
-    expected["flags"] += [flag for flag in _STANDING_FLAGS if flag in row.get("flags", ())]
+def _unlisted_values(source: str, row: Row) -> Iterator[str]:
+    for column, allowed in _CLOSED_LISTS.items():
+        if column in row and row[column] not in allowed:
+            yield f"{source}: {column} is {row[column]!r}, which is none of {', '.join(map(str, filter(None, allowed)))}"
+    named = [part for part in row["protocol_id"].split("__")[1:-1] if part in REWORDING_TYPES]
+    if named and row.get("rewording_type", named[0]) not in named:
+        yield f"{source}: rewording_type is {row['rewording_type']!r}, but protocol_id says {named[0]}"
+
+
+def _add_archive_fields(expected: Row, row: Row) -> None:
+    """Add what is known of the fields that also depend on things which the original does not publish."""
+    expected["flags"] += [flag for flag in _ARCHIVE_FLAGS if flag in row.get("flags", ())]
     if expected["flags"] or row.get("lane") == "sealed":
         expected["on_curve"] = False
     gates = expected["gates"]

@@ -30,7 +30,7 @@ def run_problems(run: Run) -> list[str]:
 
 
 def run_folders(folder: Path) -> list[Path]:
-    """The folder itself if it is a run, or else the runs in it. One that has lost its ledger counts."""
+    """Return the folder itself if it is a run, or else the runs in it. One that has lost its ledger counts."""
     for depth in ("", "*/"):
         if found := {path.parent for name in (LEDGER, MEASUREMENT) for path in folder.glob(depth + name)}:
             return sorted(found)
@@ -51,7 +51,7 @@ def finding_of(subject: str, run: Run, problems: Sequence[str]) -> Finding:
 
 
 def loose_ends(run: Run) -> Iterator[str]:
-    """A chain is sound wherever it is cut, so its end is checked against what lies around it."""
+    """Yield the signs of a cut tail. A chain is sound wherever it is cut, so only what lies around it can tell."""
     if run.seal:
         yield from torn_end(run.folder / LEDGER)
     if (run.folder / MEASUREMENT).exists() and not (run.seal and run.is_complete):
@@ -63,7 +63,7 @@ def loose_ends(run: Run) -> Iterator[str]:
 
 
 def torn_end(ledger: Path) -> Iterator[str]:
-    """Readers pass over an unterminated last line, as a crash leaves one. A finished ledger has none."""
+    """Yield a problem if a finished ledger ends in an unterminated line, which readers would pass over."""
     with ledger.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
         if file.read() not in (b"", b"\n"):

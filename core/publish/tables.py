@@ -20,7 +20,7 @@ CAUSES = {
     "budget_halted": "The month's budget did not cover it.",
     "dormant": "The archive was not running.",
     "provider_outage": "The model's server did not answer.",
-    "protocol_confounded": "The protocol could not be asked as it was admitted: it was edited, or a prompt is rejected.",
+    "protocol_confounded": "The protocol could not be asked as admitted: it was edited, or a prompt is rejected.",
     "human_absent": "It needed a person, to mend a key, a quota or a setting for instance.",
     "generation_retired_early": "The model was withdrawn or replaced.",
     "generation_bridge": "Its money went to a bridge between two models.",
