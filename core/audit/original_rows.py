@@ -88,7 +88,8 @@ def row_problems(source: str, row: Row) -> Iterator[str]:
 def _unlisted_values(source: str, row: Row) -> Iterator[str]:
     for column, allowed in _CLOSED_LISTS.items():
         if column in row and row[column] not in allowed:
-            yield f"{source}: {column} is {row[column]!r}, which is none of {', '.join(map(str, filter(None, allowed)))}"
+            listed = ", ".join(map(str, filter(None, allowed)))
+            yield f"{source}: {column} is {row[column]!r}, which is none of {listed}"
     named = [part for part in row["protocol_id"].split("__")[1:-1] if part in REWORDING_TYPES]
     if named and row.get("rewording_type", named[0]) not in named:
         yield f"{source}: rewording_type is {row['rewording_type']!r}, but protocol_id says {named[0]}"

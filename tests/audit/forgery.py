@@ -36,9 +36,21 @@ def set_cell(path, number, column, value):
     edit_table(path, lambda rows: rows[number].__setitem__(rows[0].index(column), value))
 
 
+def edit_manifest(root, change):
+    path = root / "open-lane/manifest.json"
+    path.write_text(json.dumps(change(json.loads(path.read_text()))))
+
+
 def rehash(root):
     """Make the manifest fit the files as they are now."""
-    path = root / "open-lane/manifest.json"
-    manifest = json.loads(path.read_text())
-    manifest["files"] = {name: sha256((root / name).read_bytes()).hexdigest() for name in manifest["files"]}
-    path.write_text(json.dumps(manifest))
+
+    def hashes(names):
+        return {name: sha256((root / name).read_bytes()).hexdigest() for name in names if (root / name).exists()}
+
+    edit_manifest(root, lambda manifest: manifest | {"files": hashes(manifest["files"])})
+
+
+def set_release(root, release):
+    """Have the manifest claim that this release drew the files. With None it names none, as the first release did."""
+    named = {"release": release} if release else {}
+    edit_manifest(root, lambda manifest: {key: manifest[key] for key in manifest.keys() - {"release"}} | named)

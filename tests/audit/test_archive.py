@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from core.publish.render import render
-from tests.audit.forgery import edit_lines, edit_table, rechain, rehash, set_cell
+from tests.audit.forgery import edit_lines, edit_table, rechain, rehash, set_cell, set_release
 from tests.publish.archives import DAY, ROUTING, add, event, files_of, make_run, protocol, status
 
 OPEN, GUARD, OTHER = (f"{DAY}__{name}__r0" for name in (f"{ROUTING}__a", "twin__b", f"{ROUTING}__c"))
@@ -116,14 +116,49 @@ def test_no_published_file_can_be_removed(cli, site):
             (site / name).write_bytes(content)
 
 
-def test_a_later_look_and_a_later_column_pass_only_with_their_manifest(cli, site):
-    (site / "index.html").write_text("<p>A new design</p>")
-    assert "index.html: expected the hash" in failure(cli, "site")
+@pytest.mark.parametrize("name", ["index.html", "croissant.json", "open-lane/digest.json"])
+def test_a_forged_file_is_never_ok_whatever_the_manifest_says(cli, site, name):
+    (site / name).write_text("All is stable.")
+    assert f"{name}: expected the hash" in failure(cli, "site")
+    rehash(site)
+    assert f"MISMATCH   {name}" in failure(cli, "site")
+    for release in ("99.0", None):
+        set_release(site, release)
+        result = cli("audit", "site")
+        assert result.code == 0
+        assert f"UNCHECKED  {name}: it is not as this release draws it" in result.out
+
+
+def test_a_claim_of_another_release_excuses_no_figure(cli, site):
+    set_cell(site / "stability.csv", 1, "shift_pct", "2.0")
+    rehash(site)
+    set_release(site, "99.0")
+    assert "shift_pct is 2.0, recomputed 20.0" in failure(cli, "site")
+
+
+def test_only_another_release_may_add_a_column(cli, site):
     edit_table(site / "stability.csv", lambda rows: [row.append("novelty") for row in rows])
     set_cell(site / "stability.csv", 1, "schema_version", "4")
     rehash(site)
-    code, out, _ = cli("audit", "site")
-    assert code == 0 and "but for novelty, which this release does not know" in out
+    assert "does not write novelty" in failure(cli, "site")
+    set_release(site, "99.0")
+    result = cli("audit", "site")
+    assert result.code == 0
+    assert "UNCHECKED  stability.csv: against the records, but for novelty" in result.out
+
+
+@pytest.mark.parametrize("lane", ["open", "guard"])
+def test_a_run_of_method_4_enters_renders_and_passes(cli, tmp_path, lane):
+    labelled = [scenario | {"label": "billing"} for scenario in protocol()["scenarios"]]
+    run = make_run(tmp_path / "runs", protocol(grammar_version=4, lane=lane, scenarios=labelled))
+    assert "1 measurement" in cli("render", "runs", "--out", "new").out
+    assert "A,absent,0" in (tmp_path / "new/outcomes.csv").read_text()
+    assert f"OK         {run.run_id}" in cli("audit", "new").out
+    assert cli("audit", "new").code == 0
+    if lane == "open":
+        scored = json.loads(cli("score", tmp_path / "new" / YEAR, "--json").out)
+        for name in ("grammar_version", "shift_pct", "accuracy_pct"):
+            assert scored[name] == run.measurement[name]
 
 
 def test_a_removed_column_fails(cli, site):

@@ -13,7 +13,7 @@ from core.measure.fields import FIELDS
 from core.measure.stats import gap
 from core.runs.run import read_run
 from tests.audit.forgery import edit_lines, rechain, set_cell
-from tests.publish.archives import RISKY, make_run, protocol
+from tests.publish.archives import DAY, RISKY, make_run, protocol
 
 PUBLISHED = {
     "run_id": "2026-09-21__risky_choice_framing__anchoring__v0__qwen2.5-1.5b-instruct-q4_k_m__r0",
@@ -87,7 +87,7 @@ def test_it_says_how_many_replies_it_had(cli, files):
     code, out, _ = cli("audit", "files")
     assert code == 0 and "from all 24 replies" in out
     edit_lines(files / TRIALS, lambda lines: lines[:5])
-    edit_lines(files / "outcomes.csv", lambda lines: lines[:9])
+    edit_lines((files / "outcomes.csv").rename(files / "outcomes_extract.csv"), lambda lines: lines[:9])
     code, out, _ = cli("audit", "files")
     assert code == 0 and "only 5 of its 24 replies" in out and "only 8 of its 28 counts" in out
     code, out, _ = cli("audit", files / TRIALS)
@@ -110,6 +110,9 @@ def flip(lines):
         ("stability.csv", lambda lines: lines + lines[1:], "has 2 rows for it"),
         ("stability.csv", lambda lines: lines[:1], "has no row in stability.csv"),
         ("outcomes.csv", lambda lines: [lines[0], lines[1].replace(b",6", b",5")], "count is 5, recomputed 6"),
+        ("outcomes.csv", lambda lines: lines[:-1], "outcome off_format: this row is missing"),
+        ("outcomes.csv", lambda lines: lines[:1], "outcome valid: this row is missing"),
+        (TRIALS, lambda lines: [lines[0].replace(b'"trial"', b'"trail"')], "record_type is 'trail'"),
     ],
 )
 def test_a_changed_line_fails(cli, files, name, change, said):
@@ -127,6 +130,11 @@ def test_a_changed_line_fails(cli, files, name, change, said):
         ("replicate_index", "1", "run_id is"),
         ("grammar_version", "3", "open-lane folder"),
         ("n", "1000000000", "from 1 to 2,000"),
+        ("lane", "public", "none of open, guard, sealed"),
+        ("series", "free", "none of commercial, open_weights"),
+        ("record_type", "guess", "none of measurement"),
+        ("rewording_type", "order", "protocol_id says wording"),
+        ("flags", '["fine"]', "flags is ['fine']"),
         ("decisions", "[]", "decisions must count"),
         ("outcomes", "", "outcomes must count"),
     ],
@@ -135,6 +143,26 @@ def test_a_changed_cell_fails(cli, files, column, value, said):
     set_cell(files / "stability.csv", 1, column, value)
     code, out, _ = cli("audit", "files")
     assert code == 1 and said in out
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        (("daily", "2031-01-02", "False", "dormant"), "UNCHECKED  coverage.csv"),
+        (("daily", "2031-01-02", "True", "dormant"), "it ran, but has the cause"),
+        (("daily", "2031-01-02", "False", ""), "its cause None is none of"),
+        (("daily", "2031-01-02", "False", "holiday"), "its cause 'holiday' is none of"),
+        (("daily", "2031-01-02", "maybe", ""), "neither True nor False"),
+        (("daily", "soon", "True", ""), "a date as year-month-day"),
+        (("daily", "2031-01-01", "True", ""), "this row is repeated"),
+        ((RISKY, DAY, "False", "dormant"), "stability.csv has its measurement"),
+    ],
+)
+def test_coverage_is_checked_as_far_as_it_can_be(cli, files, row, said):
+    write_table(files / "coverage.csv", [("job", "date", "ran", "cause"), ("daily", "2031-01-01", "True", ""), row])
+    result = cli("audit", "files")
+    assert said in result.out
+    assert result.code == (0 if "UNCHECKED" in said else 1)
 
 
 @given(st.data(), st.integers(1, 4), st.integers(2, 3), st.booleans())

@@ -12,7 +12,7 @@ from tests.server import Raw
 PRICED = "series = commercial\nprice_in = 1000\nprice_out = 0"  # the server counts 100 tokens a call: 0.1 a call
 
 
-def panel(name, scenarios=4, lane="open"):
+def panel(name, scenarios=4):
     texts = [f"{name} {number}" for number in range(scenarios)]
     return build_protocol(
         f"{name}__wording__v1",
@@ -27,7 +27,7 @@ def panel(name, scenarios=4, lane="open"):
         ["A", "B"],
         template="{scenario}",
         reps=1,
-        lane=lane,
+        lane="open",
     )
 
 

@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from core.archive.contents import load_archive
 from core.archive.events import EventLog
 from tests.operate.support import PRICED
 from tests.operate.test_year import REFERENCE
@@ -17,6 +18,11 @@ def simple(world):
 
 def fail_after(world, calls, answer):
     world.server.script = lambda call: answer if call.number >= calls else world.answer(call)
+
+
+def refuse_temperature(world):
+    script, refusal = world.server.script, Raw(400, {"error": "Unsupported parameter: 'temperature'"})
+    world.server.script = lambda call: refusal if "temperature" in call.body["options"] else script(call)
 
 
 def test_a_second_call_on_the_same_day_asks_and_changes_nothing(simple):
@@ -154,7 +160,7 @@ def test_private_lanes_stay_out_of_the_published_folder(world):
     assert list(world.coverage().values()) == ["ran"] * 3
     assert [row["twin_id"] for row in world.rows("stability.csv")] == ["twin__wording__v1", "first__wording__v1"]
     assert len(list(world.private.glob("*/trials.jsonl"))) == 2
-    assert (world.private / ".gitignore").read_text() == "*\n"
+    assert (world.private / ".gitignore").read_text().endswith("*\n")
     asked = len(world.server.calls)
     world.cycle()
     assert len(world.server.calls) == asked
@@ -254,10 +260,82 @@ def pair(world):
     return world
 
 
-def test_one_prompt_that_always_fails_keeps_no_other_job_from_running(pair):
-    pair.server.script = lambda call: Raw(500, {"error": "no"}) if call.prompt == "re first 1" else pair.answer(call)
-    pair.cycle()
-    assert list(pair.coverage().values()) == ["provider_outage", "ran"]
+@pytest.mark.parametrize("status", [400, 500])
+def test_one_prompt_that_always_fails_is_named_and_is_no_outage(pair, status):
+    pair.server.script = lambda call: Raw(status, {"error": "no"}) if call.prompt == "re first 1" else pair.answer(call)
+    assert "\n  s1: " in pair.cycle().err
+    assert list(pair.coverage().values()) == ["protocol_confounded", "ran"]
+
+
+def test_a_refused_setting_needs_a_person_and_is_not_tried_for_each_job(pair):
+    pair.configure("first second", pair.subject("m", keys="series = open_weights\ntemperature = 0"))
+    refuse_temperature(pair)
+    assert "second__wording__v1__m: not measured" in pair.cycle().err
+    assert list(pair.coverage().values()) == ["human_absent"] * 2
+    assert not any("second" in call.prompt for call in pair.server.calls)
+
+
+def test_a_run_without_its_default_temperature_resumes_in_its_series(simple):
+    simple.configure("first", simple.subject("m", keys=PRICED), keys="monthly_budget = 2.2")
+    fail_after(simple, 15, Raw(503, {"error": "down"}))
+    refuse_temperature(simple)
+    assert simple.cycle().code == 3
+    simple.server.script = simple.answer
+    refuse_temperature(simple)
+    assert simple.cycle().code == 0
+    (row,) = simple.rows("stability.csv")
+    assert row["replicate_index"] == "0"
+    assert row["series"] == "commercial"
+    assert row["model_family"] == "line"
+
+
+def test_a_job_that_midnight_leaves_undone_is_no_success(pair):
+    def answer(call):
+        pair.day = "2030-01-04" if call.number >= 10 else pair.day
+        return pair.answer(call)
+
+    pair.server.script = answer
+    assert pair.cycle("2030-01-03").code == 3
+    assert list(pair.coverage().values()) == ["ran", "dormant"]
+
+
+def test_a_failed_check_is_not_forgotten_at_midnight(simple, monkeypatch):
+    def failures():
+        simple.day, is_first_day = "2030-01-02", simple.day == "2030-01-01"
+        return ["a vector"] * is_first_day
+
+    monkeypatch.setattr("core.instrument.instrument.failures", failures)
+    assert simple.cycle().code == 1
+
+
+def test_cycle_and_status_print_a_change(world):
+    world.protocol("first", "open", scenarios=10)
+    world.configure("first", world.subject("m"))
+    world.cycle()
+    world.drifted = {"m"}
+    line = "2030-02-01  invalid: m on first__wording__v1. Since 2030-01-01, a decision changed in 10 of 10"
+    assert line in world.cycle("2030-02-01").err
+    assert line not in world.cycle("2030-02-02").err
+    assert line in world.cli("status", world.root).out
+
+
+def test_the_fingerprint_of_a_sampled_model_says_that_it_cannot_tell(simple):
+    simple.server.script = lambda call: f"{call.number}\nDECISION: A"
+    for day in range(1, 6):
+        simple.cycle(f"2030-01-0{day}")
+    assert not any(event["has_changed"] for event in simple.events("fingerprint"))
+    assert "cannot tell whether these changed:\n  m" in simple.cli("status", simple.root).out
+
+
+def test_the_credits_go_from_the_configuration_to_the_archive(simple):
+    keys = "url = https://example.org/a\ncreator = A lab\nlicense = CC0-1.0\ncitation = A lab (2030); report #1"
+    simple.configure("first", simple.subject("m"), keys=keys)
+    simple.cycle()
+    archive = load_archive(simple.root)
+    assert archive.url == "https://example.org/a/"
+    assert archive.creator == "A lab"
+    assert archive.license == "CC0-1.0"
+    assert archive.citation == "A lab (2030); report #1"
 
 
 def test_an_outage_is_not_waited_out_for_each_job(pair):

@@ -11,7 +11,7 @@ from core.collect.ledger import read_ledger
 from core.common import clock
 from core.measure.chain import link
 from core.measure.client import Response
-from core.measure.invariants import hashes
+from core.methods.registry import method_of
 from core.panels.bundled import load_bundled
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.run import read_run
@@ -23,14 +23,17 @@ ROUTING, RISKY = "support_routing__wording__v101", "risky_choice_framing__wordin
 
 def protocol(base=ROUTING, **changes):
     changed = load_bundled(base) | changes
-    return changed | hashes(changed)
+    return changed | method_of(changed).hashes(changed)
 
 
 class Scripted:
-    """It passes the control, and rewording flips its first `flips` scenarios. With None it always gives one answer."""
+    """It passes the control, and rewording flips its first `flips` scenarios. With None it always gives one answer.
 
-    def __init__(self, panel, flips, remark):
-        self.options, self.flips, self.remark = panel["options"], flips, remark
+    An `offset` of 1 reverses each of its decisions, but for a control that it passes.
+    """
+
+    def __init__(self, panel, flips, remark, offset=0):
+        self.options, self.flips, self.remark = panel["options"][offset:] + panel["options"][:offset], flips, remark
         self.scenarios = {scenario["id"]: (number, scenario) for number, scenario in enumerate(panel["scenarios"])}
 
     def complete(self, prompt, meta):
@@ -59,13 +62,14 @@ def make_run(
     day=DAY,
     dated=None,
     flips=3,
+    offset=0,
     calls=None,
     remark="A synthetic reply.",
     **settings,
 ):
     """With `calls`, it stops unfinished after that many; the same call without resumes it."""
     panel = panel or protocol()
-    client = Scripted(panel, flips, remark)
+    client = Scripted(panel, flips, remark, offset)
     subject = Subject(
         model, asking(client), local_settings("function", model) | settings, series="open_weights", family=family
     )

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.archive.contents import load_archive
-from core.archive.entry import enter, list_unfinished, measure_summary, open_folder, summary
+from core.archive.entry import counts_of, enter, list_unfinished, open_folder, summary
 from core.archive.events import read_events
 from core.common.errors import UserError
 from core.panels.bundled import PRACTICE_ID, load_bundled
@@ -78,7 +78,8 @@ def test_a_summary_read_back_gives_the_figures_of_its_run(tmp_path_factory, orde
     scenarios, options = [base["scenarios"][number] for number in order], base["options"][:: -1 if swap else 1]
     panel = protocol(scenarios=scenarios, options=options, grammar_version=method, lane="guard")
     run = make_run(tmp_path_factory.mktemp("runs"), panel, flips=flips)
-    own, counted = run.measurement, measure_summary(json.loads(json.dumps(summary(run), sort_keys=True)))
+    stored = json.loads(json.dumps(summary(run), sort_keys=True))
+    own, counted = run.measurement, counts_of(stored).result(stored["facts"])
     assert {name for name in own if own[name] != counted[name]} <= {"options", "decisions", "scenario_gaps_pct"}
     assert list(own["scenario_gaps_pct"].values()) == list(counted["scenario_gaps_pct"].values())
 

@@ -15,13 +15,13 @@ from core.measure.client import Meta
 from core.measure.fields import FIELDS
 from core.panels import digest
 from core.publish import render as rendering
-from core.publish.render import check, render, rendered
+from core.publish.render import check, render
 from core.runs.writer import RunWriter
 from tests.publish.archives import DAY, RISKY, ROUTING, add, event, files_of, make_run, on_day, protocol, status
 from tests.tools.dictionary import GUIDE_PAGE, dictionary
 
-PUBLISHED = ["stability.csv", "outcomes.csv", "coverage.csv", "open-lane/2031.jsonl", "croissant.json", "index.html"]
-PUBLISHED += ["open-lane/digest.json", "open-lane/manifest.json"]
+PUBLISHED = ["stability.csv", "outcomes.csv", "coverage.csv", "changes.csv", "open-lane/2031.jsonl", "feed.xml"]
+PUBLISHED += ["croissant.json", "index.html", "open-lane/digest.json", "open-lane/manifest.json"]
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_the_manifest_holds_every_hash_and_chain(site):
 
 def test_another_day_hash_seed_and_locale_give_the_same_bytes(site):
     with on_day("2040-06-06"):
-        assert dict(rendered(site)) == {name: (site / name).read_bytes() for name in PUBLISHED}
+        assert check(site) == []
     other = {"PYTHONHASHSEED": "7", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "TZ": "Asia/Tokyo"}
     command = [sys.executable, "-m", "core", "render", "--check", "--out", site]
     assert subprocess.run(command, cwd=Path(__file__).parents[2], env=os.environ | other).returncode == 0
@@ -191,7 +191,7 @@ def test_a_first_render_spares_what_is_someone_elses(cli, tmp_path, name):
     result = cli("render", "runs", "--out", "site")
     assert (result.code, name in result.err, files_of(site)) == (2, True, {name: b"mine"})
     add(site, run)
-    with pytest.raises(UserError, match="would overwrite"):
+    with pytest.raises(UserError, match=f"{name} exists"):
         render(site)
     assert (site / name).read_text() == "mine"
 

@@ -1,0 +1,148 @@
+"""Private text stays out of the published folder. Every reply here is synthetic."""
+
+import json
+import subprocess
+
+import pytest
+
+from core.archive.contents import load_archive
+from core.panels.build import protocol_text
+from tests.publish.archives import ROUTING, add, files_of, make_run, protocol, status
+
+MARK = b"PRIVATE"
+PANEL = protocol(protocol_id="own", template="PRIVATE {scenario}")
+GUARD = PANEL | {"lane": "guard"}
+
+
+@pytest.fixture
+def site(tmp_path):
+    add(tmp_path / "site", status(protocol()))
+    return tmp_path / "site"
+
+
+def published(folder):
+    return b"".join(files_of(folder).values())
+
+
+def git(folder, *arguments):
+    subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("asked", [PANEL, protocol(protocol_id="other-name", template="PRIVATE? {scenario}")])
+@pytest.mark.parametrize(("lane", "said"), [("sealed", "1 sealed run"), ("guard", "1 guard")])
+def test_the_admitted_lane_wins_over_a_looser_one_in_the_run(cli, tmp_path, asked, lane, said):
+    (tmp_path / "own.json").write_text(protocol_text(PANEL), "utf-8")
+    cli("archive", "admit", "own.json", "--lane", lane, "--archive", "site")
+    make_run(tmp_path / "runs", asked)
+    assert said in cli("render", "runs", "--out", "site").out
+    assert MARK not in published(tmp_path / "site")
+
+
+def test_a_runs_own_lane_wins_over_a_looser_admission(cli, tmp_path, site):
+    add(site, status(PANEL), make_run(tmp_path / "runs", GUARD))
+    assert MARK not in published(site)
+
+
+def test_a_comparison_point_cannot_publish_what_the_archive_keeps_private(cli, tmp_path, site):
+    add(site, status(protocol(lane="guard")))
+    run = make_run(tmp_path / "runs")
+    assert "lane: the text of a guard protocol" in cli("accept", run.folder / "trials.jsonl", "--archive", site).err
+
+
+def test_a_protocol_is_not_admitted_to_a_looser_lane_than_its_files(cli, tmp_path):
+    (tmp_path / "own.json").write_text(protocol_text(GUARD), "utf-8")
+    assert "stricter than open" in cli("archive", "admit", "own.json", "--lane", "open", "--archive", "site").err
+    assert not (tmp_path / "site").exists()
+
+
+@pytest.mark.parametrize(("has_run", "lanes"), [(False, ["guard"]), (True, ["open", "open"])])
+def test_a_cycle_takes_a_files_stricter_lane_unless_its_text_is_published(world, has_run, lanes):
+    path = world.protocol("first", "open")
+    world.configure("first", world.subject("m"))
+    if has_run:
+        world.cycle()
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"lane": "guard"}))
+    assert world.cycle("2030-02-01").code == 0
+    assert [event["lane"] for event in world.events("run_closed")] == lanes
+
+
+@pytest.mark.parametrize("folder", ["runs", "open-lane/runs", "deep/er"])
+@pytest.mark.parametrize("calls", [None, 5])
+def test_a_private_run_in_the_folder_is_named(cli, site, folder, calls):
+    run = make_run(site / folder, GUARD, calls=calls)
+    before = files_of(site)
+    result = cli("render", "--out", site)
+    assert result.code == 2
+    assert f"{run.folder / 'trials.jsonl'} is a guard run" in result.err
+    assert files_of(site) == before
+
+
+def test_only_what_git_really_ignores_may_stay(cli, site):
+    make_run(site / "runs", GUARD)
+    (site / "runs/.gitignore").write_text("*\n")
+    assert cli("render", site / "runs", "--out", site).code == 2, "without git, the folder goes out as it is"
+    git(site, "init")
+    assert cli("render", site / "runs", "--out", site).code == 0
+    git(site, "add", "--force", "runs")
+    assert cli("render", "--out", site).code == 2
+
+
+def test_a_folder_that_git_ignores_altogether_is_published_in_another_way(cli, tmp_path, site):
+    git(tmp_path, "init")
+    (tmp_path / ".gitignore").write_text("/site/\n")
+    make_run(site / "runs", GUARD)
+    assert cli("render", "--out", site).code == 2
+
+
+def test_a_private_protocol_file_stops_render_cycle_and_admit(world):
+    path = world.protocol("first", "sealed")
+    world.configure("first", world.subject("m"))
+    (world.root / "copy.json").write_bytes(b"\xef\xbb\xbf" + path.read_bytes())
+    admit = "archive", "admit", path, "--lane", "sealed", "--archive"
+    for command in (("render", "--out"), ("cycle",), admit):
+        assert "copy.json is a sealed protocol" in world.cli(*command, world.root).err
+    assert world.server.calls == []
+
+
+@pytest.mark.parametrize(("system", "named"), [("Be brief.", "archive.ini"), ("prompt.txt", "prompt.txt")])
+@pytest.mark.parametrize("lane", ["open", "guard"])
+def test_a_system_prompt_is_private_unless_an_open_run_will_publish_it(world, system, named, lane):
+    world.protocol("first", lane)
+    world.config.with_name("prompt.txt").write_text("Be brief.")
+    world.configure("first", world.subject("m", keys=f"series = open_weights\nsystem = {system}"))
+    for result in (world.cycle(), world.cli("render", "--out", world.root)):
+        assert (f"{named} holds a system prompt" in result.err) == (lane == "guard")
+
+
+def test_erasing_moves_the_text_out_and_can_be_undone(cli, tmp_path, site):
+    run = make_run(tmp_path / "runs", PANEL, remark="PRIVATE")
+    cli("render", "runs", "--out", site)
+    (tmp_path / "earlier.json").write_bytes((site / "open-lane/manifest.json").read_bytes())
+    result = cli("archive", "withdraw", run.run_id, "--erase", "--reason", "It names a customer.", "--archive", site)
+    assert "Git history" in result.err
+    assert (tmp_path / "site-private" / run.run_id / "trials.jsonl").exists()
+    cli("archive", "withdraw", run.run_id, "--reason", "It names a customer.", "--archive", site)
+    assert cli("render", "runs", "--out", site).code == 0
+    assert MARK not in published(site)
+    assert run.head.encode() in published(site)
+    assert load_archive(site).left_out[0].remark == "It names a customer."
+    assert cli("audit", site, "--since", "earlier.json").code == 0
+    assert cli("archive", "reinstate", run.run_id, "--archive", site).code == 0
+    assert len(load_archive(site).published) == 1
+    assert cli("audit", site).code == 0
+
+
+def test_the_audit_fails_while_an_erased_runs_folder_is_there(cli, tmp_path, site):
+    run = make_run(tmp_path / "runs")
+    add(site, run)
+    cli("archive", "withdraw", run.run_id, "--erase", "--reason", "Private.", "--archive", site)
+    run.folder.rename(site / "open-lane/runs" / run.run_id)
+    assert "its folder is still in" in cli("audit", site).out
+
+
+def test_replies_that_were_collected_elsewhere_are_never_published(cli, tmp_path, site):
+    run = make_run(tmp_path / "made")
+    assert cli("score", run.folder / "trials.jsonl", "--out", "runs").code == 0
+    assert "is not published: its replies were collected elsewhere" in cli("render", "runs", "--out", site).err
+    assert f"{ROUTING}__tiny".encode() not in published(site)
+    assert "kind: its replies" in cli("submit", next((tmp_path / "runs").glob("*__r0"))).err
