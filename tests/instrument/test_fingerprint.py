@@ -1,4 +1,4 @@
-"""The fingerprint's false alarms, on simulated models. `python3 -m tests.instrument.test_fingerprint` runs more years."""
+"""The fingerprint on simulated models. `python3 -m tests.instrument.test_fingerprint` simulates more years."""
 
 import random
 from math import comb
