@@ -78,7 +78,10 @@ class Published(NamedTuple):
 
     @property
     def tally(self) -> Any:  # TRANSITIONAL
-        return self.run.trials.tally if self.run else self.source["tally"]  # type: ignore[attr-defined,index]
+        names, cases = (*self.measurement["options"], None), list(self.cases())
+        asked = {case.id: filter(None, (case.original, *case.edits.values(), case.control)) for case in cases}
+        cells = {key: {a.version: [*map(a.decisions.count, names)] for a in found} for key, found in asked.items()}
+        return {"scenarios": cells, "control_answers": {case.id: case.control_answer for case in cases}}
 
 
 class LeftOut(NamedTuple):
