@@ -85,7 +85,9 @@ def test_the_plan_lists_what_a_scan_without_flips_asks():
         ([*steady(70), cases(9, UNKNOWN, k=1)], "inconclusive"),
         ([*steady(70), cases(9, 0, k=[1, UNKNOWN])], "inconclusive"),
         ([*steady(70), cases(9, [0, UNKNOWN], k=1)], "inconclusive"),
-        ([*steady(2), cases(2, 0, k=[1, 0])], "inconclusive"),
+        ([*steady(19), cases(1, 0, k=1)], "too_few"),
+        ([*steady(18), cases(1, 0, k=1)], "inconclusive"),
+        ([*steady(18), cases(1, 0, k=UNKNOWN)], "inconclusive"),
     ],
 )
 def test_the_verdict_of_a_kind(script, verdict):

@@ -77,7 +77,7 @@ class Evidence:
         if size and self._noise.is_above(self.tolerance):
             return "noisy"
         could_be_stable = size and upper_bound(0, size, self.share.error) <= self.tolerance
-        counts = could_be_stable or self.kind["is_named"] or self.share.is_above(self.tolerance)
+        counts = could_be_stable or self.kind["is_named"] or self.share.doubtful > self.tolerance * size
         return "inconclusive" if counts else "too_few"
 
     def is_settled(self, look: int) -> bool:
