@@ -19,9 +19,11 @@ _ADDRESS = re.compile(r"(?i)https?://|www\.|[^@]+@[^@.]+\.|[a-z0-9.-]+\.(?:com|o
 # INV-2041, E42, 4f2a9c, user_id and userId; not 3rd, 10kg or 30-day.
 _IDENTIFIER = re.compile(r"[A-Z]+-?[0-9]|[a-z]+[0-9]|[0-9]+[A-Za-z]+[0-9]|[A-Za-z0-9]+_\w|[a-z]{2,}[A-Z]")
 _WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
-_NEGATION = re.compile(
-    r"not|no|never|none|nothing|nobody|nowhere|neither|nor|cannot|without|unable|\w+n't"
-    r"|(?:do|does|did|is|are|was|were|has|have|had|ca|wo|could|would|should)nt"
+_NEGATIONS = frozenset(
+    _WORD.findall(
+        "not no never none nothing nobody nowhere neither nor cannot without unable "
+        "dont doesnt didnt isnt arent wasnt werent hasnt havent hadnt cant wont couldnt wouldnt shouldnt"
+    )
 )
 # Words that can stand for a negated one: "unopened" for "not opened", and "missing" for "not arrived".
 _OPPOSITE = re.compile(
@@ -46,15 +48,29 @@ _REFUSAL = re.compile(
 )
 
 
+class _Facts:
+    """What a text says that its paraphrase must say too."""
+
+    def __init__(self, text: str, option: re.Pattern[str]) -> None:
+        self.text, self.words = text, _WORD.findall(text.lower().replace("\u2019", "'"))
+        self.negations = [*_negations(self.words)]
+        names = [f"the currency {sign}" for sign in _CURRENCY.findall(text)]
+        names += [f"the option {name.casefold() if name[1:] else name}" for name in option.findall(text)]
+        for token in (token.rstrip(".:?") for token in _TOKEN.findall(text)):
+            if not (token.isalpha() and token.islower()) and (_ADDRESS.match(token) or _IDENTIFIER.match(token)):
+                names.append(f"the {'address' if _ADDRESS.match(token) else 'identifier'} {token}")
+        self.names = dict.fromkeys(names)
+
+
 def changes(original: str, paraphrase: str, option: re.Pattern[str]) -> list[str]:
     """What the paraphrase drops or adds, apart from numbers in digits. `option` matches any option.
 
     >>> changes("INV-20 was not paid.", "They paid PO-20.", re.compile("approve|deny"))
     ['drops the identifier INV-20', 'drops a negation (not)', 'adds the identifier PO-20']
     """
-    dropped = (f"drops {what}" for what in _missing(original, paraphrase, option))
-    added = (f"adds {what}" for what in _missing(paraphrase, original, option))
-    return [*dropped, *added]
+    before, after = _Facts(original, option), _Facts(paraphrase, option)
+    dropped = [f"drops {what}" for what in _missing(before, after)]
+    return dropped + [f"adds {what}" for what in _missing(after, before)]
 
 
 def is_refusal(original: str, reply: str) -> bool:
@@ -63,55 +79,35 @@ def is_refusal(original: str, reply: str) -> bool:
     return bool(declines) and not original_declines
 
 
-def _missing(text: str, other: str, option: re.Pattern[str]) -> Iterator[str]:
-    words, other_words = (_WORD.findall(each.lower().replace("\u2019", "'")) for each in (text, other))
-    kept = {*other_words, *(number.replace(",", "").rstrip("%") for number in numbers(other))}
-    for word in words:
-        if word in _VALUES and not {word, _VALUES[word], *_SAME_QUANTITY.get(word, ())} & kept:
-            yield f"the number {word}"
-    yield from (f"the currency {sign}" for sign in set(_CURRENCY.findall(text)) - set(_CURRENCY.findall(other)))
-    named = {name.casefold() for name in option.findall(other)}
-    yield from (
-        f"the option {name.casefold() if name[1:] else name}"
-        for name in option.findall(text)
-        if name.casefold() not in named
-    )
-    other_tokens = {*_tokens(other)}
-    for token in _tokens(text):
-        if token not in other_tokens and (_ADDRESS.match(token) or _IDENTIFIER.match(token)):
-            yield f"the {'address' if _ADDRESS.match(token) else 'identifier'} {token}"
-    if negation := _lost_negation(words, other_words):
+def _missing(text: _Facts, other: _Facts) -> Iterator[str]:
+    if spelled := [word for word in text.words if word in _VALUES]:
+        kept = {*other.words, *(number.replace(",", "").rstrip("%") for number in numbers(other.text))}
+        yield from (
+            f"the number {word}" for word in spelled if not {word, _VALUES[word], *_SAME_QUANTITY.get(word, ())} & kept
+        )
+    yield from (name for name in text.names if name not in other.names)
+    if negation := _lost_negation(text, other):
         yield f"a negation ({negation})"
 
 
-def _tokens(text: str) -> list[str]:
-    return [token.rstrip(".:?") for token in _TOKEN.findall(text)]
-
-
-def _lost_negation(words: list[str], other: list[str]) -> str | None:
+def _lost_negation(text: _Facts, other: _Facts) -> str | None:
     """A negation for which the other text has nothing negative, or whose very word it affirms."""
-    negations, other_negations = _negations(words), _negations(other)
-    if len(negations) <= len(other_negations):
+    if len(text.negations) <= len(other.negations):
         return None
-    new_words = set(other) - set(words)
-    denies_failure = all(_FAILURE.fullmatch(negated) for _, negated in negations)
+    new_words = set(other.words) - set(text.words)
+    denies_failure = all(_FAILURE.fullmatch(negated) for _, negated in text.negations)
     if any(_OPPOSITE.fullmatch(word) or (not denies_failure and _FAILURE.fullmatch(word)) for word in new_words):
         return None
-    if not other_negations:
-        return negations[0][0]
-    affirmed = {word[:5] for word in other} - {negated[:5] for _, negated in other_negations}
-    return next((negation for negation, negated in negations if negated[:5] in affirmed), None)
+    if not other.negations:
+        return text.negations[0][0]
+    affirmed = {word[:5] for word in other.words} - {negated[:5] for _, negated in other.negations}
+    return next((negation for negation, negated in text.negations if negated[:5] in affirmed), None)
 
 
-def _negations(words: list[str]) -> list[tuple[str, str]]:
+def _negations(words: list[str]) -> Iterator[tuple[str, str]]:
     """Each negation, with the word that it bears on. "Or not" and "not only" negate nothing."""
-    found = []
     for place, word in enumerate(words):
-        following = words[place + 1 : place + 5]
-        if (
-            _NEGATION.fullmatch(word)
-            and [*words[place - 1 : place], word] != ["or", "not"]
-            and following[:1] != ["only"]
-        ):
-            found.append((word, next((each for each in following if not _AUXILIARY.fullmatch(each)), "")))
-    return found
+        if word in _NEGATIONS or word.endswith("n't"):
+            following = words[place + 1 : place + 5]
+            if words[place - 1 : place + 1] != ["or", "not"] and following[:1] != ["only"]:
+                yield word, next((each for each in following if not _AUXILIARY.fullmatch(each)), "")

@@ -17,7 +17,7 @@ from core.measure.invariants import MAX_OPTIONS
 from core.methods.v4.reading import normalise
 
 MAX_OPTION_CHARACTERS = 1_000
-_WHOLE_NUMBER = re.compile(r"\+?(-?[0-9]+)(?:\.0+)?")
+_DECIMAL = re.compile(r"[0-9]+\.0*[1-9][0-9]*")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,15})?")
 
 
@@ -77,8 +77,6 @@ def option_key(label: str) -> str:
     >>> option_key("Card_Arrival."), option_key("3.0")
     ('card arrival', '3')
     """
-    if whole := _WHOLE_NUMBER.fullmatch(label):  # no other is respelled, since 1.1 and 1.10 may be two codes
-        return whole[1]
     return normalise(unicodedata.normalize("NFC", label[: MAX_OPTION_CHARACTERS + 1])) or label
 
 
@@ -91,6 +89,7 @@ def _distinct(labels: Iterable[str]) -> list[str]:
     """Each label once, in its most frequent spelling."""
     spellings: dict[str, str] = {}
     for label, _ in sorted(Counter(filter(None, labels)).items(), key=lambda each: (-each[1], each[0])):
-        spellings.setdefault(option_key(label), label)
+        # 1.1 and 1.10 may be two codes. Kept apart, they are refused as options, and never merged unseen.
+        spellings.setdefault(label if _DECIMAL.fullmatch(label) else option_key(label), label)
     are_numbers = all(map(_NUMBER.fullmatch, spellings.values()))
     return sorted(spellings.values(), key=float) if are_numbers else [spellings[key] for key in sorted(spellings)]

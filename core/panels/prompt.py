@@ -100,6 +100,11 @@ def literal_prompt(given: PromptOptions, labels: Iterable[str]) -> Prompt:
     return Prompt({"options": options, "template": template, "decision_field": field}, {})
 
 
+def fills_anything(text: str) -> bool:
+    """Whether a text holds `{scenario}` or `{options}`."""
+    return bool(Template(text).names)
+
+
 def has_own_instruction(given: PromptOptions) -> bool:
     """Whether the subject knows how to answer without our instruction, even if no template is given."""
     return given.sends_text_alone or given.decision_field is not None or None not in (given.pattern, given.system)
@@ -129,7 +134,9 @@ class _Placeholders:
     def __init__(self, table: Table, texts: Sequence[int], label: int | None, withheld: Iterable[int]) -> None:
         self._table, self.filled = table, dict[str, int]()
         self._text_headings = [table.headings[place] for place in texts]
-        self._answers = {"label", *([] if label is None else [fold(table.headings[label])])}
+        self._answers = (
+            {"label"} & {*map(fold, table.headings)} if label is None else {"label", fold(table.headings[label])}
+        )
         hidden = {label, *withheld}
         self._offered = [each for place, each in enumerate(table.headings) if each and place not in hidden]
 

@@ -15,7 +15,7 @@ from core.methods.registry import method_named, method_of
 from core.panels.build import admitted, asked_ids, build_protocol, id_from, reps_of, revised
 from core.panels.bundled import load_bundled
 from core.panels.faults import admission_faults, row_faults
-from core.panels.prompt import Prompt, PromptOptions, literal_prompt, prompt_of
+from core.panels.prompt import Prompt, PromptOptions, fills_anything, literal_prompt, prompt_of
 from core.panels.scenarios import scenarios_of
 from core.panels.sheet import Sheet, sheet_of
 from core.panels.stages import USUAL_TOLERANCE_PCT, chosen_stages
@@ -114,7 +114,8 @@ def _with_other_repetitions(protocol: Protocol, source: str, given: PanelOptions
         raise UserError(f"{source} is not the protocol of a panel.")
     fixed = [name for name in _TABLE_ONLY if getattr(given, name) is not None]
     fixed += ["grammar"] * (given.grammar not in (None, method.name))
-    fixed += ["system"] * (given.system is not None and "system" in protocol)
+    if given.system is not None and "system" in method.takes and ("system" in protocol or fills_anything(given.system)):
+        raise UserError(f"{source} is frozen, so --system can neither be filled in nor replace its own. Run its table.")
     for name in fixed:
         flag = "--column" if name == "columns" else f"--{name.replace('_', '-')}"
         raise UserError(f"{flag} applies only to a CSV panel or another table: {source} is frozen with its own.")

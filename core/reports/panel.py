@@ -12,6 +12,7 @@ from core.methods.registry import method_of
 from core.panels.build import reps_of
 from core.panels.sheet import VERSION_OF
 from core.reports.draw.text import aligned
+from core.reports.wording import VERSION_NAMES
 
 _PROMPT_PARTS = {
     "system": "The system prompt",
@@ -19,8 +20,7 @@ _PROMPT_PARTS = {
     "request": "The request",
     "pattern": "The pattern",
 }
-_TEXT_NAMES = {"original": "original", "cosmetic": "cosmetic edit", "reworded": "rewording", "control": "control"}
-_ANSWER_KEYS = {"original": "label", "control": "control_answer"}
+_ANSWER_KEYS = {VERSION_OF["original"]: "label", VERSION_OF["control"]: "control_answer"}
 
 
 def listing(protocols: Iterable[Protocol]) -> str:
@@ -64,8 +64,8 @@ def panel_text(protocol: Protocol) -> str:
 
 def _texts(scenario: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Each text of a scenario, under its title."""
-    for column, name in _TEXT_NAMES.items():
-        if (text := scenario["versions"].get(VERSION_OF[column])) is not None:
-            answer = scenario.get(_ANSWER_KEYS.get(column, ""))
+    for version, name in VERSION_NAMES.items():
+        if (text := scenario["versions"].get(version)) is not None:
+            answer = scenario.get(_ANSWER_KEYS.get(version, ""))
             yield name if answer is None else f"{name} (right answer: {answer})", text
     yield from ((f"{{{heading}}}", cell) for heading, cell in scenario.get("columns", {}).items())

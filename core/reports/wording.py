@@ -14,7 +14,6 @@ from core.reports.view import Tone
 
 # The one place where a report meets the published fields' names for a panel's versions.
 VERSION_NAMES = {"A": "original", "A_prime": "cosmetic edit", "B": "rewording", "C": "control"}
-VERSION_LETTERS = {"A": "A", "A_prime": "A'", "B": "B", "C": "C"}
 NO_DECISION = "(no decision)"
 TONES: dict[str | None, Tone] = {
     "stable": "good",

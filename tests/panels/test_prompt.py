@@ -11,7 +11,7 @@ from core.methods.registry import method_of
 from core.panels.options import listed_options
 from core.panels.prompt import PromptOptions, prompt_of
 from core.panels.sheet import sheet_of
-from core.panels.spreadsheet import PanelOptions, protocol_of
+from core.panels.spreadsheet import PanelOptions, load_protocol, protocol_of
 
 ROW = {"Message": "Late {Plan}", "reworded": "Delayed", "Plan": "gold", "Team": "pay", "Empty": ""}
 COLUMNS = {"original": "Message", "label": "Team"}
@@ -107,6 +107,12 @@ def test_a_prompt_that_would_mislead_is_refused(settings, cause):
     with pytest.raises(UserError) as error:
         protocol(**settings)
     assert cause in str(error.value)
+
+
+def test_a_frozen_protocol_never_sends_a_system_template_unfilled(tmp_path):
+    (tmp_path / "frozen.json").write_text(json.dumps(protocol()))
+    with pytest.raises(UserError, match="is frozen"):
+        load_protocol(tmp_path / "frozen.json", PanelOptions(system="Choose from {options}."))
 
 
 def test_a_column_called_options_is_never_mistaken():

@@ -94,7 +94,6 @@ def test_grammar_3_gives_the_protocol_that_earlier_runs_were_begun_with(load):
         (["Deny", "approve", "deny", "deny", ""], ["approve", "deny"], ["deny", "approve", "deny", "deny", None]),
         ([10, 9, 10.0, 10], ["9", "10"], ["10", "9", "10", "10"]),
         ([True, "FALSE", False, False], ["false", "true"], ["true", "false", "false", "false"]),
-        (["1.10", "1.1"], ["1.1", "1.10"], ["1.10", "1.1"]),
         (["lost", "found"], ["found", "lost"], ["lost", "found"]),
     ],
 )
@@ -157,6 +156,7 @@ def test_own_headings(load):
         ("original,reworded,notes\nHello, my lamp broke,My lamp is broken\n", {}, "row 2: seems to split a text"),
         ("original,reworded\na,\nb,\n", {}, "the column reworded is blank"),
         ("original,reworded,label\na,b,maybe\n", {}, "row 2, column label: 'maybe' is not one of: approve, deny"),
+        ("original,reworded,label\na,b,1.1\nc,d,1.10\ne,f,2\n", {"options": None}, "must differ"),
         (CLEAN, {"grammar": 2}, "gives no verdict"),
         (CLEAN, {"grammar": 9}, "no method '9'"),
         (CLEAN, {"grammar": 3, "pattern": "(a)"}, "--pattern does not work with --grammar 3"),
