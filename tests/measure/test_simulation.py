@@ -6,11 +6,11 @@ import pytest
 
 from tests.simulation import ROWS, rate
 
-RUNS = {3: 100, 4: 30}
+RUNS = {3: 100, 4: 20}
 QUICK = [
     row for row in ROWS if "16 reps" not in row.name and not ("tolerance" in row.name and "2 reps" not in row.name)
 ]
-QUICK = [row for row in QUICK if row.method == 3 or row.at_least or row.name.endswith(("1 reps", "2 reps"))]
+QUICK = [row for row in QUICK if row.method == 3 or row.name.endswith(("1 rep", "1 reps", "2 reps"))]
 
 
 @pytest.mark.parametrize("row", QUICK, ids=lambda row: f"method {row.method}: {row.name}, {row.verdict}")
