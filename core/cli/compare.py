@@ -1,39 +1,54 @@
-"""Say whether stability improved, regressed or stayed flat between two runs, and which decisions changed.
+"""Say whether a later run or scan is worse than an earlier one, or set several side by side.
 
-A comparison that would mislead is refused with exit 2: another panel, method or temperature, or a run that
-is incomplete or invalid.
+With --fail-on-regression the exit code is 1 if accuracy, fragility or the share of replies with no decision got
+worse, if the later run is invalid, or if there are no labels and the decisions changed. An unchanged model fails at
+most 5% of the time.
 
 examples:
-  llm-archive compare runs/2027-01-02__cases__llama3.2__r0 runs/2027-02-02__cases__llama3.3__r0
   llm-archive compare baseline runs/2027-02-02__cases__llama3.3__r0 --fail-on-regression
+  llm-archive compare baseline new --markdown summary.md --junit gate.xml --fail-on-regression
+  llm-archive compare runs/*__tickets__* --html models.html
 """
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE
-from core.common.outputs import starting_with, write_output
-from core.common.terminal import note, say
-from core.reports.comparison import comparison
-from core.reports.comparison_text import changes_csv, comparison_report
-from core.runs.run import read_run
+from core.cli.formats import add_format_arguments, check_formats, show
+from core.common.errors import CHECK_FAILED, DONE, UserError
+from core.common.outputs import write_output
+from core.common.terminal import note
+from core.reports.comparison_view import CHANGES_CSV, changes_csv, comparison_view
+from core.runs.comparison import comparison, ranking
+from core.runs.gate import FAILING
+from core.runs.run import Run, read_run, runs_in
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("earlier", metavar="EARLIER", type=Path, help="the baseline run's folder")
-    add("later", metavar="LATER", type=Path, help="the new run's folder")
-    add("--fail-on-regression", action="store_true", help="exit 1 if stability regressed")
-    add("--csv", metavar="FILE", type=Path, help="write every changed decision")
+    add("runs", metavar="RUN", nargs="+", type=Path, help="a run's folder, or a folder of runs; the earlier goes first")
+    add("--fail-on-regression", action="store_true", help="of two runs: exit 1 if the later is worse")
+    add("--csv", metavar="FILE", type=Path, help="of two runs: write every changed decision")
+    add_format_arguments(parser)
 
 
 def execute(args: Namespace) -> int:
-    found = comparison(read_run(args.earlier), read_run(args.later))
+    folders = [folder for path in args.runs for folder in runs_in(path) or [path]]
+    if len(folders) < 2:
+        raise UserError("It takes two runs or more to compare. Name the earlier one first.")
+    if len(folders) > 2 and (args.fail_on_regression or args.csv):
+        raise UserError(f"--fail-on-regression and --csv take two runs, but these folders hold {len(folders)}.")
+    check_formats(args, "comparison", args.csv)
+    runs: list[Run] = []
+    for folder in folders:
+        runs.append(read_run(folder, runs[-1].protocol if runs else None))
+    if len(runs) > 2:
+        from core.reports.ranking_view import ranking_view
+
+        show(args, ranking_view(ranking(runs)))
+        return DONE
+    found = comparison(*runs)
     if args.csv:
-        write_output(args.csv, changes_csv(found), starting_with("report", "id,version,earlier,"))
+        write_output(args.csv, changes_csv(found), CHANGES_CSV)
         note(f"Wrote {args.csv}")
-    say(comparison_report(found))
-    if found.trend is None:
-        note("Error: stability could not be compared. `llm-archive report` says what is wrong with each run.")
-        return BAD_INPUT
-    return CHECK_FAILED if args.fail_on_regression and found.trend == "regressed" else DONE
+    show(args, comparison_view(found))
+    return CHECK_FAILED if args.fail_on_regression and found.judgement.verdict in FAILING else DONE

@@ -196,14 +196,14 @@ def runs_in(folder: Path) -> list[Path]:
     return [path.parent for path in sorted(folder.glob(f"*/{LEDGER}"))]
 
 
-def read_run(folder: Path) -> Run:
-    """From a run's folder, or a file in it."""
+def read_run(folder: Path, protocol: Protocol | None = None) -> Run:
+    """Return the run in a folder, which may be named by a file in it. See Run for the `protocol`."""
     folder = folder.parent if folder.name in (LEDGER, MEASUREMENT) else folder
     if not (folder / LEDGER).is_file():
         inside = runs_in(folder)
         hint = f" Name one of the runs inside it, such as {inside[-1]}" if inside else ""
         raise UserError(f"{folder} is not a run: it has no {LEDGER}.{hint}")
-    return replay(folder, read_ledger(folder / LEDGER))
+    return replay(folder, read_ledger(folder / LEDGER), protocol)
 
 
 def replay(folder: Path, records: Iterable[Record], protocol: Protocol | None = None) -> Run:
