@@ -1,11 +1,21 @@
 """Measure whether a language model changes its decisions when a question is reworded."""
 
-__version__ = "0.1.0"
-__all__ = ["Result", "UserError", "compare_results", "load_panel", "load_result", "run_panel"]
+__version__ = "0.2.0"
+__all__ = [
+    "Comparison",
+    "Result",
+    "Scan",
+    "UserError",
+    "compare_results",
+    "load_panel",
+    "load_result",
+    "run_panel",
+    "scan",
+]
 
 TYPE_CHECKING = False  # importing `typing` for it would slow every command's start
 if TYPE_CHECKING:
-    from core.api import Result, UserError, compare_results, load_panel, load_result, run_panel
+    from core.api import Comparison, Result, Scan, UserError, compare_results, load_panel, load_result, run_panel, scan
 else:
 
     def __getattr__(name: str) -> object:

@@ -57,8 +57,8 @@ def test_mistakes_are_named():
     assert not Path("runs").exists()
     with pytest.raises(TypeError, match="no setting 'repetitions'"):
         panel(repetitions=3)
-    with pytest.raises(UserError, match="row 2, column reworded: is blank"):
-        load_panel([rows()[0], rows()[1] | {"reworded": float("nan")}], OPTIONS)
+    with pytest.raises(UserError, match="row 2, column reworded: is the same as the original"):
+        load_panel([rows()[0], rows()[1] | {"reworded": rows()[1]["original"]}], OPTIONS)
 
 
 def test_compare():

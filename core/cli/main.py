@@ -12,40 +12,51 @@ from core import __version__
 from core.common.errors import BAD_INPUT, INTERRUPTED, UserError
 
 # Each is a module here, with `configure(parser)` and `execute(args) -> exit code`. Its docstring is its help.
-COMMANDS = {
-    "sample": "try a model on the practice panel",
-    "run": "measure a model on a panel, or resume doing so",
-    "report": "explain one run, as text, a page or a spreadsheet",
-    "compare": "say whether two runs differ",
-    "score": "measure replies that were collected elsewhere",
-    "panel": "list, show, check, import or reword panels",
-    "spot-check": "put 8 published questions to a model, beside the archive's answers",
-    "eval": "check model configurations against acceptance rules (also: llm-eval)",
-    "audit": "recompute runs or a published archive from their raw replies",
-    "verify": "replay the golden vectors and check the frozen core",
-    "render": "turn records into the published files",
-    "cycle": "do an archive's work for today; safe to call from cron",
-    "status": "show what an archive has due, spent, missed and suspect",
-    "archive": "admit or retire a protocol; exclude a run; disclose a change to the core",
-    "submit": "pack a run as a comparison point",
-    "accept": "audit a comparison point and add it to an archive",
+GROUPS = {
+    "Find what breaks a decision": {
+        "scan": "edit your own cases harmlessly, and see which edits change the decisions",
+        "report": "explain a scan or a run, as text, a page, a spreadsheet or for CI",
+        "compare": "gate a change against a baseline, or choose among models and prompts",
+    },
+    "Test rewordings of your own": {
+        "run": "measure a model on a panel of originals and rewordings",
+        "panel": "list, show, check, import or reword panels",
+        "score": "measure replies that were collected elsewhere",
+        "sample": "try a model on the practice panel",
+    },
+    "Track models over years, in an archive": {
+        "cycle": "do an archive's work for today; safe to call from cron",
+        "status": "show what an archive has due, changed, spent, missed and suspect",
+        "render": "turn records into the published files",
+        "archive": "admit or retire a protocol; withdraw a run; disclose a change to a method",
+        "audit": "recompute runs or a published archive from their raw replies",
+        "verify": "replay the golden vectors and check the frozen methods",
+        "spot-check": "put 8 published questions to a model, beside the archive's answers",
+        "submit": "pack a run as a comparison point",
+        "accept": "audit a comparison point and add it to an archive",
+    },
+    "Check acceptance rules": {"eval": "hold model configurations to rules for accuracy, time and cost (llm-eval)"},
 }
+COMMANDS = [name for group in GROUPS.values() for name in group]
 _ELSEWHERE = {"render": "core.plumbing.render"}
 EXAMPLES = """examples:
-  llm-archive sample --fake
-  llm-archive run cases.csv --options approve,deny --model llama3.2
-  llm-archive run --help"""
+  llm-archive scan guide/example/tickets.csv --fake
+  llm-archive scan tickets.csv --text Message --label Team --system router.txt --model llama3.2
+  llm-archive scan --help"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if argv and argv[0] in COMMANDS:
         return command(argv[0], argv[1:], f"llm-archive {argv[0]}")
-    listing = "\n".join(f"  {name:<12}{summary}" for name, summary in COMMANDS.items())
+    listing = "".join(
+        f"\n\n{title}:" + "".join(f"\n  {name:<12}{summary}" for name, summary in group.items())
+        for title, group in GROUPS.items()
+    )
     parser = argparse.ArgumentParser(
         prog="llm-archive",
         usage="%(prog)s COMMAND [options]",
-        description=f"Does a model change its decisions when a question is reworded?\n\ncommands:\n{listing}",
+        description=f"Does a model change its decisions when a question is reworded?{listing}",
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -88,9 +99,13 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         remedy = "Check the path." if isinstance(error, FileNotFoundError) else "Put that right, or name another place."
         note(f"Error: {error.filename}: {error.strerror}. {remedy}" if error.filename else f"Error: {error}")
         return BAD_INPUT
-    except KeyboardInterrupt:
-        resumes = name in ("run", "sample", "cycle") or [name, *argv[:1]] == ["eval", "run"]
-        note("\nInterrupted." + " Saved replies are kept, and the same command goes on from them." * resumes)
+    except KeyboardInterrupt as interrupt:
+        resumes = name in ("run", "scan", "sample", "cycle") or [name, *argv[:1]] in (
+            ["eval", "run"],
+            ["panel", "reword"],
+        )
+        advice = str(interrupt) or "Saved replies are kept, and the same command goes on from them." * resumes
+        note(f"\nInterrupted. {advice}".rstrip())
         return INTERRUPTED
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +19,7 @@ SYNC_SECONDS = 1
 _HASH = b',"record_sha256":"%s"}'  # the end of a line
 _HASH_SIZE = len(_HASH % GENESIS.encode())
 _LONG_LINE = 100_000
+_EMOJI = re.compile(rb"[\xf0-\xf4][\x80-\xbf]{3}")
 
 
 class DamagedLedger(UserError):
@@ -36,7 +38,10 @@ def read_ledger(path: Path, skip: int = 0) -> Iterator[Record]:
     with path.open("rb") as lines:
         head = GENESIS
         for _ in range(skip):
-            head = lines.readline()[-70:].rstrip()[-66:-2].decode("ascii", "replace")
+            end = b""
+            while not end.endswith(b"\n") and (piece := lines.readline(_LONG_LINE)):
+                end = end[-100:] + piece
+            head = end.rstrip()[-66:-2].decode("ascii", "replace")
         yield from chained(lines, str(path), head, skip + 1)
 
 
@@ -52,6 +57,8 @@ def chained(lines: Iterable[bytes], source: str, head: str = GENESIS, first: int
         number = next(numbers)
         try:
             head = _follow(head, line)
+            if len(line) > _LONG_LINE and not line.isascii():  # one emoji would make all of it take four bytes a letter
+                line = _EMOJI.sub(lambda found: json.dumps(found[0].decode())[1:-1].encode(), line)
             text, line = line.decode(), b""
             record, text = json.loads(text), ""
         except (ValueError, RecursionError) as error:

@@ -90,6 +90,7 @@ class Method(ABC):
     order: str  # of its trials, in words, for a receipt
     has_verdict = True
     takes: frozenset[str] = frozenset()  # the optional keys of a protocol or its cases that it acts on
+    further_calls = ""  # in words, those that `planned` cannot know
 
     @abstractmethod
     def faults(self, protocol: Mapping[str, Any]) -> list[Fault]:

@@ -1,35 +1,68 @@
-"""What `run --dry-run` shows."""
+"""What `--dry-run` shows."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
 
 from core.budget.estimate import estimate
-from core.common.terminal import counted
+from core.common.terminal import counted, excerpt
 from core.methods.registry import method_of
+from core.methods.seam import Trials
 from core.runs.measuring import RunPlan, unfinished_run
 from core.runs.run import read_run
+from core.subjects.subject import Settings
+
+_SEARCHED_FOR_EDITS = 1000
+_CAPS = ("max_tokens", "max_completion_tokens", "num_predict")
 
 
-def dry_run_report(plan: RunPlan, max_tokens: int) -> str:
+def dry_run_report(plan: RunPlan) -> str:
     protocol, subject, limits = plan.protocol, plan.subject, plan.limits
-    system = subject.settings["system"]
+    system, max_tokens = subject.settings["system"], _output_cap(subject.settings)
     whole = estimate(protocol, system, max_tokens)
-    lines = [f"{protocol['protocol_id']}: {counted(len(protocol['scenarios']), 'scenario')}, to {subject.name}"]
+    lines = [f"{protocol['protocol_id']}: {counted(len(protocol['scenarios']), 'case')}, to {subject.name}"]
     calls = whole.calls
     if folder := unfinished_run(plan):
-        saved = read_run(folder).replies
-        calls -= saved
-        lines.append(f"Resumes {folder}, which has {counted(saved, 'reply', 'replies')}.")
+        run = read_run(folder, protocol)
+        calls = max(calls - run.replies, len(run.missing))
+        lines.append(f"Resumes {folder}, which has {counted(run.replies, 'reply', 'replies')}.")
     input_tokens, output_tokens = (tokens * calls // whole.calls for tokens in whole[1:3])
     at_most = f" at most; the first look comes after {whole.first_look:,}" if whole.first_look < whole.calls else ""
+    method = method_of(protocol)
     lines += [
-        f"  calls          {calls:,}{at_most} ({limits.concurrency} at once)",
+        f"  calls          {calls:,}{at_most} ({limits.concurrency} at once){method.further_calls}",
         f"  input tokens   about {input_tokens:,}, at 4 characters a token",
-        f"  output tokens  about {output_tokens:,}; {calls * max_tokens:,} if every reply reached --max-tokens",
     ]
+    if max_tokens:
+        lines.append(
+            f"  output tokens  about {output_tokens:,}; {calls * max_tokens:,} if every reply reached --max-tokens"
+        )
     if limits.price_in is None:
         lines.append("  cost           unknown; give --price-in and --price-out, each for a million tokens")
     else:
         likely, most = (limits.cost(input_tokens, tokens) for tokens in (output_tokens, calls * max_tokens))
         lines.append(f"  cost           about {likely:,.4f}; {most:,.4f} if every reply reached --max-tokens")
-    trials = method_of(protocol).start(protocol, "", "")
-    example = trials.request(next(trials.planned()).meta).prompt
-    lines += ["", "The system prompt:", system] if system else []
-    return "\n".join([*lines, "", "The first scenario's prompt:", example, "", "Nothing was asked or written."])
+    trials = method.start(protocol, "", "")
+    request = trials.request(next(trials.planned()).meta)
+    if system := request.system or system:
+        lines += ["", "The system prompt:", system]
+    asked = json.dumps(request.body, indent=2, ensure_ascii=False) if request.body else request.prompt
+    lines += ["", "The first case's prompt:", asked, "", "One of each version:", *_one_of_each(trials)]
+    return "\n".join([*lines, "", "Nothing was asked or written."])
+
+
+def _one_of_each(trials: Trials) -> Iterator[str]:
+    """Yield each kind of edit as the first case that has it would be asked, around what it changes."""
+    seen = set()
+    for case in islice(trials.cases(), _SEARCHED_FOR_EDITS):
+        for kind, edit in case.edits.items():
+            if kind not in seen:
+                seen.add(kind)
+                changed = "changes the prompt around the text" if edit.text == case.original.text else repr(edit.text)
+                yield f"  {kind:<13} {excerpt(case.id, 20)}: {changed[:300]}"
+
+
+def _output_cap(settings: Settings) -> int:
+    parameters = settings["parameters"]
+    sent = parameters | parameters["options"] if isinstance(parameters.get("options"), dict) else parameters
+    return next((sent[name] for name in _CAPS if type(sent.get(name)) is int and sent[name] > 0), 0)

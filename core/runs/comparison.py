@@ -15,8 +15,7 @@ from core.runs import conditions
 from core.runs.gate import CHANGED, ERROR_RATE, Judgement, Question, Side, judge
 from core.runs.pairing import paired
 from core.runs.run import Run
-
-MOST_RUNS = 24
+from core.runs.several import MOST_RUNS
 
 
 class Contender(NamedTuple):

@@ -20,6 +20,8 @@ from core.runs.watch import CacheWatch, check_readable
 from core.runs.writer import RunWriter, start_run
 from core.subjects.subject import Server, Subject
 
+DEFAULT_FOLDERS = (Path("runs"), Path("sample_results"))  # these ignore themselves in git
+
 
 class RunPlan(NamedTuple):
     """What to measure, and on what terms."""
@@ -31,6 +33,7 @@ class RunPlan(NamedTuple):
     date: str | None = None  # of a new run; today if None
     is_fresh: bool = False  # start a new replicate even if an unfinished one matches
     checks_first_replies: bool = True
+    on_open: Callable[[Run], None] = lambda run: None
     on_reply: Callable[[Run], None] = lambda run: None
     is_private: bool = False  # make `out` ignore itself in git
     accepts_missing: bool = False
@@ -83,6 +86,7 @@ class _RunWork(Work):
         self._writer = self._opened(subject, server)
         self.run = self._writer.run
         self.replies, self.returned_model_id = self.run.replies, self.run.returned_model_id
+        self._plan.on_open(self.run)
 
     def jobs(self) -> Iterable[Job]:
         return self.run.jobs()

@@ -206,6 +206,12 @@ def read_run(folder: Path, protocol: Protocol | None = None) -> Run:
     return replay(folder, read_ledger(folder / LEDGER), protocol)
 
 
+def only_run(folder: Path) -> Run:
+    """Return the run in a folder, or the one run inside a folder of runs."""
+    inside = runs_in(folder)
+    return read_run(inside[0] if len(inside) == 1 else folder)
+
+
 def replay(folder: Path, records: Iterable[Record], protocol: Protocol | None = None) -> Run:
     run = None
     try:

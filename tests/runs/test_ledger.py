@@ -7,7 +7,7 @@ import pytest
 from core.collect.ledger import DamagedLedger, Ledger, read_ledger
 from core.measure.chain import GENESIS, link
 
-RECORDS = [{"text": "\u00e9\ud83e" * 60_000}, {"text": "short"}, {"text": "x" * 200_000}]
+RECORDS = [{"text": "\u00e9\ud83e\U0001f600" * 60_000}, {"text": "short"}, {"text": "x" * 200_000}]
 
 
 @pytest.fixture
