@@ -139,7 +139,7 @@ def test_a_later_day_resumes_with_the_first_date_and_a_new_receipt(run, monkeypa
 def test_other_settings_never_join_an_unfinished_run(run, other):
     run("--max-calls", 5)
     first, before = ledger(), ledger().read_bytes()
-    assert (run(*other).code, first.read_bytes(), len(list(Path("runs").iterdir()))) == (0, before, 2)
+    assert (run(*other).code, first.read_bytes(), len(list(Path("runs").glob("*__r*")))) == (0, before, 2)
 
 
 @posix
