@@ -180,7 +180,7 @@ def scan(cases: File | Rows, ask: Ask, options: Sequence[object] | None = None, 
     """Find which harmless edits of the cases change the decisions of `ask`. The settings are `scan`'s flags."""
     settings |= {"options": options, "sends_text_alone": True}
     given, prompt, run_options = _sorted_out("scan", settings, ScanOptions, PromptOptions, _RunOptions)
-    protocol, notes = build_scan(cases, given, prompt)
+    protocol, notes = build_scan(Path(cases) if isinstance(cases, str | PathLike) else cases, given, prompt)
     for each in notes:
         note(each)
     return Scan(_collected(protocol, ask, run_options))
