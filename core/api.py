@@ -18,7 +18,8 @@ from core.methods.scan.trials import pairs_of
 from core.methods.seam import Case
 from core.panels.prompt import PromptOptions
 from core.panels.scan import ScanOptions, build_scan
-from core.panels.spreadsheet import PanelOptions, load_protocol
+from core.panels.sheet import sheet_of
+from core.panels.spreadsheet import PanelOptions, load_protocol, protocol_of
 from core.reports.comparison_view import changed_versions, comparison_view
 from core.reports.draw import page, text
 from core.reports.panel_cases import moved_ids
@@ -166,7 +167,9 @@ class _RunOptions(NamedTuple):
 def load_panel(source: File | Rows, options: Sequence[object] | None = None, **settings: Any) -> Protocol:
     """Return the protocol of a table, a frozen .json, a bundled id, or rows. The settings are `run`'s flags."""
     (given,) = _sorted_out("load_panel", settings | {"options": options}, PanelOptions)
-    return load_protocol(Path(source) if isinstance(source, str | PathLike) else source, given)
+    if isinstance(source, str | PathLike):
+        return load_protocol(Path(source), given)
+    return protocol_of(sheet_of(source, given.columns), "panel", given)
 
 
 def run_panel(panel: Protocol, ask: Ask, **settings: Any) -> Result:
