@@ -36,24 +36,25 @@ def test_stages_ask_the_controls_once_and_stop_when_settled():
 
 
 def test_a_failure_keeps_its_cause_and_resumes_only_when_asked():
-    calls = itertools.count()
+    calls, is_mended = itertools.count(), False
 
     def agent(prompt):
-        if next(calls) == 50:
+        if next(calls) >= 50 and not is_mended:
             raise KeyError("mine")
         return model()(prompt)
 
     with pytest.raises(UserError, match="resume=True") as error:
-        run_panel(panel(), agent)
+        run_panel(panel(), agent, retries=0)
     assert isinstance(error.value.__cause__, KeyError)
+    calls, is_mended = itertools.count(), True
     assert run_panel(panel(), agent).folder.name.endswith("r1")
     assert run_panel(panel(), agent, resume=True).folder.name.endswith("r0")
-    assert next(calls) == 51 + 120 + 70
+    assert next(calls) == 120 + 70
 
 
 def test_mistakes_are_named():
-    with pytest.raises(UserError, match="must return the reply's text, but returned dict"):
-        run_panel(panel(), lambda prompt: {"decision": "deny"})
+    with pytest.raises(UserError, match="but returned object"):
+        run_panel(panel(), lambda prompt: object())
     assert not Path("runs").exists()
     with pytest.raises(TypeError, match="no setting 'repetitions'"):
         panel(repetitions=3)
@@ -62,12 +63,12 @@ def test_mistakes_are_named():
 
 
 def test_compare():
-    good, bad, deaf = (run_panel(panel(), ask) for ask in (model(), model(flips=3), lambda prompt: "deny"))
+    good, bad, deaf = (run_panel(panel(), ask) for ask in (model(), model(flips=6), lambda prompt: "deny"))
     found = compare_results(good, bad)
-    assert found.trend == "regressed" and [change.scenario_id for change in found.changed] == ["c0", "c1", "c2"]
+    assert found.trend == "regressed"
+    assert [change.scenario_id for change in found.changed] == [f"c{number}" for number in range(6)]
     assert any("Only a function's name" in caveat for caveat in found.caveats)
-    with pytest.raises(UserError, match="invalid"):
-        compare_results(good, deaf)
+    assert compare_results(good, deaf).verdict == "invalid"
 
 
 def test_the_names_cost_nothing_until_they_are_used():

@@ -18,6 +18,7 @@ from core.methods.v4.exact import binomial_tail, lower_bound, upper_bound
 from core.runs.pairing import Pair, paired, some, versions
 
 ERROR_RATE = Fraction(1, 20)
+_SPENT = Fraction(4, 5)  # of the error rate; the rest is a margin for runs that stopped early on their own replies
 ACCURACY, NO_DECISION, FRAGILITY, CHANGED = "accuracy", "no decision", "fragility", "changed"
 FAILING = ("regressed", "changed", "invalid")
 _WEIGHTS = {ACCURACY: 4, NO_DECISION: 1, FRAGILITY: 4, CHANGED: 2}  # the kinds of edit divide that of fragility
@@ -79,7 +80,7 @@ def judge(
     if not earlier.is_invalid:  # a model that gives one answer throughout has no flips, and is not the better for it
         tests += _fragility(pairs, differs)
     tests += _changed([pair for pair in pairs if pair.label is None], differs, exact(tolerance_pct) / 100, error_rate)
-    questions = list(_decided(tests, error_rate))
+    questions = list(_decided(tests, error_rate * _SPENT))
     worse = {question.topic for question in questions if question.trend == "worse"}
     verdicts = {
         "invalid": later.is_invalid,
@@ -160,7 +161,7 @@ def _accuracy(pairs: list[Pair]) -> list[_Test]:
     )
     keyed = Counter(
         (wrong(old.control, answer), wrong(new.control, answer))
-        for old, new in pairs
+        for old, new, _ in pairs
         if old.control and new.control and (answer := new.control_answer or old.control_answer)
     )
     return _test(ACCURACY, "labels", labelled) or _test(ACCURACY, "control", keyed)
@@ -190,17 +191,20 @@ def _fragility(pairs: list[Pair], differs: Callable[[str | None, str | None], bo
                 unmatched[other], times = unmatched[other] - taken, times - taken
         return unmatched.total(), len(original) * len(edited)
 
-    def score(case: Case, kind: str, with_checks: bool) -> Score:
+    def score(case: Case, kind: str, is_tested: bool) -> Score:
+        """Return the gap. For the test, a flip's checks count too, and squaring it quiets a lone stray reply."""
         original, edit = case.original, case.edits[kind]
-        if with_checks and edit.checks:  # they tell a real flip from noise, which gives the test its power
-            return gap((*original.decisions, *original.checks), (*edit.decisions, *edit.checks))
-        return gap(tuple(original.decisions), tuple(edit.decisions))
+        if is_tested and edit.checks:
+            moved, size = gap((*original.decisions, *original.checks), (*edit.decisions, *edit.checks))
+        else:
+            moved, size = gap(tuple(original.decisions), tuple(edit.decisions))
+        return (moved**2, size**2) if is_tested else (moved, size)
 
     for kind in dict.fromkeys(kind for pair in pairs for kind in pair.later.edits):
         having = [pair for pair in pairs if kind in pair.later.edits]
         tested, shown = (
-            Counter((score(old, kind, with_checks), score(new, kind, with_checks)) for old, new in having)
-            for with_checks in (True, False)
+            Counter((score(old, kind, is_tested), score(new, kind, is_tested)) for old, new, _ in having)
+            for is_tested in (True, False)
         )
         yield from _test(FRAGILITY, kind, tested, shown)
 
@@ -214,7 +218,14 @@ def _changed(
     """
     size = by_run = otherwise = other_ways = 0
     for pair in pairs:
-        if len(four := [reply for side, case in enumerate(pair) for reply in _two_replies(case, str(side))]) < 4:
+        if (
+            len(
+                four := [
+                    reply for side, case in enumerate(pair[:2]) for reply in _two_replies(case, f"{pair.salt}{side}")
+                ]
+            )
+            < 4
+        ):
             continue
         a, b, c, d = four
         splits = [(a, b, c, d), (a, d, c, b), (a, c, b, d)][: 3 if len(pair.later.original.decisions) > 1 else 2]
@@ -236,12 +247,12 @@ def _changed(
     return [_Test(question, p if is_beyond else Fraction(1), Fraction(1), least)]
 
 
-def _two_replies(case: Case, side: str) -> Decisions:
+def _two_replies(case: Case, salt: str) -> Decisions:
     """Return two replies to the original. If it was asked once, its slightest edit stands in for the second."""
     if len(case.original.decisions) > 1:
-        return some(case.original.decisions, 2, case.id, side)
+        return some(case.original.decisions, 2, salt)
     stand_in = case.edits.get("cosmetic") or next(iter(case.edits.values()), None)
-    return [*case.original.decisions, *(some(stand_in.decisions, 1, case.id, side) if stand_in else ())]
+    return [*case.original.decisions, *(some(stand_in.decisions, 1, salt) if stand_in else ())]
 
 
 def _changed_case(pair: Pair, differs: Callable[[str | None, str | None], bool]) -> ChangedCase | None:
