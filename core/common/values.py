@@ -1,5 +1,6 @@
 """Settings as people type them, on a command line or in a configuration file. Each raises ValueError."""
 
+import json
 import math
 import os
 import re
@@ -23,7 +24,7 @@ def whole(low: int, high: int = 10**9) -> Callable[[str], int]:
 
 
 def number(low: float, high: float = math.inf) -> Callable[[str], float]:
-    """A whole value comes back as an int, so that 10 and 10.0 hash alike."""
+    """Return a parser of numbers. A whole value comes back as an int, so that 10 and 10.0 hash alike."""
 
     def parse(text: str) -> float:
         if not (re.fullmatch(r"\d{1,15}(\.\d*)?|\.\d+", text.strip()) and low <= float(text) <= high):
@@ -43,7 +44,7 @@ def temperature(text: str) -> float | None:
 
 
 def day(text: str) -> str:
-    """Any spelling but 01/02/2027, which is January to some and February to others.
+    """Return a date as ISO text, from any spelling but 01/02/2027, which is January to some and February to others.
 
     >>> day("2027/1/2"), day("2 Jan 2027"), day("02.01.2027")
     ('2027-01-02', '2027-01-02', '2027-01-02')
@@ -86,7 +87,7 @@ def json_object(text: str) -> dict[str, Any]:
 
 
 def text_or_file(text: str, folder: Path = Path()) -> str:
-    """The contents of the file that the text names, with or without a leading @; otherwise the text itself."""
+    """Return the contents of the file that the text names, with or without a leading @, or else the text itself."""
     path = folder / text.removeprefix("@")
     # A mistyped file name must not be sent as the prompt.
     looks_like_file = re.fullmatch(
@@ -96,6 +97,22 @@ def text_or_file(text: str, folder: Path = Path()) -> str:
     if len(text) < 255 and "\n" not in text and (looks_like_file or os.path.isfile(path)):
         return read_text(path).rstrip("\n")
     return text
+
+
+def prompt_text(text: str, flag: str, folder: Path = Path()) -> str:
+    """Return a prompt that is given as text or in a file. Raises UserError for a JSON list of messages."""
+    prompt = text_or_file(text, folder)
+    if re.match(r'\s*(\{.*?"messages"\s*:\s*)?\[\s*\{', prompt, re.DOTALL):
+        with suppress(ValueError, RecursionError):
+            parsed = json.loads(prompt)
+            messages = parsed.get("messages") if isinstance(parsed, dict) else parsed
+            if messages and all(isinstance(message, dict) and "role" in message for message in messages):
+                raise UserError(f"{flag} holds a list of messages, which would be sent as one text. Use --request.")
+    return prompt
+
+
+def system_prompt(text: str) -> str:
+    return prompt_text(text, "--system")
 
 
 # How each setting is read, by the name that ModelOptions and Limits give it.

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from core.methods.messages import Reply
-from core.subjects.http_client import HttpClient, response, text_of
+from core.methods.messages import Reply, Request
+from core.subjects.http_client import HttpClient
+from core.subjects.replies import reply_from, text_of, tool_call
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -16,21 +17,29 @@ class AnthropicClient(HttpClient):
     def headers(self, key: str) -> dict[str, str]:
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
 
-    def parameters(self) -> dict[str, Any]:
+    def flag_members(self) -> dict[str, Any]:
         return {"max_tokens": self.options.max_tokens, "temperature": self.options.temperature}
 
-    def request(self, prompt: str) -> dict[str, Any]:
-        request = super().request(prompt)
-        if self.options.system:
-            request["system"] = request["messages"].pop(0)["content"]
-        return request
+    def needed_members(self) -> dict[str, Any]:
+        return {"max_tokens": int(self.options.max_tokens)}
 
-    def read(self, body: Any, prompt: str) -> Reply:
+    def body(self, request: Request) -> dict[str, Any]:
+        body = super().body(request)
+        # A bare list of messages has nowhere else for its system prompt.
+        if body["messages"][0].get("role") == "system":
+            return {"system": body["messages"][0].get("content")} | body | {"messages": body["messages"][1:]}
+        return body
+
+    def with_system(self, body: dict[str, Any], system: str) -> dict[str, Any]:
+        return body | {"system": system}
+
+    def read(self, body: Any) -> Reply:
         usage, blocks = body.get("usage") or {}, body["content"]
-        return response(
+        return reply_from(
+            body,
             text_of(blocks),
+            [tool_call(block["name"], block.get("input")) for block in blocks if block.get("type") == "tool_use"],
             body.get("stop_reason"),
-            body.get("model"),
             (sum(usage.get(name) or 0 for name in _INPUT_COUNTS) if usage else None, usage.get("output_tokens")),
             reasoning="".join(block["thinking"] for block in blocks if block.get("type") == "thinking"),
             reasoning_tokens=(usage.get("output_tokens_details") or {}).get("thinking_tokens"),

@@ -1,4 +1,4 @@
-"""What the HTTP clients share: the key, the request's settings, and the way from a response to a Reply."""
+"""What the providers' clients share: the key, the making of a request, and the way from a response to a Reply."""
 
 import json
 import os
@@ -13,18 +13,18 @@ from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
+from core.subjects.redaction import Secrets
+from core.subjects.replies import text_of
 from core.subjects.server_errors import is_error, outcome_of_error
-from core.subjects.subject import Credential, ModelOptions, Server, Settings
-from core.subjects.transport import Transport, address, is_loopback
+from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings
+from core.subjects.transport import Transport, address, is_loopback, usual_concurrency
 
-_TRUNCATED = ("length", "max_tokens", "model_context_window_exceeded", "pause_turn", "repetition")
-_TOOL_CALLS = ("tool_calls", "function_call", "tool_use")
-_FINISHED = ("stop", "end_turn", "stop_sequence")
-_FAILED = ("error", "abort", "aborted", "insufficient_system_resource", "load", "unload")
-_BLOCKED = ("content_filter", "safety", "recitation", "refusal")
+_NO_SETTINGS = {"model", "messages", "system", "stream", "stream_options"}  # among a request's members
 
 
 class HttpClient(ABC):
+    """A request is made of layers, each over the last: our defaults, the user's request, flags, and --extra-body."""
+
     default_url: ClassVar[str]
     default_key_variable: ClassVar[str | None] = None
     endpoint: ClassVar[str]
@@ -32,6 +32,10 @@ class HttpClient(ABC):
     def __init__(self, options: ModelOptions) -> None:
         if options.base_url == "":  # an unset shell variable must not send a private panel to a hosted provider
             raise UserError("--base-url is empty. Give the server's address, or leave the flag out.")
+        if reserved := {"model", "messages", "system", "stream", "n"} & options.extra_body.keys():
+            raise UserError(f"--extra-body cannot set {min(reserved)!r}. Use --model and --system; replies come whole.")
+        if options.request is not None:
+            self.check(options.request)
         self.options = options
         self.url = self.base(options.base_url)
         self._path = self.url.path + self.endpoint
@@ -41,53 +45,91 @@ class HttpClient(ABC):
         usual = self.default_key_variable if self._is_provider or is_loopback(self.url) else None
         self._variable = options.api_key_env or usual or ""
         self._key = os.environ.get(self._variable, "").strip()
-        secrets = [self._key, *(value for name, value in parse_qsl(self.url.query) if name != "api-version")]
-        # Servers quote a wrong key in their errors. A placeholder such as "x" is no secret.
-        self._secrets = [secret for secret in secrets if len(secret) >= 8]
+        query = dict(parse_qsl(self.url.query))
+        version = f"?api-version={query.pop('api-version')}" if "api-version" in query else ""
+        self._secrets = Secrets([("key", self._key), *query.items()])
         self._transport = Transport(self.url, self.headers(self._key))
-        if reserved := {"model", "messages", "system", "stream", "n"} & options.extra_body.keys():
-            raise UserError(f"--extra-body cannot set {min(reserved)!r}. Use --model and --system; replies come whole.")
-        self._parameters = _merged(self.parameters(), options.extra_body)
+        self.settings: Settings = {
+            "provider": options.provider,
+            "address": self._where + version,
+            "model": without_home(options.model),
+            "system": options.system,
+            "parameters": {},
+        }
+        self.settle()
 
     def base(self, given: str | None) -> SplitResult:
-        """The address that `endpoint` is added to. Users also paste the whole endpoint, or only the host."""
+        """Return the address that `endpoint` is added to. Users also paste the whole endpoint, or only the host."""
         url = address(given or self.default_url)
         return url._replace(path=(url.path or address(self.default_url).path).removesuffix(self.endpoint))
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
 
-    @abstractmethod
-    def parameters(self) -> dict[str, Any]:
-        """The members of a request beside the model and the messages. One that is None is not sent."""
+    def concurrency(self) -> int:
+        return usual_concurrency(self.url)
+
+    def check(self, request: Mapping[str, Any]) -> None:
+        """Refuse a request file that this provider could not take as it was meant."""
+        messages = request.get("messages")
+        if not (isinstance(messages, list) and messages and all(isinstance(each, dict) for each in messages)):
+            raise UserError("--request needs a list of `messages` for a model. For a service of your own, add --url.")
 
     @abstractmethod
-    def read(self, body: Any, prompt: str) -> Reply:
-        """A successful response. One of the wrong shape may raise whatever its lookups raise."""
+    def flag_members(self) -> dict[str, Any]:
+        """Return the members of a request that flags can set. One that is None is not sent."""
 
-    def server(self) -> Server:
+    def neutral_members(self) -> dict[str, Any]:
+        """Return the members that keep a server's own defaults from changing replies. A request file gets none."""
         return {}
 
-    def request(self, prompt: str) -> dict[str, Any]:
-        system = [{"role": "system", "content": self.options.system}] if self.options.system else []
-        messages = [*system, {"role": "user", "content": prompt}]
-        return {"model": self.options.model, "messages": messages, "stream": False, **self._parameters}
+    def needed_members(self) -> dict[str, Any]:
+        """Return the members without which the server would refuse a request, or silently cut its prompt."""
+        return {}
 
-    def settings(self) -> Settings:
-        version = "".join(f"?{name}={value}" for name, value in parse_qsl(self.url.query) if name == "api-version")
-        return {
-            "provider": self.options.provider,
-            "address": self._where + version,
-            "model": without_home(self.options.model),
-            "system": self.options.system,
-            "parameters": self._parameters,
-        }
+    @abstractmethod
+    def read(self, body: Any) -> Reply:
+        """Return the Reply in a successful response. One of the wrong shape may raise whatever its lookups raise."""
+
+    def server(self) -> Server:
+        """Return what the server says of itself."""
+        return {}
+
+    def settle(self) -> None:
+        """Work out the layers, and record them in `settings`. Call it again if the server turns out to need more."""
+        self._defaults, self._flags = self.needed_members(), _given(self.flag_members())
+        if self.options.request is None:
+            self._defaults = merged(merged(self._defaults, self.neutral_members()), self.flag_members(), False)
+        self.settings["parameters"] = self._parameters(self.options.request or {})
+
+    def sends_default_temperature(self) -> bool:
+        """Return whether the temperature in a request is ours, since the user gave none in any way."""
+        extra = self.options.extra_body
+        is_extra = any(isinstance(part, Mapping) and "temperature" in part for part in (extra, extra.get("options")))
+        return isinstance(self.options.temperature, Default) and self.options.request is None and not is_extra
+
+    def body(self, request: Request) -> dict[str, Any]:
+        """Return what is sent for a request."""
+        own, system = request.body, self.options.system if request.system is None else request.system
+        body = {"model": self.options.model, "messages": [{"role": "user", "content": request.prompt}], "stream": False}
+        if own is None:
+            body |= self.settings["parameters"]
+        else:
+            body |= {key: own[key] for key in ("messages", "system") if key in own} | self._parameters(own)
+        return self.with_system(body, system) if system else body
+
+    def with_system(self, body: dict[str, Any], system: str) -> dict[str, Any]:
+        """Return a body with this system prompt in place of any that it had."""
+        first, *rest = messages = body["messages"]
+        if first.get("role") in ("system", "developer"):
+            return body | {"messages": [{"role": first["role"], "content": system}, *rest]}
+        return body | {"messages": [{"role": "system", "content": system}, *messages]}
 
     def credential(self) -> Credential | None:
         return {"variable": self._variable, "host": self.url.hostname or ""} if self._key else None
 
     def prepare(self) -> Server:
-        """Check the key before anything is asked or written, and say what the server is."""
+        """Check the key before anything is asked or written, and return what the server says of itself."""
         if not self._key and (self.options.api_key_env or self._is_provider):
             if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]{0,30}|[A-Z0-9_]+", self._variable):
                 raise UserError("--api-key-env takes the name of an environment variable, not the key itself.")
@@ -95,92 +137,74 @@ class HttpClient(ABC):
         return self.server()
 
     def ask(self, request: Request, meta: Meta) -> Reply:
-        prompt = request.prompt
-        status, headers, body = self._transport.send(self._path, self.request(prompt), self.options.timeout)
-        return self.interpret(status, _parsed(body), prompt, headers)
+        sent = self.body(request)
+        status, headers, data = self._transport.send(self._path, sent, self.options.timeout)
+        return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
 
-    def interpret(self, status: int, body: Any, prompt: str, headers: Message | None = None) -> Reply:
-        """The Reply in a body, whether it came from the server or in a batch file."""
+    def interpret(self, status: int, text: str, sent: Mapping[str, Any], headers: Message | None = None, where: str = "") -> Reply:
+        """Return the Reply in a response, whether it came from the server or in a batch file."""
+        where, body = where or self._where, _parsed(self._secrets.out_of_reply(text, sent))
         try:
-            if self._secrets:
-                body = self._redacted(body)
             if is_error(status, body):
-                return outcome_of_error(status, body, headers or Message(), self._where)
-            response = self.read(body, prompt)
+                return outcome_of_error(status, self._secrets.out_of_error(body), headers or Message(), where)
+            reply = self.read(body)
         except (LookupError, TypeError, AttributeError, RecursionError):
-            message = f"{self._where} answered in a form that is not {self.options.provider}'s. Check --base-url."
+            message = f"{where} answered in a form that is not {self.options.provider}'s. Check --base-url."
             raise CallFailed(message, "transient", status) from None
         # A word is at least one token, so far fewer tokens than words mean that the server cut the prompt.
-        if (read := response.input_tokens or 0) >= 256 and read < 0.75 * len(prompt.split()):
-            raise CallFailed(
-                f"{self._where} read only {read} tokens of a longer prompt. Raise its context.", "rejected"
-            )
-        return response
+        if (tokens := reply.input_tokens or 0) >= 256 and tokens < 0.75 * _words_in(sent):
+            message = f"{where} read only {tokens} tokens of a longer prompt. Raise its context."
+            raise CallFailed(message, "rejected")
+        return reply
 
     def look_up(self, path: str, body: object = None) -> dict[str, Any]:
-        """What the server says of itself, if it says anything."""
+        """Return the object that the server gives at a path, or an empty one."""
         try:
-            reply = self._transport.send(path, body, min(self.options.timeout, 10))
+            response = self._transport.send(path, body, min(self.options.timeout, 10))
         except CallFailed:
             return {}
-        found = _parsed(reply.body)
-        return found if reply.status == 200 and isinstance(found, dict) else {}
+        found = _parsed(response.body.decode("utf-8", "replace"))
+        return found if response.status == 200 and isinstance(found, dict) else {}
 
     def close(self) -> None:
         self._transport.close()
 
-    def _redacted(self, value: Any) -> Any:
-        if isinstance(value, str):
-            for secret in self._secrets:
-                value = value.replace(secret, "[key]")
-        elif isinstance(value, dict):
-            return {self._redacted(key): self._redacted(item) for key, item in value.items()}
-        elif isinstance(value, list):
-            return [self._redacted(item) for item in value]
-        return value
+    def _parameters(self, own: Mapping[str, Any]) -> dict[str, Any]:
+        settings = {key: value for key, value in own.items() if key not in _NO_SETTINGS}
+        return merged(merged(merged(self._defaults, settings), self._flags, False), self.options.extra_body)
 
 
-def response(text: str, reason: str | None, model: object, tokens: tuple[object, object], **details: object) -> Reply:
-    """Translate a provider's stop reason. One that is not known is kept as it is, and the text is read."""
-    known = (reason or "").lower()
-    if known in _FAILED:
-        raise CallFailed(f"The server gave up on a reply, with the stop reason {known!r}.", "transient")
-    input_tokens, output_tokens = (number if type(number) is int and number >= 0 else None for number in tokens)
-    kept = {name: value for name, value in details.items() if value and isinstance(value, (str, int))}
-    named = without_home(model) if model and isinstance(model, str) else None
-    read = Reply(text, "end_turn", named, None, input_tokens, output_tokens, kept)
-    if known.startswith(_BLOCKED):
-        return read._replace(text=None, stop_reason=reason, error=reason)
-    if "refusal" in kept:
-        return read._replace(stop_reason="refusal")
-    if known in _FINISHED:
-        return read
-    if known in _TRUNCATED:
-        return read._replace(stop_reason="max_tokens", details=kept | {"stop_reason": reason})
-    if known in _TOOL_CALLS:
-        return read._replace(text=None, stop_reason=reason, details=kept | {"text": text})
-    return read._replace(stop_reason=reason, details=kept | {"unknown_stop_reason": True})
+def merged(under: Mapping[str, Any], over: Mapping[str, Any], keeps_null: bool = True) -> dict[str, Any]:
+    """Return one object over another, member by member. A null takes out a member that the lower one has.
+
+    >>> merged({"a": 1, "b": {"c": 2}}, {"a": None, "b": {"d": 3}, "e": None})
+    {'b': {'c': 2, 'd': 3}, 'e': None}
+    """
+    result = dict(under)
+    for key, value in over.items():
+        lower = under.get(key)
+        if isinstance(value, dict) and (isinstance(lower, dict) or not keeps_null):
+            result[key] = merged(lower if isinstance(lower, dict) else {}, value, keeps_null)
+        elif value is None and (key in under or not keeps_null):
+            result.pop(key, None)
+        else:
+            result[key] = int(value) if isinstance(value, Default) else value
+    return result
 
 
-def text_of(content: Any) -> str:
-    """Content is a text, null, or a list of parts of which only some are text."""
-    if content is None or isinstance(content, str):
-        return content or ""
-    return "".join(part["text"] for part in content if part.get("type") == "text")
+def _given(members: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the members that the user set."""
+    inner = {key: _given(value) if isinstance(value, dict) else value for key, value in members.items()}
+    return {key: value for key, value in inner.items() if value != {} and not isinstance(value, Default)}
 
 
-def _parsed(body: bytes) -> Any:
-    text = body.decode("utf-8", "replace")
+def _words_in(body: Mapping[str, Any]) -> int:
+    contents = [body.get("system"), *(message.get("content") for message in body["messages"])]
+    return sum(len(text_of(content).split()) for content in contents)
+
+
+def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text.strip()
-
-
-def _merged(own: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
-    """Objects merge member by member, and null takes one of our own members out."""
-    merged = {key: _merged(value, {}) if isinstance(value, dict) else value for key, value in own.items()}
-    for key, value in extra.items():
-        both_objects = isinstance(value, dict) and isinstance(own.get(key), dict)
-        merged[key] = _merged(own[key], value) if both_objects else value
-    return {key: value for key, value in merged.items() if value is not None or key not in own}

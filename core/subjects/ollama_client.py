@@ -2,46 +2,62 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult
 
+from core.common.errors import UserError
 from core.measure.chain import digest
 from core.methods.messages import Reply
-from core.subjects.http_client import HttpClient, response, text_of
+from core.subjects.http_client import HttpClient
+from core.subjects.replies import function_calls, reply_from, text_of
 from core.subjects.subject import Server
+
+_BLOB = "sha256[-:]([0-9a-f]{64})"
+_OF_OTHER_PROVIDERS = ("response_format", "output_config", "system", "temperature", "max_tokens", "max_completion_tokens")
 
 
 class OllamaClient(HttpClient):
     default_url = "http://localhost:11434"
     endpoint = "/api/chat"
     weights_file: Path  # known once the server has named its weights; never recorded
+    is_adapted = False  # whether its Modelfile has an ADAPTER or a MESSAGE
 
     def base(self, given: str | None) -> SplitResult:
         return super().base(_as_ollama_reads(given or os.environ.get("OLLAMA_HOST", "")))
 
-    def parameters(self) -> dict[str, Any]:
-        # Every sampling setting is sent: Ollama's default repeat penalty changes replies even at temperature 0.
-        options = {
-            "temperature": self.options.temperature,
-            "num_predict": self.options.max_tokens,
-            "num_ctx": self.options.context,
-            "top_k": 0,
-            "top_p": 1,
-            "min_p": 0,
-            "repeat_penalty": 1,
-            "presence_penalty": 0,
-            "frequency_penalty": 0,
-        }
-        return {"options": options, "truncate": False, "shift": False}
+    def concurrency(self) -> int:
+        return 1 if self.url.scheme == "http" else super().concurrency()  # on any machine, it answers one at a time
 
-    def read(self, body: Any, prompt: str) -> Reply:
+    def check(self, request: Mapping[str, Any]) -> None:
+        super().check(request)
+        if ignored := [member for member in _OF_OTHER_PROVIDERS if member in request]:
+            raise UserError(
+                f"--request has `{ignored[0]}`, which Ollama's own API would ignore. "
+                "Add --openai or --anthropic, or use Ollama's `options` and `format`."
+            )
+
+    def flag_members(self) -> dict[str, Any]:
+        temperature, cap, context = self.options.temperature, self.options.max_tokens, self.options.context
+        return {"options": {"temperature": temperature, "num_predict": cap, "num_ctx": context}}
+
+    def neutral_members(self) -> dict[str, Any]:
+        # Ollama's default repeat penalty changes replies even at temperature 0.
+        penalties = {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
+        return {"options": {"top_k": 0, "top_p": 1, "min_p": 0, **penalties}}
+
+    def needed_members(self) -> dict[str, Any]:
+        return {"truncate": False, "shift": False}
+
+    def read(self, body: Any) -> Reply:
         message = body["message"]
-        reason = "tool_calls" if message.get("tool_calls") else body.get("done_reason", "stop")
-        return response(
+        calls, reason = function_calls(message), body.get("done_reason", "stop") if body["done"] else "length"
+        return reply_from(
+            body,
             text_of(message.get("content")),
-            reason if body["done"] else "length",
-            body.get("model"),
+            calls,
+            "tool_calls" if calls and reason != "length" else reason,
             (body.get("prompt_eval_count"), body.get("eval_count")),
             reasoning=message.get("thinking"),
             load_duration_ns=body.get("load_duration"),
@@ -54,16 +70,21 @@ class OllamaClient(HttpClient):
             return {}
         server: Server = {"software": f"ollama {version}"}
         shown = self.look_up(f"{self.url.path}/api/show", {"model": self.options.model})
-        if weights := re.search(r"^FROM (.*sha256[-:]([0-9a-f]{64}))", str(shown.get("modelfile")), re.MULTILINE):
-            self.weights_file, server["weights_sha256"] = Path(weights[1]), weights[2]
+        modelfile = str(shown.get("modelfile"))
+        if weights := re.search(f"^FROM (.*{_BLOB})", modelfile, re.MULTILINE):
+            adapters = re.findall(f"^ADAPTER .*{_BLOB}", modelfile, re.MULTILINE)
+            messages = shown.get("messages") or re.findall("^MESSAGE .*", modelfile, re.MULTILINE)
+            self.weights_file, self.is_adapted = Path(weights[1]), bool(adapters or messages)
+            server["weights_sha256"] = digest([weights[2], *adapters]) if adapters else weights[2]
             # Ollama lists the parameters in any order.
-            parameters = sorted(str(shown.get("parameters")).splitlines())
-            server["setup_sha256"] = digest([str(shown.get("template")), str(shown.get("system")), parameters])
+            setup = [str(shown.get("template")), str(shown.get("system")), sorted(str(shown.get("parameters")).splitlines())]
+            server["setup_sha256"] = digest([*setup, adapters, messages] if self.is_adapted else setup)
         return server
 
 
 def _as_ollama_reads(host: str) -> str:
-    """
+    """Return the address that Ollama itself takes a value of OLLAMA_HOST to mean.
+
     >>> [_as_ollama_reads(host) for host in ("0.0.0.0", "'box:8000/llm'", "ollama.com")]
     ['http://127.0.0.1:11434', 'http://box:8000/llm', 'https://ollama.com']
     """

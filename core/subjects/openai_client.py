@@ -1,63 +1,119 @@
 """OpenAI's chat API, and the servers that speak it."""
 
+import re
 from typing import Any
 
 from core.common.errors import CallFailed
-from core.methods.messages import Reply
-from core.subjects.http_client import HttpClient, response, text_of
+from core.common.terminal import note
+from core.methods.messages import Reply, Request
+from core.subjects.http_client import HttpClient
+from core.subjects.replies import function_calls, reply_from, text_of
 from core.subjects.subject import Server
 from core.subjects.transport import is_loopback
 
 # Ollama's /v1 silently cuts an oversized prompt to no less than half of a window of 4,096 tokens.
 _MAY_BE_CUT_BY_OLLAMA = 2000
+_CAPS = ("max_completion_tokens", "max_tokens")
+_HOSTED = ("openai.com", "azure.com", "openrouter.ai", "googleapis.com", "deepseek.com")
+_NO_COMPRESSION = {"id": "context-compression", "enabled": False}
+_GEMINI_WITHOUT_TEMPERATURE = re.compile(r"gemini-(3\.5-flash-lite|3\.[6-9]|[4-9])")
 
 
 class OpenAIClient(HttpClient):
     default_url = "https://api.openai.com/v1"
     default_key_variable = "OPENAI_API_KEY"
     endpoint = "/chat/completions"
+    _is_vllm = False  # known once the server has been asked
 
     def headers(self, key: str) -> dict[str, str]:
         return {"api-key": key} if key and self._is_at("azure.com") else super().headers(key)
 
-    def parameters(self) -> dict[str, Any]:
+    def flag_members(self) -> dict[str, Any]:
+        options, own = self.options, self.options.request or {}
         # OpenAI's reasoning models refuse the older name, and several other servers ignore the newer.
-        usual = "max_completion_tokens" if self._is_at("openai.com") or self._is_at("azure.com") else "max_tokens"
-        parameters: dict[str, Any] = {
-            self.options.max_tokens_field or usual: self.options.max_tokens,
-            "temperature": self.options.temperature,
-        }
-        if self._is_at("openrouter.ai"):  # it would otherwise switch hosts, drop settings and shorten prompts
-            parameters |= {"provider": {"require_parameters": True, "allow_fallbacks": False}, "transforms": []}
-        return parameters
+        usual = "max_completion_tokens" if self._is_at("openai.com", "azure.com") else "max_tokens"
+        in_request = next((name for name in _CAPS if name in own), None)
+        cap = options.max_tokens_field or in_request or usual
+        renamed = {in_request: None, cap: int(options.max_tokens)} if in_request and in_request != cap else {}
+        return {cap: options.max_tokens, "temperature": options.temperature} | renamed
 
-    def read(self, body: Any, prompt: str) -> Reply:
+    def neutral_members(self) -> dict[str, Any]:
+        if self._is_at("openrouter.ai"):  # it would otherwise switch hosts and drop settings
+            return {"provider": {"require_parameters": True, "allow_fallbacks": False}}
+        # vLLM would take these from the model's generation_config.json. Other servers may refuse them.
+        return {"repetition_penalty": 1, "top_p": 1, "top_k": 0, "min_p": 0} if self._is_vllm else {}
+
+    def needed_members(self) -> dict[str, Any]:
+        return {"plugins": [_NO_COMPRESSION]} if self._is_at("openrouter.ai") else {}
+
+    def body(self, request: Request) -> dict[str, Any]:
+        body = super().body(request)
+        plugins = body.get("plugins")  # a list of the user's has taken the place of ours
+        if plugins is not None and self._is_at("openrouter.ai") and "context-compression" not in str(plugins):
+            body["plugins"] = [*plugins, _NO_COMPRESSION]
+        return body
+
+    def read(self, body: Any) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
         reason = "error" if choice.get("error") else choice.get("finish_reason")
-        # Gemini leaves the message out when it blocks one. With any other reason, that is a broken response.
         message = choice.get("message") or {}
-        read = response(
+        reply = reply_from(
+            body,
             text_of(message.get("content")),
+            function_calls(message),
             "tool_calls" if message.get("tool_calls") and reason == "stop" else reason,
-            body.get("model"),
-            (usage.get("prompt_tokens"), usage.get("completion_tokens")),
+            (usage.get("prompt_tokens"), _output_tokens(usage)),
             refusal=message.get("refusal"),
             reasoning=message.get("reasoning") or message.get("reasoning_content"),
             reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
             system_fingerprint=body.get("system_fingerprint"),
+            provider=body.get("provider"),  # the host that OpenRouter chose
         )
-        if not message and read.error is None and read.stop_reason != "max_tokens":
+        # Gemini leaves out a message that it blocks or cannot form. With any other reason, that is a broken response.
+        if not message and reply.text is not None and reply.stop_reason != "max_tokens":
             raise KeyError("message")
-        if body.get("system_fingerprint") == "fp_ollama" and (read.input_tokens or 0) >= _MAY_BE_CUT_BY_OLLAMA:
-            raise CallFailed("Ollama's /v1 may shorten a prompt this long. Leave out --openai, and /v1 in the address.")
-        return read
+        if body.get("system_fingerprint") == "fp_ollama" and (reply.input_tokens or 0) >= _MAY_BE_CUT_BY_OLLAMA:
+            problem = "Ollama's /v1 may shorten a prompt this long. Leave out --openai, and /v1 in the address."
+            raise CallFailed(problem, "rejected")
+        return reply
+
+    def prepare(self) -> Server:
+        server = super().prepare()
+        if self._ignores_temperature():
+            note(f"{self.options.model} is reported to ignore the temperature, so its replies may vary at any.")
+        return server
 
     def server(self) -> Server:
-        if is_loopback(self.url):
-            for software, path, key in (("llama.cpp", "/props", "build_info"), ("vLLM", "/version", "version")):
-                if version := self.look_up(path).get(key):
-                    return {"software": f"{software} {version}"}
-        return {}
+        if self._is_at(*_HOSTED):
+            return {}
+        if is_loopback(self.url) and (build := self.look_up("/props").get("build_info")):
+            return {"software": f"llama.cpp {build}"}
+        models = self.look_up(f"{self.url.path}/models").get("data")
+        if models and not (isinstance(models, list) and any(_is_of_vllm(model) for model in models)):
+            return {}
+        version = self.look_up("/version").get("version") if models or is_loopback(self.url) else None
+        if not (models or version):
+            return {}
+        self._is_vllm = True
+        self.settle()
+        return {"software": f"vLLM {version or ''}".strip()}
 
-    def _is_at(self, domain: str) -> bool:
-        return f".{self.url.hostname}".endswith(f".{domain}")
+    def _ignores_temperature(self) -> bool:
+        parameters = self.settings["parameters"]
+        is_thinking = self._is_at("deepseek.com") and parameters.get("thinking") != {"type": "disabled"}
+        return "temperature" in parameters and bool(is_thinking or _GEMINI_WITHOUT_TEMPERATURE.search(self.options.model))
+
+    def _is_at(self, *domains: str) -> bool:
+        return any(f".{self.url.hostname}".endswith(f".{domain}") for domain in domains)
+
+
+def _is_of_vllm(model: object) -> bool:
+    return isinstance(model, dict) and model.get("owned_by") == "vllm"
+
+
+def _output_tokens(usage: dict[str, Any]) -> object:
+    """Return the tokens that are billed as output. Gemini counts its thinking only in the total."""
+    written, total, read = (usage.get(name) for name in ("completion_tokens", "total_tokens", "prompt_tokens"))
+    if isinstance(total, int) and isinstance(read, int):
+        return max(written if isinstance(written, int) else 0, total - read)
+    return written

@@ -1,39 +1,36 @@
 """From the choice of a model to a Subject that can be measured."""
 
-from core.common.privacy import without_home
-from core.measure.schema import Protocol
-from core.subjects.anthropic_client import AnthropicClient
-from core.subjects.fake_client import FakeClient
-from core.subjects.http_client import HttpClient
-from core.subjects.ollama_client import OllamaClient
-from core.subjects.openai_client import OpenAIClient
-from core.subjects.subject import ModelOptions, Subject, asking, local_settings
-from core.subjects.transport import is_loopback
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-CLIENTS: dict[str, type[HttpClient]] = {"ollama": OllamaClient, "openai": OpenAIClient, "anthropic": AnthropicClient}
-HOSTED_CONCURRENCY = 8
+from core.common.privacy import without_home
+from core.subjects.fake_client import fake_subject as fake_subject
+from core.subjects.subject import ModelOptions, Subject
+
+if TYPE_CHECKING:
+    from core.subjects.http_client import HttpClient
+
+# Imported when needed, since HTTP and TLS are slow to import and a function needs neither.
+_CLIENTS = {"ollama": "OllamaClient", "openai": "OpenAIClient", "anthropic": "AnthropicClient"}
 
 
 def connect(options: ModelOptions) -> Subject:
-    """Nothing is sent until the subject is prepared or asked."""
-    return subject_of(CLIENTS[options.provider](options))
+    """Return a model's subject. Nothing is sent until it is prepared or asked."""
+    client = getattr(import_module(f"core.subjects.{options.provider}_client"), _CLIENTS[options.provider])(options)
+    subject = subject_of(client)
+    if client.sends_default_temperature():
+        return subject._replace(without_temperature=connect(options._replace(temperature=None)))
+    return subject
 
 
-def subject_of(client: HttpClient) -> Subject:
-    options = client.options
-    # Parallel calls gain nothing on a local model, and can change its replies.
-    is_local = is_loopback(client.url) or (options.provider == "ollama" and client.url.scheme == "http")
+def subject_of(client: "HttpClient") -> Subject:
     return Subject(
-        name=options.name or without_home(options.model),
+        name=client.options.name or without_home(client.options.model),
         ask=client.ask,
         client=client,
-        settings=client.settings(),
-        concurrency=1 if is_local else HOSTED_CONCURRENCY,
+        settings=client.settings,
+        concurrency=client.concurrency(),
         credential=client.credential(),
         prepare=client.prepare,
         close=client.close,
     )
-
-
-def fake_subject(protocol: Protocol, name: str | None = None) -> Subject:
-    return Subject(name or "fake", asking(FakeClient(protocol)), local_settings("fake", "fake"))

@@ -6,9 +6,11 @@ with the stop reason translated. It does not read `meta`, and a request that fai
 
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from core.common.errors import UserError
+from core.measure.client import Meta, Response
+from core.methods.messages import Request
 from core.subjects.ollama_client import OllamaClient
 from core.subjects.subject import ModelOptions, Server
 from core.subjects.transport import is_loopback
@@ -33,14 +35,21 @@ class ReferenceClient(OllamaClient):
         if not is_loopback(self.url):
             raise UserError("The reference model must run on this machine, where nobody else can change it.")
 
-    def parameters(self) -> dict[str, Any]:
-        usual = super().parameters()
-        return usual | {"options": usual["options"] | _DETERMINISM, "think": False}
+    def flag_members(self) -> dict[str, Any]:
+        return {"options": _DETERMINISM, "think": False}
+
+    def complete(self, prompt: str, meta: Meta) -> Response:
+        return cast(Response, self.ask(Request(prompt), meta))  # a Reply has all its fields
 
     def prepare(self) -> Server:
         server = super().prepare()
         if "weights_sha256" not in server:
             raise UserError(f"No Ollama at {self.url.netloc} has the reference model {self.options.model}.")
+        if self.is_adapted:
+            raise UserError(
+                f"The reference model {self.options.model} has an ADAPTER or a MESSAGE, which the pin of its weights "
+                "does not cover. Create it without them."
+            )
         for found in (server["weights_sha256"], _file_sha256(self.weights_file)):
             if found not in (self._pinned, None):
                 raise UserError(f"The reference model's weights have sha256 {found}, but {self._pinned} is pinned.")
@@ -48,7 +57,7 @@ class ReferenceClient(OllamaClient):
 
 
 def _file_sha256(path: Path) -> str | None:
-    """None where the file is the server's alone to read, as when Ollama runs as a service or in a container."""
+    """Return a file's hash, or None if only the server may read it, as when Ollama is a service or in a container."""
     hashed = sha256()
     try:
         with path.open("rb") as file:

@@ -3,11 +3,17 @@
 from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, TypedDict
 
+from core.common.errors import CallFailed
 from core.measure.client import Client, Meta
 from core.methods.messages import Reply, Request
 
 # Ask in a fresh conversation. Only a fake may read the Meta. A request that fails raises CallFailed.
 Ask = Callable[[Request, Meta], Reply]
+MAX_RESPONSE_BYTES = 20_000_000
+
+
+class Default(int):
+    """A setting that the user did not give. It yields to their request file, and to a model that refuses it."""
 
 
 class ModelOptions(NamedTuple):
@@ -19,18 +25,19 @@ class ModelOptions(NamedTuple):
     api_key_env: str | None = None
     name: str | None = None
     system: str | None = None
-    temperature: float | None = 0
-    max_tokens: int = 4096  # room for a reasoning model to think
+    temperature: float | None = Default(0)
+    max_tokens: int = Default(4096)  # room for a reasoning model to think
     max_tokens_field: str | None = None
-    context: int = 8192
+    context: int = Default(8192)
     extra_body: Mapping[str, Any] = {}
     timeout: float = 600
+    request: Mapping[str, Any] | None = None  # the user's own, unfilled: its settings stand in place of our defaults
 
 
 class Settings(TypedDict):
     """Everything on our side that can change a reply. Replies under different settings never share a run."""
 
-    provider: str  # as in ModelOptions; or fake, function or chat_window
+    provider: str  # as in ModelOptions; or fake, function, command, service or chat_window
     address: str | None
     model: str
     system: str | None
@@ -68,8 +75,12 @@ def asking(client: Client) -> Ask:
     return lambda request, meta: Reply(*client.complete(request.prompt, meta))
 
 
+def too_long() -> CallFailed:
+    return CallFailed(f"A response went past the limit of {MAX_RESPONSE_BYTES:,} bytes.", "rejected")
+
+
 def misapplied(given: Container[str], provider: str) -> str | None:
-    """A setting that this provider would never be sent."""
+    """Return the fault if a setting was given that this provider would never be sent."""
     own = {"context": "ollama", "max_tokens_field": "openai"}
     return next(
         (f"{key} applies only to {own[key]} servers." for key in own if key in given and own[key] != provider), None
@@ -77,11 +88,11 @@ def misapplied(given: Container[str], provider: str) -> str | None:
 
 
 def local_settings(provider: str, model: str) -> Settings:
-    """For a subject that is not behind an address."""
+    """Return the settings of a subject that is not behind an address."""
     return {"provider": provider, "address": None, "model": model, "system": None, "parameters": {}}
 
 
 def is_same_model(earlier: Server, later: Server) -> bool:
-    """Whether nothing that the server said at both times shows other weights or another set-up."""
+    """Return whether nothing that the server said at both times shows other weights or another set-up."""
     shared = earlier.keys() & later.keys() - {"software"}
     return all(earlier.get(key) == later.get(key) for key in shared)

@@ -4,6 +4,7 @@ It follows no redirect, so a key goes only to the host that it was meant for.
 """
 
 import http.client
+import io
 import json
 import re
 import socket
@@ -13,14 +14,17 @@ from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from core import __version__
 from core.common.errors import CallFailed, UserError
+from core.subjects.deadline import within
+from core.subjects.subject import MAX_RESPONSE_BYTES, too_long
 
-MAX_RESPONSE_BYTES = 20_000_000
 CONNECT_SECONDS = 10
+HOSTED_CONCURRENCY = 8
+_SLACK_SECONDS = 0.05  # by which a call may outlast its deadline
 
 
 class HttpResponse(NamedTuple):
@@ -33,17 +37,50 @@ class _ClosedUnanswered(ConnectionError):
     pass
 
 
-def address(url: str) -> SplitResult:
-    """A checked server address. The errors do not repeat it, since it may hold a secret."""
+class _Timed(io.RawIOBase):
+    """A connection for the span of one call. A socket's own timeout starts anew with each byte that trickles in."""
+
+    def __init__(self, connection: socket.socket, deadline: float) -> None:
+        self._connection, self._deadline = connection, deadline
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._limited().recv_into(buffer)
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
+    def response_to(self, request: bytes) -> http.client.HTTPResponse:
+        """Send a request, and return its response with the headers read."""
+        unsent = memoryview(request)
+        while unsent:
+            unsent = unsent[self._limited().send(unsent) :]
+        response = http.client.HTTPResponse(cast(socket.socket, self))
+        response.begin()
+        return response
+
+    def _limited(self) -> socket.socket:
+        left = _seconds_left(self._deadline)
+        # Setting it is a system call, and a switch of threads.
+        if not 0 <= (self._connection.gettimeout() or 0) - left <= _SLACK_SECONDS:
+            self._connection.settimeout(left + _SLACK_SECONDS / 5)
+        return self._connection
+
+
+def address(url: str, flag: str = "--base-url") -> SplitResult:
+    """Return a checked server address. The errors do not repeat it, since it may hold a secret."""
     try:
         parts = urlsplit(url)
         is_usable = parts.scheme in ("http", "https") and parts.port != 0 and (parts.hostname or "").encode("idna")
     except ValueError:
         is_usable = False
     if not is_usable or re.search("[^!-~]", url):
-        raise UserError("The server's address must look like http://localhost:8000/v1 (--base-url).")
+        raise UserError(f"The server's address must look like http://localhost:8000/v1 ({flag}).")
     if "@" in parts.netloc:
-        raise UserError("The server's address must not hold a password. Name a key with --api-key-env.")
+        remedy = "--header" if flag == "--url" else "--api-key-env"
+        raise UserError(f"The server's address must not hold a password. Name a key with {remedy}.")
     return parts._replace(path=parts.path.rstrip("/"), fragment="")
 
 
@@ -51,11 +88,16 @@ def is_loopback(url: SplitResult) -> bool:
     return bool(re.fullmatch(r"localhost|::1|127(\.\d+){3}", url.hostname or ""))
 
 
+def usual_concurrency(url: SplitResult) -> int:
+    """Return how many calls to make at once. Several gain nothing on a local model, and can change its replies."""
+    return 1 if is_loopback(url) else HOSTED_CONCURRENCY
+
+
 class Transport:
     """Safe to share between threads: each request takes a connection of its own from the idle ones."""
 
-    def __init__(self, url: SplitResult, headers: Mapping[str, str]) -> None:
-        self._url, self._proxy = url, _proxy_for(url)
+    def __init__(self, url: SplitResult, headers: Mapping[str, str], flag: str = "--base-url") -> None:
+        self._url, self._proxy, self._flag = url, _proxy_for(url), flag
         self._origin = f"{url.scheme}://{url.netloc}"
         self._idle: list[socket.socket] = []
         is_relayed = self._proxy and url.scheme == "http"  # with https, the proxy sees only a tunnel
@@ -70,7 +112,7 @@ class Transport:
         }
         if re.search("[^ -~]", "".join(fields.values())):
             raise UserError("The key holds a line break, or another character that no key has. Copy it again.")
-        self._fields = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+        self._fields = _lines(fields)
 
     def send(self, path: str, body: object, timeout: float) -> HttpResponse:
         """POST a body as JSON, or GET if it is None."""
@@ -83,8 +125,8 @@ class Transport:
         try:
             # With no idle connection, or one that the server has closed meanwhile, make a new one.
             with suppress(IndexError, _ClosedUnanswered):
-                return self._exchange(self._idle.pop(), request, timeout, deadline)
-            return self._exchange(self._connect(timeout, path), request, timeout, deadline)
+                return self._exchange(self._idle.pop(), request, deadline)
+            return self._exchange(self._connect(deadline, path), request, deadline)
         except TimeoutError:
             message = f"{self._origin}{path} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
             raise CallFailed(message, "transient") from None
@@ -97,36 +139,45 @@ class Transport:
         while self._idle:
             self._idle.pop().close()
 
-    def _connect(self, timeout: float, path: str) -> socket.socket:
-        url, wait = self._url, min(timeout, CONNECT_SECONDS)
-        port = url.port or (443 if url.scheme == "https" else 80)
-        first_hop = (self._proxy.hostname or "", self._proxy.port or 80) if self._proxy else (url.hostname or "", port)
-        connection = http.client.HTTPConnection(*first_hop, timeout=wait)
-        if url.scheme == "https":
-            connection = http.client.HTTPSConnection(*first_hop, timeout=wait, context=_tls())
-            if self._proxy:
-                connection.set_tunnel(url.hostname or "", port, _proxy_headers(self._proxy))
+    def _connect(self, deadline: float, path: str) -> socket.socket:
         try:
-            connection.connect()
+            return self._opened(min(deadline, time.monotonic() + CONNECT_SECONDS))
         except OSError as error:
-            connection.close()
+            if isinstance(error, TimeoutError) and time.monotonic() >= deadline:
+                raise
             through = f" through the proxy {self._proxy.hostname}" if self._proxy else ""
             problem = f"Could not reach {self._origin}{path}{through}: {error.strerror or error}."
             if isinstance(error, ssl.SSLCertVerificationError):
                 raise CallFailed(f"{problem} To trust a private authority, set SSL_CERT_FILE.") from None
-            raise CallFailed(f"{problem} Is the server running, and is --base-url right?", "unreachable") from None
-        connected: socket.socket = connection.sock
-        return connected
+            raise CallFailed(f"{problem} Is the server running, and is {self._flag} right?", "unreachable") from None
 
-    def _exchange(self, connection: socket.socket, request: bytes, timeout: float, deadline: float) -> HttpResponse:
+    def _opened(self, deadline: float) -> socket.socket:
+        url, proxy, wait = self._url, self._proxy, _seconds_left(deadline)
+        port = url.port or (443 if url.scheme == "https" else 80)
+        first_hop = (proxy.hostname, proxy.port or 80) if proxy else (url.hostname, port)
+        # Looking a name up has no timeout, and each of its addresses would get a whole one.
+        connection = within(wait, lambda: socket.create_connection(first_hop, wait))
+        try:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if url.scheme == "http":
+                return connection
+            if proxy:
+                target = url.netloc if url.port else f"{url.netloc}:{port}"
+                request = f"CONNECT {target} HTTP/1.1\r\n{_lines({'Host': target, **_proxy_headers(proxy)})}\r\n"
+                if (status := _Timed(connection, deadline).response_to(request.encode()).status) != 200:
+                    raise OSError(f"it answered HTTP {status}")
+            connection.settimeout(_seconds_left(deadline))  # for the whole handshake
+            return _tls().wrap_socket(connection, server_hostname=url.hostname)
+        except BaseException:
+            connection.close()
+            raise
+
+    def _exchange(self, connection: socket.socket, request: bytes, deadline: float) -> HttpResponse:
         is_answered = False
         try:
-            with http.client.HTTPResponse(connection) as response:
-                if connection.gettimeout() != timeout:  # setting it is a system call, and a switch of threads
-                    connection.settimeout(timeout)
-                connection.sendall(request)
-                response.begin()
-                is_answered, body = True, _body(connection, response, deadline)
+            with _Timed(connection, deadline).response_to(request) as response:
+                is_answered = True
+                body = _body(response)
         except BaseException as error:
             connection.close()
             if not is_answered and isinstance(error, (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)):
@@ -139,15 +190,17 @@ class Transport:
         return HttpResponse(response.status, response.headers, body)
 
 
-def _body(connection: socket.socket, response: http.client.HTTPResponse, deadline: float) -> bytes:
+def _lines(fields: Mapping[str, str]) -> str:
+    """Return headers as they are sent. Of two that differ only in letter case, the later stands."""
+    return "".join({name.lower(): f"{name}: {value}\r\n" for name, value in fields.items()}.values())
+
+
+def _body(response: http.client.HTTPResponse) -> bytes:
     body = bytearray()
-    # Socket timeouts apply to each read, so a server that trickles padding needs the deadline.
     while piece := response.read1(65536):
         body += piece
-        if response.length != 0:
-            connection.settimeout(_seconds_left(deadline))
         if len(body) + (response.length or 0) > MAX_RESPONSE_BYTES:
-            raise CallFailed(f"A response went past the limit of {MAX_RESPONSE_BYTES:,} bytes.", "rejected")
+            raise too_long()
     if response.length:
         raise http.client.IncompleteRead(b"")
     return bytes(body)
@@ -155,7 +208,7 @@ def _body(connection: socket.socket, response: http.client.HTTPResponse, deadlin
 
 def _seconds_left(deadline: float) -> float:
     if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
+        raise TimeoutError("timed out")
     return left
 
 
