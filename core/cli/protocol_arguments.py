@@ -18,10 +18,13 @@ from core.panels.spreadsheet import DEFAULT_GRAMMAR, PanelOptions, load_protocol
 from core.panels.stages import MAX_REPS, fewest_reps
 
 
-def add_protocol_arguments(parser: ArgumentParser) -> None:
+def add_protocol_arguments(parser: ArgumentParser, is_optional: bool = False) -> None:
     """Add the source of a panel and all its settings."""
     parser.add_argument(
-        "protocol", metavar="PROTOCOL", help="a table (.csv, .tsv, .jsonl, .json), a frozen protocol or a bundled id"
+        "protocol",
+        nargs="?" if is_optional else None,
+        metavar="PROTOCOL",
+        help="a table (.csv, .tsv, .jsonl, .json), a frozen protocol or a bundled id",
     )
     group = add_prompt_arguments(parser)
     add_column_argument(group)

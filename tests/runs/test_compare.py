@@ -156,7 +156,10 @@ def test_what_would_mislead_is_refused(cli, run):
 
 
 def tickets(cases=120):
-    return [{"text": f"Parcel {n} has probably disappeared somewhere.", "label": OPTIONS[n % 2]} for n in range(cases)]
+    return [
+        {"text": f"I think that my parcel {n} has probably disappeared somewhere.", "label": OPTIONS[n % 2]}
+        for n in range(cases)
+    ]
 
 
 def reader(minds_typos):
