@@ -103,7 +103,7 @@ class NeedsReview(Dated):
 class Fingerprint(Dated):
     record_type: Literal["fingerprint"]
     subject_model_id: str
-    answers: list[str]  # a short hash of each reply; none if only some came, and were paid for
+    answers: list[str]  # a short hash of each reply; none if it only records what some calls cost
     identity: str | None  # a short hash of what the server says that the model is
     has_changed: bool  # against the same subject's recent ones
     can_tell: bool  # False while its replies vary too much for a change in them to show

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from math import inf
 from pathlib import Path
 
-from core.archive.events import EventLog
+from core.archive.events import EventLog, Fingerprint
 from core.budget.budget import Limits
 from core.budget.ceiling import Charge, expected_cost, left
 from core.budget.estimate import estimate
@@ -104,8 +104,7 @@ class _Day:
                 continue
             if not (event := probes.take_fingerprint(subject, self.log.events, self.today, self._left(), self.tell)):
                 continue
-            self.log.append(event)
-            self._charges.append(Charge(self.today, subject.name, event["cost"], 0))
+            self._log_fingerprint(event)
             if event["has_changed"]:
                 self.tell(f"{subject.name}: its fingerprint has changed")
 
@@ -170,7 +169,20 @@ class _Day:
         # Later lines name the cases that keep failing. A log may be public, so a private run's stay in its ledger.
         said = str(stop or run.measurement["verdict"] or "measured")
         self.tell(f"{job.name}: {said if protocol['lane'] == 'open' else said.splitlines()[0]}")
+        if stop and stop.cause == "rejected" and self._is_answering(subject):
+            return "protocol_confounded"
         return cause_of_stop(stop.cause, stop.__cause__) if stop else None
+
+    def _is_answering(self, subject: SubjectConfig) -> bool:
+        """Return whether the model answers another prompt. An outage may have begun just before a run's last few."""
+        event = probes.ping(subject, self.today, self._left())
+        if event and event["cost"]:
+            self._log_fingerprint(event)
+        return event is not None
+
+    def _log_fingerprint(self, event: Fingerprint) -> None:
+        self.log.append(event)
+        self._charges.append(Charge(self.today, event["subject_model_id"], event["cost"], 0))
 
     def _has_answered(self, model: str) -> bool:
         return any(event["subject_model_id"] == model for event in of_type(self.log.events, "fingerprint"))

@@ -46,28 +46,46 @@ def take_fingerprint(
     subject: SubjectConfig, events: list[Record], today: str, money_left: float, tell: Callable[[str], None]
 ) -> Fingerprint | None:
     """Return today's fingerprint. One that was paid for in part has no answers, and is kept for its cost."""
-    budget = Budget()
-    limits = subject.prices._replace(concurrency=1, max_cost=money_left if subject.prices.cost(1, 1) else None)
-    answers: list[str] = []
-    identity = None
+    terms = _terms(subject, money_left)
     try:
-        replies, server = ask_all(connect(subject.options), _JOBS, Terms(limits, budget))
-        answers, identity = answer_hashes(replies.values(), server), identity_hash(replies.values(), server)
+        replies, server = ask_all(connect(subject.options), _JOBS, terms)
     except UserError as error:
         tell(f"{subject.name}: no fingerprint. {error}")
-        if not budget.spent:
-            return None
+        return _cost_only(subject, today, terms) if terms.budget.spent else None
+    answers, identity = answer_hashes(replies.values(), server), identity_hash(replies.values(), server)
     taken = of_type(events, "fingerprint")
     own = [event for event in taken if event["subject_model_id"] == subject.name and event["answers"]]
     identities = {event.get("identity") for event in own[-REMEMBERED:]} - {None}
     reading = read_answers(answers, [event["answers"] for event in own])
+    has_changed = reading.has_changed or bool(identities and identity not in identities)
+    event = _cost_only(subject, today, terms)
+    event.update({"answers": answers, "identity": identity, "has_changed": has_changed, "can_tell": reading.can_tell})
+    return event
+
+
+def ping(subject: SubjectConfig, today: str, money_left: float) -> Fingerprint | None:
+    """Ask one short question. Return the record of its cost, or None if the model did not answer."""
+    terms = _terms(subject, money_left)
+    try:
+        ask_all(connect(subject.options), _JOBS[:1], terms)
+    except UserError:
+        return None
+    return _cost_only(subject, today, terms)
+
+
+def _terms(subject: SubjectConfig, money_left: float) -> Terms:
+    max_cost = money_left if subject.prices.cost(1, 1) else None
+    return Terms(subject.prices._replace(concurrency=1, max_cost=max_cost), Budget())
+
+
+def _cost_only(subject: SubjectConfig, today: str, terms: Terms) -> Fingerprint:
     return {
         "record_type": "fingerprint",
         "date": today,
         "subject_model_id": subject.name,
-        "answers": answers,
-        "identity": identity,
-        "has_changed": reading.has_changed or bool(identity and identities and identity not in identities),
-        "can_tell": reading.can_tell,
-        "cost": round(budget.spent, 9),
+        "answers": [],
+        "identity": None,
+        "has_changed": False,
+        "can_tell": False,
+        "cost": round(terms.budget.spent, 9),
     }

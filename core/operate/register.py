@@ -39,6 +39,7 @@ def changes(config: Config, events: list[Record], today: str) -> Iterator[Mappin
     logged = {event["analysis_code_sha"] for event in of_type(events, "core_change")}
     for disclosure in (each for folder in folders() for each in pin(folder)["history"][1:]):
         if disclosure["analysis_code_sha"] not in logged:
+            logged.add(disclosure["analysis_code_sha"])
             change: CoreChange = {"record_type": "core_change", **disclosure, "date": today}
             yield change
 

@@ -77,14 +77,7 @@ def gap(job: str, due_date: str, cause: str) -> CoverageGap:
 
 def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
     """Return why a job that was tried has no measurement."""
-    # Other prompts were answered, so the server is there, whatever it says of these.
-    by_stop = {
-        "rejected": "protocol_confounded",
-        "budget": "budget_halted",
-        "model_changed": "generation_retired_early",
-    }
-    if stop_cause in by_stop:
-        return by_stop[stop_cause]
+    by_stop = {"budget": "budget_halted", "model_changed": "generation_retired_early"}
     if isinstance(failure, CallFailed):
         if failure.kind in ("transient", "rate_limit", "unreachable"):
             return "provider_outage"
@@ -92,7 +85,7 @@ def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
             return "generation_retired_early"
         if failure.kind == "rejected":
             return "protocol_confounded"
-    return "human_absent"  # a key, a quota, a setting or a disk: nothing moves until someone acts
+    return by_stop.get(stop_cause, "human_absent")  # a key, a quota, a setting or a disk needs someone
 
 
 def _cause(job: Scheduled, period: Period, began: str, today: str) -> str | None:

@@ -40,14 +40,16 @@ def site(made, tmp_path):
 
 def failure(cli, *argv):
     code, out, _ = cli("audit", *argv)
-    assert code == 1 and "The audit failed" in out
+    assert code == 1
+    assert "The audit failed" in out
     return out
 
 
 def test_the_published_files_alone_pass_and_say_what_was_checked(cli, site):
     before = files_of(site)
     code, out, _ = cli("audit", "site")
-    assert code == 0 and files_of(site) == before
+    assert code == 0
+    assert files_of(site) == before
     for line in (
         f"OK         {OPEN}: from all 120",
         f"{GUARD}: from counts only",
@@ -184,7 +186,8 @@ def test_a_cut_an_extended_and_a_broken_event_log_fail(cli, site):
     whole = (site / EVENTS).read_bytes()
     edit_lines(site / EVENTS, lambda lines: lines[:-1])
     out = failure(cli, "site")
-    assert "its tail was cut" in out and "but not in the event log" in out
+    assert "its tail was cut" in out
+    assert "but not in the event log" in out
     (site / EVENTS).write_bytes(whole.replace(b"weekly", b"weakly"))
     assert "line 2 is damaged" in failure(cli, "site")
     (site / EVENTS).write_bytes(whole)
@@ -212,7 +215,8 @@ def test_history_that_was_added_to_passes(cli, site, tmp_path):
     add(site, make_run(tmp_path / "new", model="d"))
     render(site)
     code, out, _ = cli("audit", "site", "--since", "earlier.json")
-    assert code == 0 and "OK         history: 1 event added since" in out
+    assert code == 0
+    assert "OK         history: 1 event added since" in out
 
 
 def test_only_an_earlier_manifest_shows_a_thorough_rewrite(cli, site):
@@ -220,9 +224,11 @@ def test_only_an_earlier_manifest_shows_a_thorough_rewrite(cli, site):
     shutil.rmtree(site / "open-lane/runs" / OTHER)
     render(site)
     code, out, _ = cli("audit", "site")
-    assert code == 0 and "Not checked: whether the whole history was rewritten" in out
+    assert code == 0
+    assert "Not checked: whether the whole history was rewritten" in out
     out = failure(cli, "site", "--since", "earlier.json")
-    assert f"{OTHER} was dropped" in out and "the event log was rewritten" in out
+    assert f"{OTHER} was dropped" in out
+    assert "the event log was rewritten" in out
 
 
 def test_a_manifest_ties_private_runs_and_shows_a_dropped_one(cli, made, site, tmp_path):
@@ -238,7 +244,8 @@ def test_a_manifest_cannot_point_outside_and_must_be_one(cli, site):
     (site / MANIFEST).write_text(json.dumps(stored))
     assert "no file of the archive" in failure(cli, "site")
     code, _, err = cli("audit", "site", "--since", "site/croissant.json")
-    assert code == 2 and "is not a manifest" in err
+    assert code == 2
+    assert "is not a manifest" in err
 
 
 def test_the_stand_alone_script_recomputes_stability(site, tmp_path):
@@ -247,7 +254,9 @@ def test_the_stand_alone_script_recomputes_stability(site, tmp_path):
         return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
 
     done = run()
-    assert done.returncode == 0 and f"{OPEN}: published 93.333333, recomputed 93.333333" in done.stdout
+    assert done.returncode == 0
+    assert f"{OPEN}: published 93.333333, recomputed 93.333333" in done.stdout
     set_cell(site / "stability.csv", 1, "stability_pct", "99.0")
     done = run()
-    assert done.returncode == 1 and f"MISMATCH {OPEN}: published 99.0, recomputed 93.333333" in done.stdout
+    assert done.returncode == 1
+    assert f"MISMATCH {OPEN}: published 99.0, recomputed 93.333333" in done.stdout

@@ -76,22 +76,29 @@ def files(made, tmp_path):
 def test_a_published_row_is_reproduced_from_its_counts(cli, tmp_path):
     write_lines(tmp_path / "rows.jsonl", [PUBLISHED])
     code, out, _ = cli("audit", "rows.jsonl")
-    assert code == 0 and f"{PUBLISHED['run_id']}: from counts only" in out
+    assert code == 0
+    assert f"{PUBLISHED['run_id']}: from counts only" in out
     write_lines(tmp_path / "rows.jsonl", [PUBLISHED | {"null_floor_pct": 5.121739, "on_curve": True}])
     code, out, _ = cli("audit", "rows.jsonl")
-    assert code == 1 and "null_floor_pct is 5.121739, recomputed 5.121738" in out and "on_curve is True" in out
+    assert code == 1
+    assert "null_floor_pct is 5.121739, recomputed 5.121738" in out
+    assert "on_curve is True" in out
 
 
 def test_it_says_how_many_replies_it_had(cli, files):
     assert "66.666667" in (files / "stability.csv").read_text()
     code, out, _ = cli("audit", "files")
-    assert code == 0 and "from all 24 replies" in out
+    assert code == 0
+    assert "from all 24 replies" in out
     edit_lines(files / TRIALS, lambda lines: lines[:5])
     edit_lines((files / "outcomes.csv").rename(files / "outcomes_extract.csv"), lambda lines: lines[:9])
     code, out, _ = cli("audit", "files")
-    assert code == 0 and "only 5 of its 24 replies" in out and "only 8 of its 28 counts" in out
+    assert code == 0
+    assert "only 5 of its 24 replies" in out
+    assert "only 8 of its 28 counts" in out
     code, out, _ = cli("audit", files / TRIALS)
-    assert code == 0 and "no figure was checked" in out
+    assert code == 0
+    assert "no figure was checked" in out
 
 
 def flip(lines):
@@ -118,7 +125,8 @@ def flip(lines):
 def test_a_changed_line_fails(cli, files, name, change, said):
     edit_lines(files / name, change)
     code, out, _ = cli("audit", "files")
-    assert code == 1 and said in out
+    assert code == 1
+    assert said in out
 
 
 @pytest.mark.parametrize(
@@ -142,7 +150,8 @@ def test_a_changed_line_fails(cli, files, name, change, said):
 def test_a_changed_cell_fails(cli, files, column, value, said):
     set_cell(files / "stability.csv", 1, column, value)
     code, out, _ = cli("audit", "files")
-    assert code == 1 and said in out
+    assert code == 1
+    assert said in out
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,9 @@ def refusal(cli, site, path):
     """The names of the failed conditions."""
     before = files_of(site)
     code, out, err = cli("accept", path, "--archive", site)
-    assert (code, out) == (1, "") and files_of(site) == before
+    assert code == 1
+    assert out == ""
+    assert files_of(site) == before
     return {line.split(":")[0].strip() for line in err.splitlines()[1:]}
 
 
@@ -68,19 +70,22 @@ def test_from_a_run_to_an_audited_point(cli, site, tmp_path, monkeypatch):
             "Be brief.",
         )
         assert cli("run", RISKY, *flags).code == 0
-    [folder] = (tmp_path / "runs").iterdir()
+    [folder] = (tmp_path / "runs").glob("*__r0")
     code, out, _ = cli("submit", folder)
     file = tmp_path / f"{folder.name}.jsonl"
-    assert code == 0 and "sk-not" not in out + file.read_text()
+    assert code == 0
+    assert "sk-not" not in out + file.read_text()
     assert all(told in out for told in (server.url, "MY_KEY", "Be brief.", "all 120, in full"))
 
     assert cli("accept", file, "--archive", site).code == 0
     archive = load_archive(site)
     [point] = archive.comparison_points
     assert point.measurement["shift_pct"] == read_run(folder).measurement["shift_pct"]
-    assert not point.measurement["on_curve"] and not archive.published
+    assert not point.measurement["on_curve"]
+    assert not archive.published
     code, out, _ = cli("audit", site)
-    assert code == 0 and f"comparison point {folder.name}: from all 120 replies" in out
+    assert code == 0
+    assert f"comparison point {folder.name}: from all 120 replies" in out
     assert refusal(cli, site, file) == {"duplicate"}
 
 
@@ -167,10 +172,12 @@ def test_a_file_that_went_through_an_editor_is_accepted(cli, site, outsider):
 
 def test_a_large_file_and_a_folder_that_is_no_archive_are_refused(cli, site, outsider, monkeypatch, tmp_path):
     ledger = outsider()
-    assert cli("accept", ledger).code == 2 and not (tmp_path / "open-lane").exists()
+    assert cli("accept", ledger).code == 2
+    assert not (tmp_path / "open-lane").exists()
     monkeypatch.setattr(points, "MAX_BYTES", 1000)
     code, _, err = cli("accept", ledger, "--archive", site)
-    assert code == 2 and "limit of 1,000 bytes" in err
+    assert code == 2
+    assert "limit of 1,000 bytes" in err
 
 
 def test_audit_rechecks_an_accepted_point(cli, site, outsider):
@@ -193,18 +200,25 @@ def test_a_later_release_that_adds_a_column_audits_runs_and_points(cli, site, ou
     with (later / "measure/fields.py").open("a") as fields:
         fields.write('FIELDS += (Field("novelty", "number", "A later column."),)\n')
 
+    with (later / "__init__.py").open("a") as package:
+        package.write('__version__ = "99.0"\n')
+
     def run(*argv):
         return subprocess.run([sys.executable, "-m", "core", *argv], cwd=later.parent, capture_output=True, text=True)
 
     assert run("archive", "disclose", "--reason", "A new column.", "--alters", alters).returncode == 0
     done = run("audit", site)
-    assert done.returncode == 0 and done.stdout.count(said) == 2
+    assert done.returncode == 0
+    assert done.stdout.count(said) == 2
 
 
 def test_submit_refuses_what_no_archive_would_take_and_overwrites_nothing(cli, outsider, tmp_path):
     cli("sample", "--fake")
-    code, _, err = cli("submit", *(tmp_path / "sample_results").iterdir())
-    assert code == 1 and "fake:" in err and "practice:" in err and not list(tmp_path.glob("*.jsonl"))
+    code, _, err = cli("submit", *(tmp_path / "sample_results").glob("*__r0"))
+    assert code == 1
+    assert "fake:" in err
+    assert "practice:" in err
+    assert not list(tmp_path.glob("*.jsonl"))
     (tmp_path / "notes.json").write_text(json.dumps("mine"))
     assert cli("submit", outsider(), "--out", "notes.json").code == 2
     assert (tmp_path / "notes.json").read_text() == '"mine"'

@@ -24,7 +24,8 @@ def folder(sound, tmp_path):
 def test_a_run_a_folder_of_runs_and_a_ledger_pass(cli, folder):
     for path in (folder, folder.parent, folder / "trials.jsonl"):
         code, out, _ = cli("audit", path)
-        assert (code, out.splitlines()[0]) == (0, f"OK         {folder.name}: from all 120 replies")
+        assert code == 0
+        assert out.splitlines()[0] == f"OK         {folder.name}: from all 120 replies"
     assert run_finding(folder).problems == []
 
 
@@ -49,7 +50,9 @@ def test_a_fake_run_is_called_synthetic(cli):
 def test_a_changed_ledger_fails(cli, folder, change, said):
     edit_lines(folder / "trials.jsonl", change)
     code, out, _ = cli("audit", folder.parent)
-    assert code == 1 and out.startswith(f"MISMATCH   {folder.name}") and said in out
+    assert code == 1
+    assert out.startswith(f"MISMATCH   {folder.name}")
+    assert said in out
 
 
 @pytest.mark.parametrize(
@@ -93,14 +96,17 @@ def test_an_unfinished_run_is_reported_as_such(cli, tmp_path):
     with (folder / "trials.jsonl").open("ab") as ledger:
         ledger.write(b'{"torn by a cra')
     code, out, _ = cli("audit", "runs")
-    assert code == 3 and out.startswith("UNFINISHED") and "90 trials are missing" in out
+    assert code == 3
+    assert out.startswith("UNFINISHED")
+    assert "90 trials are missing" in out
     assert run_finding(folder).problems == []
 
     writer = RunWriter(folder)
     writer.seal("Given up.")
     writer.close()
     code, out, _ = cli("audit", "runs")
-    assert code == 0 and "closed as incomplete" in out
+    assert code == 0
+    assert "closed as incomplete" in out
 
 
 def test_nothing_to_audit_is_an_error(cli, tmp_path):
@@ -109,4 +115,6 @@ def test_nothing_to_audit_is_an_error(cli, tmp_path):
     (tmp_path / "empty").mkdir()
     for path in ("empty", "absent", "notes.txt", "empty.jsonl"):
         code, out, err = cli("audit", path)
-        assert (code, out) == (2, "") and path in err
+        assert code == 2
+        assert out == ""
+        assert path in err

@@ -36,7 +36,8 @@ def test_a_second_call_on_the_same_day_asks_and_changes_nothing(simple):
 
 def test_a_cycle_beside_another_does_nothing(simple):
     with closing(EventLog(simple.root)):
-        assert (simple.cycle().code, simple.server.calls) == (0, [])
+        assert simple.cycle().code == 0
+        assert simple.server.calls == []
 
 
 def test_a_candidate_is_not_asked_until_it_is_admitted(world):
@@ -55,7 +56,8 @@ def test_a_run_resumes_within_its_window_and_keeps_its_date(simple):
     assert simple.cycle().code == 3
     assert simple.coverage() == {("first m", "2030-01-01"): "provider_outage"}
     audited = simple.cli("audit", simple.root)
-    assert (audited.code, "UNFINISHED" in audited.out) == (3, True)
+    assert audited.code == 3
+    assert "UNFINISHED" in audited.out
     simple.server.script, asked = simple.answer, len(simple.server.calls)
     assert simple.cycle("2030-01-03").code == 0
     assert len(simple.server.calls) - asked == 5 + 6
@@ -187,7 +189,8 @@ def test_a_crash_between_the_seal_and_the_log_costs_no_second_run(simple, monkey
         with pytest.raises(ZeroDivisionError):
             simple.cycle()
     assert simple.cycle().code == 0
-    assert (len(simple.server.calls), list(simple.coverage().values())) == (21, ["ran"])
+    assert len(simple.server.calls) == 21
+    assert list(simple.coverage().values()) == ["ran"]
 
 
 def test_a_bridge_goes_first_and_names_the_job_that_it_displaced(world):
@@ -222,7 +225,8 @@ def test_a_bridge_without_the_old_model_is_incomplete(simple):
 def test_other_weights_than_the_pinned_ones_make_the_day_suspect(simple):
     simple.configure("first", simple.subject("m"), REFERENCE.format(simple.server.url, "1" * 64))
     result = simple.cycle()
-    assert (result.code, "is pinned" in result.err) == (1, True)
+    assert result.code == 1
+    assert "is pinned" in result.err
     assert simple.events("instrument_check")[0]["checks"]["reference_run"] == "unavailable"
     assert "instrument_suspect" in simple.rows("stability.csv")[0]["flags"]
 
@@ -394,7 +398,8 @@ def test_an_open_run_is_not_withdrawn_for_a_sealed_one_of_its_name(simple):
     for lane in ("sealed", "open"):
         simple.protocol("first", lane)
         simple.cycle()
-    assert (simple.cycle("2030-01-02").code, len(simple.rows("stability.csv"))) == (0, 1)
+    assert simple.cycle("2030-01-02").code == 0
+    assert len(simple.rows("stability.csv")) == 1
 
 
 def test_replies_under_other_settings_do_not_make_a_job_look_affordable(simple):
@@ -404,7 +409,8 @@ def test_replies_under_other_settings_do_not_make_a_job_look_affordable(simple):
     simple.server.script, asked = simple.answer, len(simple.server.calls)
     simple.configure("first", simple.subject("m", keys=f"{PRICED}\nmax_tokens = 99"), keys="monthly_budget = 3")
     simple.cycle()
-    assert (len(simple.server.calls), list(simple.coverage().values())) == (asked, ["budget_halted"])
+    assert len(simple.server.calls) == asked
+    assert list(simple.coverage().values()) == ["budget_halted"]
 
 
 def test_a_fingerprint_that_fails_halfway_is_charged_and_not_paid_for_again(world):

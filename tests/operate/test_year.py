@@ -38,7 +38,8 @@ def test_a_year_with_an_outage_a_spent_budget_a_silent_month_a_drift_and_a_new_g
     assert {row["n"] for row in rows} == {"4"}, "a short budget never makes a run smaller"
     for row in rows:
         is_drift_day = row["run_date"] == "2030-08-01"
-        assert ("instrument_suspect" in row["flags"], row["on_curve"]) == (is_drift_day, str(not is_drift_day))
+        assert ("instrument_suspect" in row["flags"]) == is_drift_day
+        assert row["on_curve"] == str(not is_drift_day)
 
     bridges = world.events("generation_bridge", "bridge_incomplete")
     assert [(event["record_type"], event["old_run_id"], event["new_run_id"]) for event in bridges] == [

@@ -98,7 +98,8 @@ def test_what_is_never_a_measurement(root, runs, lane):
         make_run(runs, panel, model="named-like-a-model", provider="fake"),
     )
     archive = load_archive(root)
-    assert (archive.published, archive.sealed_count) == ([], 0)
+    assert archive.published == []
+    assert archive.sealed_count == 0
     assert reasons(root) == ([] if lane == "sealed" else ["backdated", "practice", "incomplete", "fake"])
 
 
@@ -111,7 +112,8 @@ def test_an_unfinished_run_is_listed_and_can_still_enter(root, runs):
             enter(log, run)
     assert reasons(root) == ["incomplete"]
     add(root, make_run(runs))
-    assert (reasons(root), len(load_archive(root).published)) == ([], 1)
+    assert reasons(root) == []
+    assert len(load_archive(root).published) == 1
 
 
 def on_first_trial(**changes):
@@ -134,7 +136,8 @@ def test_a_run_that_disagrees_with_its_replies_is_withheld(root, runs, lane, exp
     run = forged(make_run(runs, protocol(lane=lane)), FORGERIES[expected])
     assert expected in "\n".join(differences(run))
     add(root, run)
-    assert (load_archive(root).published, reasons(root)) == ([], ["disagrees"])
+    assert load_archive(root).published == []
+    assert reasons(root) == ["disagrees"]
 
 
 @pytest.mark.parametrize(
@@ -192,7 +195,8 @@ def test_a_review_withdraws_and_a_complete_run_fills_its_gap(root, runs):
     add(root, event("needs_review", run_id=run.run_id, reason="Wrong weights."))
     archive = load_archive(root)
     assert archive.coverage == [Coverage("a", DAY, True, None), Coverage("b", DAY, False, "provider_outage")]
-    assert (archive.published, archive.left_out[0].remark) == ([], "Wrong weights.")
+    assert archive.published == []
+    assert archive.left_out[0].remark == "Wrong weights."
     add(root, event("needs_review", run_id=run.run_id, reason=None))
     assert reasons(root) == []
 
@@ -202,4 +206,6 @@ def test_a_comparison_point_is_never_on_a_curve(root, runs):
     add(root, status(run.protocol), event("comparison_point", chain_head=run.head, summary=summary(run)))
     archive = load_archive(root)
     (point,) = archive.comparison_points
-    assert (archive.published, point.measurement["shift_pct"], point.measurement["on_curve"]) == ([], 20, False)
+    assert archive.published == []
+    assert point.measurement["shift_pct"] == 20
+    assert (point.measurement["on_curve"]) is False

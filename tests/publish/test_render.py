@@ -49,9 +49,12 @@ def test_the_tables(site):
     assert list(public) == [field.name for field in FIELDS]
     assert [public[name] for name in ("shift_pct", "on_curve", "twin_id")] == ["20.0", "True", ""]
     assert public["n_valid"] == '{"A": 30, "A_prime": 30, "B": 30, "C": 30}'
-    assert (guard["shift_pct"], guard["on_curve"], guard["options"]) == ("60.0", "False", '["option_1", "option_2"]')
+    assert guard["shift_pct"] == "60.0"
+    assert guard["on_curve"] == "False"
+    assert guard["options"] == '["option_1", "option_2"]'
     counts = rows(site / "outcomes.csv")
-    assert (len(counts), sum(int(row["count"]) for row in counts)) == (2 * 4 * 7, 240)
+    assert len(counts) == 2 * 4 * 7
+    assert sum(int(row["count"]) for row in counts) == 240
     assert rows(site / "coverage.csv") == [{"job": "tiny", "date": DAY, "ran": "False", "cause": "dormant"}]
 
 
@@ -67,7 +70,9 @@ def test_the_manifest_holds_every_hash_and_chain(site):
     assert manifest["files"] == {name: sha256((site / name).read_bytes()).hexdigest() for name in PUBLISHED[:-1]}
     assert manifest["events"] == {"chain_head": events[-1]["record_sha256"], "records": 5}
     public = {"chain_head": events[1]["chain_head"], "records": 123, "lane": "open", "has_ledger": True}
-    assert (manifest["runs"][events[1]["run_id"]], len(manifest["runs"]), manifest["sealed_runs"]) == (public, 2, 1)
+    assert manifest["runs"][events[1]["run_id"]] == public
+    assert len(manifest["runs"]) == 2
+    assert manifest["sealed_runs"] == 1
 
 
 def test_another_day_hash_seed_and_locale_give_the_same_bytes(site):
@@ -83,7 +88,8 @@ def test_check_names_each_changed_or_missing_file(site):
         kept = (site / name).read_bytes()
         (site / name).write_bytes(kept[:40] + b"#" + kept[41:])
         (problem,) = check(site)
-        assert problem.startswith(f"{name}, line ") and "#" in problem
+        assert problem.startswith(f"{name}, line ")
+        assert "#" in problem
         (site / name).unlink()
         assert check(site) == [f"{name} is missing"]
         (site / name).write_bytes(kept)
@@ -170,13 +176,16 @@ def test_the_command_from_first_run_to_check(cli, tmp_path):
     assert cli("render", "runs", "--out", "site", "--check").code == 1
     assert not (tmp_path / "site").exists()
     result = cli("render", "runs", "--out", "site")
-    assert result.code == 0 and f"{unfinished.run_id}: incomplete" in result.out and "r0: fake" in result.out
+    assert result.code == 0
+    assert f"{unfinished.run_id}: incomplete" in result.out
+    assert "r0: fake" in result.out
     assert unfinished.run_id in (tmp_path / "site/index.html").read_text("utf-8")
     before = files_of(tmp_path / "site")
     assert cli("render", "runs", "--out", "site").code == cli("render", "runs", "--out", "site", "--check").code == 0
     make_run(tmp_path / "runs", model="slow")
     result = cli("render", "runs", "--out", "site", "--check")
-    assert result.code == 1 and "is finished, but is not in the archive" in result.out
+    assert result.code == 1
+    assert "is finished, but is not in the archive" in result.out
     assert files_of(tmp_path / "site") == before
     assert "2 measurements" in cli("render", unfinished.folder, "--out", "site").out
     os.chdir("site")
@@ -189,7 +198,9 @@ def test_a_first_render_spares_what_is_someone_elses(cli, tmp_path, name):
     site.mkdir()
     (site / name).write_text("mine")
     result = cli("render", "runs", "--out", "site")
-    assert (result.code, name in result.err, files_of(site)) == (2, True, {name: b"mine"})
+    assert result.code == 2
+    assert name in result.err
+    assert files_of(site) == {name: b"mine"}
     add(site, run)
     with pytest.raises(UserError, match=f"{name} exists"):
         render(site)
@@ -203,7 +214,9 @@ def test_bad_input_writes_nothing(cli, tmp_path):
     ledger = make_run(tmp_path / "runs", model="zeta").folder / "trials.jsonl"
     ledger.write_bytes(ledger.read_bytes().replace(b"synthetic", b"authentic"))
     result = cli("render", "runs", "--out", "site")
-    assert (result.code, "line 2 is damaged" in result.err, os.listdir()) == (2, True, ["runs"])
+    assert result.code == 2
+    assert "line 2 is damaged" in result.err
+    assert os.listdir() == ["runs"]
 
 
 def test_the_data_dictionary_is_up_to_date():
@@ -215,7 +228,8 @@ def test_mlcroissant_validates_the_description_and_loads_the_rows(site):
     import mlcroissant
 
     dataset = mlcroissant.Dataset(site / "croissant.json")
-    assert not dataset.metadata.issues.errors and not dataset.metadata.license
+    assert not dataset.metadata.issues.errors
+    assert not dataset.metadata.license
     loaded = list(dataset.records("stability"))
     assert [(row["stability/shift_pct"], row["stability/on_curve"]) for row in loaded] == [(60, False), (20, True)]
     assert loaded[0]["stability/twin_id"] is None
