@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
 
-from core.cli.arguments import checked
+from core.cli.arguments import checked, takes_text_alone
 from core.common import values
 from core.common.errors import UserError
 from core.common.terminal import excerpt, note
@@ -94,11 +94,10 @@ def add_column_argument(group: _ArgumentGroup) -> None:
 
 def prompt_options(args: Namespace) -> PromptOptions:
     """What the flags say about the prompt. A flag that may be repeated must be down to one value."""
-    is_code = any(getattr(args, name, None) for name in ("function", "command"))
-    if is_code and args.request is not None:
+    sends_text_alone = takes_text_alone(args)
+    if sends_text_alone and args.url is None and args.request is not None:
         raise UserError("--request is for a model or --url. A function or a program gets the filled --template.")
     template, system = (_one(name, getattr(args, name, None)) for name in ("template", "system"))
-    sends_text_alone = is_code or bool(getattr(args, "url", None))
     return PromptOptions(
         args.options, template, system, args.request, args.decision_field, args.pattern, sends_text_alone
     )
