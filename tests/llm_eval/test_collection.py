@@ -131,6 +131,17 @@ def test_a_run_of_the_released_version_opens_and_resumes(run, server, results):
     assert [record for record in kept if record not in written()["configurations"][0]["records"]] == []
 
 
+def test_a_refused_default_temperature_is_dropped_and_the_run_resumes(run, server):
+    refusal = Raw(400, {"error": {"message": "temperature is deprecated for this model"}})
+    server.script = lambda call: refusal if "temperature" in call.body else right(call)
+    assert run("--anthropic", "--temperature", 0).code == 2
+    assert "none is sent" in run("--anthropic", "--max-calls", 5, models="a").err
+    server.calls = []
+    assert run("--anthropic", models="a").code == 0
+    assert len(server.calls) == 1 + 15
+    assert "temperature" not in written()["configurations"][0]["parameters"]
+
+
 def test_if_nothing_answers_nothing_is_written(run, tmp_path):
     assert run("--endpoint", closed_url()).code == 2
     assert list(tmp_path.iterdir()) == []
