@@ -1,0 +1,63 @@
+"""Find which harmless edits of your own cases change a model's decisions, beyond its own noise.
+
+The same command again resumes an unfinished scan, and asks only what is missing.
+
+examples:
+  llm-archive scan guide/example/tickets.csv --fake
+  llm-archive scan tickets.csv --text Message --label Team --system router.txt --openai --model gpt-4.1-mini
+  llm-archive scan tickets.csv --function app.router:route --until-decided --require-stable
+  llm-archive scan pairs.jsonl --swap answer_a,answer_b --options A,B,tie --template judge.txt --model llama3.2
+  llm-archive scan tickets.csv --preview edits.csv
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from core.cli.measuring import add_run_arguments, measure
+from core.cli.protocol_arguments import add_prompt_arguments, prompt_options
+from core.common.errors import DONE
+from core.common.terminal import counted, note
+from core.measure.schema import Protocol
+from core.panels.scan import ScanOptions, build_scan
+from core.panels.scan_fake import fake_router
+from core.panels.scan_kinds import BUILT_IN
+from core.panels.scan_preview import write_preview
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="CASES", help="a CSV, TSV, JSONL or JSON file with a case in each row")
+    add = parser.add_argument_group("the cases").add_argument
+    add("--text", metavar="HEADING", action="append", help="the column to edit; repeatable (default: text or original)")
+    add("--label", metavar="HEADING", help="the column of right answers, if there is one (default: label)")
+    add("--cases", metavar="N", help="ask only a sample of so many (default: all)")
+    add("--seed", metavar="N", help="another draw of the sample and the edits (default: 0)")
+    add("--until-decided", action="store_true", help="look after 100, 300 and 1,000 cases, and stop what is settled")
+    add("--tolerance", metavar="PCT", help="the largest share of changed decisions that is `stable` (default: 5)")
+    add("--within", metavar="N", help="for options that are numbers: a move of N or less is no change")
+    add = parser.add_argument_group("the edits", f"The kinds are {', '.join(BUILT_IN)}.").add_argument
+    add("--edits", metavar="A,B", action="append", help="only these kinds (default: all that apply)")
+    add("--skip", metavar="A,B", action="append", help="not these kinds")
+    add("--names-in", metavar="HEADING", help="put people's names in this column, not under the text")
+    add("--swap", metavar="COL1,COL2", help="exchange two columns; the first two options name their positions")
+    add("--variant", metavar="HEADING", action="append", help="a column of your own rewordings, as one more kind")
+    add("--variant-template", metavar="FILE", action="append", help="another template, as one more kind")
+    add("--variant-system", metavar="FILE", action="append", help="another system prompt, as one more kind")
+    add("--preview", metavar="FILE.csv", type=Path, help="write every edit for review, and ask nothing")
+    add_prompt_arguments(parser)
+    add_run_arguments(parser)
+
+
+def execute(args: Namespace) -> int:
+    if args.preview is None:
+        return measure(args, _protocol, fake_router)
+    edits = write_preview(args.preview, _protocol(args))
+    note(f"Wrote {counted(edits, 'edit')} to {args.preview}. Nothing was asked.")
+    return DONE
+
+
+def _protocol(args: Namespace) -> Protocol:
+    given = ScanOptions(*(getattr(args, name) for name in ScanOptions._fields))
+    protocol, notes = build_scan(args.file, given, prompt_options(args))
+    for text in notes:
+        note(text)
+    return protocol
