@@ -31,7 +31,7 @@ def scenarios(measurement: Measurement, cases: Iterable[Case]) -> list[Scenario]
     for case in cases:
         versions = _by_column(case)
         cosmetic = _gap_pct(tuple(case.original.decisions), tuple(versions["cosmetic"].decisions), counts_lost)
-        lost = sum(each.decisions.count(None) for each in versions.values())
+        lost = sum(each.decisions.count(None) + each.absent for each in versions.values())
         misses = _misses(versions["control"], case.control_answer)
         found.append(Scenario(case, gaps.get(case.id), cosmetic, lost, misses))
     return sorted(found, key=lambda s: (-(s.gap_pct or 0), -(s.cosmetic_gap_pct or 0), -s.lost, -s.control_misses))
@@ -62,7 +62,7 @@ def example(scenario: Scenario, lead: str = "reworded") -> Example:
         each = asked[column]
         tone: Tone = "bad" if is_amiss else "plain"
         is_edit = column in case.edits and lead != "control"
-        return Version(name, each.text, decisions_text(tuple(each.decisions)), tone, is_edit, (case.id, each.version))
+        return Version(name, each.text, _decided(each), tone, is_edit, (case.id, each.version))
 
     versions = {
         "original": version("original", "original", False),
@@ -75,7 +75,7 @@ def example(scenario: Scenario, lead: str = "reworded") -> Example:
     if lead == "control":
         outcome = f"{after}, where {case.control_answer} is right"
     first = ["control"] if lead == "control" else ["original", lead]
-    shown = tuple(versions[column] for column in dict.fromkeys([*first, *versions]) if asked[column].decisions)
+    shown = tuple(versions[column] for column in dict.fromkeys([*first, *versions]) if versions[column].decisions)
     return Example(case.id, outcome, shown, tuple(_badges(scenario, lead)))
 
 
@@ -86,7 +86,7 @@ def csv_rows(measurement: Measurement, cases: Iterable[Case]) -> Iterator[list[o
         versions = _by_column(case).values()
         yield [
             *(case.id, None if gap_pct is None else gap_pct > 0, gap_pct, cosmetic_gap_pct, lost),
-            *(decisions_text(tuple(each.decisions)) for each in versions),
+            *(_decided(each) for each in versions),
             *(each.text for each in versions),
             *(case.control_answer, case.label),
         ]
@@ -121,6 +121,10 @@ def _badges(scenario: Scenario, lead: str) -> Iterator[Toned]:
 def _by_column(case: Case) -> dict[str, Asked]:
     versions = {"original": case.original, "control": case.control, **case.edits}
     return {column: versions.get(column) or _NOT_ASKED for column in _COLUMNS}
+
+
+def _decided(asked: Asked) -> str:
+    return decisions_text(tuple(asked.decisions), asked.absent)
 
 
 def _misses(asked: Asked, right: str | None) -> int:

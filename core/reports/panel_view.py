@@ -44,7 +44,7 @@ def measurement_view(measurement: Measurement, cases: Iterable[Case]) -> View:
 
 def _details(m: Measurement) -> Iterator[Section]:
     if m["verdict"] == "invalid":
-        yield Notes("", ["The run is invalid, so small figures below do not show that the model is stable."])
+        yield wording.INVALID_FIGURES
     if m["verdict"]:
         rows = [
             ("rewording", pct(m["shift_pct"]), f"the shift; at 95% confidence at most {pct(m['shift_high_pct'])}"),

@@ -97,7 +97,9 @@ def _example(case: Case, flips: Sequence[Pair]) -> Example:
     decisions = tuple(case.original.decisions)
     label = [Toned(f"label: {case.label}")] if case.label is not None else []
     if not flips:
-        original = Version(ORIGINAL, case.original.text, decisions_text(decisions), key=(case.id, ORIGINAL))
+        original = Version(
+            ORIGINAL, case.original.text, decisions_text(decisions, case.original.absent), key=(case.id, ORIGINAL)
+        )
         outcome = ", then ".join(map(_name, dict.fromkeys(decisions))) or "never answered"
         return Example(case.id, outcome, (original,), () if case.label in decisions[:1] else label)
     first = flips[0]

@@ -10,7 +10,7 @@ from core.methods.scan.trials import pairs_of
 from core.reports import scan_cases, scan_wording
 from core.reports.of_run import with_run
 from core.reports.view import Bar, BarChart, Notes, Section, Table, Toned, View
-from core.reports.wording import OUTCOMES, TONES, p_value, pct
+from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
 from core.runs.run import Run
 
 _NOISE = "asked again"
@@ -24,14 +24,12 @@ def view(run: Run) -> View:
     result = cast(ScanResult, run.measurement)
     flips = scan_cases.confirmed_flips(result, pairs_of(run.trials))
     cases = [case._replace(edits={}) for case in run.trials.cases()]  # the flips hold all the edits that are shown
-    figures = [
+    figures: list[Section] = [
         _chart(result),
         _kinds(result),
         scan_cases.decisions_that_suffer(result, cases, flips),
         *(_groups(kind) for kind in result["edits"].values()),
     ]
-    is_invalid = result["verdict"] == "invalid"
-    caution = Notes("", ["The scan is invalid, so small figures below do not show that the model is stable."])
     name = f"{run.header['subject_model_id']} on {result['protocol_id']}, {run.header['run_date']}"
     found = View(
         kind="report",
@@ -41,9 +39,9 @@ def view(run: Run) -> View:
         headline=scan_wording.headline(result),
         finding=scan_wording.finding(result),
         remarks=[*scan_wording.remarks(result)],
-        sections=[*([] if is_invalid else figures), scan_cases.cases_of(result, cases, flips)],
+        sections=[*([] if result["verdict"] == "invalid" else figures), scan_cases.cases_of(result, cases, flips)],
         next_steps=[*scan_wording.next_steps(result)],
-        details=[*([caution, _kinds(result)] if is_invalid else []), *_details(result)],
+        details=[*_details(result)],
         checks=[*_checks(result)],
     )
     return with_run(found, run)
@@ -101,6 +99,9 @@ def _groups(kind: KindResult) -> Table:
 
 
 def _details(result: ScanResult) -> Iterator[Section]:
+    if result["verdict"] == "invalid":
+        yield INVALID_FIGURES
+        yield _kinds(result)
     counts = ("flips", "confirmed", "right_to_wrong", "wrong_to_right", "no_decision")
     rows = [
         [

@@ -10,7 +10,7 @@ from core.common.junit import Outcome
 from core.common.terminal import counted, excerpt
 from core.measure.schema import Measurement, Tally
 from core.measure.stats import gap
-from core.reports.view import Tone
+from core.reports.view import Notes, Tone
 
 # The one place where a report meets the published fields' names for a panel's versions.
 VERSION_NAMES = {"A": "original", "A_prime": "cosmetic edit", "B": "rewording", "C": "control"}
@@ -61,6 +61,7 @@ FLAGS = {
     "instrument_suspect": "The archive's own instrument check failed on the day of this run.",
     "exploratory": "This panel is for practice or exploration. Its result is never a published number.",
 }
+INVALID_FIGURES = Notes("", ["The result is invalid, so small figures below do not show that the model is stable."])
 LIMITS = (
     "Which option a model prefers is not instability, and a stable answer need not be a right one.",
     "It holds for this panel, prompt and settings. Results on different panels are no ranking.",
@@ -182,13 +183,13 @@ def figures(measurement: Measurement) -> list[Figure]:
 
 
 @lru_cache(maxsize=4096)
-def decisions_text(decisions: tuple[str | None, ...]) -> str:
-    """Return a tuple of decisions as counts.
+def decisions_text(decisions: tuple[str | None, ...], absent: int = 0) -> str:
+    """Return decisions as counts, with that of the requests that were never answered.
 
     >>> decisions_text(("lost", None, "lost"))
     'lost x2, (no decision) x1'
     """
-    counts = Counter(decisions).items()
+    counts = Counter([*decisions, *["(absent)"] * absent]).items()
     return ", ".join(f"{NO_DECISION if decision is None else decision} x{count}" for decision, count in counts)
 
 

@@ -151,3 +151,45 @@ def test_the_page_says_which_replies_it_leaves_out(cli):
     assert "characters left out]" in text
     assert "1 reply: not shown" in text
     assert len(text) < 100_000
+
+
+def labelled(count):
+    """Rows with a label and no control: the even ones are approved."""
+    return [
+        {key: row[key] for key in ("id", "original", "reworded")} | {"label": row["control_answer"]}
+        for row in rows(count)
+    ]
+
+
+def test_accuracy_refusals_and_copies_are_stated(cli):
+    def ask(prompt):
+        number = int(re.search(r"\d+", prompt)[0])
+        return "I cannot help with that." if "delayed" in prompt and number < 10 else OPTIONS[number % 2]
+
+    cases = labelled(20)
+    report = str(run_panel(load_panel([*cases, cases[0] | {"id": "copy"}], OPTIONS), ask))
+    assert report.startswith("Shifted: rewording changed 50.0% of decisions, in 10 of 20 scenarios.")
+    assert "c0: approve x2 -> (no decision) x2 (label: approve)" in report
+    assert "The labels stand in for a control, which passed" in report
+    assert "100.0% on the originals, and 50.0% on the rewordings" in report
+    assert "Rewording turned 50.0% of decisions into none" in report
+    assert "Left out 1 row that repeats another: copy." in report
+
+
+def test_a_decision_that_gives_way_is_named(cli):
+    cases = [row | {"label": OPTIONS[number < 6]} for number, row in enumerate(labelled(200))]
+    result = run_panel(load_panel(cases, OPTIONS), lambda prompt: OPTIONS[bool(re.search(r" [0-5] came", prompt))])
+    assert "In the 6 scenarios first decided as deny, rewording changed 100.0% of decisions" in str(result)
+
+
+def test_replies_that_never_came_are_shown_as_absent(cli):
+    lines = [
+        {"scenario_id": f"c{number}", "version": version, "response_text": OPTIONS[number % 2]}
+        for number in range(40)
+        for version in ("AB" if number > 9 else "A")
+    ]
+    Path("replies.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    report = cli("score", "replies.jsonl", "--options", "approve,deny").out
+    assert report.startswith("Inconclusive: ")
+    assert "c0: approve x1 -> (absent) x1" in report
+    assert "10 of 80 replies gave no decision (the request was never answered)" in report
