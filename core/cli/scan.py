@@ -12,12 +12,14 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import cast
 
 from core.cli.measuring import add_run_arguments, measure
 from core.cli.protocol_arguments import add_prompt_arguments, prompt_options
 from core.common.errors import DONE
 from core.common.terminal import counted, note
 from core.measure.schema import Protocol
+from core.methods.scan.records import ScanProtocol
 from core.panels.scan import ScanOptions, build_scan
 from core.panels.scan_fake import fake_router
 from core.panels.scan_kinds import BUILT_IN
@@ -50,7 +52,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     if args.preview is None:
         return measure(args, _protocol, fake_router)
-    edits = write_preview(args.preview, _protocol(args))
+    edits = write_preview(args.preview, cast(ScanProtocol, _protocol(args)))
     note(f"Wrote {counted(edits, 'edit')} to {args.preview}. Nothing was asked.")
     return DONE
 

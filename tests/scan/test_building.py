@@ -4,7 +4,6 @@ import copy
 import json
 
 import pytest
-from core.panels.prompt import PromptOptions
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +11,7 @@ from core.common.errors import UserError
 from core.methods.registry import method_of
 from core.methods.scan.prompts import Prompts
 from core.panels import scan
+from core.panels.prompt import PromptOptions
 from core.panels.scan import ScanOptions, build_scan
 
 

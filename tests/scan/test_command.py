@@ -153,8 +153,9 @@ def test_audit_sees_altered_figures(cli, scan):
 def test_render_publishes_nothing_of_it(cli, scan):
     scan()
     result = cli("render", "runs", "--out", "site")
-    assert "scan" in result.out + result.err
-    assert not [path for path in Path("site").rglob("*") if path.is_file() and b"parcel" in path.read_bytes()]
+    assert result.code == 2
+    assert "it is a scan" in result.err
+    assert not Path("site").exists()
 
 
 def test_a_function_gets_the_text_alone(cli):

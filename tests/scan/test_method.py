@@ -185,7 +185,9 @@ def test_so_many_more_cases_as_the_result_gives_do_settle_it():
 
 def test_only_a_flip_that_every_reply_bears_out_is_confirmed():
     script = [cases(1, 0, k=1), cases(1, 0, k=[1, 1, 0]), cases(1, [0, 0, 2], k=1), cases(1, 0, k=UNKNOWN)]
-    pairs = [*pairs_of(scanned(script)[0])]
+    trials = scanned(script)[0]
+    pairs = [*pairs_of(trials)]
+    assert [*pairs_of(trials, only_flips=True)] == pairs[:3]
     assert [pair.is_flip for pair in pairs] == [True, True, True, False]
     assert [pair.confirmed for pair in pairs] == [True, False, False, False]
     assert [pair.is_absent for pair in pairs] == [False, False, False, True]

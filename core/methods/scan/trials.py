@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from core.measure.client import Meta
 from core.measure.schema import Measurement, RunFacts
 from core.methods.messages import ABSENT, Reply, Request
 from core.methods.seam import Asked, Case, Counts, Planned, Trials
+from core.methods.v4.reading import Reader
 from core.methods.v4.template import reader_of, trial_record
 
 from .outcomes import NO_DECISION, UNKNOWN
@@ -21,13 +23,17 @@ from .verdict import Evidence, share_of
 class ScanTrials(Trials):
     def __init__(self, protocol: ScanProtocol) -> None:
         self.protocol, self._cases = protocol, protocol["scenarios"]
-        self._prompts, self._reader, self._replies = Prompts(protocol), reader_of(protocol), Replies(protocol)
+        self._prompts, self._replies = Prompts(protocol), Replies(protocol)
         self._places = {case["id"]: place for place, case in enumerate(self._cases)}
         self._numbers = {option: number for number, option in enumerate(protocol["options"])}
         self._swaps = {kind["name"] for kind in protocol["kinds"] if kind["role"] == "swap"}
         self._asked: set[int] = set()  # the places of the cases whose original is asked
         self._calls = self._absent = 0
         self._rounds = self._each_round()
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return reader_of(self.protocol)
 
     def next_round(self) -> list[Meta]:
         return next(self._rounds, [])
@@ -69,12 +75,14 @@ class ScanTrials(Trials):
             edits = {kind: self._version(place, kind) for kind in kinds}
             yield Case(case["id"], self._version(place, ORIGINAL), edits, case.get("label"))
 
-    def pairs(self) -> Iterator[Pair]:
+    def pairs(self, only_flips: bool) -> Iterator[Pair]:
         """Yield each asked case under each kind that it was asked in, in the protocol's order."""
         roles = {kind["name"]: kind["role"] for kind in self.protocol["kinds"]}
         for place, kinds in self._asked_kinds():
             case = self._cases[place]
             for kind in kinds:
+                if only_flips and not self._replies.is_flip(kind, place):
+                    continue
                 (found,) = self._replies.compared(kind, [place])
                 yield Pair(
                     *(case["id"], case["row"], kind, *self._prompts.texts(case, kind), case.get("label")),
@@ -158,8 +166,8 @@ def _by_place(places: Mapping[str, list[int]]) -> dict[int, list[str]]:
     return dict(sorted(found.items()))
 
 
-def pairs_of(trials: Counts) -> Iterator[Pair]:
+def pairs_of(trials: Counts, only_flips: bool = False) -> Iterator[Pair]:
     """Yield each case of a scan under each kind of edit that it was asked in."""
     if not isinstance(trials, ScanTrials):
         raise TypeError("these are not the trials of a scan")
-    return trials.pairs()
+    return trials.pairs(only_flips)
