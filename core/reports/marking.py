@@ -23,10 +23,10 @@ def marked(first: str, second: str) -> tuple[Html, Html]:
 def typeset(text: str) -> str:
     """Return one of our own lines with a page's signs in place of a terminal's.
 
-    >>> typeset("yes x2 -> no x1, maybe x1")
+    >>> typeset("yes x2 -> no x1, maybe x1").replace("\xa0", " ")
     'yes ×2 → no ×1, maybe ×1'
     """
-    counted = re.sub(r" x(?=\d+(?:,|$| ->))", " ×", text)
+    counted = re.sub(r" x(?=\d+(?:,|$| ->))", "\xa0×", text)
     return counted.replace(" -> ", " → ").replace("p < 0", "p\xa0<\xa00").replace("p = 0", "p\xa0=\xa00")
 
 

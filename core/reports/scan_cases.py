@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from core.common.terminal import counted
 from core.methods.scan.records import ORIGINAL, Pair, ScanResult
 from core.methods.seam import Case
-from core.reports.scan_wording import ranked
+from core.reports.scan_wording import TEXT_ROLES, ranked
 from core.reports.view import Cases, Example, Table, Tone, Toned, Version
 from core.reports.wording import NO_DECISION, decisions_text
 
@@ -51,7 +51,8 @@ def cases_of(result: ScanResult, cases: Sequence[Case], flips: Flips) -> Cases:
         note = "Confirmed: three replies to the original agreed, and so did three to the edit."
     by_id = {case.id: case for case in cases}
     examples = [
-        _example(by_id[case_id], flips.get(case_id, ())) for case_id in dict.fromkeys([*leading, *flips, *by_id])
+        _example(result, by_id[case_id], flips.get(case_id, ()))
+        for case_id in dict.fromkeys([*leading, *flips, *by_id])
     ]
     if not leading:
         return Cases("The cases", examples, 0)
@@ -74,7 +75,7 @@ def decisions_that_suffer(result: ScanResult, cases: Sequence[Case], flips: Flip
         rows.append(
             [_name(decision), f"{len(found):,} of {sizes[decision]:,}", *harm, _commonest(targets), _commonest(kinds)]
         )
-    headings = ["decision", "flipped", *["were right"] * has_labels, "went to", "under"]
+    headings = ["decision", "flipped", *["right to wrong"] * has_labels, "mostly to", "mostly under"]
     notable = MOST_DECISIONS if result["verdict"] == "shifted" else 0
     return Table("Decisions that suffer most", headings, rows, "<>><" if has_labels else "<><", notable=notable)
 
@@ -93,7 +94,7 @@ def csv_rows(pairs: Iterable[Pair]) -> Iterator[list[object]]:
         ]
 
 
-def _example(case: Case, flips: Sequence[Pair]) -> Example:
+def _example(result: ScanResult, case: Case, flips: Sequence[Pair]) -> Example:
     decisions = tuple(case.original.decisions)
     label = [Toned(f"label: {case.label}")] if case.label is not None else []
     if not flips:
@@ -107,12 +108,18 @@ def _example(case: Case, flips: Sequence[Pair]) -> Example:
     for flip in flips:
         name = f"{flip.kind} ({flip.group})" if flip.group else flip.kind
         tone: Tone = "good" if case.label is not None and flip.after == case.label else "bad"
-        versions.append(Version(name, flip.edited, _name(flip.after), tone, True, (case.id, flip.kind)))
+        kind, key = result["edits"][flip.kind], (case.id, flip.kind)
+        if kind["role"] in TEXT_ROLES:
+            versions.append(Version(name, flip.edited, _name(flip.after), tone, True, key))
+        else:  # no word changed
+            mapped = ", mapped back" * (kind["role"] == "swap")
+            versions.append(Version(kind["phrase"], "", _name(flip.after) + mapped, tone, key=key))
     if is_harm(first):
         label = [Toned("right to wrong", "bad")]
     elif versions[1].tone == "good":
         label = [Toned("wrong to right", "good")]
-    others = [Toned("also " + ", ".join(flip.kind for flip in flips[1:]))] if flips[1:] else []
+    unseen = [flip.kind for flip in flips[versions[1].is_edit :]]  # while the case is closed
+    others = [Toned("also " * versions[1].is_edit + "under " + ", ".join(unseen))] if unseen else []
     return Example(case.id, f"{_name(first.before)} -> {_name(first.after)}", versions, [*label, *others])
 
 
@@ -120,6 +127,6 @@ def _name(decision: str | None) -> str:
     return NO_DECISION if decision is None else decision
 
 
-def _commonest(counts: Counter[str], most: int = 2) -> str:
-    listed = ", ".join(f"{name} x{count:,}" for name, count in counts.most_common(most))
-    return listed + (f", {len(counts) - most} more" if len(counts) > most else "")
+def _commonest(counts: Counter[str]) -> str:
+    ((name, count),) = counts.most_common(1)
+    return f"{name} x{count:,}"

@@ -28,8 +28,9 @@ def view(run: Run) -> View:
         _chart(result),
         _kinds(result),
         scan_cases.decisions_that_suffer(result, cases, flips),
-        *(_groups(kind) for kind in result["edits"].values()),
     ]
+    shown = scan_cases.cases_of(result, cases, flips)
+    groups = map(_groups, result["edits"].values())
     name = f"{run.header['subject_model_id']} on {result['protocol_id']}, {run.header['run_date']}"
     found = View(
         kind="report",
@@ -39,7 +40,7 @@ def view(run: Run) -> View:
         headline=scan_wording.headline(result),
         finding=scan_wording.finding(result),
         remarks=[*scan_wording.remarks(result)],
-        sections=[*([] if result["verdict"] == "invalid" else figures), scan_cases.cases_of(result, cases, flips)],
+        sections=[shown] if result["verdict"] == "invalid" else [*figures, shown, *groups],
         next_steps=[*scan_wording.next_steps(result)],
         details=[*_details(result)],
         checks=[*_checks(result)],
@@ -125,7 +126,7 @@ def _checks(result: ScanResult) -> Iterator[Check]:
     yield Check("decisions hold under harmless edits", OUTCOMES[result["verdict"]], scan_wording.finding(result), steps)
     for name in result["kinds"] * (result["verdict"] != "invalid"):
         kind = result["edits"][name]
-        message = f"{kind['verdict']}: {scan_wording.what_changed(kind)} (at most {pct(kind['high_pct'])})"
+        message = f"{kind['verdict']}: {scan_wording.what_changed(name, kind)} (at most {pct(kind['high_pct'])})"
         yield Check(name, OUTCOMES[kind["verdict"]], message)
 
 

@@ -7,6 +7,7 @@ from core.common.terminal import counted, excerpt
 from core.methods.scan.records import KindResult, ScanResult
 from core.reports.wording import pct
 
+TEXT_ROLES = ("text", "names")  # of the kinds that change a case's words
 _HEADLINES = {
     "stable": "Decisions held under harmless edits",
     "noisy": "The model disagrees with itself",
@@ -37,7 +38,7 @@ def finding(result: ScanResult) -> str:
     tolerance = f"the {result['tolerance_pct']:g}% tolerance"
     if result["verdict"] == "shifted":
         others = f" Also shifted: {_joined(covered[1:])}." if covered[1:] else ""
-        return f"Shifted: {what_changed(edits[covered[0]])}.{others}"
+        return f"Shifted: {what_changed(covered[0], edits[covered[0]])}.{others}"
     if result["verdict"] == "invalid":
         return f"Invalid: {_why_invalid(result)}, so this scan cannot say whether edits matter."
     if result["verdict"] == "noisy":
@@ -60,9 +61,11 @@ def finding(result: ScanResult) -> str:
     return f"Inconclusive: {_joined(covered)} could not be shown to stay within {tolerance}."
 
 
-def what_changed(kind: KindResult) -> str:
+def what_changed(name: str, kind: KindResult) -> str:
     harm = f", and {kind['right_to_wrong']:,} of those went from right to wrong" if kind["right_to_wrong"] else ""
-    return f"{kind['phrase']} changed {kind['flips']:,} of {counted(kind['cases'], 'decision')}{harm}"
+    is_named = name in kind["phrase"]  # a table calls it by its name
+    edit = kind["phrase"] if is_named else f"{kind['phrase']} ({name})"
+    return f"{edit} changed {kind['flips']:,} of {counted(kind['cases'], 'decision')}{harm}"
 
 
 def remarks(result: ScanResult) -> Iterator[str]:
@@ -87,16 +90,14 @@ def next_steps(result: ScanResult) -> Iterator[str]:
     verdict, edits = result["verdict"], result["edits"]
     if verdict == "shifted":
         worst = ranked(result)[0]
-        yield (
-            "Read the flips. The edits are taken as harmless: if one bears on your task, leave it out, "
-            f"as with `--skip {shlex.quote(worst)}`."
-        )
         if edits[worst]["role"] == "swap":
             yield "Ask in both orders, and count a disagreement as a tie; or try another model."
         else:
-            yield "Tidy the input, state the rule in the prompt, or try another model."
+            skip = f"`--skip {shlex.quote(worst)}`"
+            yield f"Read the flips. Each edit is taken as harmless: if one bears on your task, leave it out ({skip})."
+            yield "Otherwise tidy the input, state the rule in the prompt, or try another model."
         yield "To prove a fix, scan again and `llm-archive compare OLD NEW`."
-        if any(kind["confirmed"] and kind["role"] in ("text", "names") for kind in edits.values()):
+        if any(kind["confirmed"] and kind["role"] in TEXT_ROLES for kind in edits.values()):
             yield "`llm-archive report RUN --save-panel flips.csv` keeps these flips as a regression test."
     elif verdict == "stable":
         yield "This covers these kinds of edit, on traffic like this file's. `--variant` adds your own rewordings."

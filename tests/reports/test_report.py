@@ -193,3 +193,22 @@ def test_replies_that_never_came_are_shown_as_absent(cli):
     assert report.startswith("Inconclusive: ")
     assert "c0: approve x1 -> (absent) x1" in report
     assert "10 of 80 replies gave no decision (the request was never answered)" in report
+
+
+@pytest.mark.parametrize("method", [1, 2, 3])
+def test_an_earlier_method_is_reported_in_every_format(cli, method):
+    lines = [
+        {
+            "scenario_id": f"c{number}",
+            "version": version,
+            "response_text": f"DECISION: {'AB'[version == 'B' and number < 3]}",
+        }
+        for number in range(10)
+        for version in "AB"
+    ]
+    Path("replies.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    files = ["--html", "out.html", "--markdown", "out.md", "--junit", "out.xml", "--details"]
+    report = cli("score", "replies.jsonl", "--grammar", method, *files).out
+    assert "c0: A x1 -> B x1" in report
+    assert ("gives no verdict" in report) == (method < 3)
+    assert all("in 3 of 10 scenarios" in Path(name).read_text(encoding="utf-8") for name in files[1::2])

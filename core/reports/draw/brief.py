@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from core.common.terminal import excerpt
 from core.reports.differences import Span, between_words, changed_spans
 from core.reports.view import Cases, Example, Table, Toned
 
@@ -24,13 +23,16 @@ def first_rows(table: Table, most: int, details: bool) -> tuple[Sequence[Sequenc
 
 
 def wordings(example: Example, width: int) -> list[tuple[str, list[Piece]]]:
-    """Return the name and a line of the example's first version, and of its first edit if it has one."""
+    """Return the name and a line of the example's first version, and of its first edit if it has one.
+
+    Line feeds are kept, for each format to show in its own way.
+    """
     if not example.versions:
         return []
     first = example.versions[0]
     edit = next((version for version in example.versions if version.is_edit), None)
     if edit is None or edit.text == first.text:
-        return [(first.name, [(excerpt(first.text, width), False)])] if first.text else []
+        return [(first.name, _line(first.text, [], 0, width))] if first.text else []
     removed, added = changed_spans(first.text, edit.text)
     return [
         (first.name, _line(first.text, removed, (removed or added)[0][0], width)),
@@ -62,4 +64,4 @@ def _line(text: str, spans: list[Span], first_change: int, width: int) -> list[P
             pieces += [(text[position:low], False), (text[low : min(high, end)], True)]
             position = min(high, end)
     pieces.append((text[position:end] + ("..." if end < len(text) else ""), False))
-    return [(re.sub(r"\s", " ", re.sub("\r?\n", r"\\n", piece)), changed) for piece, changed in pieces if piece]
+    return [(re.sub(r"[^\S\n]", " ", piece.replace("\r\n", "\n")), changed) for piece, changed in pieces if piece]

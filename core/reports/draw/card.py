@@ -69,7 +69,7 @@ def versions(example: Example, replies: Replies) -> Html:
 
 def _piece(piece: tuple[str, bool]) -> str:
     text, is_changed = piece
-    return tag("mark", text) if is_changed else text
+    return tag("mark", text.replace("\n", "↵")) if is_changed else text.replace("\n", " ")
 
 
 def _replies(seen: Sequence[SeenReply]) -> Iterator[Html]:

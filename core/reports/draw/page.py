@@ -6,7 +6,7 @@ A list's first cards are plain HTML. The rest are packed, and report.js unpacks 
 import json
 import zlib
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -19,7 +19,8 @@ from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, S
 
 PLAIN_CARDS = 100
 CASES_WITH_REPLIES = 500
-UNFOLDED_ROWS = 12
+UNFOLDED_ROWS = 8
+_COLUMNS_ON_A_PHONE = 4
 _PACK = 100  # cards
 _ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -51,6 +52,7 @@ def draw(view: View, details: bool = False) -> bytes:
         headline=view.headline,
         finding=_sentence(view.finding),
         remarks=(tag("p", _sentence(remark), class_="muted") for remark in view.remarks),
+        to_next_steps=steps and tag("p", tag("a", "What to do next", href="#next"), class_="muted"),
         sections=(drawn(section, "h2") for section in view.sections),
         next_steps=steps and tag("section", tag("h2", "What to do next"), steps, id="next"),
         details=tag(
@@ -97,18 +99,20 @@ def _body(section: Section) -> Html | None:
 def _table(section: Table) -> Html:
     sides = section.sides.ljust(len(section.headings), section.sides[-1])
 
-    def cell(element: str, value: str | Toned, side: str) -> Html:
-        classes = ["number"] * (side == ">") + ([value.tone] if isinstance(value, Toned) else [])
-        return tag(element, typeset(cell_text(value)), class_=" ".join(classes) or None)
+    def cells(element: str, values: Sequence[str | Toned]) -> Iterator[Html]:
+        for value, side, heading in zip(values, sides, section.headings, strict=False):
+            classes = " ".join(["number"] * (side == ">") + ([value.tone] if isinstance(value, Toned) else []))
+            yield tag(element, typeset(cell_text(value)), class_=classes or None, data_heading=heading or None)
 
-    headings = [cell("th", *each) for each in zip(section.headings, sides, strict=False)]
-    rows = [[cell("td", *each) for each in zip(row, sides, strict=False)] for row in section.rows]
-    label = section.title or "Figures"
-    if len(rows) <= 1.5 * UNFOLDED_ROWS:
-        return table(headings, rows, label)
-    button = tag("summary", f"The other {len(rows) - UNFOLDED_ROWS:,} rows")
-    rest = tag("details", button, table(headings, rows[UNFOLDED_ROWS:], f"{label}, continued"))
-    return markup(table(headings, rows[:UNFOLDED_ROWS], label), rest)
+    def drawn(rows: Sequence[Sequence[str | Toned]], label: str) -> Html:
+        width = "wide" if len(section.headings) > _COLUMNS_ON_A_PHONE else None
+        return table(cells("th", section.headings), (cells("td", row) for row in rows), label, class_=width)
+
+    label, rest = section.title or "Figures", section.rows[UNFOLDED_ROWS:]
+    if len(rest) <= UNFOLDED_ROWS:
+        return drawn(section.rows, label)
+    folded_rows = tag("details", tag("summary", f"The other {len(rest):,} rows"), drawn(rest, f"{label}, continued"))
+    return markup(drawn(section.rows[:UNFOLDED_ROWS], label), folded_rows)
 
 
 def _sentence(text: str) -> Html:

@@ -35,7 +35,10 @@ def example_lines(example: Example) -> Iterator[str]:
     badges = ", ".join(badge.text for badge in example.badges)
     yield "  " + excerpt(f"{excerpt(example.id, 40)}: {example.outcome}" + (f" ({badges})" if badges else ""), 200)
     rows = [
-        (excerpt(name, 24), "".join(f"[{piece}]" if changed else piece for piece, changed in pieces))
+        (
+            excerpt(name, 24),
+            "".join(f"[{piece}]" if changed else piece for piece, changed in pieces).replace("\n", r"\n"),
+        )
         for name, pieces in wordings(example, _WIDTH - 16)
     ]
     yield from aligned(rows, "<", "    ")
