@@ -18,7 +18,9 @@ def save_panel(path: Path, run: Run) -> str:
     if run.measurement["record_type"] != "scan":
         raise UserError(f"--save-panel takes a scan, and {run.folder} is the run of a panel.")
     protocol = cast(ScanProtocol, run.protocol)
-    confirmed = sorted((pair for pair in pairs_of(run.trials) if pair.confirmed), key=lambda pair: pair.row)
+    confirmed = sorted(
+        (pair for pair in pairs_of(run.trials, only_flips=True) if pair.confirmed), key=lambda pair: pair.row
+    )
     flips = [pair for pair in confirmed if _is_rewording(pair, protocol)]
     why_not = "a panel's row can vary only its own text, and not the prompt, another column or the spaces around it"
     if not flips:

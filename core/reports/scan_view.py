@@ -22,7 +22,7 @@ _LIMITS = (
 
 def view(run: Run) -> View:
     result = cast(ScanResult, run.measurement)
-    flips = scan_cases.confirmed_flips(result, pairs_of(run.trials))
+    flips = scan_cases.confirmed_flips(result, pairs_of(run.trials, only_flips=True))
     cases = [case._replace(edits={}) for case in run.trials.cases()]  # the flips hold all the edits that are shown
     figures: list[Section] = [
         _chart(result),
