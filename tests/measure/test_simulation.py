@@ -6,7 +6,7 @@ import pytest
 
 from tests.simulation import ROWS, rate
 
-RUNS = {3: 100, 4: 20}
+RUNS = {3: 100, 4: 30}
 QUICK = [
     row for row in ROWS if "16 reps" not in row.name and not ("tolerance" in row.name and "2 reps" not in row.name)
 ]
