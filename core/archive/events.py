@@ -147,6 +147,23 @@ def erased_runs(events: list[Record]) -> set[str]:
     return {run_id for run_id, event in reviews.items() if event.get("is_erased")}
 
 
+def until_last_news(events: list[Record]) -> list[Record]:
+    """Return the log without the routine at its end: checks that passed again, and fingerprints that say the same."""
+    end = 0
+    last: dict[str | None, object] = {}
+    for position, event in enumerate(events, 1):
+        if event["record_type"] == "instrument_check":
+            subject, state, is_alarm = None, event["checks"], not event["passed"]
+        elif event["record_type"] == "fingerprint":
+            subject, state, is_alarm = event["subject_model_id"], event.get("can_tell", True), event["has_changed"]
+        else:
+            end = position
+            continue
+        if is_alarm or last.get(subject) != state:
+            end, last[subject] = position, state
+    return events[:end]
+
+
 class EventLog:
     """The writer of an archive's log. Its lock also keeps two cycles or renders of one archive apart."""
 

@@ -43,6 +43,11 @@ def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
                 yield where, parse_json(text, where)
 
 
+def names_in(folder: Path) -> list[str]:
+    """Return the sorted names in a folder, or none if it is not there. Making thousands of Paths is slow."""
+    return sorted(os.listdir(folder)) if folder.is_dir() else []
+
+
 def parse_json(text: str, source: str) -> Any:
     """Strict JSON: a repeated key would silently lose a value, and NaN cannot be stored again."""
     try:

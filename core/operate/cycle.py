@@ -19,7 +19,7 @@ from core.operate.config import Config, SubjectConfig
 from core.operate.jobs import ArchiveJob, archive_jobs, candidates
 from core.operate.spend import recent_charges
 from core.operate.status import change_lines
-from core.publish.render import is_rendered, render
+from core.publish.render import render_news
 from core.runs.folders import unsealed
 from core.runs.measuring import RunPlan, Stopped, collect_run, unfinished_run
 from core.runs.run import Run, read_run
@@ -36,16 +36,13 @@ def run_cycle(config: Config, log: EventLog, tell: Callable[[str], None]) -> int
     while not days or clock.today() != days[-1].today:
         days.append(_Day(config, log, tell))
         days[-1].work()
-    if not is_rendered(config.root, log.events):
-        known = set(change_lines(config.root))
-        render(config.root)
-        tell("rendered")
-        for line in change_lines(config.root):
-            if line not in known:
-                tell(line)
+    known = set(change_lines(config.root))
+    if render_news(config.root, log.events):
+        tell("\n".join(["rendered", *(line for line in change_lines(config.root) if line not in known)]))
     # A window may have closed at midnight, so the last day's jobs are not all that were due.
-    found = causes(log.events)
-    has_gaps = any(found.get(job, "unrecorded") for day in days for job in day.due_jobs)
+    were_due = [job for day in days for job in day.due_jobs]
+    found = causes(log.events) if were_due else {}
+    has_gaps = any(found.get(job, "unrecorded") for job in were_due)
     return CHECK_FAILED if any(day.has_problems for day in days) else INCOMPLETE if has_gaps else DONE
 
 

@@ -11,7 +11,7 @@ from core.archive.events import OPEN_RUNS
 from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
-from core.common.files import MAX_FILE_BYTES
+from core.common.files import MAX_FILE_BYTES, names_in
 from core.operate.config import Config, read_config
 from core.panels.bundled import bundled_ids, load_bundled
 
@@ -41,7 +41,7 @@ def _outgoing(root: Path, events: list[Record]) -> list[Path]:
     """Return the files that would go out, but for the open runs that have entered, which are many and public."""
     public = {event["run_id"] for event in of_type(events, "run_closed") if event["lane"] == "open"}
     runs = root / OPEN_RUNS
-    others = [runs / name for name in os.listdir(runs) if name not in public] if runs.is_dir() else []
+    others = [runs / name for name in names_in(runs) if name not in public]
     # What lies among the open runs is checked whatever git says, since the archive's pages link to that folder.
     among_runs = [file for path in others for file in (_walk(path) if path.is_dir() else [path])]
     names = _git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", f":!{OPEN_RUNS.as_posix()}")

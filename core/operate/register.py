@@ -80,10 +80,12 @@ def unbridged(jobs: list[ArchiveJob], events: list[Record]) -> list[tuple[Archiv
 
 def bridges(jobs: list[ArchiveJob], events: list[Record], open_due: str | None, today: str) -> Iterator[Bridge]:
     """Yield a new model's first run beside the old one's of that due day, once both are in or the window is over."""
+    if not (waiting := unbridged(jobs, events)):
+        return
     closed = [event for event in of_type(events, "run_closed") if event["status"] == "complete" and event["job"]]
     runs = {(event["job"], event["due_date"]): event["run_id"] for event in closed}
     firsts = dict(sorted(runs, reverse=True))
-    for job, old in unbridged(jobs, events):
+    for job, old in waiting:
         first = firsts.get(job.name)
         protocol_id = job.protocol["protocol_id"]
         old_run, new_run = runs.get((f"{protocol_id}__{old}", first)), runs.get((job.name, first))

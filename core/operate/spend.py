@@ -7,6 +7,7 @@ from pathlib import Path
 from core.budget.budget import Limits, tokens_used
 from core.budget.ceiling import Charge
 from core.collect.ledger import DamagedLedger, Record, of_type, read_ledger
+from core.common.files import names_in
 from core.measure.client import Meta
 from core.methods.messages import Reply
 from core.runs.run import LEDGER, read_run
@@ -16,13 +17,13 @@ LOOK_BACK = timedelta(62)  # a run may go on for a month after its date
 
 def recent_charges(folders: Iterable[Path], events: list[Record], today: str) -> list[Charge]:
     oldest = (date.fromisoformat(today) - LOOK_BACK).isoformat()
-    runs = [
-        run for folder in folders for run in sorted(folder.glob("*")) if run.name >= oldest and (run / LEDGER).exists()
-    ]
+    runs = [folder / name for folder in folders for name in names_in(folder) if name >= oldest]
     probes = [
-        Charge(event["date"], event["subject_model_id"], event["cost"], 0) for event in of_type(events, "fingerprint")
+        Charge(event["date"], event["subject_model_id"], event["cost"], 0)
+        for event in of_type(events, "fingerprint")
+        if event["date"] >= oldest
     ]
-    return [*probes, *(charge for run in runs for charge in _run_charges(run))]
+    return [*probes, *(charge for run in runs if (run / LEDGER).is_file() for charge in _run_charges(run))]
 
 
 def _run_charges(folder: Path) -> Iterator[Charge]:

@@ -8,6 +8,7 @@ from core.archive.events import read_events
 from core.audit.tables import read_table
 from core.budget.ceiling import spent
 from core.collect.ledger import of_type
+from core.common.errors import UserError
 from core.common.terminal import counted
 from core.operate.config import Config
 from core.operate.jobs import archive_jobs, candidates
@@ -65,7 +66,10 @@ def status_lines(config: Config, today: str) -> Iterator[str]:
 def change_lines(root: Path) -> list[str]:
     """Return a line for each published change, the oldest first. Working them out again would read every run."""
     path = root / CHANGES.path
-    rows = read_table(path, [field.name for field in CHANGES.fields[:7]]) if path.is_file() else []
+    try:
+        rows = read_table(path, [field.name for field in CHANGES.fields[:7]]) if path.is_file() else []
+    except UserError as error:
+        return [f"{error} `llm-archive render` writes it again."]
     return [
         f"{row['date']}  {row['finding']}: {row['subject_model_id']} on {row['protocol_id']}. {row['summary']}"
         for row in rows

@@ -1,7 +1,6 @@
 """Look after an archive's runs: close the overdue, enter the sealed, and audit a few old ones again."""
 
-import os
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from datetime import date
 from pathlib import Path
@@ -10,8 +9,9 @@ from core.archive.entry import enter, list_unfinished
 from core.archive.events import EventLog
 from core.archive.lanes import Lanes
 from core.audit.runs import run_problems
-from core.collect.ledger import of_type
+from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
+from core.common.files import names_in
 from core.operate.config import Config
 from core.operate.jobs import job_name
 from core.operate.withdrawal import review
@@ -26,8 +26,8 @@ def catch_up(config: Config, log: EventLog, today: str) -> Iterator[str]:
     """Bring the log up to date with the run folders, whatever a crash left undone. Yield each problem."""
     closed = of_type(log.events, "run_closed")
     names, heads = ({event[key] for event in closed} for key in ("run_id", "chain_head"))
-    for path in _ledgers(config, names):
-        if sealed_head(path) not in heads and path.stat().st_size:
+    for path in (top / name / LEDGER for top in config.run_folders for name in names_in(top) if name not in names):
+        if path.is_file() and sealed_head(path) not in heads and path.stat().st_size:
             try:
                 record_run(config, log, path.parent, today)
             except UserError as error:
@@ -57,35 +57,31 @@ def record_run(config: Config, log: EventLog, folder: Path, today: str, why_clos
 
 def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
     """Audit runs in rotation, private ones too, and withdraw any that fails. Yield each problem."""
-    events = of_type(log.events, "run_closed")
-    withdrawn = {event["run_id"]: event["reason"] for event in of_type(log.events, "needs_review")}
-    # By folder, since a protocol that changed lanes can have an open and a private run of one name.
-    heads = {
-        config.run_folders[event["lane"] != "open"] / event["run_id"]: event["chain_head"]
-        for event in events
-        if event["run_id"]
-    }
-    sealed = {event["chain_head"] for event in events if event["lane"] == "sealed"}
-    paths = [
-        path
-        for path in _ledgers(config)
-        if not withdrawn.get(path.parent.name) and (path.parent in heads or sealed_head(path) in sealed)
-    ]
-    first = date.fromisoformat(today).toordinal() * AUDITS_A_DAY
-    for folder in sorted({paths[(first + step) % len(paths)].parent for step in range(AUDITS_A_DAY) if paths}):
+    runs, first = _entered_runs(config, log.events), date.fromisoformat(today).toordinal() * AUDITS_A_DAY
+    for top, name, head in dict.fromkeys(runs[(first + step) % len(runs)] for step in range(AUDITS_A_DAY) if runs):
         try:
-            run = read_run(folder)
-            problems = run_problems(run) if run.head == heads.get(folder, run.head) else ["its chain head changed"]
+            run = read_run(top / name)
+            problems = run_problems(run) if head in (run.head, None) else ["its chain head changed"]
         except UserError as error:
             problems = [str(error)]
         if problems:
-            yield f"{folder.name} failed its audit: {problems[0]}"
-            if folder in heads:
-                log.append(review(folder.name, "Its records failed a routine audit.", today))
+            yield f"{name} failed its audit: {problems[0]}"
+            if head:
+                log.append(review(name, "Its records failed a routine audit.", today))
 
 
-def _ledgers(config: Config, but: Container[str] = ()) -> list[Path]:
-    """Return each run's ledger. Those that are passed over by name cost no call to the system."""
-    folders = filter(Path.is_dir, config.run_folders)
-    paths = (folder / name / LEDGER for folder in folders for name in sorted(os.listdir(folder)) if name not in but)
-    return [path for path in paths if path.is_file()]
+def _entered_runs(config: Config, events: list[Record]) -> list[tuple[Path, str, str | None]]:
+    """Return the folder, name and chain head of each run that is here and not withdrawn. A sealed one has no head."""
+    closed = of_type(events, "run_closed")
+    withdrawn = {event["run_id"]: event["reason"] for event in of_type(events, "needs_review")}
+    # By lane too, since a protocol that changed lanes can have an open and a private run of one name.
+    heads = {(event["lane"] != "open", event["run_id"]): event["chain_head"] for event in closed}
+    sealed = {event["chain_head"] for event in closed if event["lane"] == "sealed"}
+    return [
+        (top, name, head)
+        for is_private, top in zip((False, True), config.run_folders, strict=True)
+        for name in names_in(top)
+        if not withdrawn.get(name)
+        if (head := heads.get((is_private, name)))
+        or ((top / name / LEDGER).is_file() and sealed_head(top / name / LEDGER) in sealed)
+    ]

@@ -1,7 +1,7 @@
 """From an archive's records to its published files. The same records give the same bytes, on any day."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from filecmp import cmp
 from hashlib import sha256
 from itertools import zip_longest
@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 
 from core import __version__
 from core.archive.contents import Archive, load_archive
-from core.archive.events import OPEN_LANE
+from core.archive.events import OPEN_LANE, until_last_news
 from core.collect.ledger import Record
-from core.common.files import json_text
+from core.common.errors import UserError
+from core.common.files import json_text, read_json, write_file
 from core.common.outputs import Kind, check_output
 from core.measure.chain import utf8
 from core.publish.croissant import croissant
@@ -49,15 +50,29 @@ def check(root: Path, archive: Archive | None = None) -> list[str]:
     return problems + stray_year_files(root, archive)
 
 
-def is_rendered(root: Path, events: list[Record]) -> bool:
-    """Return whether the manifest says that this release has rendered the log as it is now."""
-    said = _manifest_text(root)
-    return f'"release": "{__version__}"' in said and events[-1]["record_sha256"] in said
+def render_news(root: Path, events: list[Record]) -> bool:
+    """Render unless only routine was logged since this release last did, and return whether it rendered.
+
+    Rendering reads every open run again. After a quiet day only the manifest has to follow the log.
+    """
+    with suppress(UserError, FileNotFoundError, LookupError, TypeError):  # no manifest that can be relied on
+        stored = read_json(root / MANIFEST)
+        covered, head = stored["events"]["records"], stored["events"]["chain_head"]
+        if stored["release"] == __version__ and events[covered - 1]["record_sha256"] == head:
+            if covered == len(events):
+                return False
+            if covered >= len(until_last_news(events)):
+                stored["events"] = {"chain_head": events[-1]["record_sha256"], "records": len(events)}
+                write_file(root / MANIFEST, json_text(stored))
+                return False
+    render(root)
+    return True
 
 
 def refuse_foreign(root: Path, names: Iterable[str] = _TOP_FILES) -> None:
     """Refuse a file that has one of our names, unless the manifest shows that an earlier render wrote it."""
-    listed = _manifest_text(root)
+    # Unparsed, so that a damaged manifest is no obstacle to rendering a new one.
+    listed = (root / MANIFEST).read_text("utf-8", "replace") if (root / MANIFEST).is_file() else ""
     ours = Kind(f"file that {MANIFEST.as_posix()} lists", lambda path: f'"{path.name}"' in listed)
     for name in names:
         if name in _TOP_FILES:
@@ -93,16 +108,11 @@ def first_difference(stored: Path, expected: Path) -> str | None:
     return None
 
 
-def _manifest_text(root: Path) -> str:
-    """Return the manifest unparsed, so that a damaged one is no obstacle to rendering a new one."""
-    return (root / MANIFEST).read_text("utf-8", "replace") if (root / MANIFEST).is_file() else ""
-
-
 def _files(archive: Archive, hashes: dict[str, str]) -> Iterator[tuple[str, Iterable[bytes]]]:
     """Yield each file in pieces. The caller adds its hash to `hashes`, which later files quote."""
     yield from table_files(archive)
     yield FEED, [utf8(feed(archive, PAGE))]
     yield CROISSANT, [utf8(json_text(croissant(archive, hashes)))]
-    yield PAGE, [utf8(front_page(archive))]
+    yield PAGE, [utf8(front_page(archive._replace(events=until_last_news(archive.events))))]
     yield DIGEST.as_posix(), [utf8(json_text(digest_of(archive)))]
     yield MANIFEST.as_posix(), [utf8(json_text(manifest(archive, hashes)))]

@@ -1,68 +1,68 @@
 """Two large synthetic archives, made with no model, and what `cycle` and `render` cost on them."""
 
+import os
 import random
 import sys
 from datetime import date, timedelta
 from pathlib import Path
 
-from core import __version__
+from core.archive.contents import Archive
 from core.archive.events import OPEN_RUNS, EventLog
 from core.common import clock
-from core.instrument.fingerprint import PROMPTS
-from core.measure.chain import text_digest
-from core.operate import register
-from core.operate.config import read_config
+from core.common.files import json_text, write_file
+from core.instrument import instrument
+from core.operate import probes, register
+from core.operate.config import CONFIG, read_config
 from core.operate.jobs import admission, archive_jobs
 from core.panels.build import build_protocol
-from core.publish.indexes import MANIFEST
-from tests.benchmark.harness import CORE, WORDS, once, row
+from core.publish.indexes import MANIFEST, manifest
+from core.runs.run import LEDGER
+from tests.benchmark.harness import CORE, WORDS, mock, once, row
 from tests.publish.archives import make_run
 
 MODELS, YEARS = 10, 10
-SUBJECT = "[subject model-{}]\nfamily = family-{}\nseries = commercial\nprice_in = 1\nprice_out = 1\n"
+SUBJECT = "[subject model-{0}]\nfamily = family-{0}\nseries = commercial\nprice_in = 1\nprice_out = 1\n"
 
 
-def write_decade(root):
-    """Ten models on the sixteen bundled protocols, monthly and up to today, with a check and fingerprints each day.
+def write_decade(root, port):
+    """Ten models on the sixteen bundled protocols, monthly and up to yesterday, with a check and fingerprints each day.
 
-    An idle cycle opens no run that has entered, so their folders are empty and the manifest is cut short.
+    Every run's ledger is a link to one real one, and of the rendered files there is only the manifest.
     """
     today = date.fromisoformat(clock.today())
-    start = date(today.year - YEARS, today.month, min(today.day, 28))
-    log, subjects = EventLog(root), "".join(SUBJECT.format(number, number) for number in range(MODELS))
-    (root / "open-lane/archive.ini").write_text(f"[archive]\nstart = {start}\nmonthly_budget = 100\n{subjects}")
-    config = read_config(root)
-    for protocol in config.subjects[0].protocols:
-        log.append(*admission(protocol, "open", None, [], str(start)))
-    for event in list(register.changes(config, [], str(start))):
+    start = date(today.year - YEARS, today.month, min(today.day, 28)) - timedelta(10)
+    server = f"provider = openai\nbase_url = http://127.0.0.1:{port}/v1\n"
+    log, subjects = EventLog(root), "".join(SUBJECT.format(number) + server for number in range(MODELS))
+    (root / CONFIG).write_text(f"[archive]\nstart = {start}\nmonthly_budget = 100\n{subjects}")
+    config, run = read_config(root), make_run(root.with_name("one-run"))
+    admitted = [admission(protocol, "open", None, [], str(start))[0] for protocol in config.subjects[0].protocols]
+    for event in (*admitted, *register.changes(config, [], str(start))):
         log.append(event)
-    jobs = archive_jobs(config, log.events, str(start))
+    jobs, check = archive_jobs(config, log.events, str(start)), instrument.check(str(start), [], None)
+    fingerprints = [probes.take_fingerprint(subject, [], str(start), 1, print) for subject in config.subjects]
     due_days = {period.due for period in config.calendar.periods(str(today))}
-    for day in (str(start + timedelta(days)) for days in range((today - start).days + 1)):
-        checks = {"vectors": "pass", "frozen_files": "pass"}
-        log.append(
-            {"record_type": "instrument_check", "date": day, "passed": True, "checks": checks, "reference": None}
-        )
-        for subject in config.subjects:
-            taken = {"answers": ["0" * 8] * len(PROMPTS), "identity": "0" * 8, "has_changed": False, "can_tell": True}
-            log.append({"record_type": "fingerprint", "date": day, "subject_model_id": subject.name, "cost": 0} | taken)
+    for day in (str(start + timedelta(days)) for days in range((today - start).days)):
+        for event in (check, *(each | {"can_tell": True} for each in fingerprints)):
+            log.append(event | {"date": day})
         for job in jobs if day in due_days else ():
-            run_id = f"{day}__{job.name}__r0"
-            (root / OPEN_RUNS / run_id).mkdir(parents=True)
-            run = {"run_id": run_id, "chain_head": text_digest(run_id), "records": 123, "reply_days": [day]}
+            (folder := root / OPEN_RUNS / f"{day}__{job.name}__r0").mkdir(parents=True)
+            os.link(run.folder / LEDGER, folder / LEDGER)
+            named = {"run_id": folder.name, "chain_head": run.head, "records": run.records, "reply_days": [day]}
             ran = {"status": "complete", "reason": None, "summary": None, "job": job.name, "due_date": day}
-            log.append({"record_type": "run_closed", "date": day, "lane": "open"} | run | ran)
+            log.append({"record_type": "run_closed", "date": day, "lane": "open"} | named | ran)
     log.close()
-    (root / MANIFEST).write_text(f'{{"release": "{__version__}", "head": "{log.events[-1]["record_sha256"]}"}}')
+    write_file(root / MANIFEST, json_text(manifest(Archive(log.events, [], [], 0, [], [], []), {})))
     return len(log.events)
 
 
 def idle_cycle(_=None):
-    """A cycle that finds the day's work done."""
-    events = write_decade(Path("decade"))
-    seconds = min(once(*CORE, "cycle", "decade").seconds for _ in range(3))
-    work = f"An idle `cycle` after {YEARS} years of {MODELS} models on 16 protocols ({events:,} events)"
-    row(work, f"{seconds:.2f} s", "under 2 s", seconds < 2)
+    """The first cycle of a day on which nothing is due, and the later ones, which find nothing to do."""
+    with mock() as port:
+        events = write_decade(Path("decade"), port)
+        first, *later = (once(*CORE, "cycle", "decade").seconds for _ in range(4))
+    decade = f"{YEARS} years of {MODELS} models on 16 protocols ({events:,} events)"
+    row(f"An idle `cycle` after {decade}", f"{min(later):.2f} s", "under 2 s", min(later) < 2)
+    row("The day's first, which checks the instrument, audits three runs and takes fingerprints", f"{first:.2f} s")
 
 
 def write_large_runs(out, scenarios):

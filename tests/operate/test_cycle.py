@@ -34,6 +34,15 @@ def test_a_second_call_on_the_same_day_asks_and_changes_nothing(simple):
     assert "instrument_suspect" not in simple.rows("stability.csv")[0]["flags"]
 
 
+def test_a_quiet_day_renders_nothing_and_the_archive_still_passes(simple):
+    simple.cycle()
+    assert "rendered" not in simple.cycle("2030-01-02").err
+    assert simple.cli("audit", simple.root).code == 0
+    assert simple.cli("render", "--check", "--out", simple.root).code == 0
+    simple.server.weights["m"] = "1" * 64
+    assert "rendered" in simple.cycle("2030-01-03").err
+
+
 def test_a_cycle_beside_another_does_nothing(simple):
     with closing(EventLog(simple.root)):
         assert simple.cycle().code == 0
