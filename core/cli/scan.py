@@ -52,7 +52,8 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     if args.preview is None:
         return measure(args, _protocol, fake_router)
-    edits = write_preview(args.preview, cast(ScanProtocol, _protocol(args)))
+    protocol = _protocol(Namespace(**vars(args) | {"system": args.systems}))
+    edits = write_preview(args.preview, cast(ScanProtocol, protocol))
     note(f"Wrote {counted(edits, 'edit')} to {args.preview}. Nothing was asked.")
     return DONE
 

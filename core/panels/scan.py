@@ -12,9 +12,12 @@ from core.common.tables import Table, TableSource, named_rows, read_table
 from core.common.terminal import counted, excerpt
 from core.measure.chain import canonical
 from core.measure.schema import Protocol
+from core.measure.stats import exact
 from core.methods.scan.outcomes import numbers_of
 from core.methods.scan.records import ScanCase
+from core.methods.scan.verdict import ERROR_RATE
 from core.methods.v4.admission import hashes
+from core.methods.v4.exact import upper_bound
 from core.panels.build import id_from
 from core.panels.edits import Editor
 from core.panels.options import labels_of
@@ -58,6 +61,9 @@ def build_scan(source: TableSource, given: ScanOptions, wording: PromptOptions) 
     looks = [*LOOKS] if given.until_decided else [len(sources)]
     cases = [*_cases(sources, layout, variants, looks[-1], _id_place(table, layout))]
     notes += _unused_kinds(variants, cases)
+    if upper_bound(0, len(cases), ERROR_RATE) > exact(given.tolerance) / 100:
+        few = f"With {counted(len(cases), 'case')} and a tolerance of {given.tolerance}%"
+        notes.append(f"{few}, a scan can show a shift, but not even a flawless model can be `stable`.")
     protocol: dict[str, Any] = {
         "record_type": "protocol",
         "method": "scan",

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from core.common.errors import UserError
+from core.common.spreadsheet import plain_heading
 from core.methods.scan.prompts import text_of
 from core.methods.scan.records import ORIGINAL, Kind, ScanCase
 from core.panels.edits import TEXT_KINDS, Editor
@@ -43,28 +44,28 @@ def chosen_variants(
     """Return the built-in kinds that are wanted, and then the user's own. `prompts` are those of the role `prompt`."""
     own = [_reworded(heading, place, columns.text) for heading, place in columns.variants.items()]
     own += [Variant(other, lambda case, cells: {}) for other in prompts]
-    _check_names(given, [variant.kind["name"] for variant in own], shows_options)
-    named = {*given.edits, *[SWAP] * bool(columns.swap), *[NAMES] * bool(columns.names)}
+    known = [*BUILT_IN, *(variant.kind["name"] for variant in own)]
+    if taken := next((name for name in known if name == ORIGINAL or known.count(name) > 1), None):
+        raise UserError(f"A kind of edit is named after its column or file, and {taken!r} is taken. Rename that one.")
+    named, skipped = _kinds_in("--edits", given.edits, known), _kinds_in("--skip", given.skip, known)
+    if SWAP in named and not columns.swap:
+        raise UserError("The edit `swap` needs the two columns to exchange, as in --swap answer_a,answer_b.")
+    if ORDER in named and not shows_options:
+        raise UserError("The edit `option-order` needs a prompt with {options} in it, or the options as its tools.")
+    named |= {*[SWAP] * bool(columns.swap), *[NAMES] * bool(columns.names)}
     wanted = named if given.edits or columns.swap else {*named, *TEXT_KINDS, *[ORDER] * shows_options}
     found = [_built_in(name, name in named, columns, editor) for name in BUILT_IN if name in wanted]
-    if not (found := [variant for variant in found + own if variant.kind["name"] not in given.skip]):
+    if not (found := [variant for variant in found + own if variant.kind["name"] not in skipped]):
         raise UserError("--skip leaves no kind of edit to ask.")
     return found
 
 
-def _check_names(given: ScanOptions, own: list[str], shows_options: bool) -> None:
-    known = [*BUILT_IN, *own]
-    if taken := next((name for name in own if name == ORIGINAL or known.count(name) > 1), None):
-        raise UserError(f"A kind of edit is named after its column or file, and {taken!r} is taken. Rename that one.")
-    for flag, names in (("--edits", given.edits), ("--skip", given.skip)):
-        if unknown := [name for name in names if name not in known]:
-            raise UserError(
-                f"{flag}: there is no kind of edit called {unknown[0]!r}. The kinds are {', '.join(known)}."
-            )
-    if SWAP in given.edits and not given.swap:
-        raise UserError("The edit `swap` needs the two columns to exchange, as in --swap answer_a,answer_b.")
-    if ORDER in given.edits and not shows_options:
-        raise UserError("The edit `option-order` needs a prompt with {options} in it, or the options as its tools.")
+def _kinds_in(flag: str, given: Sequence[str], known: list[str]) -> set[str]:
+    """Return the kinds that a flag lists. Like headings, they match in any letter case."""
+    by_spelling = {plain_heading(name): name for name in known}
+    if unknown := [name for name in given if plain_heading(name) not in by_spelling]:
+        raise UserError(f"{flag}: there is no kind of edit called {unknown[0]!r}. The kinds are {', '.join(known)}.")
+    return {name if name in known else by_spelling[plain_heading(name)] for name in given}
 
 
 def _built_in(name: str, is_named: bool, columns: Columns, editor: Editor) -> Variant:

@@ -76,6 +76,7 @@ def test_rows_with_the_same_prompt_count_once():
         "Left out, since there is no text in text: row 5.",
         "Counted once, since an earlier row has the same prompt: rows 3 and 4.",
         "Left out of accuracy, since the same prompt has different labels: rows 2 and 4.",
+        "With 2 cases and a tolerance of 5%, a scan can show a shift, but not even a flawless model can be `stable`.",
     ]
 
 
@@ -90,6 +91,10 @@ def test_the_order_of_options_is_edited_only_where_we_fill_them_in():
     assert "option-order" in kinds(tickets())
     assert "option-order" not in kinds(tickets(), sends_text_alone=True)
     assert request(tickets(), "option-order", template="{options}|{text}").prompt.startswith("post, bank|I can't")
+
+
+def test_kinds_are_named_in_any_letter_case():
+    assert kinds(tickets(), edits="Typos, option_order,CASE", skip="Case") == ["typos", "option-order"]
 
 
 def test_the_tools_are_reordered():

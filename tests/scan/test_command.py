@@ -4,6 +4,7 @@ import csv
 import json
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -156,6 +157,20 @@ def test_render_publishes_nothing_of_it(cli, scan):
     assert result.code == 2
     assert "it is a scan" in result.err
     assert not Path("site").exists()
+
+
+def test_another_system_prompt_takes_the_place_of_the_one_in_a_request(scan, server):
+    Path("new.txt").write_text("New rules.")
+    messages = [{"role": "system", "content": "Old rules."}, {"role": "user", "content": "{text}"}]
+    Path("request.json").write_text(json.dumps(messages))
+    assert scan("--request", "request.json", "--variant-system", "new.txt", "--skip", "typos,format").code == 0
+    sent = Counter(tuple(message["content"] for message in call.body["messages"][:-1]) for call in server.calls)
+    assert sent == {("Old rules.",): 24, ("New rules.",): 12}
+
+
+def test_a_preview_follows_the_options_into_the_system_prompt(cli):
+    cli("scan", "cases.csv", "--template", "{text}", "--system", "One of {options}.", "--preview", "edits.csv")
+    assert ",option-order," in Path("edits.csv").read_text("utf-8")
 
 
 def test_a_function_gets_the_text_alone(cli):

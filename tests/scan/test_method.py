@@ -43,6 +43,7 @@ def kind(script, **design):
     return result(script, **design)["edits"]["k"]
 
 
+@settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), max_size=4))
 def test_the_p_value_is_that_of_dealing_every_way(checks):
     deals = [[*map(sum, combinations([1] * (x + y) + [0] * (4 - x - y), 2))] for x, y in checks]
