@@ -52,7 +52,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(args: Namespace) -> int:
     if args.preview is None:
         return measure(args, _protocol, fake_router)
-    protocol = _protocol(Namespace(**vars(args) | {"system": args.systems}))
+    protocol = _protocol(Namespace(**vars(args) | {"system": args.systems or None}))
     edits = write_preview(args.preview, cast(ScanProtocol, protocol))
     note(f"Wrote {counted(edits, 'edit')} to {args.preview}. Nothing was asked.")
     return DONE
