@@ -3,7 +3,8 @@
     with Server(lambda call: "DECISION: A") as server:
         cli("run", ..., "--base-url", server.url)
 
-The script gets a Call and returns a reply's text, a Raw response, or HANG_UP. `server.calls` lists the calls.
+The script gets a Call and returns a reply's text, ToolCalls, a Raw response, or HANG_UP.
+`server.calls` lists the calls.
 """
 
 import json
@@ -33,6 +34,20 @@ class Raw(NamedTuple):
     status: int
     body: object
     headers: dict = {}
+
+
+class ToolCalls(list):
+    """Pairs of a tool's name and its arguments, which are sent in the format of the API that was called."""
+
+    def body(self, api, model):
+        if api == "messages":
+            blocks = [{"type": "tool_use", "id": "t", "name": name, "input": given} for name, given in self]
+            return anthropic_body("", "tool_use", model) | {"content": blocks}
+        spelled = (lambda given: given) if api == "chat" else json.dumps
+        calls = [{"function": {"name": name, "arguments": spelled(given)}} for name, given in self]
+        if api == "chat":
+            return ollama_body("", model=model, tool_calls=calls)
+        return openai_body(None, "tool_calls", model, tool_calls=calls)
 
 
 def by_prompt(call):
@@ -69,6 +84,8 @@ class Server(ThreadingHTTPServer):
         self.connections = self.in_flight = self.most_in_flight = 0
         self.closes_idle = False
         self.weights = {}  # model -> the sha256 that Ollama's /api/show gives; "0" * 64 otherwise
+        self.modelfile = ""  # further lines of it
+        self.pages = {"/api/version": {"version": "0.0.0"}}
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -98,13 +115,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.connections += 1
 
     def do_GET(self):
-        self._send(Raw(200, {"version": "0.0.0"}) if self.path == "/api/version" else Raw(404, {"error": "no page"}))
+        self._send(
+            Raw(200, self.server.pages[self.path]) if self.path in self.server.pages else Raw(404, {"error": "no page"})
+        )
 
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
             weights = server.weights.get(body["model"], "0" * 64)
-            return self._send(Raw(200, {"modelfile": f"FROM /home/someone/blobs/sha256-{weights}\n"}))
+            return self._send(Raw(200, {"modelfile": f"FROM /home/someone/blobs/sha256-{weights}\n{server.modelfile}"}))
         with server.lock:
             call = Call(len(server.calls), self.path, {k.lower(): v for k, v in self.headers.items()}, body)
             server.calls.append(call)
@@ -118,7 +137,9 @@ class _Handler(BaseHTTPRequestHandler):
         if answer is HANG_UP:
             self.close_connection = True
             return self.connection.shutdown(socket.SHUT_RDWR)
-        if isinstance(answer, str):
+        if isinstance(answer, ToolCalls):
+            answer = Raw(200, answer.body(self.path.split("/")[-1], body["model"]))
+        elif isinstance(answer, str):
             shape = {"chat": ollama_body, "messages": anthropic_body}.get(self.path.split("/")[-1], openai_body)
             answer = Raw(200, shape(answer, model=body["model"]))
         return self._send(answer)

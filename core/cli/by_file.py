@@ -1,4 +1,4 @@
-"""The forms of `run` that exchange files instead of calling a model: batches and chat windows."""
+"""The forms of `run` and `scan` that exchange files instead of calling a model: batches and chat windows."""
 
 from argparse import Namespace
 from itertools import islice
@@ -17,9 +17,11 @@ from core.subjects.subject import local_settings
 
 def exchange(args: Namespace, plan: RunPlan) -> Run:
     if args.print_prompts or args.read_answers:
-        if not (args.name or args.model) or args.system:
-            raise UserError("For a chat window, give the model's --name, and no --system.")
-        subject = plan.subject._replace(settings=local_settings("chat_window", plan.subject.name))
+        if not (args.name or args.model) or args.system or args.request:
+            raise UserError("For a chat window, give the model's --name, and no --system or --request.")
+        subject = plan.subject._replace(
+            settings=local_settings("chat_window", plan.subject.name), without_temperature=None
+        )
         plan, channel = plan._replace(subject=subject), "chat_window"
     else:
         channel = "batch"
@@ -37,9 +39,9 @@ def exchange(args: Namespace, plan: RunPlan) -> Run:
     def write(run: Run, collector: Collector) -> None:
         jobs = list(islice(run.jobs(), plan.limits.max_calls))
         if isinstance(client, OpenAIClient) and args.export_batch:
-            export_batch(args.export_batch, jobs, run.tag, client)
-            note(f"Wrote {counted(len(jobs), 'request')} to {args.export_batch}.")
-            note("When the results are in, repeat this command with --import-batch in place of --export-batch.")
+            for file, requests in export_batch(args.export_batch, jobs, run.tag, client).items():
+                note(f"Wrote {counted(requests, 'request')} to {file}.")
+            note("When they are done, repeat this command with --import-batch and the output and error files.")
         else:
             note(print_prompts(args.print_prompts, jobs, run.tag))
 
@@ -59,6 +61,9 @@ def exchange(args: Namespace, plan: RunPlan) -> Run:
     run = collect_run(plan._replace(channel=channel, exchange=read))
     if run.missing:
         new = counted(run.replies - before.replies, "new reply", "new replies")
-        message = f"Read {new}; one that was read before stays as it was. {first} writes the missing prompts."
+        state = (
+            "The next round can now be asked" if run.missing.keys().isdisjoint(before.missing) else "Some are missing"
+        )
+        message = f"Read {new}; one that was read before stays as it was. {state}: {first} writes the prompts."
         raise Stopped(run, Stop("waiting", message))
     return run

@@ -4,7 +4,7 @@ The same command again resumes an unfinished scan, and asks only what is missing
 
 examples:
   llm-archive scan guide/example/tickets.csv --fake
-  llm-archive scan tickets.csv --text Message --label Team --system router.txt --openai --model gpt-4.1-mini
+  llm-archive scan tickets.csv --text Message --label Team --system router.txt --openai --model gpt-6-luna
   llm-archive scan tickets.csv --function app.router:route --until-decided --require-stable
   llm-archive scan pairs.jsonl --swap answer_a,answer_b --options A,B,tie --template judge.txt --model llama3.2
   llm-archive scan tickets.csv --preview edits.csv

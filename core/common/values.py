@@ -99,20 +99,22 @@ def text_or_file(text: str, folder: Path = Path()) -> str:
     return text
 
 
-def prompt_text(text: str, flag: str, folder: Path = Path()) -> str:
-    """Return a prompt that is given as text or in a file. Raises UserError for a JSON list of messages."""
-    prompt = text_or_file(text, folder)
-    if re.match(r'\s*(\{.*?"messages"\s*:\s*)?\[\s*\{', prompt, re.DOTALL):
-        with suppress(ValueError, RecursionError):
-            parsed = json.loads(prompt)
-            messages = parsed.get("messages") if isinstance(parsed, dict) else parsed
-            if messages and all(isinstance(message, dict) and "role" in message for message in messages):
-                raise UserError(f"{flag} holds a list of messages, which would be sent as one text. Use --request.")
-    return prompt
+def refuse_messages(prompt: str, flag: str) -> None:
+    """Raise UserError for a prompt that is a JSON list of messages."""
+    with suppress(ValueError, RecursionError):
+        parsed = json.loads(prompt)
+        messages = parsed.get("messages") if isinstance(parsed, dict) else parsed
+        if (
+            messages
+            and isinstance(messages, list)
+            and all(isinstance(each, dict) and "role" in each for each in messages)
+        ):
+            raise UserError(f"{flag} is a JSON list of messages, and would be sent as one text. Give it as --request.")
 
 
 def system_prompt(text: str) -> str:
-    return prompt_text(text, "--system")
+    refuse_messages(prompt := text_or_file(text), "--system")
+    return prompt
 
 
 # How each setting is read, by the name that ModelOptions and Limits give it.

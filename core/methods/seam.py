@@ -52,7 +52,7 @@ class Counts(ABC):
 
     @abstractmethod
     def cases(self) -> Iterator[Case]:
-        """Yield each case that was asked, in the protocol's order."""
+        """Yield each case that was asked, in the protocol's order. Before any reply, yield those that are planned."""
 
 
 class Trials(Counts):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +12,7 @@ from core.common.files import parse_json, read_json
 from core.common.spreadsheet import Row
 from core.common.tables import Table
 from core.common.terminal import excerpt
+from core.common.values import refuse_messages
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.admission import reading_faults
@@ -217,12 +217,7 @@ def _check_text(flag: str, text: str) -> None:
         raise UserError(f"{flag} is blank. To send each row's text alone, give --template '{PLACEHOLDER}'.")
     if len(text) > MAX_PROMPT_CHARACTERS:
         raise UserError(f"{flag} may have {MAX_PROMPT_CHARACTERS:,} characters.")
-    value = None
-    with suppress(ValueError, RecursionError):
-        value = json.loads(text)
-    messages = value.get("messages") if isinstance(value, dict) else value
-    if isinstance(messages, list) and messages and all(isinstance(each, dict) and "role" in each for each in messages):
-        raise UserError(f"{flag} is a JSON list of messages, and would be sent as one text. Give it as --request.")
+    refuse_messages(text, flag)
 
 
 def _tool_names(body: Mapping[str, Any]) -> list[str]:

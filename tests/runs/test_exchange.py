@@ -93,3 +93,21 @@ def test_an_export_replaces_only_an_earlier_export(cli):
     assert [cli(*BATCH, "--export-batch", "in.jsonl").code for _ in range(2)] == [0, 0]
     paid = Path(save(results("in.jsonl"))).read_bytes()
     assert (cli(*BATCH, "--export-batch", "out.jsonl").code, Path("out.jsonl").read_bytes()) == (2, paid)
+
+
+def test_an_export_is_split_at_a_batchs_limits(cli, monkeypatch):
+    monkeypatch.setattr("core.collect.exchange.MAX_BATCH_REQUESTS", 30)
+    assert "20 requests to in.part3.jsonl" in cli(*BATCH, "--export-batch", "in.jsonl").err
+    files = [save(results(path), f"out-{path}") for path in sorted(Path().glob("in*.jsonl"))]
+    assert cli(*BATCH, "--import-batch", *files).code == 0
+
+
+def test_an_import_says_why_requests_failed_from_the_separate_error_file(cli):
+    cli(*BATCH, "--export-batch", "in.jsonl")
+    first, *rest = results("in.jsonl")
+    rejected = first | {"response": {"status_code": 400, "body": {"error": {"message": "The prompt is too long"}}}}
+    files = save(rest), save([rejected], "errors.jsonl")
+    result = cli(*BATCH, "--import-batch", *files)
+    assert result.code == 3
+    assert "The prompt is too long" in result.err
+    assert cli(*BATCH, "--import-batch", *files, "--accept-missing").code == 0

@@ -6,8 +6,10 @@ import pytest
 
 from core.common.errors import CallFailed, UserError
 from core.measure.client import classify
+from core.methods.messages import Request
 from core.subjects.providers import connect
-from core.subjects.subject import ModelOptions
+from core.subjects.reference_client import ReferenceClient
+from core.subjects.subject import ModelOptions, is_same_model
 from tests.server import Raw, Server, anthropic_body, ollama_body, openai_body
 
 GOOD = "DECISION: A"
@@ -22,7 +24,7 @@ def server():
 def ask(server, provider, answer, prompt="Well?", **options):
     server.script = lambda call: Raw(200, answer) if isinstance(answer, dict) else answer
     with closing(connect(ModelOptions(provider, "m", server.url, **options))) as subject:
-        return subject.client.complete(prompt, None)
+        return subject.ask(Request(prompt), None)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +46,13 @@ def ask(server, provider, answer, prompt="Well?", **options):
         ("openai", Raw(400, {"error": {"code": "content_filter", "message": "Filtered."}}), "blocked_upstream"),
         ("openai", Raw(403, {"error": {"code": 403, "metadata": {"flagged_input": "x"}}}), "blocked_upstream"),
         ("openai", Raw(200, iter([b"\n", b"\n", b'{"choices":[{"message":{"content":"A"}}]}'])), "valid"),
+        ("openai", Raw(400, {"error": {"code": "bio_policy", "message": "No."}}), "blocked_upstream"),
+        (
+            "openai",
+            Raw(400, {"error": {"message": "Could not finish: max_tokens or model output limit was reached"}}),
+            "truncated",
+        ),
+        ("openai", {"choices": [{"finish_reason": "function_call_filter: MALFORMED_FUNCTION_CALL"}]}, "off_format"),
         ("ollama", ollama_body(GOOD, thinking="DECISION: B"), "valid"),
         ("ollama", ollama_body(GOOD, "length"), "truncated"),
         ("ollama", ollama_body(GOOD) | {"done": False}, "truncated"),
@@ -74,17 +83,17 @@ def refusal(status, message, **fields):
         (
             "openai",
             refusal(400, "Unsupported value: 'temperature' does not support 0"),
-            "rejected",
+            "setting",
             "--temperature none",
         ),
         (
             "openai",
             refusal(400, "Unsupported parameter: 'max_tokens' is not supported"),
-            "rejected",
+            "setting",
             "field max_completion",
         ),
-        ("openai", refusal(400, "max_tokens is too large: 4096"), "rejected", "another --max-tokens"),
-        ("openai", refusal(400, 'Unknown name "seed"'), "rejected", "--extra-body"),
+        ("openai", refusal(400, "max_tokens is too large: 4096"), "setting", "another --max-tokens"),
+        ("openai", refusal(400, 'Unknown name "seed"'), "setting", "--extra-body"),
         ("openai", refusal(500, "the request exceeds the available context size"), "rejected", "does not fit"),
         ("openai", refusal(403, "Country not supported"), "fatal", "--api-key-env"),
         ("openai", refusal(503, "Loading model"), "transient", "Loading model"),
@@ -94,8 +103,11 @@ def refusal(status, message, **fields):
         ("openai", openai_body(GOOD, "abort"), "transient", "abort"),
         ("ollama", Raw(404, {"error": "model 'm' not found"}), "fatal", "--model"),
         ("ollama", Raw(404, b"404 page not found"), "fatal", "--openai"),
-        ("ollama", Raw(400, {"error": '"m" does not support thinking'}), "rejected", "--extra-body"),
+        ("ollama", Raw(400, {"error": '"m" does not support thinking'}), "setting", "--extra-body"),
         ("ollama", ollama_body("", "load"), "transient", "load"),
+        ("anthropic", anthropic_body(GOOD, "schema_enforcement_failed"), "transient", "schema_enforcement_failed"),
+        ("anthropic", refusal(400, "`temperature` is deprecated for this model."), "setting", "--temperature none"),
+        ("openai", refusal(404, "No endpoints found that can handle the requested parameters"), "setting", "No host"),
         ("anthropic", refusal(529, "Overloaded"), "transient", "Overloaded"),
     ],
 )
@@ -197,3 +209,63 @@ def test_an_empty_address_is_not_taken_for_the_default_one():
 def test_a_whole_endpoint_is_used_as_it_was_given(server):
     endpoint = f"{server.url}/chat/completions"
     assert connect(ModelOptions("openai", "m", endpoint)).settings["address"] == endpoint
+
+
+def test_thinking_that_only_the_total_counts_is_output(server):
+    body = openai_body(GOOD) | {"usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 250}}
+    assert ask(server, "openai", body).output_tokens == 240
+
+
+@pytest.mark.parametrize(
+    ("details", "kind", "wait"),
+    [
+        ([{"retryDelay": "12.5s"}], "rate_limit", 12.5),
+        ([{"violations": [{"quotaId": "RequestsPerMinute"}]}], "rate_limit", 60),
+        ([{"violations": [{"quotaId": "RequestsPerDay"}]}, {"retryDelay": "1s"}], "fatal", 1),
+    ],
+)
+def test_a_429_may_give_its_wait_in_the_body(server, details, kind, wait):
+    with pytest.raises(CallFailed) as raised:
+        ask(server, "openai", Raw(429, [{"error": {"message": "Slow down", "details": details}}]))
+    assert raised.value.kind == kind
+    assert raised.value.retry_after == wait
+
+
+def test_the_check_for_a_shortened_prompt_counts_the_system_prompt(server):
+    with pytest.raises(CallFailed, match="read only 300 tokens"):
+        ask(server, "openai", openai_body(GOOD) | {"usage": {"prompt_tokens": 300}}, system="word " * 6000)
+
+
+@pytest.mark.parametrize("line", [f"ADAPTER /blobs/sha256-{'1' * 64}", "MESSAGE user Always say A."])
+def test_an_adapter_or_a_message_makes_another_model_and_fails_the_reference_pin(line):
+    with Server() as server:
+        plain = connect(ModelOptions("ollama", "m", server.url)).prepare()
+        assert ReferenceClient("m", "0" * 64, server.url).prepare() == plain
+        server.modelfile = line
+        assert not is_same_model(plain, connect(ModelOptions("ollama", "m", server.url)).prepare())
+        with pytest.raises(UserError):
+            ReferenceClient("m", "0" * 64, server.url).prepare()
+
+
+def test_vllm_is_sent_neutral_penalties():
+    with Server() as server:
+        server.pages["/v1/models"] = {"data": [{"id": "m", "owned_by": "vllm"}]}
+        with closing(connect(ModelOptions("openai", "m", server.url))) as subject:
+            subject.prepare()
+            subject.ask(Request("Well?"), None)
+    assert server.calls[0].body["repetition_penalty"] == 1
+    assert subject.settings["parameters"]["repetition_penalty"] == 1
+
+
+def test_openrouter_is_told_not_to_compress_and_its_host_is_recorded(server):
+    sent = connect(ModelOptions("openai", "m", "https://openrouter.ai/api/v1")).settings["parameters"]
+    assert sent["plugins"] == [{"id": "context-compression", "enabled": False}]
+    assert "transforms" not in sent
+    assert ask(server, "openai", openai_body(GOOD) | {"provider": "Some host"}).details["provider"] == "Some host"
+
+
+def test_only_a_secret_of_the_query_string_is_taken_out_of_a_reply(server):
+    server.script = lambda call: "DECISION: technical; signed with 9f86d081884c7d65"
+    url = f"{server.url}/v1?queue=technical&sig=9f86d081884c7d65"
+    with closing(connect(ModelOptions("openai", "m", url))) as subject:
+        assert subject.ask(Request("Well?"), None).text == "DECISION: technical; signed with [key]"

@@ -6,7 +6,7 @@ import ssl
 import subprocess
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -133,3 +133,22 @@ def test_http_goes_through_the_proxy_but_not_for_loopback_or_no_proxy(monkeypatc
 def test_a_bad_address_is_refused(url):
     with pytest.raises(UserError, match="--base-url"):
         address(url)
+
+
+@pytest.mark.parametrize(
+    "opening", [b"HTTP/1.1 200 OK\r\nX-Padding: ", b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1;"]
+)
+def test_the_timeout_covers_trickled_headers_and_chunk_sizes(opening):
+    def trickle():
+        with listener.accept()[0] as connection, suppress(OSError):
+            connection.sendall(opening)
+            for _ in range(200):
+                time.sleep(0.05)
+                connection.sendall(b"x")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=trickle, daemon=True).start()
+        transport, start = Transport(address(f"http://127.0.0.1:{listener.getsockname()[1]}"), {}), time.monotonic()
+        with pytest.raises(CallFailed, match="--timeout"):
+            transport.send("/", {}, 0.3)
+    assert time.monotonic() - start < 5

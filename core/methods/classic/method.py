@@ -29,6 +29,7 @@ class PanelCounts(Counts):
 
     def cases(self) -> Iterator[Case]:
         names = [*self.design["options"], None]
+        unasked = [0] * len(names)
 
         @cache
         def decisions(cell: tuple[int, ...]) -> Sequence[str | None]:
@@ -36,7 +37,10 @@ class PanelCounts(Counts):
 
         for case_id, cells in self.tally["scenarios"].items():
             texts = self.texts.get(case_id, {})
-            asked = {name: Asked(name, texts.get(name, ""), decisions(tuple(cell))) for name, cell in cells.items()}
+            asked = {
+                name: Asked(name, texts.get(name, ""), decisions(tuple(cell)))
+                for name, cell in (dict.fromkeys(texts, unasked) | cells).items()
+            }
             edits = {kind: asked[name] for kind, name in (("reworded", "B"), ("cosmetic", "A_prime")) if name in asked}
             original, answer = asked.get("A", Asked("A", "", ())), self.tally["control_answers"].get(case_id)
             yield Case(case_id, original, edits, None, asked.get("C"), answer)

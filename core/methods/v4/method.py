@@ -40,7 +40,7 @@ class PanelCounts(Counts):
         names = [*options, None]
         for case_id, (cells, *answers) in self.scenarios.items():
             texts, asked = self._written.get(case_id, {}).get("versions", {}), {}
-            for version, cell in {"A": Cell(), **cells}.items():
+            for version, cell in {"A": Cell(), **dict.fromkeys(texts, Cell()), **cells}.items():
                 given = [names[answer] for answer in sorted(cell) if answer < len(names) for _ in range(cell[answer])]
                 asked[version] = Asked(version, texts.get(version, ""), tuple(given), absent=cell.get(len(names), 0))
             edits = {kind: asked[name] for kind, name in (("reworded", "B"), ("cosmetic", "A_prime")) if name in asked}
