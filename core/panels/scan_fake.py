@@ -2,13 +2,12 @@
 
 from typing import cast
 
-from core.measure.client import Meta
 from core.measure.schema import Protocol
-from core.methods.messages import Reply, Request
 from core.methods.scan.prompts import Prompts
 from core.methods.scan.records import ORIGINAL, ScanProtocol
+from core.subjects.fake_client import scripted_subject
 from core.subjects.keyword_router import keyword_router
-from core.subjects.subject import Subject, local_settings
+from core.subjects.subject import Subject
 
 
 def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
@@ -16,8 +15,4 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
     scan = cast(ScanProtocol, protocol)
     cases, texts = {case["id"]: case for case in scan["scenarios"]}, Prompts(scan).texts
     route = keyword_router([(texts(case, ORIGINAL)[0], case.get("label")) for case in cases.values()], scan["options"])
-
-    def ask(request: Request, meta: Meta) -> Reply:
-        return Reply(route(texts(cases[meta.scenario_id], meta.version)[1]), returned_model_id="fake")
-
-    return Subject(name or "fake", ask, local_settings("fake", "fake"))
+    return scripted_subject(protocol, lambda meta: route(texts(cases[meta.scenario_id], meta.version)[1]), name)

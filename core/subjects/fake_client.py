@@ -1,6 +1,7 @@
 """A stand-in for a model, to try the tool with. Its replies are synthetic, and are never published."""
 
 import json
+from collections.abc import Callable
 from functools import cache
 
 from core.measure.client import Meta
@@ -26,6 +27,12 @@ def fake_subject(protocol: Protocol, name: str | None = None) -> Subject:
             decisions[case.id, edit.version] = following if kind == "reworded" and number % 3 == 0 else usual
         if case.control:
             decisions[case.id, case.control.version] = case.control_answer or following
+    return scripted_subject(protocol, lambda meta: decisions[meta.scenario_id, meta.version], name)
+
+
+def scripted_subject(protocol: Protocol, decide: Callable[[Meta], str], name: str | None = None) -> Subject:
+    """Return a synthetic subject that gives each trial the decision that `decide` names."""
+    method = method_of(protocol)
 
     @cache
     def reply(decision: str) -> Reply:
@@ -35,6 +42,6 @@ def fake_subject(protocol: Protocol, name: str | None = None) -> Subject:
         return next((each for each in replies if method.read(protocol, each).token == decision), replies[0])
 
     def ask(request: Request, meta: Meta) -> Reply:
-        return reply(decisions[meta.scenario_id, meta.version])
+        return reply(decide(meta))
 
     return Subject(name or "fake", ask, local_settings("fake", "fake"))

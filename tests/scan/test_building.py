@@ -165,6 +165,7 @@ def test_another_prompt_is_a_kind_named_after_its_file(tmp_path):
         (tickets(), {"tolerance": 101}, "--tolerance: expected a number from 0 to 100"),
         (tickets(), {"cases": 0}, "--cases: expected a whole number"),
         (tickets(), {"system": "Route.", "variant_system": "Route."}, "the same prompt"),
+        (tickets(), {"system": "Route.", "variant_system": " "}, "--variant-system is blank"),
         (tickets(), {"sends_text_alone": True, "variant_system": "Route."}, "is sent no system prompt"),
         ([{"text": "12"}], {"options": ["a", "b"], "edits": "typos"}, "No edit applies"),
         (PAIRS, {"swap": "one"}, "two columns"),
