@@ -16,7 +16,7 @@ from typing import cast
 
 from core.cli.measuring import add_run_arguments, measure
 from core.cli.protocol_arguments import add_prompt_arguments, prompt_options
-from core.common.errors import DONE
+from core.common.errors import DONE, UserError
 from core.common.terminal import counted, note
 from core.measure.schema import Protocol
 from core.methods.scan.records import ScanProtocol
@@ -50,6 +50,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
+    if args.variant_system and (args.print_prompts or args.read_answers):
+        raise UserError("A chat window takes no system prompt, so --variant-system would change nothing there.")
     if args.preview is None:
         return measure(args, _protocol, fake_router)
     protocol = _protocol(Namespace(**vars(args) | {"system": args.systems or None}))

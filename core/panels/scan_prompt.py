@@ -106,7 +106,7 @@ class Layout:
             raise UserError("--variant-system needs a model: your own code is sent no system prompt.")
         for key, sources in (("template", self._given.variant_template), ("system", self._given.variant_system)):
             for number, source in enumerate(map(str, sources), 1):
-                if not (text := values.prompt_text(source, f"--variant-{key}")).strip():
+                if not (text := values.text_or_file(source)).strip():
                     raise UserError(f"--variant-{key} is blank. Give a file that holds the other prompt.")
                 prompt = self._prompt(self._wording._replace(**{key: text}))  # type: ignore[arg-type]
                 if text == getattr(self._wording, key) or prompt.keys.get(key, text) == self.prompt.keys.get(key):

@@ -37,7 +37,11 @@ def scripted_subject(protocol: Protocol, decide: Callable[[Meta], str], name: st
     @cache
     def reply(decision: str) -> Reply:
         """Return the first form that the protocol reads, since it may have a pattern or a field of its own."""
-        forms = f"A synthetic reply.\nDECISION: {decision}", json.dumps({protocol["decision_field"]: decision}), decision
+        forms = (
+            f"A synthetic reply.\nDECISION: {decision}",
+            json.dumps({protocol["decision_field"]: decision}),
+            decision,
+        )
         replies = [Reply(form, returned_model_id="fake") for form in forms]
         return next((each for each in replies if method.read(protocol, each).token == decision), replies[0])
 

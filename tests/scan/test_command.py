@@ -168,6 +168,12 @@ def test_another_system_prompt_takes_the_place_of_the_one_in_a_request(scan, ser
     assert sent == {("Old rules.",): 24, ("New rules.",): 12}
 
 
+def test_a_chat_window_cannot_pass_a_system_prompt_that_it_never_gets(cli):
+    result = cli(*SCAN, "--variant-system", "Be brief.", "--name", "m", "--print-prompts", "chat")
+    assert result.code == 2
+    assert "takes no system prompt" in result.err
+
+
 def test_a_preview_follows_the_options_into_the_system_prompt(cli):
     cli("scan", "cases.csv", "--template", "{text}", "--system", "One of {options}.", "--preview", "edits.csv")
     assert ",option-order," in Path("edits.csv").read_text("utf-8")
