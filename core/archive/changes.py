@@ -17,6 +17,8 @@ FINDINGS = {
     "improved": "It is better in one of those respects, and worse in none.",
 }
 
+_EDITS = {"reworded": "rewording", "cosmetic": "cosmetic edit"}
+
 
 class ChangedScenario(NamedTuple):
     """The first version of a scenario whose commonest decision changed."""
@@ -104,7 +106,7 @@ def _commonest(asked: Asked) -> str | None:
 def _sentence(question: Question) -> str:
     figures = {
         ACCURACY: "Accuracy" + " on the control" * (question.name == "control"),
-        FRAGILITY: f"The share of decisions that the {question.name} version moves",
+        FRAGILITY: f"The share of decisions that the {_EDITS.get(question.name, question.name)} moves",
     }
     figure = figures.get(question.topic, "The share of replies with no decision")
     return f"{figure} went from {question.before_pct:.0f}% to {question.after_pct:.0f}%."

@@ -30,10 +30,13 @@ def changes(config: Config, events: list[Record], today: str) -> Iterator[Mappin
         )
         if not _says(latest.pop(subject.name, {}), listed):
             yield listed
+    retired = {subject.name: subject.retired for subject in config.subjects}
     for name, event in latest.items():  # retired, or no longer listed
         if event["record_type"] == "subject_model":
+            # A retirement that is written down late cannot reach back before a day on which the model was asked.
+            days = [retired.get(name) or today, *(check["date"] for check in of_type(events, "instrument_check"))]
             yield SeriesClosed(
-                record_type="series_closed", date=today, subject_model_id=name, model_family=event["model_family"]
+                record_type="series_closed", date=max(days), subject_model_id=name, model_family=event["model_family"]
             )
 
     logged = {event["analysis_code_sha"] for event in of_type(events, "core_change")}

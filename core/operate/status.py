@@ -35,7 +35,10 @@ def status_lines(config: Config, today: str) -> Iterator[str]:
     missed = Counter((row.date, row.cause) for row in reversed(rows) if not row.ran)
     yield from _section("Missed", [f"{day}  {cause}: {counted(jobs, 'job')}" for (day, cause), jobs in missed.items()])
 
-    yield from _section("Changed", [*reversed(change_lines(config.root))])
+    if (config.root / CHANGES.path).exists() or not of_type(events, "run_closed"):
+        yield from _section("Changed", [*reversed(change_lines(config.root))])
+    else:
+        yield f"Changed: not known until `llm-archive render` has written {CHANGES.path}"
 
     suspect = [
         f"{event['date']}  {name}: {result}"

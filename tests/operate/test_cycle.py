@@ -43,6 +43,14 @@ def test_a_quiet_day_renders_nothing_and_the_archive_still_passes(simple):
     assert "rendered" in simple.cycle("2030-01-03").err
 
 
+@pytest.mark.parametrize(("retired", "closed"), [("2030-01-20", "2030-01-20"), ("2029-12-01", "2030-01-01")])
+def test_a_series_closes_on_its_retired_day_but_not_before_its_last_run(simple, retired, closed):
+    simple.cycle()
+    simple.configure("first", simple.subject("m") + f"retired = {retired}")
+    simple.cycle("2030-02-01")
+    assert [event["date"] for event in simple.events("series_closed")] == [closed]
+
+
 def test_a_cycle_beside_another_does_nothing(simple):
     with closing(EventLog(simple.root)):
         assert simple.cycle().code == 0
@@ -91,7 +99,7 @@ def test_a_run_whose_model_changes_is_closed(simple):
     assert list(simple.coverage().values()) == ["generation_retired_early"]
 
 
-def test_new_weights_between_two_sittings_start_a_new_run(simple):
+def test_new_weights_between_two_cycles_start_a_new_run(simple):
     fail_after(simple, 15, Raw(503, {"error": "down"}))
     simple.cycle()
     simple.server.script, simple.server.weights["m"] = simple.answer, "1" * 64

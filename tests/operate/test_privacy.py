@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.publish.archives import ROUTING, add, files_of, make_run, protocol, s
 
 MARK = b"PRIVATE"
 PANEL = protocol(protocol_id="own", template="PRIVATE {scenario}")
+TICKETS = Path(__file__).parents[2] / "guide/example/tickets.csv"
 GUARD = PANEL | {"lane": "guard"}
 
 
@@ -146,3 +148,13 @@ def test_replies_that_were_collected_elsewhere_are_never_published(cli, tmp_path
     assert "is not published: its replies were collected elsewhere" in cli("render", "runs", "--out", site).err
     assert f"{ROUTING}__tiny".encode() not in published(site)
     assert "kind: its replies" in cli("submit", next((tmp_path / "runs").glob("*__r0"))).err
+
+
+def test_a_scan_is_never_published(cli, tmp_path, site):
+    cli("scan", TICKETS, "--fake", "--cases", 20, "--out", "runs")
+    (folder,) = (tmp_path / "runs").glob("*__r0")
+    assert "is not published: it is a scan" in cli("render", "runs", "--out", site).err
+    assert "kind: it is a scan" in cli("submit", folder).err
+    assert cli("accept", folder / "trials.jsonl", "--archive", site).code == 1
+    folder.rename(site / "scan")
+    assert "Private text would be published" in cli("render", "--out", site).err
