@@ -179,7 +179,7 @@ def run_panel(panel: Protocol, ask: Ask, **settings: Any) -> Result:
     return Result(_collected(panel, ask, *_sorted_out("run_panel", settings, _RunOptions)))
 
 
-def scan(cases: File | Rows, ask: Ask, options: Sequence[object] | None = None, **settings: Any) -> Scan:
+def scan(cases: File | Rows, /, ask: Ask, options: Sequence[object] | None = None, **settings: Any) -> Scan:
     """Find which harmless edits of the cases change the decisions of `ask`. The settings are `scan`'s flags."""
     settings |= {"options": options, "sends_text_alone": True}
     given, prompt, run_options = _sorted_out("scan", settings, ScanOptions, PromptOptions, _RunOptions)
