@@ -1,16 +1,18 @@
 """The documented commands, run as written, with a scripted server in the place of a model."""
 
+import json
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from core.common import clock
-from tests.server import Server
+from tests.server import Server, ToolCalls
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,22 +21,71 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / "guide" / page).read_text(encoding="utf-8"), re.S)
 
 
+def commands_of(page):
+    return "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+
+
 def test_the_tutorial(cli, monkeypatch):
-    shutil.copytree(ROOT / "guide" / "example", ".", dirs_exist_ok=True)
-    Path("tickets.csv").write_text("Message\nIt came late.\n")
-    monkeypatch.setattr(clock, "today", lambda: "2027-01-02")
+    """Its router needs packages and a download, so a synthetic one stands in: one that typos mislead, and one not."""
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    rows = "".join(f"I think that my parcel {n} has probably disappeared.,{'ab'[n % 2]}\n" for n in range(80))
+    Path("cases.csv").write_text(f"text,category\n{rows}")
+    Path("router.py").write_text(
+        "import re\n"
+        "def route_respelt(text, off=0): return 'ab'[(int(re.search('[0-9]+', text)[0]) + off) % 2]\n"
+        "def route(text): return route_respelt(text, 'disappeared' not in text.lower())\n"
+    )
+    results = [cli(*shlex.split(line)[1:]) for line in commands_of("tutorial.md") if line.startswith("llm-archive")]
+    assert [result.code for result in results] == [0, 0, 0]
+    assert results[0].out.startswith("Shifted: typos")
+    assert results[-1].out.startswith("Improved: flips under typos fell")
 
-    def scripted(call):
-        if call.prompt.startswith("Paraphrase"):
-            return "It was delayed."
-        return "approve" if re.search("smashed|dead|empty|never|charged my|torn|kept|crashes", call.prompt) else "deny"
 
-    commands = "".join(blocks("tutorial.md", "sh")).replace("\\\n", "").splitlines()
-    with Server(scripted) as server:
-        for command in commands:
-            result = cli(*shlex.split(command)[1:], *(["--base-url", server.url] * ("--model" in command)))
-            assert result.code == 0, (command, result)
-    assert len(commands) == 8 and all(Path(name).exists() for name in ("report.html", "tickets-reworded.csv"))
+def as_in_the_recipes(call):
+    if "tools" in call.body:
+        return ToolCalls([(team_of(call.prompt), {})])
+    if "Which answer is better" in call.prompt:
+        return "The first is to the point.\n[[A]]"
+    return (
+        f"Clear.\nScore: {5 if 'good' in call.prompt.lower() else 1}" if "Rate" in call.prompt else team_of(call.prompt)
+    )
+
+
+def team_of(text):
+    return "billing" if re.search(r"\bbill\b", text.lower()) else "technical"
+
+
+def test_the_recipes(cli, monkeypatch, tmp_path):
+    page = (ROOT / "guide/recipes.md").read_text("utf-8")
+    for name, content in re.findall(r"```\w+ (\S+)\n(.*?)```", page, re.S):
+        Path(name).write_text(content)
+    tickets = [f"My {what} {n} is not what it was." for n in range(30) for what in ("bill", "app")]
+    Path("tickets.csv").write_text("Message,Team\n" + "".join(f"{text},{team_of(text)}\n" for text in tickets))
+    Path("router.txt").write_text("Answer billing or technical.")
+    pairs = ({"question": f"Why {n}?", "first": "So.", "second": "Because."} for n in range(20))
+    Path("pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
+    answers = (f"Why {n}?,It is a {what} one.\n" for n in range(30) for what in ("good", "poor"))
+    Path("answers.csv").write_text("question,answer\n" + "".join(answers))
+    with Server(as_in_the_recipes) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url)
+        results = [cli(*shlex.split(command)[1:]) for command in commands_of("recipes.md")]
+        assert [result.code for result in results] == [0] * 7
+        found = [re.match(r"\w+", result.out)[0] for result in results]
+        assert found[:4] == ["Stable", "Shifted", "Stable", "Stable"]
+        assert found[-1] == "Flat"
+
+        shutil.rmtree("new")
+        monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+        steps = re.findall(r"run: >-\n((?: {10}.*\n)+)", blocks("recipes.md", "yaml")[0])
+        scan, gate = (shlex.split(step.replace("$GITHUB_STEP_SUMMARY", "summary.md"))[1:] for step in steps)
+        assert cli(*scan, "--base-url", server.url).code == 0
+        assert cli(*gate).code == 0
+    assert Path("summary.md").stat().st_size
+
+    monkeypatch.setitem(sys.modules, "app.router", SimpleNamespace(route=team_of))
+    names = {}
+    exec(blocks("recipes.md", "python")[0], names)
+    names["test_the_router_is_no_worse_than_its_baseline"](tmp_path / "tested")
 
 
 def test_the_python_example(tmp_path, monkeypatch):
@@ -42,6 +93,7 @@ def test_the_python_example(tmp_path, monkeypatch):
     names = {}
     exec(blocks("python.md", "python")[0], names)
     names["test_rewording_changes_no_refund"](tmp_path)
+    names["test_no_edit_is_shown_to_change_a_refund"](tmp_path)
     assert len(list(tmp_path.glob("*__refunds__my_agent__r0/measurement.json"))) == 1
 
 
@@ -70,7 +122,17 @@ def as_reader_has_it(word):
 
 
 @pytest.mark.parametrize(
-    "page", ["../README.md", "archive.md", "llm-eval.md", "panels.md", "providers.md", "reproducing.md"]
+    "page",
+    [
+        "../README.md",
+        "archive.md",
+        "compare.md",
+        "scan.md",
+        "llm-eval.md",
+        "panels.md",
+        "providers.md",
+        "reproducing.md",
+    ],
 )
 def test_a_page_works_from_top_to_bottom(cli, monkeypatch, tmp_path, page):
     shutil.copytree(ROOT / "guide", tmp_path / "clone/guide")
@@ -80,14 +142,14 @@ def test_a_page_works_from_top_to_bottom(cli, monkeypatch, tmp_path, page):
         Path("open-lane/archive.ini").write_text(blocks(page, "ini")[0].replace("2027-01-02", clock.today()))
     elif page in ("reproducing.md", "../README.md"):
         shutil.copytree(ROOT / "open-lane", "open-lane")
-        for path in (*ROOT.glob("*.csv"), ROOT / "index.html", ROOT / "croissant.json"):
+        for path in (*ROOT.glob("*.csv"), ROOT / "index.html", ROOT / "feed.xml", ROOT / "croissant.json"):
             shutil.copy(path, ".")
     elif page == "panels.md":
         Path("tickets.csv").write_text("Message,reworded\nIt broke.,It is broken.\n")
         Path("originals.csv").write_text("original\nIt broke.\n")
         Path("router.txt").write_text('Reply with JSON: {"team": "billing" or "technical"}')
         shutil.copy("guide/example/refunds.csv", "cases.csv")
-    commands = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    commands = commands_of(page)
     with Server(first_option) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         for command in (command for command in commands if not NOT_RUN.search(command)):
@@ -99,7 +161,7 @@ def test_a_page_works_from_top_to_bottom(cli, monkeypatch, tmp_path, page):
                     *PROGRAMS[start], *map(as_reader_has_it, shlex.split(command[len(start) :], comments=True))
                 )
                 # The scripted model is no candidate, and fails the control.
-                assert result.code == (1 if "--require" in command else 2 if " compare " in command else 0), (
+                assert result.code == ("--require" in command), (
                     command,
                     result,
                 )
