@@ -1,7 +1,8 @@
 """The flags that several commands share: the choice of subject, and the limits of a command."""
 
+import json
 from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from core.budget.budget import Limits
@@ -63,7 +64,9 @@ def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True) -> No
     """Add the flags that choose one model."""
     group = parser.add_argument_group("the model")
     _add(group, "model", "M", f"its name on the server (Ollama: {DEFAULTS.model})")
-    group.add_argument("--system", metavar="TEXT_OR_FILE", type=values.system_prompt, action=_Once, help="a system prompt")
+    group.add_argument(
+        "--system", metavar="TEXT_OR_FILE", type=values.system_prompt, action=_Once, help="a system prompt"
+    )
     _add_model_settings(group, with_fake=with_fake)
 
 
@@ -114,8 +117,10 @@ def takes_text_alone(args: Namespace) -> bool:
     return any(getattr(args, name, None) is not None for name in _OWN_CODE)
 
 
-def subject_from(args: Namespace) -> Subject:
+def subject_from(args: Namespace, protocol: Mapping[str, Any]) -> Subject:
     """Return the one model, function, program or service that the flags choose. Nothing is asked yet."""
+    if body := protocol.get("request"):  # a frozen protocol brings it without the flag
+        args = Namespace(**vars(args) | {"request": json.loads(body)})
     if getattr(args, "header", None) and args.url is None:
         raise UserError("--header goes with --url. For a model's key, use --api-key-env.")
     if takes_text_alone(args):

@@ -25,6 +25,8 @@ def exchange(args: Namespace, plan: RunPlan) -> Run:
         plan, channel = plan._replace(subject=subject), "chat_window"
     else:
         channel = "batch"
+        if (unset := plan.subject.without_temperature) and unfinished_run(plan, unset):
+            plan = plan._replace(subject=unset)  # its requests must be those that the run records
     client = plan.subject.client
     if channel == "batch" and not isinstance(client, OpenAIClient):
         raise UserError("Batch files are in OpenAI's format. Add --openai and --model.")

@@ -58,7 +58,7 @@ def add_run_arguments(parser: ArgumentParser) -> None:
 def plan_from(args: Namespace, protocol: Protocol, fake_for: FakeFor) -> RunPlan:
     if args.fresh and args.resume:
         raise UserError("Give either --fresh or --resume.")
-    subject = fake_for(protocol, args.name or args.model) if args.provider == "fake" else subject_from(args)
+    subject = fake_for(protocol, args.name or args.model) if args.provider == "fake" else subject_from(args, protocol)
     is_fresh = args.fresh or (subject.is_opaque and not args.resume)
     plan = RunPlan(protocol, subject, args.out, limits(args, subject), args.date, is_fresh)
     return plan._replace(accepts_missing=args.accept_missing, is_private=args.out in DEFAULT_FOLDERS)

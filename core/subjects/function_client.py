@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack, redirect_stdout
 from enum import Enum
@@ -52,7 +53,7 @@ class _Function:
         self._is_client = not callable(function)
 
     def ask(self, request: Request, meta: Meta) -> Reply:
-        given = input_of(request)
+        given, start = input_of(request), time.monotonic()
         try:
             if self._timeout is None:
                 value = self._call(given, meta)
@@ -61,7 +62,7 @@ class _Function:
         except (CallFailed, KeyboardInterrupt):
             raise
         except BaseException as error:  # sys.exit() and a cancelled task too
-            raise self._failure(error) from error
+            raise self._failure(error, start) from error
         self._failures.has_replied = True
         return _reply_of(value)
 
@@ -73,8 +74,11 @@ class _Function:
             return awaited(value, self._timeout)
         return value
 
-    def _failure(self, error: BaseException) -> CallFailed:
+    def _failure(self, error: BaseException, start: float) -> CallFailed:
         name, kind = type(error).__name__, None
+        if self._timeout and time.monotonic() - start >= self._timeout:
+            message = f"The function gave no reply in {self._timeout:g} s. Allow longer with --timeout."
+            return CallFailed(message, "transient")
         if "RateLimit" in name or getattr(error, "status_code", None) == 429:
             kind = "rate_limit"
         elif isinstance(error, ConnectionError) or _OUTAGES.search(name):

@@ -111,3 +111,9 @@ def test_an_import_says_why_requests_failed_from_the_separate_error_file(cli):
     assert result.code == 3
     assert "The prompt is too long" in result.err
     assert cli(*BATCH, "--import-batch", *files, "--accept-missing").code == 0
+
+
+def test_an_export_sends_no_temperature_if_its_run_has_none(cli):
+    cli(*BATCH, "--temperature", "none", "--export-batch", "in.jsonl")
+    cli(*BATCH, "--export-batch", "again.jsonl")
+    assert Path("again.jsonl").read_text() == Path("in.jsonl").read_text()

@@ -204,3 +204,20 @@ def test_a_temperature_that_the_user_gave_is_never_dropped(cli):
     with Server(refusing_temperature) as server:
         assert cli("sample", "--openai", "--model", "m", "--base-url", server.url, "--temperature", 0).code == 2
     assert len(server.calls) == 1
+
+
+def test_a_frozen_protocol_sends_its_request_without_our_defaults(cli):
+    Path("cases.csv").write_text("original,reworded\nMy app broke.,The app is broken.\nPay me.,Send my money.\n")
+    Path("request.json").write_text(json.dumps({"model": "m", "max_completion_tokens": 9, "messages": MESSAGES}))
+    with Server(lambda call: "billing") as server:
+        flags = ("--openai", "--base-url", server.url, "--reps", 1)
+        cli("run", "cases.csv", "--options", ",".join(TEAMS), "--request", "request.json", *flags)
+        Path("frozen.json").write_text(json.dumps(records("experiment_run")[0]["protocol"]))
+        assert cli("run", "frozen.json", *flags).code == 0
+    assert server.calls[-1].body.keys() == {"model", "messages", "stream", "max_completion_tokens"}
+
+
+def test_a_slow_function_meets_the_timeout(run):
+    Path("slow.py").write_text("import time\ndef route(text):\n    time.sleep(1)\n")
+    result = run("--function", "slow.py:route", "--timeout", 0.02, "--retries", 0)
+    assert "gave no reply in 0.02 s. Allow longer with --timeout" in result.err
