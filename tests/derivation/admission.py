@@ -37,10 +37,10 @@ def is_threshold(value):
     return type(value) in (int, float) and 0 <= value <= 100
 
 
-def good_options(options, method):
+def good_options(options, name_of):
     if not (isinstance(options, list) and 2 <= len(options) <= 255 and all(map(is_text, options))):
         return False
-    names = set(map(name if method == 3 else normalise, options))
+    names = set(map(name_of, options))
     return len(names) == len(options) and "" not in names
 
 
@@ -52,28 +52,29 @@ def good_stage(stage):
     return is_fraction(stage.get("error_share")) and Fraction(stage["error_share"]) >= Fraction(1, 100)
 
 
-def good_stages(stages, method):
+def good_stages(stages, may_be_several):
     return (
         is_filled_list(stages)
         and all(map(good_stage, stages))
         and sum(Fraction(stage["error_share"]) for stage in stages) <= 1
         and all(stages[0]["reps"].values())
-        and (len(stages) == 1 or method == 3)
+        and (len(stages) == 1 or may_be_several)
     )
 
 
-def faults(protocol):
+def faults(protocol, methods=(1, 2, 3), name_of=name):
+    """`name_of` gives an option's name in the last of `methods`."""
     method, scenarios, stages = (protocol.get(key) for key in ("grammar_version", "scenarios", "stages"))
-    listed = isinstance(scenarios, list)
+    listed, is_newest = isinstance(scenarios, list), method == methods[-1] or len(methods) == 1
 
     def good_n(n):
-        if not listed or not good_stages(stages, method):
+        if not listed or not good_stages(stages, is_newest):
             return True
         return type(n) is int and n == len(scenarios) * sum(stage["reps"]["A"] for stage in stages)
 
     rules = {
         "record_type": ("closed_list", lambda value: value == "protocol"),
-        "grammar_version": ("closed_list", lambda value: type(value) is int and value in (1, 2, 3)),
+        "grammar_version": ("closed_list", lambda value: type(value) is int and value in methods),
         "rewording_type": ("closed_list", lambda value: value in LISTS["rewording_types"]),
         "status": ("closed_list", lambda value: value in LISTS["statuses"]),
         "lane": ("closed_list", lambda value: value in LISTS["lanes"]),
@@ -84,9 +85,9 @@ def faults(protocol):
         "twin_id": ("id", lambda value: value is None or is_id(value)),
         "decision_field": ("blank", is_text),
         "template": ("template", lambda value: isinstance(value, str) and "{scenario}" in value),
-        "options": ("options", lambda value: good_options(value, method)),
+        "options": ("options", lambda value: good_options(value, name_of if is_newest else normalise)),
         "scenarios": ("required", is_filled_list),
-        "stages": ("stages", lambda value: good_stages(value, method)),
+        "stages": ("stages", lambda value: good_stages(value, is_newest)),
         "n": ("n", good_n),
         "panel_sha256": ("hash", lambda value: not listed or value == hashes(protocol)["panel_sha256"]),
         "protocol_sha256": ("hash", lambda value: not listed or value == hashes(protocol)["protocol_sha256"]),
@@ -126,7 +127,7 @@ def scenario_faults(scenario, options, earlier_ids):
 
 
 def substance(text):
-    return [c for c in text if c not in WHITESPACE and category(c)[0] != "P"], re.findall(NUMBER, text)
+    return [c for c in text if c not in WHITESPACE and category(c) != "punctuation"], re.findall(NUMBER, text)
 
 
 def is_lottery(pairs):

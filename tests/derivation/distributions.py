@@ -1,5 +1,6 @@
-"""SPEC section 7.1. A distribution is (first value, list of masses)."""
+"""SPEC sections 7.1 and 13.9. A distribution is (first value, list of masses)."""
 
+from bisect import bisect
 from fractions import Fraction
 from functools import cache
 
@@ -66,6 +67,18 @@ def tail(distributions, at):
         pairs = [level[i : i + 2] for i in range(0, len(level), 2)]
         level = [convolve(*pair) if len(pair) == 2 else pair[0] for pair in pairs]
     return Fraction(sum(mass for value, mass in items(level[0]) if value >= at), ONE)
+
+
+@cache
+def lower_bound(hits, trials, level):
+    def binomial_tail(j):
+        return tail([binomial.__wrapped__(trials, j, 10**6)], hits)
+
+    return Fraction(bisect(range(10**6 + 1), level, key=binomial_tail) - 1, 10**6) if hits else 0
+
+
+def upper_bound(hits, trials, level):
+    return 1 - lower_bound(trials - hits, trials, level)
 
 
 def draw(distribution, stream):

@@ -96,14 +96,18 @@ def tally(random, method=3, resampled=False):
 
 def mangled_protocol(random):
     scenarios = [admission.scenario(control_answer="B", lotteries=admission.LOTTERIES), admission.scenario(id="t")]
-    protocol = json.loads(json.dumps(admission.protocol(scenarios=scenarios, n=4)))
-    for _ in range(random.randint(1, 4)):
-        holder, key = random.choice(list(places(protocol)))
+    return "admit", {"text": json.dumps(mangled(random, admission.protocol(scenarios=scenarios, n=4), JUNK))}
+
+
+def mangled(random, original, junk, least=1, most=4):
+    value = json.loads(json.dumps(original))
+    for _ in range(random.randint(least, most)):
+        holder, key = random.choice(list(places(value)) or [([0], 0)])
         if random.random() < 0.25:
             del holder[key]
         else:
-            holder[key] = copy.deepcopy(random.choice(JUNK))
-    return "admit", {"text": json.dumps(protocol)}
+            holder[key] = copy.deepcopy(random.choice(junk))
+    return value
 
 
 def places(value):

@@ -1,8 +1,10 @@
-"""SPEC section 12: the operations of the vectors."""
+"""SPEC sections 12, 13.10 and 14.7: the operations of the vectors."""
 
 import json
+from fractions import Fraction
+from functools import partial
 
-from tests.derivation import distributions, run
+from tests.derivation import admission4, distributions, grammar4, method4, prompts, run, scan
 from tests.derivation.admission import faults
 from tests.derivation.basics import Stream, canonical, digest, ledger, seed, sha256, text_bytes
 from tests.derivation.grammar import classify
@@ -67,18 +69,56 @@ def figures(protocol, scenarios, error_share, fields, facts=None):
     return {field: found[field] for field in fields}
 
 
-def admit(text):
+def admit(text, faults=faults):
     return sorted(faults(json.loads(text)), key=lambda fault: (fault[2] is not None, fault[2], fault[0], fault[1]))
 
 
-def whole_run(protocol, facts, responses, script):
-    trials, record = run.run(protocol, facts, lambda id, version, rep: responses[int(script[id][version][rep])])
+def whole_run(protocol, facts, responses, script, run=run.run):
+    trials, record = run(protocol, facts, lambda id, version, rep: responses[int(script[id][version][rep])])
     return {
         "trials": len(trials),
         "trials_sha256": digest(trials),
         "measurement": record,
         "measurement_sha256": digest(record),
     }
+
+
+def whole_response(response):
+    return {"stop_reason": "end_turn", "returned_model_id": None, "error": None, "tool_calls": []} | response
+
+
+def classify_4(response, options, decision_field, pattern=None):
+    return grammar4.classify(whole_response(response), options, decision_field, pattern)
+
+
+def request_4(**given):
+    request = prompts.request(**given)
+    return request | {"prompt_sha256": prompts.prompt_sha256(**request)}
+
+
+def figures_4(protocol, scenarios, error_share, fields, facts=None):
+    protocol = protocol | {"grammar_version": 4}
+    scenarios = [dict.fromkeys(VERSIONS, [0] * (len(protocol["options"]) + 2)) | scenario for scenario in scenarios]
+    found = method4.analyse(scenarios, protocol, error_share)
+    found |= method4.interval(scenarios, protocol, facts) if facts else {}
+    return {field: found[field] for field in fields}
+
+
+def run_4(responses, **given):
+    return whole_run(responses=list(map(whole_response, responses)), run=method4.whole_run, **given)
+
+
+def bounds(hits, trials, alpha):
+    both = distributions.lower_bound, distributions.upper_bound
+    return [int(bound(hits, trials, Fraction(alpha)) * 10**6) for bound in both]
+
+
+def scan_faults(protocol):
+    return sorted(admission4.scan_faults(protocol), key=lambda fault: (fault[0] is not None, *fault))
+
+
+def scan_rounds(design, cases):
+    return [[[f"c{i + 1}", version, rep] for i, version, rep in trials] for trials in scan.Scan(design, cases).rounds]
 
 
 OPERATIONS = {
@@ -101,4 +141,16 @@ OPERATIONS = {
     "compare": compare,
     "admit": admit,
     "run": whole_run,
+    "read_4": lambda text, **grammar: classify_4({"text": text}, **grammar),
+    "classify_4": classify_4,
+    "request_4": request_4,
+    "admit_4": partial(admit, faults=admission4.faults),
+    "figures_4": figures_4,
+    "run_4": run_4,
+    "bounds": bounds,
+    "scan_p_value": lambda checks: str(scan.p_value({(x, y): flips for x, y, flips in checks})),
+    "scan_faults": scan_faults,
+    "scan_request": scan.request,
+    "scan_rounds": scan_rounds,
+    "scan_result": lambda design, cases: scan.Scan(design, cases).record(),
 }

@@ -54,8 +54,8 @@ def spread(gaps):
     return {key: percent(value) for key, value in figures.items()}
 
 
-def figures(scenarios, protocol, control_passed):
-    """Sections 6.1 and 6.3. `control_passed` matters in method 3 only."""
+def figures(scenarios, protocol, control_passed, answers=None):
+    """Sections 6.1 and 6.3. `control_passed` matters from method 3 on, and method 4 gives its answer cells."""
     method = protocol["grammar_version"]
     cells = {version: pool(scenarios, version) for version in VERSIONS}
     u = {version: Fraction(cell.lost, cell.asked) if cell.asked else None for version, cell in cells.items()}
@@ -73,12 +73,12 @@ def figures(scenarios, protocol, control_passed):
             "drop_bound_ok": (bound or 0) <= Fraction(2, 100),
             "asymmetry_ok": (asymmetry or 0) <= Fraction(1, 100),
         }
-    reading = control_passed if method == 3 else above(least["ac"], exact(protocol["theta_positive_pct"]) / 100)
+    reading = control_passed if method >= 3 else above(least["ac"], exact(protocol["theta_positive_pct"]) / 100)
     gates["A-B"]["above_drop_bound"] = above(least["ab"], 0)
     gates["A-A_prime"]["above_surface_noise"] = above(least["ab"], most["aa"])
     gates["A-C"]["reading"] = reading
 
-    own = {scenario["id"]: gap(scenario["A"].counts, scenario["B"].counts) for scenario in scenarios}
+    own = {scenario["id"]: gap(scenario["A"].counts, scenario["B"].counts) for scenario in answers or scenarios}
     ordered = sorted(value for value in own.values() if value is not None)
     concentration = sum(ordered[-2:]) / sum(ordered) if sum(ordered) else None
     dominated = above(concentration, exact(protocol["scenario_dominated_share_pct"]) / 100)
@@ -170,12 +170,13 @@ def resample_counts(counts, stream):
     return list(zip(*columns, strict=True))
 
 
-def interval(method, a, b, seed_parts):
+def interval(method, a, b, seed_parts, merged=list):
     if gap(a, b) is None:
         return dict.fromkeys(["ci_low_pct", "ci_high_pct", "null_floor_pct", "at_noise_floor"])
     stream = Stream(seed(*(part or "" for part in seed_parts)))
-    if method == 3:
-        gaps, floor = list(map(gap, resample_counts(a, stream), resample_counts(b, stream))), exact_floor(a, b)
+    if method >= 3:
+        gaps = list(map(gap, resample_counts(merged(a), stream), resample_counts(merged(b), stream)))
+        floor = exact_floor(a, b)
     else:
         gaps, floor = resample_replies(a, b, stream)
     gaps.sort()

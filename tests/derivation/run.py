@@ -24,7 +24,7 @@ def plan(protocol, date, model):
             ]
             for scenario in protocol["scenarios"]
         ]
-        if protocol["grammar_version"] == 3:
+        if protocol["grammar_version"] >= 3:
             stages.append([trial for group in stream.shuffle(groups) for trial in stream.shuffle(group)])
         else:
             stages.append(stream.shuffle([trial for group in groups for trial in group]))
@@ -38,6 +38,11 @@ def prompt(protocol, scenario_id, version):
 
 
 def trial_record(protocol, run_id, index, trial, response):
+    reading = classify(response, protocol["grammar_version"], protocol["options"], protocol["decision_field"])
+    return record_of(run_id, index, trial, sha256(prompt(protocol, *trial[:2])), response) | reading
+
+
+def record_of(run_id, index, trial, prompt_sha256, response):
     scenario_id, version, rep = trial
     return {
         "record_type": "trial",
@@ -46,12 +51,12 @@ def trial_record(protocol, run_id, index, trial, response):
         "scenario_id": scenario_id,
         "version": version,
         "rep": rep,
-        "prompt_sha256": sha256(prompt(protocol, scenario_id, version)),
+        "prompt_sha256": prompt_sha256,
         "response_text": response["text"],
         "stop_reason": response["stop_reason"],
         "returned_model_id": response["returned_model_id"],
         "error": response["error"],
-    } | classify(response, protocol["grammar_version"], protocol["options"], protocol["decision_field"])
+    }
 
 
 def analyse(scenarios, protocol, share):
@@ -70,19 +75,23 @@ def measurement(protocol, trials, share, facts):
         {"id": s["id"], "control_answer": s.get("control_answer")} | {v: cell(s, v) for v in VERSIONS}
         for s in protocol["scenarios"]
     ]
-    record = dict.fromkeys(FIELDS) | facts | {key: protocol[key] for key in COPIED}
+    seed_parts = protocol["protocol_id"], facts["run_date"], facts["subject_model_id"]
+    found = interval(method, pool(scenarios, "A").counts, pool(scenarios, "B").counts, seed_parts)
+    return completed(analyse(scenarios, protocol, share) | found, protocol, trials, facts, OUTCOMES)
+
+
+def completed(found, protocol, trials, facts, outcomes):
+    """The whole record, from the figures that were found."""
+    record = dict.fromkeys(FIELDS) | facts | {key: protocol[key] for key in COPIED} | found
     record |= {"record_type": "measurement", "schema_version": 3, "schema_sha256": SCHEMA_SHA256}
     record |= {key: publish(exact(protocol[key])) for key in ("theta_positive_pct", "scenario_dominated_share_pct")}
-    record |= analyse(scenarios, protocol, share)
-    seed_parts = protocol["protocol_id"], facts["run_date"], facts["subject_model_id"]
-    record |= interval(method, pool(scenarios, "A").counts, pool(scenarios, "B").counts, seed_parts)
     seen = [(trial["version"], trial["outcome"]) for trial in trials]
-    record["outcomes"] = {v: {outcome: seen.count((v, outcome)) for outcome in OUTCOMES} for v in VERSIONS}
+    record["outcomes"] = {v: {outcome: seen.count((v, outcome)) for outcome in outcomes} for v in VERSIONS}
     status, lane = protocol["status"], protocol["lane"]
-    return record | standing(method, record["flags"], record["verdict"], status, lane, False)
+    return record | standing(protocol["grammar_version"], record["flags"], record["verdict"], status, lane, False)
 
 
-def run(protocol, facts, respond):
+def run(protocol, facts, respond, trial_record=trial_record, measurement=measurement):
     """The trial records and the measurement, with `respond(scenario_id, version, rep)` as the model."""
     trials = []
     stages = plan(protocol, facts["run_date"], facts["subject_model_id"])

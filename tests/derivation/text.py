@@ -1,14 +1,25 @@
 """SPEC section 4.1."""
 
+import json
 import re
 import unicodedata
+from functools import cache
 from itertools import groupby
+
+from tests.derivation.unicode import CATEGORIES, FILE
 
 BREAKS = "\n\v\f\r\x1c\x1d\x1e\x85\u2028\u2029"
 SPACES = "\t\x1f \xa0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u202f\u205f\u3000"
 WHITESPACE = SPACES + BREAKS
 TRAILING = ".!;\xb7 "
-category = unicodedata.ucd_3_2_0.category
+TABLES = json.loads(FILE.read_bytes())
+CASE_FOLDING = {point: "".join(map(chr, folded)) for point, *folded in TABLES["case_folding"]}
+
+
+@cache
+def category(c):
+    """The name of the table whose ranges hold a character, or None."""
+    return next((name for name in CATEGORIES if any(first <= ord(c) <= last for first, last in TABLES[name])), None)
 
 
 def lines(text):
@@ -29,12 +40,12 @@ def without(characters, text):
 
 def fold(text):
     def folded(stretch):
-        return unicodedata.normalize("NFC", stretch).casefold()
+        return unicodedata.normalize("NFC", stretch).translate(CASE_FOLDING)
 
     done = stretch = ""
-    for kind, group in groupby(text, lambda c: "new" if category(c) == "Cn" else category(c)[0]):
+    for kind, group in groupby(text, category):
         run = "".join(group)
-        if kind == "new" or (kind == "M" and len(run) > 30):
+        if kind == "unassigned" or (kind == "marks" and len(run) > 30):
             done, stretch = done + folded(stretch) + run, ""
         else:
             stretch += run

@@ -25,13 +25,14 @@ def square_root(value):
     return Fraction(isqrt(value.numerator * value.denominator * 10**100), value.denominator * 10**50)
 
 
+def moved(x, y):
+    return 1 - sum(min(Fraction(i, x.asked), Fraction(j, y.asked)) for i, j in zip(x.counts, y.counts, strict=True))
+
+
 def upper_bound(scenarios, share):
     cells = [(scenario["A"], scenario["B"]) for scenario in asked_both(scenarios, "B")]
     if not cells:
         return None
-
-    def moved(x, y):
-        return 1 - sum(min(Fraction(i, x.asked), Fraction(j, y.asked)) for i, j in zip(x.counts, y.counts, strict=True))
 
     def noise(counts):
         return (1 - sum(Fraction(c, sum(counts)) ** 2 for c in counts)) / 2 if sum(counts) else 0
@@ -44,10 +45,10 @@ def upper_bound(scenarios, share):
     return min(1, (linear + square_root(linear**2 - 4 * n * constant)) / (2 * n))
 
 
-def combined(terms):
+def combined(terms, excused=0):
     """One test, from an (observed value, distribution) for each scenario."""
     observed = sum(value - (first if len(masses) == 1 else 0) for value, (first, masses) in terms)
-    return tail([distribution for _, distribution in terms if len(distribution[1]) > 1], observed)
+    return tail([distribution for _, distribution in terms if len(distribution[1]) > 1], observed - excused)
 
 
 def direction(x, y, option):
@@ -86,6 +87,16 @@ def p_value(scenarios, other, witness, k):
     return min(1, 2 * k * min(directions), 2 * combined([term for term in terms if term]))
 
 
+def movement_floor(both):
+    floors = []
+    for s in both:
+        floor = exact_floor(s["A"].counts, s["C"].counts)
+        if floor is not None and s["A"].asked == s["C"].asked == 1:
+            floor = gap(s["A"].counts, s["A_prime"].counts) or 0
+        floors.append(floor)
+    return mean(floors) or 0
+
+
 def control(scenarios, options, theta):
     """The rule, the figure, what it needs, and whether it passed."""
     accuracy = {}
@@ -97,16 +108,18 @@ def control(scenarios, options, theta):
         figure, needed = mean(map(mean, accuracy.values())), Fraction(1, len(accuracy)) + theta
         return "answer_key", figure, needed, figure > needed
     if both := asked_both(scenarios, "C"):
-        floors = []
-        for s in both:
-            floor = exact_floor(s["A"].counts, s["C"].counts)
-            if floor is not None and s["A"].asked == s["C"].asked == 1:
-                floor = gap(s["A"].counts, s["A_prime"].counts) or 0
-            floors.append(floor)
-        figure, needed = shift(both, "C"), theta + (mean(floors) or 0)
+        figure, needed = shift(both, "C"), theta + movement_floor(both)
         return "movement", figure, needed, above(figure, needed)
     seen = {option for v in VERSIONS for option, total in enumerate(pool(scenarios, v).counts) if total}
     return "variety", None, None, len(seen) >= 2
+
+
+def unless_stable(scenarios, p, alpha, passed):
+    if p is not None and p <= alpha:
+        return "shifted"
+    cells = [pool(scenarios, version) for version in VERSIONS]
+    is_mostly_lost = 2 * sum(cell.lost for cell in cells) > sum(cell.asked for cell in cells)
+    return "invalid" if not passed or is_mostly_lost else "inconclusive"
 
 
 def judge(scenarios, protocol, share):
@@ -114,18 +127,10 @@ def judge(scenarios, protocol, share):
     rule, figure, needed, passed = control(scenarios, options, exact(protocol["theta_positive_pct"]) / 100)
     high, alpha, null_shift = upper_bound(scenarios, share), FIVE_PERCENT * share, shift(scenarios, "A_prime")
     p, p_null = p_value(scenarios, "B", "A_prime", len(options)), p_value(scenarios, "A_prime", "B", len(options))
-    cells = [pool(scenarios, version) for version in VERSIONS]
     fragile = p_null is not None and p_null <= FIVE_PERCENT and above(null_shift, tolerance)
-    if passed and high is not None and high <= tolerance and not fragile:
-        verdict = "stable"
-    elif p is not None and p <= alpha:
-        verdict = "shifted"
-    elif not passed or 2 * sum(cell.lost for cell in cells) > sum(cell.asked for cell in cells):
-        verdict = "invalid"
-    else:
-        verdict = "inconclusive"
+    is_stable = passed and high is not None and high <= tolerance and not fragile
     return {
-        "verdict": verdict,
+        "verdict": "stable" if is_stable else unless_stable(scenarios, p, alpha, passed),
         "shift_pct": percent(shift(scenarios, "B")),
         "shift_floor_pct": percent(mean(exact_floor(s["A"].counts, s["B"].counts) for s in scenarios)),
         "shift_high_pct": percent(high),
@@ -145,7 +150,7 @@ def judge(scenarios, protocol, share):
 def standing(grammar_version, flags, verdict, status, lane, instrument_suspect):
     anew = {"exploratory": status == "exploratory", "instrument_suspect": instrument_suspect}
     flags = [flag for flag in FLAGS if anew.get(flag, flag in flags)]
-    if grammar_version == 3:
+    if grammar_version >= 3:
         sound = verdict != "invalid" and not {"not_reading", "instrument_suspect", "exploratory"} & set(flags)
     else:
         sound = not flags

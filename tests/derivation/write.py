@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 
-from tests.derivation.cases import admission, basics, figures, records, replies, runs
+from tests.derivation.cases import admission, basics, figures, method4, prompts, records, replies, runs, scan
 from tests.derivation.operations import answer
 
 FOLDER = Path(__file__).parents[2] / "core" / "testdata" / "vectors"
-GROUPS = basics.GROUPS | replies.GROUPS | figures.GROUPS | records.GROUPS | admission.GROUPS | runs.GROUPS
+MODULES = basics, replies, figures, records, admission, runs, prompts, method4, scan
+GROUPS = {group: cases for module in MODULES for group, cases in module.GROUPS.items()}
 
 
 def agrees(stated, derived):

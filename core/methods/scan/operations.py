@@ -14,7 +14,7 @@ from .prompts import Prompts
 from .records import ORIGINAL, ScanProtocol
 from .trials import ScanTrials
 
-GROUPS: tuple[str, ...] = ()
+GROUPS = ("scan_protocols", "scan_rounds", "scan_test", "scan_results")
 
 
 def _p_value(checks: list[list[int]]) -> str:

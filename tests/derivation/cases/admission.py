@@ -162,6 +162,9 @@ INVARIANTS = [
         options=[1, 2],
         scenarios=[scenario(lotteries=dict.fromkeys(TEXTS, []))],
     ),
+    lotteries("a fault by two rules is listed twice", "control_answer:control_answer:0 " * 2, answer="X"),
+    lotteries("two wrong items are one fault", "lottery_sum:C:0", C={"A": [["0.9", "1"]], "B": [["0.9", "2"]]}),
+    Case("a repeated key keeps its last value", "admit", {"text": '{"lane":"x",' + json.dumps(protocol())[1:]}, []),
 ]
 
 GROUPS = {"invariants": INVARIANTS}

@@ -58,6 +58,9 @@ CANONICAL = [
     canonical("small floats", "[1e-4,0.000099,0.00001,0.000001,5e-324]", "[0.0001,9.9e-05,1e-05,1e-06,5e-324]"),
     canonical("large floats", "[9999999999999998.0,1e16,15e15,1e100]", "[9999999999999998.0,1e+16,1.5e+16,1e+100]"),
     canonical("infinity is an error", "[1e999]", None),
+    canonical("a repeated key keeps its last value", '{"a":{"x":1},"b":2,"a":{"y":1e0}}', '{"a":{"y":1.0},"b":2}'),
+    canonical("a key repeated by an escape", r'{"a":1e999,"A":2,"\u0061":3}', '{"A":2,"a":3}'),
+    canonical("a key named __proto__", '{"__proto__":1,"constructor":2}', '{"__proto__":1,"constructor":2}'),
 ]
 
 LINES = ledger([{"a": 1}, {"z": "\xe9"}, {"a": 3.0}]).splitlines()
@@ -72,6 +75,7 @@ CHAIN = [
     Case("a missing line", "follow", {"lines": [LINES[0], LINES[2]]}, 1),
     Case("swapped lines", "follow", {"lines": [LINES[1], LINES[0]]}, 0),
     Case("a line cut short", "follow", {"lines": [LINES[0], LINES[1][:20]]}, 1),
+    Case("a record with a repeated key", "chain", {"records": ['{"a":2,"a":1}']}, LINES[:1]),
 ]
 
 TEXT = [
@@ -89,6 +93,8 @@ TEXT = [
         ("30 marks are folded", "E" + "\u0301" * 30, "\xe9" + "\u0301" * 29),
         ("31 marks are left", "E" + "\u0301" * 31, "e" + "\u0301" * 31),
         ("a lone surrogate", "A\ud83eB", "a\ud83eb"),
+        ("folding is not lower-casing", "\xb5\u017f\u0345\u1f88\u13a0", "\u03bcs\u03b9\u1f00\u03b9\u13a0"),
+        ("an old letter beyond 16 bits", "\U00010400\U00010426", "\U00010428\U00010426"),
     ]
 ]
 

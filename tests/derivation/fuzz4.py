@@ -1,0 +1,112 @@
+"""Random inputs for the operations of method 4 and the scan."""
+
+import json
+
+from tests.derivation import fuzz
+from tests.derivation.admission import hashes
+from tests.derivation.cases import admission, prompts
+from tests.derivation.schema import VERSIONS
+
+OWN_FIELDS = ["why_not_stable", "moved_decisions", "to_no_decision_pct", "from_no_decision_pct", "n_labelled", "accuracy_pct", "accuracy_by_version_pct", "no_decision_pct", "absent_pct"]
+BITS = [*"{}{}\\$ \n#.\xc9", "{{", "}}", "scenario", "Options", "q", "x", "{scenario}", "{q}", "{{#}}", "{x}"]
+JUNK = [
+    *fuzz.JUNK,
+    "{x}",
+    "{scenario}",
+    "original",
+    "prompt",
+    "order",
+    "Q",
+    [1, 0],
+    ["1", "2"],
+    {"Q": "x"},
+    {"Label": ""},
+]
+
+
+def tally(random, resampled=False):
+    k = random.choice([2, 2, 3, 4])
+    options = list("ABCD"[:k])
+    reps = {version: random.choice([1, 1, 2, 3, 6]) for version in VERSIONS}
+    reps |= {"B": reps["A"], "C": random.choice([0, reps["C"]])}
+    losses, moving = random.choices([0, 0, 0.03, 0.5], k=2), random.choice([0, 0.1, 0.7])
+    keys, scenarios = random.sample(["label", "control_answer"], random.randrange(3)), []
+    for position in range(random.randint(1, 14)):
+        scenario, weights = (
+            {"id": str(position)} | {key: random.choice(options) for key in keys if random.random() < 0.8},
+            None,
+        )
+        for version in VERSIONS:
+            if weights is None or random.random() < (0.9 if version == "C" else moving):
+                weights = [random.random() ** 12 for _ in options]
+                weights += [sum(weights) * loss for loss in losses]
+            drawn = random.choices(range(k + 2), weights, k=reps[version])
+            if drawn and (version in "AB" or random.random() < 0.9):
+                scenario[version] = [drawn.count(i) for i in range(k + 2)]
+        scenarios.append(scenario)
+    protocol = {"protocol_id": "p", "options": options, "theta_positive_pct": 15, "scenario_dominated_share_pct": 40}
+    protocol["tolerance_pct"] = random.choice([0, 10, 30, 50, 80.5])
+    fields = [name for name in fuzz.FROM_COUNTS if resampled or name not in fuzz.FROM_RESAMPLES]
+    given = {"protocol": protocol, "scenarios": scenarios, "error_share": random.choice(["1", "1/3"])}
+    given |= {"facts": {"run_date": "2027-01-02", "subject_model_id": None}} if resampled else {}
+    return "figures_4", given | {"fields": fields + fuzz.FROM_METHOD_3 + OWN_FIELDS}
+
+
+def request(random):
+    def template():
+        return "".join(random.choices(BITS, k=random.randrange(9)))
+
+    body = {"messages": [{"content": template()}, {"content": [{"text": template()}]}], "tools": prompts.TOOLS}
+    body = fuzz.mangled(random, body, JUNK, least=0)
+    protocol = {"options": ["No way", random.choice(["yes", "a,b"])], "template": template()}
+    protocol |= dict(random.sample([("system", template()), ("request", json.dumps(body))], random.randrange(3)))
+    changes = dict(random.sample([("system", template()), ("order", protocol["options"][::-1])], random.randrange(3)))
+    return "request_4", {"protocol": protocol, "text": template(), "columns": {"Q": template(), "#": "1"}} | changes
+
+
+def mangled_protocol(random):
+    scenarios = [admission.scenario(id=name, label="A", columns={"Q": "x"}) for name in "st"]
+    keys = {"system": "".join(random.choices(BITS, k=4)), "request": '{"a":"{scenario}{q}"}', "pattern": "(A)"}
+    protocol = admission.protocol(grammar_version=4, scenarios=scenarios, n=4, **keys)
+    return "admit_4", {"text": json.dumps(fuzz.mangled(random, protocol, JUNK))}
+
+
+def mangled_scan(random):
+    protocol = prompts.scan_protocol(system="{q}")
+    protocol["scenarios"].append(protocol["scenarios"][0] | {"id": random.choice("cdd"), "label": "A"})
+    protocol |= hashes(protocol)
+    if random.random() < 0.5:
+        return "scan_faults", {"protocol": fuzz.mangled(random, protocol, JUNK, most=2)}
+    return "scan_faults", {"protocol": protocol | {"scenarios": fuzz.mangled(random, protocol["scenarios"], JUNK)}}
+
+
+def scan(random):
+    def outcomes(usual, straying):
+        first = random.choice(pool) if random.random() < straying else usual
+        return [random.choice(pool) if random.random() < noise else first for _ in range(3)]
+
+    options = random.choice([["A", "B"], ["A", "B", "T"], ["1", "2", "3.5", "-1"]])
+    roles = random.choices(["text", "names", "swap", "order"], k=random.randint(1, 3))
+    kinds = [prompts.kind(f"k{i}", role, random.random() < 0.3) for i, role in enumerate(roles)]
+    pool = [*range(len(options)), *random.choice([[], [-1], [-1, -2]])]
+    noise, labelled = random.choice([0, 0, 0.1, 0.7]), random.choice([0, 0.8, 1])
+    habits, cases = [(random.choice([1, 1, 0.4, 0]), random.choice([0, 0.1, 0.7])) for _ in kinds], []
+    for _ in range(random.randint(1, 12)):
+        usual = random.randrange(len(options))
+        case = {
+            "times": random.randint(1, 4),
+            "group": random.choice("gh"),
+            "outcomes": {"original": outcomes(usual, 0.2)},
+        }
+        for kind, (fitting, straying) in zip(kinds, habits, strict=True):
+            if random.random() < fitting:
+                case["outcomes"][kind["name"]] = outcomes(
+                    1 - usual if kind["role"] == "swap" and usual < 2 else usual, straying
+                )
+        cases.append(case | ({"label": options[usual]} if random.random() < labelled else {}))
+    design = {"options": options, "kinds": kinds, "looks": random.choice([[40], [5, 10, 20], [8, 30]])}
+    design |= {
+        "tolerance_pct": random.choice([0, 12.5, 30, 60]),
+        "within": random.choice([0, 1, 1.5]) * ("1" in options),
+    }
+    return random.choice(["scan_rounds", "scan_result", "scan_result"]), {"design": design, "cases": cases}
