@@ -108,6 +108,8 @@ NOT_RUN = re.compile('^(pip|git|cd|hf|gguf|printf|echo "FROM)|tests/run.py|serve
 
 
 def first_option(call):
+    if "shipping" in call.prompt and "technical" in call.prompt:  # the teams of the example tickets
+        return "billing"
     return (
         "It is broken."
         if call.prompt.startswith("Paraphrase")
