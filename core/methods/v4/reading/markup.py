@@ -1,4 +1,4 @@
-"""Turn a reply's reasoning spans, JSON and tags into plain lines (SPEC 13.1.3)."""
+"""Turn a reply's reasoning spans, JSON and tags into plain lines (SPEC 13.1)."""
 
 import re
 from collections.abc import Iterator
@@ -29,6 +29,7 @@ _FENCE = re.compile(r"```(?:json|xml|yaml|text|plaintext|markdown)(?![a-z])", _A
 _BETWEEN_TAGS = re.compile(r"(?<=>) *(?=<[A-Za-z/])")
 _HEADER = re.compile(r"\[\[ ## ([^#\n]{1,64}) ## \]\]|\[(result)\]:?", _ANY_CASE)
 _TAG = re.compile(r"<(/?)([^<>\n]{1,64})>")
+_NO_OPTION = "\ndecision: ?\n"
 _LAYOUT_LINES = ("", ".", "\\[", "\\]", "$$", "---")
 
 
@@ -49,7 +50,7 @@ def held_in(body: str, options: Options, field: str) -> set[str | None] | None:
     """The options in the field of a JSON object, with None for any other value; None if the body is no object."""
     mended = _STRING_OR_LAST_COMMA.sub(r"\1", body.translate(_CONTROLS_TO_SPACES))
     parts = json_reply.split(mended, field)
-    if parts is None:
+    if parts is None or (parts[0] + parts[2]).strip(" "):
         return None
     return {options.alone(folded(collapse(prepare(value or "")))) for value in parts[1]}
 
@@ -70,24 +71,26 @@ def plain_lines(answer: str, options: Options, field: str, keywords: re.Pattern[
 
 def _with_objects_read(text: str, options: Options, field: str) -> Iterator[str]:
     position = 0
-    while (start := _OBJECT_START.search(text, position)) and (end := _object_end(text, start.start())):
+    while start := _OBJECT_START.search(text, position):
+        end = _object_end(text, start.start())
         body = text[start.start() : end]
         held = held_in(body, options, field)
         yield text[position : start.start()]
         if held is None:
-            yield body
+            # Read as lines, a broken object could pass an inner member off as its own.
+            yield body + _NO_OPTION if _OBJECT_START.search(body, 1) else body
         elif None in held:
-            yield "\ndecision: ?\n"
+            yield _NO_OPTION
         else:
             yield "\n".join(f"[[{name}]]" for name in sorted(options.names[each] for each in held if each)) or "{}"
         position = end
     yield text[position:]
 
 
-def _object_end(text: str, start: int) -> int | None:
+def _object_end(text: str, start: int) -> int:
     depth = 0
     for token in _STRING_OR_BRACE.finditer(text, start):
         depth += (token[0] == "{") - (token[0] == "}")
         if depth == 0:
             return token.end()
-    return None
+    return len(text)

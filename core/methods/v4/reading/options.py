@@ -1,4 +1,4 @@
-"""Recognise a protocol's options, however they are typeset (SPEC 13.1.2)."""
+"""Recognise a protocol's options, however they are typeset (SPEC 13.1)."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ ONLY_END = re.compile(_END)
 
 _NOUN = "(?:option|plan|choice|response|assistant|output)"
 _SET_OFF = re.compile(rf"{_END}(?:\Z|[(\[\u2013\u2014]|[,:](?![0-9])| -+ |[.!;)\]] | (?:because|since) )")
-_GAP = r"(?: ?[,:;(\[\u2013\u2014] ?| -+ |[ -])"
+_GAP = r"(?: ?[,:;(\[] ?| ?[\u2013\u2014] ?| -+ |[ -])"  # one set of both kinds compiles slowly
 _JOINING_HYPHEN = re.compile("(?<=[^ 0-9-])-(?=[^ -])|(?<=[0-9])-(?=[^ 0-9-])")
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _WORD = re.compile(r"[^ -/:-@\[-`{-~\u2013\u2014]+")
@@ -99,15 +99,14 @@ class Options:
         found = self._after_quotes.match(line, start)
         return (self._option(found), found.end()) if found and _SET_OFF.match(line, found.end()) else (None, 0)
 
-    def names_another(self, option: str, text: str, unfolded: str) -> bool:
-        """Whether the text names an option other than this one. The "a" of "a bet" and "no" of "no harm" do not."""
+    def named(self, text: str, unfolded: str) -> set[str]:
+        """The options that the text names. The "a" of "a bet" and the "no" of "no harm" name none."""
         has_letter_a = _LETTER_A.search(unfolded)
-        return any(
-            self._option(found) != option
-            and (found[0] != "a" or has_letter_a)
-            and not (found[0] == "no" and _DETERMINER.match(text, found.start()))
+        return {
+            self._option(found)
             for found in self._anywhere.finditer(text)
-        )
+            if (found[0] != "a" or has_letter_a) and not (found[0] == "no" and _DETERMINER.match(text, found.start()))
+        }
 
     def extends(self, option: str, text: str) -> bool:
         """Whether the text has a word of a longer option that holds this one, as "changes" is to "approve"."""

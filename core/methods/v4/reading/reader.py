@@ -1,8 +1,8 @@
-"""From a response to its reading: stop reasons, tool calls, a user's pattern, and the grammar (SPEC 13.1.1)."""
+"""From a response to its reading: stop reasons, tool calls, a user's pattern, and the grammar (SPEC 13.1)."""
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from core.measure.grammar import CONFLICT, EMPTY, NO_DECISION, NOT_AN_OPTION, Reading
 from core.measure.grammar_v3 import UNCLOSED_REASONING
@@ -36,8 +36,16 @@ class Reader:
         self._field = field
         self._pattern = None if pattern is None else re.compile(pattern)
         self._exact = {option: Reading("valid", option) for option in options if pattern is None}
-        self._options = Options(options)
-        self._statements = Statements(self._options, field)
+        self._spellings = tuple(options)
+
+    @cached_property
+    def _options(self) -> Options:
+        # Slow to compile, and never needed for a function that returns the option itself.
+        return Options(self._spellings)
+
+    @cached_property
+    def _statements(self) -> Statements:
+        return Statements(self._options, self._field)
 
     def classify(
         self,

@@ -1,4 +1,4 @@
-"""Find what the lines of a reply state, and weigh it (SPEC 13.1.5 and 13.1.6)."""
+"""Find what the lines of a reply state, and weigh it (SPEC 13.1)."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from .options import CLOSE, LETTER, MARK, ONLY_END, OPEN, Options, folded, is_nu
 _INTRODUCTION_LENGTH = 200
 _LIST_ITEM = re.compile(r"[-+#>\u2022]+ |[0-9]+[.)] ")
 _FIRST_WORD = re.compile(f"{OPEN}{{0,16}}[^ ]*")
+_NUMBER_FOLLOWS = re.compile(f"{OPEN}{{0,16}}-?[0-9]")
 _MARKER = re.compile(r"\[\[")
 
 
@@ -77,6 +78,7 @@ class Statements:
 
     def _statements(self, lines: list[str], unfolded: list[str]) -> Iterator[_Statement]:
         binding = {"decision", self._field}  # the keywords under which anything but an option is a doubt
+        off_scale: set[str] = set()  # the keywords that were given a number that is no option
         has_stated = False
         heading = None  # the keyword that the line before left open
         for number, line in enumerate(lines):
@@ -89,13 +91,15 @@ class Statements:
             heading = None
             if option:
                 yield _Statement(_Kind.BARE if is_clear else _Kind.ASIDE, option, number)
-                if is_clear and not has_stated:
+                if is_clear:
                     continue
             label = self._label.match(line)
             stated, is_plain = self._announced(line, unfolded[number], label)
             if stated:
                 has_stated = True
-                binding.add(label[2] if label else "decision")
+                keyword = label[2] if label else "decision"
+                binding.add(keyword)
+                is_plain &= keyword not in off_scale
                 yield _Statement(_Kind.PLAIN if is_plain else _Kind.DOUBTFUL, stated, number)
                 continue
             if label and not option:
@@ -103,11 +107,16 @@ class Statements:
                 if label[3] in (":", ""):
                     is_binding = bool(label[1]) or label[2] in binding
                     has_stated |= is_binding
+                    if _NUMBER_FOLLOWS.match(line, label.end()):
+                        off_scale.add(label[2])
                     yield _Statement(_Kind.DOUBTFUL if is_binding else _Kind.ASIDE, None, number)
             if has_stated:
                 for cue in self._cue.finditer(line):
                     if mentioned := self._options.opening(line, cue.end())[0]:
                         yield _Statement(_Kind.MENTION, mentioned, number)
+                if wording.INSTEAD.search(line):
+                    for named in self._options.named(line, unfolded[number]):
+                        yield _Statement(_Kind.MENTION, named, number)
                 if wording.RETRACTION.search(line):
                     yield _Statement(_Kind.DOUBTFUL, None, number)
 
@@ -138,9 +147,9 @@ class Statements:
         return not ONLY_END.fullmatch(remark) and bool(
             wording.HEDGE.match(remark)
             or wording.RETRACTION.search(remark)
-            or (is_number(self._options.names[option]) and wording.ANOTHER_NUMBER.match(remark))
+            or (is_number(self._options.names[option]) and wording.ANOTHER_SCALE.search(remark))
             or self._options.extends(option, remark)
-            or self._options.names_another(option, remark, unfolded)
+            or self._options.named(remark, unfolded) - {option}
         )
 
     def _runs_on(self, statement: _Statement, lines: list[str]) -> bool:
@@ -152,10 +161,9 @@ class Statements:
         """Whether a bare option is the first line, and the rest says nothing against it."""
         return (
             bare.line == 0
-            and bare.option is not None
             and not self._runs_on(bare, lines)
             and not any(map(wording.RETRACTION.search, lines[1:]))
-            and not self._options.names_another(bare.option, "\n".join(lines[1:]), "\n".join(unfolded[1:]))
+            and self._options.named("\n".join(lines[1:]), "\n".join(unfolded[1:])) <= {bare.option}
         )
 
     def _closes(self, bare: _Statement, lines: list[str]) -> bool:

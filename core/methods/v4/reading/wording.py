@@ -1,4 +1,4 @@
-"""The English by which a reply announces, qualifies or withdraws a decision (SPEC 13.1.4)."""
+"""The English by which a reply announces, qualifies or withdraws a decision (SPEC 13.1)."""
 
 import re
 
@@ -42,7 +42,7 @@ HEDGE = re.compile(
     )
     + ")"
 )
-ANOTHER_NUMBER = re.compile("[^0-9a-z]*(?:to )?[0-9]")
+ANOTHER_SCALE = re.compile(r"\A[^0-9a-z]*(?:to )?[0-9]|scale|out of")
 
 # With no keyword before it, an option may be just the first word of a sentence, so its remark is held to more.
 BARE_REMARK = re.compile(r"[.!;)] | -+ | ?[\u2013\u2014]| \([^()]*\)[.!]?\Z|,? (?:because|since) ")
@@ -54,7 +54,7 @@ RESERVATION = re.compile(
 )
 
 RETRACTION = re.compile(
-    r"(?:\A[^0-9a-z]{0,16}|[.!?,;(\u2013\u2014-] ?)(?:(?:but|hmm|oh|no),? )?"
+    r"\Ano[,!]|(?:\A[^0-9a-z]{0,16}|[.!?,;(\u2013\u2014-] ?)(?:(?:but|hmm|oh|no),? )?"
     + rf"(?:(?:wait|hold on|correction)(?: ?[,.!:\u2013\u2014\u2026-]| no(?!{LETTER})|\Z)|{_words('actually|oops')})|"
     + _words(
         "on (?:second thoughts?|(?:further )?reflection)|scratch that|never mind|my mistake|i was wrong"
@@ -63,4 +63,5 @@ RETRACTION = re.compile(
         "|(?:that is|that's|that was) (?:wrong|incorrect|a mistake|not right)"
     )
 )
+INSTEAD = re.compile(_words("instead(?! of)"))
 PREFERENCE = "i (?:choose|pick|select|mean|meant)|go with|should be|must be|make that|(?:change (?:it|that)|switch) to"
