@@ -26,7 +26,7 @@ def typeset(text: str) -> str:
     >>> typeset("yes x2 -> no x1, maybe x1").replace("\xa0", " ")
     'yes ×2 → no ×1, maybe ×1'
     """
-    counted = re.sub(r" x(?=\d+(?:,|$| ->))", "\xa0×", text)
+    counted = re.sub(r" x(?=\d+(?:[,;]|$| ->))", "\xa0×", text)
     return counted.replace(" -> ", " → ").replace("p < 0", "p\xa0<\xa00").replace("p = 0", "p\xa0=\xa00")
 
 

@@ -60,7 +60,7 @@ def _chart(result: ScanResult) -> BarChart:
     bars = [
         Bar(name, kind["flip_pct"], kind["low_pct"], kind["high_pct"], TONES[kind["verdict"]])
         for name, kind in _in_order(result)
-        if kind["flip_pct"] is not None
+        if kind["flip_pct"] is not None and kind["verdict"] != "too_few"  # its wide range would dwarf the rest
     ]
     lines = [("tolerance", result["tolerance_pct"]), (f"noise ({_NOISE})", result["noise"]["flip_pct"] or 0)]
     note = "A thin line spans the share that traffic like this could have: each end is a 95% bound."

@@ -3,7 +3,7 @@
 import pytest
 
 from core import load_panel, run_panel
-from tests.reports.cases import OPTIONS, model, rows
+from tests.reports.cases import OPTIONS, model, panel, rows
 
 pytestmark = pytest.mark.browser
 MARKUP = '</script><img src=x onerror="document.title=1"> $finding & ' + "w" * 200
@@ -92,3 +92,13 @@ def test_the_finding_and_the_first_cases_need_no_script(visit):
     assert page.locator(".lead").inner_text().startswith("Shifted: ")
     assert page.locator(".case:visible").count() == 100
     assert "the first 100 of 230 cases" in page.locator("main").inner_text()
+
+
+def test_a_link_in_a_notebook_stays_in_the_report(visit, tmp_path):
+    page = visit()
+    page.goto("about:blank")
+    page.set_content(run_panel(panel(), model(flips=8), out=tmp_path)._repr_html_())
+    report = page.frames[1]
+    report.get_by_role("link", name="What to do next").click()
+    report.locator("#next:target").wait_for()
+    assert report.locator("h1").inner_text() == "Rewording changed decisions"

@@ -99,3 +99,11 @@ function enliven(list) {
 }
 
 addEventListener("DOMContentLoaded", () => document.querySelectorAll(".cases").forEach(enliven));
+
+// In a notebook's frame, a link to a part of the page would otherwise load the notebook itself.
+addEventListener("click", (event) => {
+  const link = event.target.closest("a");
+  if (!link || location.protocol !== "about:") return;
+  event.preventDefault();
+  location.hash = link.hash;
+});

@@ -19,6 +19,7 @@ from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, S
 
 PLAIN_CARDS = 100
 CASES_WITH_REPLIES = 500
+FOLDED_FROM_ROWS = 25
 UNFOLDED_ROWS = 8
 _COLUMNS_ON_A_PHONE = 4
 _PACK = 100  # cards
@@ -41,7 +42,7 @@ def draw(view: View, details: bool = False) -> bytes:
             else _body(section)
         )
         note = None if isinstance(section, Notes | Facts) or not section.note else _sentence(section.note)
-        title = tag(heading, typeset(section.title)) if section.title else None
+        title = tag(heading, typeset(section.title.removesuffix(":"))) if section.title else None
         return tag("section", title, note and tag("p", note, class_="muted"), body) if body else None
 
     steps = _body(Notes("", view.next_steps))
@@ -109,7 +110,7 @@ def _table(section: Table) -> Html:
         return table(cells("th", section.headings), (cells("td", row) for row in rows), label, class_=width)
 
     label, rest = section.title or "Figures", section.rows[UNFOLDED_ROWS:]
-    if len(rest) <= UNFOLDED_ROWS:
+    if len(section.rows) < FOLDED_FROM_ROWS:
         return drawn(section.rows, label)
     folded_rows = tag("details", tag("summary", f"The other {len(rest):,} rows"), drawn(rest, f"{label}, continued"))
     return markup(drawn(section.rows[:UNFOLDED_ROWS], label), folded_rows)
