@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 
 _ASSETS = Path(__file__).parent / "assets"
-_VOID = frozenset(("br", "hr", "input", "meta"))
+_VOID = frozenset(("br", "hr", "input", "link", "meta"))
 
 
 class Html(str):
@@ -51,7 +51,7 @@ def fill(template: Path, **values: object) -> Html:
     return Html(Template(_read(template)).substitute({name: markup(value) for name, value in values.items()}))
 
 
-def page(title: str, body: Html, *assets: Path, may_connect: bool = False, kind: str = "") -> str:
+def page(title: str, body: Html, *assets: Path, may_connect: bool = False, kind: str = "", feed: str = "") -> str:
     """One self-contained page with its .css and .js assets inside. Its policy lets it load nothing else."""
     style = "".join(_read(path) for path in (_ASSETS / "page.css", *assets) if path.suffix == ".css")
     script = "".join(_read(path) for path in assets if path.suffix == ".js")
@@ -62,8 +62,15 @@ def page(title: str, body: Html, *assets: Path, may_connect: bool = False, kind:
         policy += "; connect-src 'self'"
     scripts = tag("script", Html(script)) if script else None
     mark = tag("meta", name="generator", content=f"llm-archive {kind}") if kind else None  # for outputs.page_of
+    link = tag("link", rel="alternate", type="application/atom+xml", href=feed) if feed else None
     return fill(
-        _ASSETS / "page.html", mark=mark, title=title, policy=policy, style=Html(style), body=body, script=scripts
+        _ASSETS / "page.html",
+        mark=markup(mark, link),
+        title=title,
+        policy=policy,
+        style=Html(style),
+        body=body,
+        script=scripts,
     )
 
 
