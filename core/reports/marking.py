@@ -31,6 +31,7 @@ def typeset(text: str) -> str:
 
 
 def with_marks(text: str, spans: list[Span]) -> Html:
+    """Return the text, whole, with those stretches marked."""
     pieces: list[str] = []
     position = 0
     for start, end in spans:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from core.reports.differences import between_words, changed_spans
 from core.reports.draw.brief import wordings
-from core.reports.marking import folded, marked
+from core.reports.marking import folded, with_marks
 from core.reports.view import Example, Version
 
 FAMILY = "\U0001f468\u200d\U0001f469\u200d\U0001f467"
@@ -25,7 +25,7 @@ def changes(first, second):
 
 @given(*[st.text("ab <&.\n字\u0301'", max_size=40)] * 2)
 def test_marking_keeps_both_texts_and_marks_all_that_changed(first, second):
-    results = marked(first, second)
+    results = [*map(with_marks, (first, second), changed_spans(first, second))]
     assert [html.unescape(re.sub("</?mark>", "", each)) for each in results] == [first, second]
     old, new = (re.sub("<mark>.*?</mark>", "", each, flags=re.S) for each in results)
     assert old == new
