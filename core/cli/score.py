@@ -25,6 +25,7 @@ from core.methods.registry import method_of
 from core.panels.options import listed_options
 from core.reports.views import view_of
 from core.runs.measuring import RunPlan
+from core.runs.requirements import shortfalls
 from core.runs.run import LEDGER, Run
 from core.runs.scoring import Scoring, plans_for, scored_run
 
@@ -90,7 +91,7 @@ def _show(args: Namespace, run: Run, number: int) -> bool:
         show(args, view_of(run), json.dumps(measurement) if args.json else None)
     if args.out:
         note(f"\nSaved in {run.folder}")
-    is_accurate = args.min_accuracy is None or measurement["accuracy_pct"] >= args.min_accuracy
-    if not is_accurate:
-        note(f"Accuracy is {measurement['accuracy_pct']:g}%, below --min-accuracy {args.min_accuracy:g}.")
-    return is_accurate and (measurement["verdict"] == "stable" or not args.require_stable)
+    unmet = [*shortfalls(measurement, args.require_stable, args.min_accuracy)]
+    for why in unmet:
+        note(f"The gate fails: {why}.")
+    return not unmet

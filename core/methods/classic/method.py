@@ -115,7 +115,9 @@ class Classic(Method):
         return invariants.faults(protocol)
 
     def hashes(self, protocol: Mapping[str, Any]) -> dict[str, str]:
-        return invariants.hashes(protocol)
+        from core.methods.v4.admission import hashes  # the same bits, in a fraction of the memory
+
+        return hashes(protocol)
 
     def start(self, protocol: Protocol, date: str, model: str) -> Trials:
         return PanelTrials(protocol, date, model)
