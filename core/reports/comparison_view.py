@@ -16,7 +16,7 @@ from core.runs.pairing import versions
 
 CHANGES_CSV = starting_with("list of changed decisions", "id,version,earlier,later")
 _TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "same": "plain"}
-_KINDS = {"reworded": "rewording", "cosmetic": "cosmetic edit"}
+_KINDS = {"reworded": "rewording", "cosmetic": "cosmetic edit", "case": "letter case"}
 _HEADLINES = {
     "invalid": "The later run is invalid",
     "regressed": "The later run is worse",
@@ -79,7 +79,13 @@ def name_of(question: Question) -> str:
 
 def changes_csv(found: Comparison) -> str:
     rows = (
-        (case.pair.later.id, kind, decisions_text(tuple(earlier.decisions)), decisions_text(tuple(later.decisions)), case.effect)
+        (
+            case.pair.later.id,
+            kind,
+            decisions_text(tuple(earlier.decisions)),
+            decisions_text(tuple(later.decisions)),
+            case.effect,
+        )
         for case in found.judgement.changed
         for kind, earlier, later in changed_versions(case)
     )

@@ -1,4 +1,4 @@
-"""Runs side by side: the gate's judgement of two, or the standing of each among several. Replies are never pooled."""
+"""Runs side by side: the gate's judgement of two, or how each of several fares. Replies are never pooled."""
 
 from collections.abc import Sequence
 from itertools import combinations

@@ -259,7 +259,7 @@ def _changed_case(pair: Pair, differs: Callable[[str | None, str | None], bool])
     """Return the case if, in some version, no commonest decision of one run is a commonest one of the other."""
     kinds, effects = [], set()
     for kind, earlier, later in versions(pair):
-        if earlier.decisions == later.decisions:
+        if earlier.decisions == later.decisions or earlier.text != later.text:  # another seed draws other edits
             continue
         before, after = _commonest(earlier.decisions), _commonest(later.decisions)
         if all(differs(old, new) for old in before for new in after):
