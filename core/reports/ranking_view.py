@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from statistics import fmean
 
 from core.common.junit import Check
-from core.common.terminal import counted
+from core.common.terminal import counted, excerpt
 from core.methods.seam import Case
 from core.reports.comparison_view import name_of
-from core.reports.view import Cases, Example, Facts, Point, Scatter, Table, Toned, Version, View
+from core.reports.view import Cases, Example, Facts, Notes, Point, Scatter, Table, Toned, Version, View
 from core.reports.wording import decisions_text, pct
 from core.runs.comparison import Ranked
 from core.runs.gate import ACCURACY, FRAGILITY
 
+_HEADING_WIDTH = 24
+
 
 def ranking_view(ranked: list[Ranked]) -> View:
     cases = len(ranked[0].contender.cases)
+    titles = [_title(place, each) for place, each in enumerate(ranked)]
     unbeaten = [_title(place, each) for place, each in enumerate(ranked) if not (each.worse_than or _is_invalid(each))]
     if len(unbeaten) == len(ranked):
         finding = f"No run is shown worse than another, on {counted(cases, 'case')}."
@@ -24,7 +27,7 @@ def ranking_view(ranked: list[Ranked]) -> View:
     else:
         finding = f"Each run is invalid, or worse than another in some way, on {counted(cases, 'case')}."
     disputed = [*filter(None, map(_dispute, zip(*(each.contender.cases for each in ranked), strict=True)))]
-    note = "A figure marked `worse than N` is shown worse than run N's, with at most 5% false alarms over the table."
+    note = "Only the differences that the tests support are marked, with at most 5% false alarms over the table."
     chart = [point for place, each in enumerate(ranked) for point in _point(place, each)]
     return View(
         "comparison",
@@ -34,12 +37,12 @@ def ranking_view(ranked: list[Ranked]) -> View:
         f"{len(ranked)} runs side by side",
         finding,
         sections=[
-            Facts("The runs", [(str(place + 1), each.name) for place, each in enumerate(ranked)]),
+            *([Notes("The runs", titles)] if max(map(len, titles)) > _HEADING_WIDTH else []),
             Table(
                 "",
-                ["", *(f"run {place + 1}" for place in range(len(ranked)))],
+                ["", *(excerpt(title, _HEADING_WIDTH) for title in titles)],
                 [*_rows(ranked)],
-                note=note.replace("`", '"'),
+                note=note,
             ),
             *(
                 [Scatter("Accuracy against fragility", "flips, mean over the edits (%)", "accuracy (%)", chart)]
