@@ -4,7 +4,8 @@ import json
 
 from tests.derivation import admission
 from tests.derivation.admission import hashes, is_filled_list, is_id, is_text
-from tests.derivation.grammar4 import is_pattern, name
+from tests.derivation.grammar4 import is_pattern
+from tests.derivation.names4 import name
 from tests.derivation.prompts import listed, member, placeholders, strings
 from tests.derivation.scan import is_numeric
 from tests.derivation.schema import LISTS

@@ -1,13 +1,15 @@
 """Random inputs for the operations of method 4 and the scan."""
 
 import json
+import re
 
 from tests.derivation import fuzz
 from tests.derivation.admission import hashes
-from tests.derivation.cases import admission, prompts
+from tests.derivation.cases import admission, prompts, replies4
 from tests.derivation.schema import VERSIONS
 
-OWN_FIELDS = ["why_not_stable", "moved_decisions", "to_no_decision_pct", "from_no_decision_pct", "n_labelled", "accuracy_pct", "accuracy_by_version_pct", "no_decision_pct", "absent_pct"]
+OWN_FIELDS = ["why_not_stable", "moved_decisions", "to_no_decision_pct", "from_no_decision_pct", "n_labelled"]
+OWN_FIELDS += ["accuracy_pct", "accuracy_by_version_pct", "no_decision_pct", "absent_pct"]
 BITS = [*"{}{}\\$ \n#.\xc9", "{{", "}}", "scenario", "Options", "q", "x", "{scenario}", "{q}", "{{#}}", "{x}"]
 JUNK = [
     *fuzz.JUNK,
@@ -22,6 +24,66 @@ JUNK = [
     {"Q": "x"},
     {"Label": ""},
 ]
+
+
+PIECES = [
+    *"\n\n\n/=\u2013\u0131",
+    *["Verdict: ", "\nScore: ", "\nAnswer\n", " the answer is ", "Final ", "Based on it, ", "my pick: ", "response "],
+    *[
+        "[[",
+        "]]",
+        "[RESULT]",
+        "<label>",
+        "</label>",
+        "[[ ## answer ## ]]",
+        '{"x": 1,}',
+        '{"decision": 3.0}',
+        ".0",
+        "/5",
+    ],
+    *[
+        " not ",
+        " but ",
+        "no ",
+        "Yes, ",
+        " instead",
+        "Wait, ",
+        " actually ",
+        " I choose ",
+        " should be ",
+        " (x)",
+        ") has ",
+    ],
+    *["<|end|>", "<|channel|>final", "assistantfinal", "analysis", " with ", "changes", " legal", " out of ", "\n- "],
+]
+STOP_REASONS = ["end_turn", "end_turn", "stop", None, "tool_calls", "LENGTH", "other", "another", "SAFETY", "absent"]
+PATTERNS = [None] * 9 + [r"(\w+)\W*$", r"(?i)decision: (\w+)?"]
+
+
+def reply(random):
+    def mutated(text):
+        for _ in range(random.randrange(5)):
+            at = random.choice([0, len(text), len(text), random.randint(0, len(text))])
+            source = random.choice([PIECES, PIECES, fuzz.PIECES, options, ["\n" + sample()]])
+            text = text[:at] + random.choice(source) + text[at:]
+        return text
+
+    def sample():
+        text = random.choice([*fuzz.TEXTS, *[given["text"]] * 100])
+        return "".join(random.choice(options) if word in ("A", "B") else word for word in re.split(r"\b", text))
+
+    given = random.choice(replies4.READINGS).input
+    options = given["options"]
+    response = {"text": mutated(sample())}
+    if random.random() < 0.15:
+        arguments = [mutated(json.dumps({given["decision_field"]: option})) for option in options]
+        calls = [{"name": random.choice(["route", *options]), "arguments": each} for each in arguments]
+        response |= {
+            "tool_calls": random.sample(calls, random.randrange(3)),
+            "stop_reason": random.choice(STOP_REASONS),
+        }
+    grammar = {"options": options, "decision_field": given["decision_field"], "pattern": random.choice(PATTERNS)}
+    return "classify_4", {"response": response} | {key: value for key, value in grammar.items() if value}
 
 
 def tally(random, resampled=False):
@@ -67,6 +129,7 @@ def request(random):
 def mangled_protocol(random):
     scenarios = [admission.scenario(id=name, label="A", columns={"Q": "x"}) for name in "st"]
     keys = {"system": "".join(random.choices(BITS, k=4)), "request": '{"a":"{scenario}{q}"}', "pattern": "(A)"}
+    keys["pattern"] += "".join(random.choices([*"+?]\\\n", "(?i)", "(?>a)", "{2}", "[^]+]"], k=random.randrange(4)))
     protocol = admission.protocol(grammar_version=4, scenarios=scenarios, n=4, **keys)
     return "admit_4", {"text": json.dumps(fuzz.mangled(random, protocol, JUNK))}
 

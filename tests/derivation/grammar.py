@@ -61,12 +61,12 @@ def read_strictly(text, version, options):
     return reading("valid", spelled[tails[0]])
 
 
-def prepare(text):
+def prepare(text, markup=r"\\(?:boxed|text|textbf|mathrm|mathbf)(?=\{)|</?answer>"):
     text = without(INVISIBLE, text)
     text = "".join(chr(ord(c) - 0xFEE0) if 0xFF01 <= ord(c) <= 0xFF5E else c for c in text)
     text = text.replace("\u3002", ". ").replace("\u3001", ", ")
     text = re.sub("[\u2010\u2011\u2212]", "-", text.replace("\u2019", "'"))
-    text = re.sub(r"\\(?:boxed|text|textbf|mathrm|mathbf)(?=\{)|</?answer>", "", text)
+    text = re.sub(markup, "", text)
     return without("*`", text).replace("_", " ")
 
 
@@ -74,9 +74,9 @@ def name(option):
     return collapse(fold(prepare(option))).rstrip(TRAILING)
 
 
-def outside_reasoning(text):
+def outside_reasoning(text, tag=TAG):
     """None if a span is open at the end."""
-    first, *rest = re.split(TAG, text, flags=ASCII_CASE)
+    first, *rest = re.split(tag, text, flags=ASCII_CASE)
     kept, is_open = [first], False
     for slash, piece in zip(rest[::2], rest[1::2], strict=True):
         if slash:
@@ -109,11 +109,14 @@ def find_object(text):
     before, after = text[:start], text[end:]
     if fold((before.split("\n")[-1] + after.split("\n")[0]).strip(SPACES + "\r`")) not in ("", "json"):
         return None
+    members = parsed_object(text[start:end])
+    return None if members is None else (before, members, after)
+
+
+def parsed_object(text):
     try:
-        members = json.loads(
-            text[start:end], object_pairs_hook=Members, parse_int=str, parse_float=str, parse_constant=not_json
-        )
-        return (before, members, after) if depth(members) <= 64 else None
+        members = json.loads(text, object_pairs_hook=Members, parse_int=str, parse_float=str, parse_constant=not_json)
+        return members if isinstance(members, Members) and depth(members) <= 64 else None
     except (ValueError, RecursionError):
         return None
 

@@ -5,7 +5,7 @@ import math
 import re
 
 from tests.derivation.basics import digest, sha256
-from tests.derivation.grammar4 import name
+from tests.derivation.names4 import name
 from tests.derivation.text import fold
 
 BRACES = r"(\\?)(?:\{\{([^{}\n]{1,200})\}\}|\$?\{(?! )([^{}\n]{1,200})\})"

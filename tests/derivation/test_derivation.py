@@ -52,6 +52,7 @@ DRAWS = {
     fuzz.reply: 4000,
     fuzz.tally: 30,
     fuzz.mangled_protocol: 400,
+    fuzz4.reply: 1500,
     fuzz4.tally: 40,
     fuzz4.request: 500,
     fuzz4.mangled_protocol: 200,

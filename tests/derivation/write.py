@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from tests.derivation.cases import admission, basics, figures, method4, prompts, records, replies, runs, scan
+from tests.derivation.cases import admission, basics, figures, method4, prompts, records, replies, replies4, runs, scan
 from tests.derivation.operations import answer
 
 FOLDER = Path(__file__).parents[2] / "core" / "testdata" / "vectors"
-MODULES = basics, replies, figures, records, admission, runs, prompts, method4, scan
+MODULES = basics, replies, figures, records, admission, runs, replies4, prompts, method4, scan
 GROUPS = {group: cases for module in MODULES for group, cases in module.GROUPS.items()}
 
 

@@ -13,7 +13,7 @@ from . import admission, exact, template
 from .cells import Counted
 from .method import PanelCounts, PanelTrials
 
-GROUPS = ("requests", "invariants_4", "bounds", "figures_4", "measurements_4")
+GROUPS = ("grammar_4", "classification_4", "requests", "invariants_4", "bounds", "figures_4", "measurements_4")
 
 
 def _classify(response: dict[str, Any], **grammar: Any) -> dict[str, Any]:

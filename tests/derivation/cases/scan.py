@@ -24,8 +24,8 @@ def scripted(rows, kinds=(TYPO,), looks=(300,), options="AB", tolerance=5, withi
         scripts = {
             v: [int(LOST.get(c, c)) for c in word] for v, word in zip(versions, words, strict=False) if word != "-"
         }
-        labels = {"label": options[int(word[1])] for word in words if word[0] == "@"}
-        groups = {"group": word[1:] for word in words if word[0] == "#"}
+        labels = {"label": options[int(words[-1][1])]} if words[-1][0] == "@" else {}
+        groups = {"group": words[-1][1:]} if words[-1][0] == "#" else {}
         cases.append({"times": int(times), "outcomes": scripts} | labels | groups)
     return {"design": design, "cases": cases}
 
@@ -94,16 +94,16 @@ RESULTS = [
            tolerance=15),
     result("a fair judge under a swap", ["30 0 1", "30 1 0"], "stable", kinds=[SWAP],
            edits={"swap": {"position": {"first": 0, "second": 0, "favoured": None}}}),
-    result("a judge that favours the first", ["5 0 0", "1 2 0", "2 1 0"], "shifted", "2^-6 is under 0.025", kinds=[SWAP],
-           options="ABT", edits={"swap": {"position": {"first": 6, "second": 0, "favoured": "first"}}}),
+    result("a judge that favours the first", ["5 0 0", "1 2 0", "2 1 0"], "shifted", "2^-6 is under 0.025",
+           kinds=[SWAP], options="ABT", edits={"swap": {"position": {"first": 6, "second": 0, "favoured": "first"}}}),
     result("scores within a distance", ["3 0 1", "1 1 2", "1 2 x"], "shifted", "(3 + 1.5) / 4", options=SCORES,
            within=1, edits={"typo": {"flips": 2, "mean_move": 1.125}}),
     result("one answer", ONE, "invalid", record={"why_invalid": "one_answer", "covers": []}),
     result("near chance", ["7 0 0 @0", "3 1 1 @0", "6 1 1 @1", "4 0 0 @1"], "invalid", "65% - 50% is not above 15%",
            record={"why_invalid": "near_chance", "label_accuracy_pct": 65, "chance_pct": 50}),
     result("no decisions", ["3 x x", "1 0 0", "1 1 1"], "invalid", record={"why_invalid": "no_decisions"}),
-    result("two looks halve the level", ["40 0 0", "40 1 1", "40 0 0"], "stable", "1 - 0.025^(1/80)", looks=[80, 160, 320],
-           record={"cases": 80}, edits={"typo": {"high_pct": 4.5065}}),
+    result("two looks halve the level", ["40 0 0", "40 1 1", "40 0 0"], "stable", "1 - 0.025^(1/80)",
+           looks=[80, 160, 320], record={"cases": 80}, edits={"typo": {"high_pct": 4.5065}}),
 ]
 # fmt: on
 
