@@ -1,5 +1,6 @@
 """An archive's work for today. Every step first asks the records whether it is done, so it is safe to repeat."""
 
+import json
 from collections.abc import Callable, Iterable
 from math import inf
 from pathlib import Path
@@ -202,7 +203,9 @@ class _Day:
 
 
 def _plan(job: ArchiveJob, out: Path) -> RunPlan:
-    subject = _in_series(connect(job.subject.options), job.subject)
+    body = job.protocol.get("request")  # its own settings stand in place of our defaults
+    options = job.subject.options._replace(request=json.loads(str(body))) if body else job.subject.options
+    subject = _in_series(connect(options), job.subject)
     limits = Limits(**{"concurrency": subject.concurrency, **job.subject.limits})
     # Replies that cannot be read are a result too, and nobody is there to look at one.
     is_private = job.protocol["lane"] != "open"

@@ -1,10 +1,12 @@
+import json
 from contextlib import closing
 
 import pytest
 
 from core.archive.contents import load_archive
 from core.archive.events import EventLog
-from tests.operate.support import PRICED
+from core.methods.registry import method_of
+from tests.operate.support import PRICED, panel
 from tests.operate.test_year import REFERENCE
 from tests.server import Raw, ollama_body
 
@@ -49,6 +51,18 @@ def test_a_series_closes_on_its_retired_day_but_not_before_its_last_run(simple, 
     simple.configure("first", simple.subject("m") + f"retired = {retired}")
     simple.cycle("2030-02-01")
     assert [event["date"] for event in simple.events("series_closed")] == [closed]
+
+
+def test_a_protocols_own_request_is_sent_with_its_own_settings(world):
+    body = {"messages": [{"role": "user", "content": "{scenario}"}], "temperature": 0.5}
+    own = panel("first") | {"grammar_version": 4, "request": json.dumps(body)}
+    path = world.root.parent / "first.json"
+    path.write_text(json.dumps(own | method_of(own).hashes(own)))
+    world.cli("archive", "admit", path, "--lane", "open", "--archive", world.root)
+    world.configure("first", world.subject("m", keys="series = open_weights\nprovider = openai"))
+    assert world.cycle().code == 0
+    assert world.server.calls[-1].body["temperature"] == 0.5
+    assert world.cli("audit", world.root).code == 0
 
 
 def test_a_cycle_beside_another_does_nothing(simple):
