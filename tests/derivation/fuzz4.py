@@ -5,7 +5,7 @@ import re
 
 from tests.derivation import fuzz
 from tests.derivation.admission import hashes
-from tests.derivation.cases import admission, prompts, replies4
+from tests.derivation.cases import admission, method4, prompts, replies4, runs
 from tests.derivation.schema import VERSIONS
 
 OWN_FIELDS = ["why_not_stable", "moved_decisions", "to_no_decision_pct", "from_no_decision_pct", "n_labelled"]
@@ -86,7 +86,7 @@ def reply(random):
     return "classify_4", {"response": response} | {key: value for key, value in grammar.items() if value}
 
 
-def tally(random, resampled=False):
+def tally(random):
     k = random.choice([2, 2, 3, 4])
     options = list("ABCD"[:k])
     reps = {version: random.choice([1, 1, 2, 3, 6]) for version in VERSIONS}
@@ -106,12 +106,33 @@ def tally(random, resampled=False):
             if drawn and (version in "AB" or random.random() < 0.9):
                 scenario[version] = [drawn.count(i) for i in range(k + 2)]
         scenarios.append(scenario)
-    protocol = {"protocol_id": "p", "options": options, "theta_positive_pct": 15, "scenario_dominated_share_pct": 40}
+    protocol = {"options": options, "theta_positive_pct": 15, "scenario_dominated_share_pct": 40}
     protocol["tolerance_pct"] = random.choice([0, 10, 30, 50, 80.5])
-    fields = [name for name in fuzz.FROM_COUNTS if resampled or name not in fuzz.FROM_RESAMPLES]
+    fields = [name for name in fuzz.FROM_COUNTS if name not in fuzz.FROM_RESAMPLES]
     given = {"protocol": protocol, "scenarios": scenarios, "error_share": random.choice(["1", "1/3"])}
-    given |= {"facts": {"run_date": "2027-01-02", "subject_model_id": None}} if resampled else {}
     return "figures_4", given | {"fields": fields + fuzz.FROM_METHOD_3 + OWN_FIELDS}
+
+
+def patchy_tally(random):
+    """A steady model with some absent trials, where they alone can bar `stable`."""
+
+    def cell(option):
+        absent, strays = random.choice([0] * 12 + [1, 3, 8]), random.choice([0] * 6 + [1])
+        kept = max(0, 8 - absent - strays)
+        return "/".join(map(str, [kept, 8 - absent - kept][:: -1 if option else 1])) + f"?{absent}"
+
+    rows = [" ".join(cell(position < 2) for _ in range(3)) for position in range(random.randint(4, 14))]
+    fields = dict.fromkeys(["verdict", "why_not_stable", "moved_decisions", "p_value", "p_value_null"])
+    return "figures_4", method4.case("", rows, tolerance=random.choice([20, 30, 40]), **fields).input
+
+
+def whole_run(random):
+    def row():
+        versions = range(random.choice([3, 4]))
+        return " ".join("".join(random.choices("0123456789", [20, 20, 3, 3] + [1] * 6, k=6)) for _ in versions)
+
+    rows, label = [row() for _ in range(3)], random.choice([None, "ABA"])
+    return "run_4", method4.run("", rows, ..., runs.THIRDS, random.choice([None, 1]), label, system="{n}").input
 
 
 def request(random):

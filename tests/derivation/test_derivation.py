@@ -54,6 +54,8 @@ DRAWS = {
     fuzz.mangled_protocol: 400,
     fuzz4.reply: 1500,
     fuzz4.tally: 40,
+    fuzz4.patchy_tally: 30,
+    fuzz4.whole_run: 1,
     fuzz4.request: 500,
     fuzz4.mangled_protocol: 200,
     fuzz4.mangled_scan: 300,
