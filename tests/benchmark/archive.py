@@ -80,12 +80,14 @@ def write_large_runs(out, scenarios):
 
 
 def large_render(_=None, scenarios=25_000):
-    """Entering two large runs, comparing them, and writing every file."""
+    """Entering large runs into a new archive, and writing every file."""
     # In a process of its own, since a child's peak memory counts that of its parent at the fork.
     once(sys.executable, "-m", "tests.benchmark.archive", "runs", scenarios)
-    seconds, megabytes = once(*CORE, "render", "runs", "--out", "large")
-    work = f"`render` of two open runs of {scenarios:,} scenarios"
-    row(work, f"{seconds:.1f} s and {megabytes:.0f} MB", "under 250 MB", megabytes < 250)
+    sources = {"one open run": min(Path("runs").glob("*__r0")), "two open runs": "runs"}
+    for name, runs in sources.items():
+        seconds, megabytes = once(*CORE, "render", runs, "--out", name)
+        work = f"`render` of {name} of {scenarios:,} scenarios"
+        row(work, f"{seconds:.1f} s and {megabytes:.0f} MB", "under 250 MB", megabytes < 250)
 
 
 if __name__ == "__main__":
