@@ -2,13 +2,13 @@
 
 import re
 from pathlib import Path
+from shutil import copyfile
 from typing import Any, cast
 
 from core.archive.events import OPEN_LANE, OPEN_RUNS, EventLog, RunClosed, Summary, Unfinished
 from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type, read_ledger
 from core.common.errors import UserError
-from core.common.files import write_file
 from core.measure.chain import digest
 from core.methods.registry import method_of
 from core.methods.seam import Counts
@@ -149,9 +149,10 @@ def _copy(run: Run, target: Path) -> None:
         if sealed_head(target / LEDGER) != run.head:
             raise _name_taken(run)
         return
+    target.mkdir(parents=True, exist_ok=True)
     for name in (MEASUREMENT, LEDGER):
-        if (run.folder / name).exists():
-            write_file(target / name, (run.folder / name).read_bytes())
+        if (run.folder / name).exists():  # copied in pieces, and named only when it is whole
+            copyfile(run.folder / name, target / ".draft").replace(target / name)
 
 
 def _name_taken(run: Run) -> UserError:
