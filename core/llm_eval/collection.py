@@ -16,6 +16,7 @@ from core.common.outputs import Kind, check_output, starting_with, write_output
 from core.common.privacy import without_home
 from core.common.terminal import counted
 from core.llm_eval.benchmark import Benchmark
+from core.llm_eval.export import run_file_of
 from core.llm_eval.journal import Journal, record_bytes
 from core.llm_eval.json_value import MAX_BYTES
 from core.llm_eval.model_work import Model, ModelWork
@@ -110,7 +111,7 @@ def _check_size(journal: Journal) -> None:
 
 def _write_run_file(plan: Plan, journal: Journal) -> None:
     provider = next(iter(plan.models[0].modes.values())).settings["provider"]
-    run = journal.run_file(plan.benchmark, [model.name for model in plan.models], provider)
+    run = run_file_of(journal, plan.benchmark, [model.name for model in plan.models], provider)
     if (fingerprint := digest(run)) not in journal.written:
         journal.add("written", run_sha256=fingerprint)
     write_output(plan.output, json_text(run), _run_file_among(journal.written))

@@ -7,21 +7,21 @@ from core.common.page import Html, fill, markup, page, table, tag
 from core.common.terminal import counted, printable
 from core.llm_eval import wording
 from core.llm_eval.benchmark import Policy
-from core.llm_eval.report_fields import Report, Result
+from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Report, Result
 
 ASSETS = Path(__file__).parent / "assets"
 _OPEN_UP_TO = 30  # a longer list starts folded
 _TONES = {
-    "meets_sample_rules": "good",
+    CANDIDATE: "good",
     "pass": "good",
-    "does_not_meet_sample_rules": "bad",
+    RULED_OUT: "bad",
     "fail": "bad",
     "not_required": "muted",
 }
 _PLAIN_NAMES = {
-    "meets_sample_rules": "meets the rules",
-    "does_not_meet_sample_rules": "fails the rules",
-    "insufficient_evidence": "too little evidence",
+    CANDIDATE: "meets the rules",
+    RULED_OUT: "fails the rules",
+    UNDECIDED: "too little evidence",
     "matrix_complete": "every attempt made",
     "distinct_case_minimum": "enough cases",
     "case_acceptance": "pass rate",
@@ -76,7 +76,7 @@ def _badge(value: str) -> Html:
 def _summary(number: int, result: Result, policy: Policy) -> Html:
     name, outcome, *figures = wording.summary(result)
     pairs = list(zip(wording.SUMMARY_HEADINGS[2:], figures, strict=True))
-    cause = "unknown" if outcome == "insufficient_evidence" else "fail"
+    cause = "unknown" if outcome == UNDECIDED else "fail"
     if unmet := [_plain(check) for check, value in result["checks"].items() if value == cause]:
         pairs.append(("Fails" if cause == "fail" else "Unknown", ", ".join(unmet)))
     return tag(

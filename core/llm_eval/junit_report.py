@@ -5,7 +5,7 @@ Cases are not tests, since the rules allow some to fail. Missing evidence is an 
 
 from core.common.junit import Check, Outcome, Suite, junit_xml
 from core.llm_eval import wording
-from core.llm_eval.report_fields import Report, Result
+from core.llm_eval.report_fields import UNDECIDED, Report, Result
 from core.llm_eval.text_report import shortfalls
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failure", "unknown": "error", "not_required": "skipped"}
@@ -19,7 +19,7 @@ def junit_report(report: Report) -> str:
 def _suite(result: Result, report: Report) -> Suite:
     details = "\n".join(shortfalls(result))
     outcomes = _OUTCOMES.copy()
-    if result["outcome"] == "insufficient_evidence":
+    if result["outcome"] == UNDECIDED:
         outcomes["fail"] = "error"
     checks = [
         Check(name, outcomes[value], f"{value}: {figures}", details if name in _ABOUT_CASES else "")

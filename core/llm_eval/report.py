@@ -7,10 +7,20 @@ from core.llm_eval import uncertainty
 from core.llm_eval.benchmark import FAMILIES, Benchmark, Policy
 from core.llm_eval.grading import Grade, error_grade, grade
 from core.llm_eval.json_value import SCHEMA_VERSION
-from core.llm_eval.report_fields import Cost, Family, Latency, Missing, Report, Result, Row
+from core.llm_eval.report_fields import (
+    CANDIDATE,
+    RULED_OUT,
+    UNDECIDED,
+    Cost,
+    Family,
+    Latency,
+    Missing,
+    Report,
+    Result,
+    Row,
+)
 from core.llm_eval.run_file import Configuration, Record, Run
 
-CANDIDATE = "meets_sample_rules"
 SELECTION_REASON = "A candidate met the rules on these cases. Which one suits you depends on more than they measure."
 LIMITATIONS = (
     "The results hold for these cases. The intervals assume that they are a random sample of your real work.",
@@ -117,7 +127,7 @@ def _result(configuration: Configuration, tally: _Tally, policy: Policy) -> Resu
         "latency": _at_most(policy["maximum_p95_seconds"], latency["p95_seconds"], latency["complete"]),
         "cost": _at_most(policy["maximum_cost_per_accepted_eur"], cost["cost_per_accepted_eur"], cost["complete"]),
     }
-    decided = "does_not_meet_sample_rules" if "fail" in checks.values() else CANDIDATE
+    decided = RULED_OUT if "fail" in checks.values() else CANDIDATE
     reasons = Counter(code for row in rows for code in row["reason_codes"])
     interval = uncertainty.interval(tally.shares.values())
     return {
@@ -125,7 +135,7 @@ def _result(configuration: Configuration, tally: _Tally, policy: Policy) -> Resu
         "model": configuration.model,
         "parameters": configuration.parameters,
         "environment": configuration.environment,
-        "outcome": "insufficient_evidence" if "unknown" in checks.values() else decided,
+        "outcome": UNDECIDED if "unknown" in checks.values() else decided,
         "checks": checks,
         "observed_records": observed,
         "expected_records": expected,

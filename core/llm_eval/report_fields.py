@@ -6,6 +6,8 @@ from core.llm_eval.benchmark import Policy
 from core.llm_eval.grading import Grade
 from core.llm_eval.uncertainty import Interval, Pair, Support
 
+CANDIDATE, RULED_OUT, UNDECIDED = "meets_sample_rules", "does_not_meet_sample_rules", "insufficient_evidence"
+
 
 class Row(Grade):
     case_id: str

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from core.common.terminal import counted, excerpt
 from core.llm_eval.benchmark import Policy
 from core.llm_eval.grading import Difference
-from core.llm_eval.report_fields import Report, Result, Row
+from core.llm_eval.report_fields import CANDIDATE, UNDECIDED, Report, Result, Row
 from core.llm_eval.uncertainty import Interval, Pair
 
 SUMMARY_HEADINGS = ("Configuration", "Outcome", "Accepted", "95% interval", "P95 s", "EUR per accepted")
@@ -60,7 +60,7 @@ def headline(report: Report) -> str:
     results, chosen = report["configurations"], report["selection"]["candidate_ids"]
     names = ", ".join(title(result) for result in results if result["configuration_id"] in chosen)
     said = f"Candidate{'s' * (len(chosen) > 1)}: {names}." if chosen else "No candidate."
-    if undecided := sum(result["outcome"] == "insufficient_evidence" for result in results):
+    if undecided := sum(result["outcome"] == UNDECIDED for result in results):
         said += f" The evidence is insufficient for {counted(undecided, 'configuration')}."
     return said
 
@@ -75,7 +75,7 @@ def cautions(report: Report, name_of: Callable[[str], str] = str) -> Iterator[st
         yield f"The thresholds are not the benchmark's own: {', '.join(changes)}."
     for result in report["configurations"]:
         support = result.get("sample_support")
-        if result["outcome"] == "meets_sample_rules" and support and support["verdict"] == "sample_too_small":
+        if result["outcome"] == CANDIDATE and support and support["verdict"] == "sample_too_small":
             yield f"{title(result)} passes, but the sample is too small to support the pass-rate rule."
 
 
@@ -137,7 +137,7 @@ def checks(result: Result, policy: Policy) -> Iterator[tuple[str, str, str]]:
 
 def remarks(result: Result, policy: Policy, name_of: Callable[[str], str] = str) -> Iterator[str]:
     """Yield the sentences on one configuration. `name_of` spells a code."""
-    if result["outcome"] == "insufficient_evidence":
+    if result["outcome"] == UNDECIDED:
         yield "Evidence is missing, so this configuration is neither a candidate nor ruled out."
     if isinstance(stopped := result["environment"].get("stopped"), str) and result["missing_records"]:
         yield f"Collection stopped: {excerpt(stopped, 500)}"

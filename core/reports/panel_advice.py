@@ -8,7 +8,7 @@ from core.measure.schema import Measurement
 from core.measure.verdict import ERROR_RATE
 from core.reports.wording import asked, is_mostly_lost, lost_replies
 
-PROVE_THE_FIX = "Then run it again, and `llm-archive compare OLD NEW` shows whether that helped."
+_PROVE_THE_FIX = "Then run it again, and `llm-archive compare OLD NEW` shows whether that helped."
 
 
 def next_steps(measurement: Measurement) -> Iterator[str]:
@@ -21,7 +21,7 @@ def next_steps(measurement: Measurement) -> Iterator[str]:
         yield "This covers these rewordings only. `llm-archive scan` tries typos, case, padding and more."
     elif m["verdict"] == "shifted":
         yield "Read the scenarios that moved. If a rewording changes the meaning, mend the row."
-        yield f"If not, state the rule in the prompt, or try another model. {PROVE_THE_FIX}"
+        yield f"If not, state the rule in the prompt, or try another model. {_PROVE_THE_FIX}"
     elif m["verdict"] == "inconclusive":
         yield _what_would_settle(m)
     elif is_mostly_lost(m):

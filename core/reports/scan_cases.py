@@ -1,4 +1,4 @@
-"""A scan's cases: as a View's examples, by the decision that suffers, and as the rows of a spreadsheet or a panel."""
+"""A scan's cases: as a View's examples, by the decision that suffers, and as the rows of a spreadsheet."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -69,11 +69,19 @@ def decisions_that_suffer(result: ScanResult, cases: Sequence[Case], flips: Flip
     has_labels, rows = result["accuracy_pct"] is not None, []
     for decision in sorted(flipped, key=lambda each: (-harmed[each], -len(flipped[each]), sizes[each])):
         found = flipped[decision]
-        targets = Counter(after for of_case in found for after in dict.fromkeys(_name(flip.after) for flip in of_case))
+        targets = Counter(
+            after for of_case in found for after in dict.fromkeys(_spelled(flip.after) for flip in of_case)
+        )
         kinds = Counter(flip.kind for of_case in found for flip in of_case)
         harm = [f"{harmed[decision]:,}"] * has_labels
         rows.append(
-            [_name(decision), f"{len(found):,} of {sizes[decision]:,}", *harm, _commonest(targets), _commonest(kinds)]
+            [
+                _spelled(decision),
+                f"{len(found):,} of {sizes[decision]:,}",
+                *harm,
+                _top_count(targets),
+                _top_count(kinds),
+            ]
         )
     headings = ["decision", "flipped", *["right to wrong"] * has_labels, "mostly to", "mostly under"]
     notable = MOST_DECISIONS if result["verdict"] == "shifted" else 0
@@ -101,32 +109,32 @@ def _example(result: ScanResult, case: Case, flips: Sequence[Pair]) -> Example:
         original = Version(
             ORIGINAL, case.original.text, decisions_text(decisions, case.original.absent), key=(case.id, ORIGINAL)
         )
-        outcome = ", then ".join(map(_name, dict.fromkeys(decisions))) or "never answered"
+        outcome = ", then ".join(map(_spelled, dict.fromkeys(decisions))) or "never answered"
         return Example(case.id, outcome, (original,), () if case.label in decisions[:1] else label)
     first = flips[0]
-    versions = [Version(ORIGINAL, first.original, _name(first.before), key=(case.id, ORIGINAL))]
+    versions = [Version(ORIGINAL, first.original, _spelled(first.before), key=(case.id, ORIGINAL))]
     for flip in flips:
         name = f"{flip.kind} ({flip.group})" if flip.group else flip.kind
         tone: Tone = "good" if case.label is not None and flip.after == case.label else "bad"
         kind, key = result["edits"][flip.kind], (case.id, flip.kind)
         if kind["role"] in TEXT_ROLES:
-            versions.append(Version(name, flip.edited, _name(flip.after), tone, True, key))
+            versions.append(Version(name, flip.edited, _spelled(flip.after), tone, True, key))
         else:  # no word changed
             mapped = ", mapped back" * (kind["role"] == "swap")
-            versions.append(Version(kind["phrase"], "", _name(flip.after) + mapped, tone, key=key))
+            versions.append(Version(kind["phrase"], "", _spelled(flip.after) + mapped, tone, key=key))
     if is_harm(first):
         label = [Toned("right to wrong", "bad")]
     elif versions[1].tone == "good":
         label = [Toned("wrong to right", "good")]
     unseen = [flip.kind for flip in flips[versions[1].is_edit :]]  # while the case is closed
     others = [Toned("also " * versions[1].is_edit + "under " + ", ".join(unseen))] if unseen else []
-    return Example(case.id, f"{_name(first.before)} -> {_name(first.after)}", versions, [*label, *others])
+    return Example(case.id, f"{_spelled(first.before)} -> {_spelled(first.after)}", versions, [*label, *others])
 
 
-def _name(decision: str | None) -> str:
+def _spelled(decision: str | None) -> str:
     return NO_DECISION if decision is None else decision
 
 
-def _commonest(counts: Counter[str]) -> str:
+def _top_count(counts: Counter[str]) -> str:
     ((name, count),) = counts.most_common(1)
     return f"{name} x{count:,}"

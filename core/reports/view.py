@@ -27,6 +27,11 @@ class Table(NamedTuple):
     note: str = ""
     notable: int | None = None  # a short format shows only so many rows, or at 0 no table; None is all
 
+    @property
+    def column_sides(self) -> str:
+        """The side of each column."""
+        return self.sides.ljust(len(self.headings), self.sides[-1])[: len(self.headings)]
+
 
 class Bar(NamedTuple):
     label: str

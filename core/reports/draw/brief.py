@@ -50,7 +50,7 @@ def with_code(sentence: str) -> list[Piece]:
     return [(part, number % 2 == 1) for number, part in enumerate(parts) if part]
 
 
-def cell_text(cell: str | Toned) -> str:
+def text_of_cell(cell: str | Toned) -> str:
     return cell if isinstance(cell, str) else cell.text
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt, printable
-from core.reports.draw.brief import cell_text, first_cases, first_rows, with_code
+from core.reports.draw.brief import first_cases, first_rows, text_of_cell, with_code
 from core.reports.draw.text import example_lines
 from core.reports.view import Cases, Notes, Section, Table, Toned, View
 
@@ -33,8 +33,7 @@ def _section(section: Section) -> Iterator[str]:
     body, left_out, note = "", 0, ""
     if isinstance(section, Table):
         rows, left_out = first_rows(section, MOST_ROWS, details=False)
-        sides = section.sides.ljust(len(section.headings), section.sides[-1])[: len(section.headings)]
-        rule = "|" + "".join("--:|" if side == ">" else "---|" for side in sides)
+        rule = "|" + "".join("--:|" if side == ">" else "---|" for side in section.column_sides)
         body = "\n".join([_row(section.headings), rule, *map(_row, rows)]) if rows else ""
         note = section.note
     elif isinstance(section, Cases):
@@ -51,7 +50,7 @@ def _section(section: Section) -> Iterator[str]:
 
 def _row(cells: Sequence[str | Toned]) -> str:
     def written(cell: str | Toned) -> str:
-        text = _text(excerpt(cell_text(cell), 100)).replace("|", "\\|")
+        text = _text(excerpt(text_of_cell(cell), 100)).replace("|", "\\|")
         return f"**{text}**" if text and isinstance(cell, Toned) and cell.tone in ("good", "bad") else text
 
     return f"| {' | '.join(map(written, cells))} |"

@@ -13,7 +13,7 @@ from pathlib import Path
 from core.common.page import Html, fill, markup, page, table, tag
 from core.common.terminal import printable
 from core.reports.draw import card, charts
-from core.reports.draw.brief import cell_text, with_code
+from core.reports.draw.brief import text_of_cell, with_code
 from core.reports.marking import folded, typeset
 from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, Section, Table, Toned, View
 
@@ -35,12 +35,8 @@ def draw(view: View, details: bool = False) -> bytes:
     replies = view.read_replies(keys) if view.read_replies and keys else {}
 
     def drawn(section: Section, heading: str) -> Html | None:
-        is_list = isinstance(section, Cases) and section.examples
-        body = (
-            _cases(section, prefixes[id(section)], replies)
-            if isinstance(section, Cases) and is_list
-            else _body(section)
-        )
+        prefix = prefixes.get(id(section))
+        body = _cases(section, prefix, replies) if isinstance(section, Cases) and prefix else _body(section)
         note = None if isinstance(section, Notes | Facts) or not section.note else _sentence(section.note)
         title = tag(heading, typeset(section.title.removesuffix(":"))) if section.title else None
         return tag("section", title, note and tag("p", note, class_="muted"), body) if body else None
@@ -98,12 +94,10 @@ def _body(section: Section) -> Html | None:
 
 
 def _table(section: Table) -> Html:
-    sides = section.sides.ljust(len(section.headings), section.sides[-1])
-
     def cells(element: str, values: Sequence[str | Toned]) -> Iterator[Html]:
-        for value, side, heading in zip(values, sides, section.headings, strict=False):
+        for value, side, heading in zip(values, section.column_sides, section.headings, strict=False):
             classes = " ".join(["number"] * (side == ">") + ([value.tone] if isinstance(value, Toned) else []))
-            yield tag(element, typeset(cell_text(value)), class_=classes or None, data_heading=heading or None)
+            yield tag(element, typeset(text_of_cell(value)), class_=classes or None, data_heading=heading or None)
 
     def drawn(rows: Sequence[Sequence[str | Toned]], label: str) -> Html:
         width = "wide" if len(section.headings) > _COLUMNS_ON_A_PHONE else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt
-from core.reports.draw.brief import cell_text, first_cases, first_rows, wordings
+from core.reports.draw.brief import first_cases, first_rows, text_of_cell, wordings
 from core.reports.view import Cases, Example, Facts, Notes, Section, Table, View
 
 MOST_CASES = 5
@@ -48,7 +48,7 @@ def _section(section: Section, details: bool) -> list[str]:
     lines, left_out, note = [], 0, ""
     if isinstance(section, Table):
         rows, left_out = first_rows(section, MOST_ROWS, details)
-        cells = [[excerpt(cell_text(cell), _WIDTH) for cell in row] for row in (section.headings, *rows)]
+        cells = [[excerpt(text_of_cell(cell), _WIDTH) for cell in row] for row in (section.headings, *rows)]
         lines, note = aligned(cells, section.sides) if rows else [], section.note
     elif isinstance(section, Cases):
         shown, left_out = first_cases(section, MOST_ROWS if details else MOST_CASES)
