@@ -92,7 +92,7 @@ class _Complete(_Shown):
     def require_accuracy(self, pct: float) -> None:
         """Fail a test unless at least this percentage of the originals was answered right."""
         __tracebackhide__ = True
-        self._require(shortfalls(self.measurement, False, pct))
+        self._require(shortfalls(self.measurement, False, values.least_accuracy(str(pct))))
 
     def _require(self, unmet: Iterable[str]) -> None:
         __tracebackhide__ = True

@@ -67,7 +67,7 @@ def test_compare():
     found = compare_results(good, bad)
     assert found.trend == "regressed"
     assert [change.scenario_id for change in found.changed] == [f"c{number}" for number in range(6)]
-    assert any("Only a function's name" in caveat for caveat in found.caveats)
+    assert any("name is recorded" in caveat for caveat in found.caveats)
     assert compare_results(good, deaf).verdict == "invalid"
 
 
@@ -91,3 +91,8 @@ def test_the_text_of_an_exception_reaches_the_caller_but_no_record(tmp_path):
         run_panel(load_panel("practice__wording__v101"), leaky, out=tmp_path)
     assert "canary" in str(raised.value.__cause__)
     assert b"canary" not in next(tmp_path.glob("*/trials.jsonl")).read_bytes()
+
+
+def test_a_share_is_not_taken_for_a_percentage_that_anything_passes():
+    with pytest.raises(ValueError, match="For 90%, give 90"):
+        run_panel(panel(), model()).require_accuracy(0.9)

@@ -10,6 +10,7 @@ examples:
   llm-archive compare runs/*__tickets__* --html models.html
 """
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -36,11 +37,16 @@ def execute(args: Namespace) -> int:
     if len(folders) < 2:
         raise UserError("It takes two runs or more to compare. Name the earlier one first.")
     if len(folders) > 2 and (args.fail_on_regression or args.csv):
-        raise UserError(f"--fail-on-regression and --csv take two runs, but these folders hold {len(folders)}.")
+        raise UserError(
+            f"--fail-on-regression and --csv take two runs, but these folders hold {len(folders)}. Name the earlier "
+            f"run and the later one, as in: {shlex.join(['llm-archive', 'compare', str(folders[0]), str(folders[-1])])}"
+        )
     check_formats(args, "comparison", args.csv)
     runs: list[Run] = []
     for folder in folders:
         runs.append(read_run(folder, runs[-1].protocol if runs else None))
+    if len(args.runs) == 1:  # by name, a model called `new` would come before one called `old`
+        runs.sort(key=lambda run: run.receipts[0]["started_at"])
     if len(runs) > 2:
         from core.reports.ranking_view import ranking_view
 

@@ -50,7 +50,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--pattern", metavar="REGEX", help="your own parser, in place of the grammar; its one group is the option")
     add("--tolerance", dest="tolerance_pct", metavar="PCT", type=checked(values.percentage), help="(default: 10)")
     add("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
-    add("--min-accuracy", metavar="PCT", type=checked(values.percentage), help="exit 1 if the originals score less")
+    add("--min-accuracy", metavar="PCT", type=checked(values.least_accuracy), help="exit 1 if accuracy is lower")
     add("--out", metavar="DIR", type=Path, help="keep the replies there as a run, for `report`, `compare` and `audit`")
     add("--json", action="store_true", help="print the measurement records, one a line")
     add_format_arguments(parser)

@@ -97,6 +97,8 @@ def read_table(
         return _table_of_objects("The table", enumerate(source, 1), max_rows)
     path, name = Path(source), str(source)
     lines = _lines(path, encoding)
+    if path.suffix.lower() == ".json" and not is_json_table(path, encoding):
+        raise UserError(f"{name} is not a list. A table in JSON is a list of objects, one a row: save that alone.")
     if path.suffix.lower() in _JSON_SUFFIXES:
         return _table_of_objects(name, _json_values(lines, name), max_rows)
     headings, rows = read_delimited(lines, expected, name, max_rows + 1)

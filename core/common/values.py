@@ -39,6 +39,13 @@ def percentage(text: str) -> float:
     return number(0, 100)(text.strip().removesuffix("%"))
 
 
+def least_accuracy(text: str) -> float:
+    """Return a percentage. A share such as 0.9 is refused, since as a gate of 0.9% it would pass anything."""
+    if 0 < (pct := percentage(text)) < 1 and "%" not in text:
+        raise ValueError(f"expected a percentage, but found {pct:g}. For {pct:.0%}, give {pct * 100:g}")
+    return pct
+
+
 def temperature(text: str) -> float | None:
     return None if text.strip().lower() == "none" else number(0, 5)(text)
 

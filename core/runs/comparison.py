@@ -1,19 +1,20 @@
 """Runs side by side: the gate's judgement of two, or how each of several fares. Replies are never pooled."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import combinations
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.budget.budget import Limits
 from core.common.errors import UserError
 from core.common.terminal import counted
 from core.measure.client import Meta
 from core.methods.messages import ABSENT, reply_of
-from core.methods.seam import Case, Method
+from core.methods.seam import Asked, Case, Method
+from core.panels.options import option_key
 from core.runs import conditions
-from core.runs.gate import CHANGED, ERROR_RATE, Judgement, Question, Side, judge
-from core.runs.pairing import paired
+from core.runs.gate import CHANGED, ERROR_RATE, Judgement, Question, judge
+from core.runs.pairing import Side, paired
 from core.runs.run import Run
 from core.runs.several import MOST_RUNS
 
@@ -23,8 +24,15 @@ class Contender(NamedTuple):
 
     run: Run
     cases: Sequence[Case]
+    options: Collection[str]
     unanswered: set[str]  # the ids of the cases that have an absent reply
     median_ms: float | None  # None if its replies were collected elsewhere
+
+    @property
+    def side(self) -> Side:
+        protocol: dict[str, Any] = dict(self.run.protocol)
+        columns = {case["id"]: case.get("columns", {}) for case in protocol["scenarios"]}
+        return Side(self.cases, self.run.measurement["verdict"] == "invalid", self.options, columns)
 
     @property
     def cost(self) -> float | None:
@@ -71,7 +79,7 @@ def ranking(runs: list[Run]) -> list[Ranked]:
         raise UserError(f"Not compared: {len(runs)} runs are more than the limit of {MOST_RUNS}.")
     whole = _contenders(runs)
     matches = [
-        {pair.earlier.id: pair.later.id for pair in paired(whole[0].cases, each.cases, _are_edits_drawn(runs[0]))}
+        {pair.earlier.id: pair.later.id for pair in paired(whole[0].side, each.side, _are_edits_drawn(runs[0]))}
         for each in whole
     ]
     shared = [case_id for case_id in matches[0] if all(case_id in match for match in matches)]
@@ -83,11 +91,8 @@ def ranking(runs: list[Run]) -> list[Ranked]:
         own = judge(Side(cases), Side(cases), 100, within=_within(*runs)).questions
         ranked.append(Ranked(each._replace(cases=cases), name, [found for found in own if found.topic != CHANGED], {}))
     for (one, first), (other, second) in combinations(enumerate(ranked), 2):
-        is_invalid = "invalid" in (
-            first.contender.run.measurement["verdict"],
-            second.contender.run.measurement["verdict"],
-        )
-        sides = Side(first.contender.cases, is_invalid), Side(second.contender.cases)
+        old, new = first.contender.side, second.contender.side
+        sides = old._replace(is_invalid=old.is_invalid or new.is_invalid), new
         share = ERROR_RATE / (len(runs) * (len(runs) - 1))
         for question in judge(*sides, 100, _are_edits_drawn(runs[0]), _within(*runs), share).questions:
             if question.trend != "same":
@@ -99,10 +104,7 @@ def ranking(runs: list[Run]) -> list[Ranked]:
 def _judged(earlier: Contender, later: Contender) -> Judgement:
     # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
     answered = [case for case in earlier.cases if case.id not in earlier.unanswered]
-    old, new = (
-        Side(cases, each.run.measurement["verdict"] == "invalid")
-        for cases, each in ((answered, earlier), (later.cases, later))
-    )
+    old, new = earlier.side._replace(cases=answered), later.side
     runs = earlier.run, later.run
     found = judge(old, new, earlier.run.protocol["tolerance_pct"], _are_edits_drawn(later.run), _within(*runs))
     return found._replace(left_out=(len(earlier.cases) - found.cases, found.left_out[1]))
@@ -117,7 +119,33 @@ def _contenders(runs: list[Run]) -> list[Contender]:
     if len({run.measurement["record_type"] for run in runs}) > 1:
         raise UserError("Not compared: a scan and a run ask different things. Compare scans, or compare runs.")
     newest = max((run.method for run in runs), key=lambda method: method.name)
-    return [_contender(run, newest) for run in runs]
+    spellings = {option_key(option): option for option in runs[-1].protocol["options"]}
+    return [_respelled(_contender(run, newest), spellings) for run in runs]
+
+
+def _respelled(contender: Contender, spellings: dict[str, str]) -> Contender:
+    """Return the run with its options spelled as the last run spells them: `Billing` is `billing`."""
+    names = {option: spellings.get(option_key(option), option) for option in contender.options}
+    if all(old == new for old, new in names.items()) or len(set(names.values())) < len(names):
+        return contender
+
+    def named(decision: str | None) -> str | None:
+        return decision and names[decision]
+
+    def version(asked: Asked) -> Asked:
+        return asked._replace(decisions=tuple(map(named, asked.decisions)), checks=tuple(map(named, asked.checks)))
+
+    cases = [
+        case._replace(
+            original=version(case.original),
+            edits={kind: version(asked) for kind, asked in case.edits.items()},
+            label=named(case.label),
+            control=case.control and version(case.control),
+            control_answer=named(case.control_answer),
+        )
+        for case in contender.cases
+    ]
+    return contender._replace(cases=cases, options=names.values())
 
 
 def _contender(run: Run, reader: Method) -> Contender:
@@ -133,7 +161,7 @@ def _contender(run: Run, reader: Method) -> Contender:
             token = reader.read(run.protocol, reply_of(trial)).token
             reading = {"outcome": "unparseable" if token is None else "valid", "token": token}
             trials.count(Meta(trial["scenario_id"], trial["version"], trial["rep"]), trial | reading)
-    return Contender(run, list(trials.cases()), unanswered, median(times) if times else None)
+    return Contender(run, list(trials.cases()), run.protocol["options"], unanswered, median(times) if times else None)
 
 
 def _refuse_few(shared: int, contenders: list[Contender]) -> None:

@@ -16,6 +16,7 @@ from core.measure.stats import exact, percent, published
 from core.methods.seam import Asked, Case
 from core.methods.v4.exact import binomial_tail, lower_bound, upper_bound
 from core.runs.pairing import Pair, paired, some, versions
+from core.runs.pairing import Side as Side
 
 ERROR_RATE = Fraction(1, 20)
 _SPENT = Fraction(4, 5)  # of the error rate; the rest is a margin for runs that stopped early on their own replies
@@ -27,11 +28,6 @@ _STEPS = 12  # differences are rounded up to twelfths, which keeps the test exac
 Decisions = Sequence[str | None]
 Score = tuple[int, int]  # so many of so many
 Scores = Counter[tuple[Score, Score]]  # cases, by their earlier and later score
-
-
-class Side(NamedTuple):
-    cases: Sequence[Case]
-    is_invalid: bool = False
 
 
 class Question(NamedTuple):
@@ -75,7 +71,7 @@ def judge(
     error_rate: Fraction = ERROR_RATE,
 ) -> Judgement:
     """Return the gate's verdict. Where the options are numbers, a move of `within` or less is no change."""
-    pairs, differs = paired(earlier.cases, later.cases, are_edits_drawn), _difference(within)
+    pairs, differs = paired(earlier, later, are_edits_drawn), _difference(within)
     tests = [*_accuracy(pairs), *_test(NO_DECISION, NO_DECISION, Counter(map(_no_decisions, pairs)))]
     if not earlier.is_invalid:  # a model that gives one answer throughout has no flips, and is not the better for it
         tests += _fragility(pairs, differs)
@@ -151,18 +147,16 @@ def _sizes(scores: Scores) -> tuple[Fraction, Fraction, Fraction, Fraction]:
 
 
 def _accuracy(pairs: list[Pair]) -> list[_Test]:
-    def wrong(asked: Asked, answer: str) -> Score:
+    def wrong(asked: Asked, answer: str | None) -> Score:
         return sum(decision != answer for decision in asked.decisions), len(asked.decisions)
 
     labelled = Counter(
-        (wrong(pair.earlier.original, label), wrong(pair.later.original, label))
-        for pair in pairs
-        if (label := pair.label) is not None
+        (wrong(old.original, old.label), wrong(new.original, new.label)) for old, new, _ in pairs if new.label
     )
     keyed = Counter(
-        (wrong(old.control, answer), wrong(new.control, answer))
+        (wrong(old.control, old.control_answer), wrong(new.control, new.control_answer))
         for old, new, _ in pairs
-        if old.control and new.control and (answer := new.control_answer or old.control_answer)
+        if old.control and new.control and new.control_answer
     )
     return _test(ACCURACY, "labels", labelled) or _test(ACCURACY, "control", keyed)
 
@@ -264,9 +258,9 @@ def _changed_case(pair: Pair, differs: Callable[[str | None, str | None], bool])
         before, after = _commonest(earlier.decisions), _commonest(later.decisions)
         if all(differs(old, new) for old in before for new in after):
             kinds.append(kind)
-            answer = pair.later.control_answer if kind == "control" else pair.label
-            if answer is not None and answer in before | after:
-                effects.add("right to wrong" if answer in before else "wrong to right")
+            old, new = (case.control_answer if kind == "control" else case.label for case in pair[:2])
+            if new is not None and (old in before) != (new in after):
+                effects.add("right to wrong" if old in before else "wrong to right")
     return ChangedCase(pair, kinds, min(effects, default="changed")) if kinds else None
 
 

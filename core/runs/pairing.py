@@ -1,11 +1,21 @@
 """Match the cases of two runs by their text, and put each pair on equal terms."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from core.measure.chain import digest
 from core.measure.rng import seed, shuffled, splitmix64
 from core.methods.seam import Asked, Case
+
+
+class Side(NamedTuple):
+    """One of two runs."""
+
+    cases: Sequence[Case]
+    is_invalid: bool = False
+    options: Collection[str] | None = None  # if the runs may differ in them
+    columns: Mapping[str, Mapping[str, str]] = {}  # by a case's id: the cells that its prompt was filled with
 
 
 class Pair(NamedTuple):
@@ -15,29 +25,49 @@ class Pair(NamedTuple):
 
     @property
     def label(self) -> str | None:
-        """The one right answer by which both are judged. A later label may have corrected an earlier one."""
-        return self.later.label or self.earlier.label
+        """The later run's right answer. Both runs have one, or neither."""
+        return self.later.label
 
 
-def paired(earlier: Sequence[Case], later: Sequence[Case], are_edits_drawn: bool = False) -> list[Pair]:
+def paired(earlier: Side, later: Side, are_edits_drawn: bool = False) -> list[Pair]:
     """Return the cases that both have. Edits that were drawn at random need not be the same ones."""
 
-    def key(case: Case) -> object:
+    def text(case: Case) -> object:
         if not case.original.text:  # only counts or replies were kept
             return case.id
         written = () if are_edits_drawn else (asked.text for _, asked in sorted(case.edits.items()))
         return case.original.text, *written
 
-    waiting: dict[object, list[Case]] = {}
-    for case in earlier:
-        waiting.setdefault(key(case), []).append(case)
-    pairs, salt = [], digest([case.original.decisions for case in (*earlier, *later)])
-    for case in later:
-        if alike := waiting.get(key(case)):
-            # Cases that differ only in other columns share a text.
-            place = next((place for place, other in enumerate(alike[:100]) if other.id == case.id), 0)
-            pairs.append(_evened(alike.pop(place), case, salt + case.id))
+    times = Counter(map(text, earlier.cases)) | Counter(map(text, later.cases))
+    old_headings, new_headings = (next(iter(side.columns.values()), {}).keys() for side in (earlier, later))
+    headings = sorted(old_headings & new_headings)
+
+    def key(side: Side, case: Case) -> object:
+        """Cases that share a text are told apart by their other cells, or failing those, by their ids."""
+        if times[found := text(case)] == 1:
+            return found
+        return found, *([side.columns[case.id][heading] for heading in headings] or [case.id])
+
+    waiting = {key(earlier, case): case for case in earlier.cases}
+    pairs, salt = [], digest([case.original.decisions for case in (*earlier.cases, *later.cases)])
+    for case in later.cases:
+        if alike := waiting.pop(key(later, case), None):
+            pairs.append(_evened(*_answered(alike, case, earlier.options), salt + case.id))
     return [pair for pair in pairs if pair]
+
+
+def _answered(earlier: Case, later: Case, earlier_options: Collection[str] | None) -> tuple[Case, Case]:
+    """Give each the right answers by which it is judged.
+
+    The later run's may have corrected the earlier one's. But an answer that the earlier run could not give, since an
+    option was renamed, would make it look wrong throughout, and any later run look better.
+    """
+    for name in ("label", "control_answer"):
+        old, new = getattr(earlier, name), getattr(later, name) or getattr(earlier, name)
+        old = new if earlier_options is None or new in earlier_options else old
+        if (new := old and new) != getattr(later, name) or old != getattr(earlier, name):
+            earlier, later = earlier._replace(**{name: old}), later._replace(**{name: new})
+    return earlier, later
 
 
 def versions(pair: Pair) -> Iterator[tuple[str, Asked, Asked]]:

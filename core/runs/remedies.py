@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from core.collect.ledger import Record
+from core.common.terminal import excerpt
 
 _LONGEST_SEARCHED = 20_000
 
@@ -23,11 +24,18 @@ def remedy_for(trial: Record, options: Sequence[str]) -> str:
             for path in _paths(json.JSONDecoder().raw_decode(source)[0], names):
                 return f"--decision-field {shlex.quote(path)} would read it."
     any_option = "|".join(map(re.escape, sorted(options, key=len, reverse=True)))
-    for lead, _ in re.findall(rf"((?:\w+ )?\w+\W{{1,4}})({any_option})(?!\w)", text, re.IGNORECASE)[-1:]:
-        pattern = re.escape(lead).replace("\\ ", " ").replace("\\\n", r"\n")
-        pattern += f"({any_option})" if len(any_option) < 60 else r"([\w-]+)"
-        return f"If that is how it states its decision, --pattern {shlex.quote('(?i)' + pattern)} would read it."
-    return "It names none of the options. Check --options, and that the prompt asks for one of them."
+    mentions = list(re.finditer(rf"(?<!\w)(?:{any_option})(?!\w)", text, re.IGNORECASE))
+    if not mentions:
+        listed = excerpt(", ".join(options), 80)
+        return f"It names none of the options ({listed}). Check --options, and that the prompt asks for one of them."
+    last = mentions[-1]
+    lead = re.search(r"(?:\b[^\W\d]+ )?\b[^\W\d]+\W{1,8}\Z|\A\W*\Z|\W{1,3}\Z", text[: last.start()][-80:])
+    before = re.escape(lead[0]).replace("\\ ", " ").replace("\\\n", r"\n") if lead and lead[0] else "^"
+    is_short = len(any_option) < 60 or not all(re.fullmatch(r"[\w-]+", option) for option in options)
+    pattern = f"(?i){before}({any_option})\\b" if is_short else rf"(?i){before}([\w-]+)"
+    if {found.casefold() for found in re.findall(pattern, text)} != {last[0].casefold()}:
+        return "Make the prompt ask for one option, on a last line of its own, or give your own parser as --pattern."
+    return f"If that is how it states its decision, --pattern {shlex.quote(pattern)} would read it."
 
 
 def _paths(value: object, names: set[str], within: str = "") -> Iterator[str]:

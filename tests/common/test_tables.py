@@ -194,3 +194,10 @@ def test_no_written_cell_is_a_formula_and_each_comes_back(cells):
 
 def test_written_numbers_are_untouched():
     assert csv_text([[-1.5, "-2", None, True, "-2+3"]]) == "-1.5,-2,,True,'-2+3\n"
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_rows_inside_a_json_document_are_not_taken_for_one_text(tmp_path, indent):
+    (tmp_path / "a.json").write_text(json.dumps({"data": OBJECTS}, indent=indent), encoding="utf-8")
+    with pytest.raises(UserError, match="is not a list"):
+        read_table(tmp_path / "a.json")

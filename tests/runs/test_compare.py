@@ -258,3 +258,33 @@ def test_an_unchanged_noisy_model_seldom_fails(row):
 @pytest.mark.parametrize("row", [row for row in gate_simulation.ROWS if row.at_least], ids=lambda row: row.name)
 def test_a_real_loss_fails(row):
     assert gate_simulation.failure_rate(row, 2) == 1
+
+
+@pytest.mark.parametrize("rename", [str.upper, "to {}".format])
+def test_a_renamed_option_hides_no_loss(cli, rename):
+    renamed = [row | {"label": rename(OPTIONS[number % 2])} for number, row in enumerate(rows(30))]
+    later = load_panel([{key: cell for key, cell in row.items() if "control" not in key} for row in renamed])
+    worse = run_panel(later, lambda prompt: rename(right_but(wrong=range(9))(prompt)))
+    found = compare_results(run_panel(labelled(30), right_but()), worse)
+    assert found.verdict == "regressed"
+    assert (found.questions[0].before_pct, found.questions[0].after_pct) == (100, 70)
+
+
+def test_options_in_another_letter_case_are_no_change(cli):
+    cases = [{"text": f"Case {number} is open."} for number in range(30)]
+    spellings = OPTIONS, [option.upper() for option in OPTIONS]
+    assert compare_results(*(scan(cases, right_but(), each, edits="format") for each in spellings)).verdict == "flat"
+
+
+def test_cases_that_share_a_text_are_matched_by_their_other_cells(cli):
+    cases = [{"text": "Is this fine?", "reply": f"Case {number}"} for number in range(30)]
+    settings = {"template": "{text} {reply}", "edits": "format"}
+    found = compare_results(*(scan(each, right_but(), OPTIONS, **settings) for each in (cases, cases[::-1])))
+    assert found.verdict == "flat"
+    assert found.questions[0].cases == 30
+
+
+def test_the_runs_of_one_folder_are_taken_in_the_order_in_which_they_began(cli):
+    run_panel(labelled(30), right_but(), name="old")
+    run_panel(labelled(30), right_but(wrong=range(9)), name="new")
+    assert cli("compare", "runs", "--fail-on-regression").code == 1
