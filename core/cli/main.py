@@ -1,6 +1,7 @@
 """The entry point. It imports only the command that was asked for, to start quickly."""
 
 import argparse
+import gc
 import io
 import os
 import re
@@ -79,6 +80,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(50_000)  # records hold no cycles, and looking for some took up to a fifth of a large command
     try:
         module = import_module(_ELSEWHERE.get(name) or f"core.cli.{name.replace('-', '_')}")
         parser = argparse.ArgumentParser(

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.collect.ledger import Record, read_ledger
+from core.collect.ledger import Known, Record, read_ledger
 from core.measure.schema import Protocol
 from core.methods.pins import extractor_sha
 from core.methods.registry import method_of
@@ -17,17 +17,17 @@ from core.subjects.subject import Server, Subject, is_same_model
 def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Server) -> Path | None:
     """Return the latest unsealed run of this very protocol, model and settings."""
     wanted = protocol["protocol_sha256"], subject.name, subject.settings, extractor_sha(method_of(protocol))
-    for folder, header in unsealed(out, protocol["protocol_id"], subject.name):
+    for folder, header in unsealed(out, protocol["protocol_id"], subject.name, protocol["scenarios"]):
         found = header["protocol"]["protocol_sha256"], header["subject_model_id"], header["settings"]
         if (*found, header["extractor_sha"]) == wanted and is_same_model(header["receipt"]["server"], server):
             return folder
     return None
 
 
-def unsealed(out: Path, protocol_id: str, model: str) -> Iterator[tuple[Path, Record]]:
+def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iterator[tuple[Path, Record]]:
     """Yield the folder and header of each run without a seal, the latest first."""
     for path in sorted(out.glob(f"*__{protocol_id}__{folder_safe(model)}__r*/{LEDGER}"), reverse=True):
-        if sealed_head(path) or not (header := next(read_ledger(path), None)):
+        if sealed_head(path) or not (header := next(read_ledger(path, known=known), None)):
             continue
         if header["run_id"].startswith(str(RunName(header["run_date"], protocol_id, model, 0))[:-1]):
             yield path.parent, header

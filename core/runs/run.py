@@ -203,7 +203,7 @@ def read_run(folder: Path, protocol: Protocol | None = None) -> Run:
         inside = runs_in(folder)
         hint = f" Name one of the runs inside it, such as {inside[-1]}" if inside else ""
         raise UserError(f"{folder} is not a run: it has no {LEDGER}.{hint}")
-    return replay(folder, read_ledger(folder / LEDGER), protocol)
+    return replay(folder, read_ledger(folder / LEDGER, known=protocol["scenarios"] if protocol else ()), protocol)
 
 
 def only_run(folder: Path) -> Run:

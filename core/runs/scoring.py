@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
 from core.collect.collector import Collector
@@ -26,6 +26,7 @@ from core.subjects.subject import Subject, local_settings
 
 SCORED = "scored"  # the provider of such a run, which no archive takes for a measurement of its own
 _NOT_IN_THE_FILE = Reply(None, ABSENT, error="The file has no reply for this trial.")
+_IN_MEMORY = 10_000_000  # bytes of replies
 _ANSWERS = ("control_answer", "label")
 _FLAGS = {
     "options": "--options",
@@ -46,7 +47,7 @@ class Scoring(NamedTuple):
 @contextmanager
 def plans_for(path: Path, given: Mapping[str, Any], out: Path) -> Iterator[list[RunPlan]]:
     """Check every line, and give a plan for each `run_id`, for `scored_run`. `given` holds fields of Scoring."""
-    with TemporaryFile() as spool:  # replies wait here, so that memory follows the scenarios
+    with SpooledTemporaryFile(_IN_MEMORY) as spool:  # replies wait here, so that memory follows the scenarios
         found: dict[str, _Replies] = {}
         for where, line in json_lines(path):
             if line.get("record_type") == "experiment_run" and not found:
@@ -79,7 +80,7 @@ class _Replies:
         self.error_share = "1"  # less at a look of a run in stages
         self.known: dict[str, Mapping[str, Any]] = {}  # a ledger's own scenarios
         self._scenarios: dict[str, dict[str, Any]] = {}
-        self._offsets: dict[Meta, int] = {}
+        self._spans: dict[Meta, tuple[int, int]] = {}  # the start and size of each reply in the spool
         self._first_seen: dict[tuple[str, str], str] = {}  # where each right answer first stood, by key and spelling
         self._tools: set[str] = set()
 
@@ -104,8 +105,7 @@ class _Replies:
         reply, rep = reply_in(line, where), scenario["reps"].get(version, 0)
         self._tools.update(call["name"] for call in reply.tool_calls)
         scenario["reps"][version] = rep + 1
-        self._offsets[Meta(scenario_id, version, rep)] = self._spool.tell()
-        pickle.dump(tuple(reply), self._spool)
+        self._spans[Meta(scenario_id, version, rep)] = self._spool.tell(), self._spool.write(pickle.dumps(tuple(reply)))
 
     def plan(self, path: Path, run_id: str, out: Path) -> RunPlan:
         name = parse_run_id(run_id)
@@ -153,10 +153,11 @@ class _Replies:
         return settings
 
     def _reply(self, request: Request, meta: Meta) -> Reply:
-        if meta not in self._offsets:
+        if meta not in self._spans:
             return _NOT_IN_THE_FILE
-        self._spool.seek(self._offsets[meta])
-        return Reply(*pickle.load(self._spool))
+        start, size = self._spans[meta]
+        self._spool.seek(start)
+        return Reply(*pickle.loads(self._spool.read(size)))
 
     def _hand_over(self, run: Run, collector: Collector) -> None:
         for job in run.jobs():

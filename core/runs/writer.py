@@ -33,7 +33,7 @@ class RunWriter:
         self._made = made
         self.is_new = header is not None
         try:
-            saved = self._ledger.existing()
+            saved = self._ledger.existing(protocol["scenarios"] if protocol else ())
             self.run = replay(folder, [*saved, self._ledger.append(header)] if header else saved, protocol)
         except BaseException:
             self.discard() if header else self.close()

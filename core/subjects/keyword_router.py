@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from zlib import crc32
 
 # Chinese and Japanese have no spaces, so there each character is a word.
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{4,}")
+_WORD = r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{4,}"  # slow to compile, so left until its first use
 
 
 def _words(text: str) -> list[str]:
-    return list(dict.fromkeys(_WORD.findall(text.casefold())))
+    return list(dict.fromkeys(re.findall(_WORD, text.casefold())))
 
 
 def keyword_router(examples: Sequence[tuple[str, str | None]], options: Sequence[str]) -> Callable[[str], str]:

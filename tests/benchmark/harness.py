@@ -1,33 +1,69 @@
 """Inputs, servers and the timing of whole processes."""
 
+import compileall
 import csv
 import json
 import os
 import random
+import re
+import shutil
 import statistics
 import subprocess
 import sys
 import time
+import venv
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.benchmark.subjects import flawless
 from tests.run import ROOT, environment
 
 HERE = Path(__file__).parent
 PYTHON = ROOT / ".venv-bare/bin/python"  # with no packages, whose start-up hooks would flatter every ratio
+INSTALLED = ROOT / ".venv-bare/installed"
 CORE = (PYTHON, "-m", "core")
 WORDS = ("order", "refund", "parcel", "late", "broken", "invoice", "week", "store", "card", "asked", "twice")
+OPENINGS = [
+    "Good morning.",
+    "Good evening.",
+    "Quick question.",
+    "One more thing.",
+    "Sorry to bother you.",
+    "Hope you can help.",
+    "This is urgent.",
+    "Second attempt.",
+    "No rush at all.",
+    "Writing from work.",
+    "Following up here.",
+    "We need some help.",
+]
+BACKGROUNDS = (
+    "We have been customers for years, and we don't usually need to write to you about anything of this kind.",
+    "I looked through the help pages before writing, but I couldn't find anything there that answers it.",
+    "Our office is closed for part of next week, so an answer before then would make planning much easier.",
+    "A colleague raised the same matter some time ago, and she doesn't remember what she was told about it.",
+)
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
 
+    def __str__(self):
+        return f"{self.seconds:.2f} s and {self.megabytes:.0f} MB"
+
+
+def install():
+    """Copy and compile the package, as pip would. In a checkout, every run would also wait for `git status`."""
+    venv.create(PYTHON.parents[1], clear=True, symlinks=True)
+    compileall.compile_dir(shutil.copytree(ROOT / "core", INSTALLED / "core"), quiet=1)
+
 
 def once(*command, codes=(0,)):
-    variables = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}
+    path = os.pathsep.join(map(str, (INSTALLED, ROOT)))
+    variables = os.environ | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": ""}
     with open("output.txt", "w+b") as output:
         start = time.perf_counter()
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, env=variables)
@@ -39,9 +75,9 @@ def once(*command, codes=(0,)):
 
 
 def side_by_side(*commands, times=3):
-    """The median seconds of each. They take turns, after one round to warm the caches."""
-    rounds = [[once(*command).seconds for command in commands] for _ in range(times + 1)]
-    return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
+    """The median Cost of each. They take turns, after one round to warm the caches."""
+    rounds = [[once(*command) for command in commands] for _ in range(times + 1)]
+    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*rounds[1:], strict=True)]
 
 
 def peers_python():
@@ -49,8 +85,8 @@ def peers_python():
 
 
 @contextmanager
-def mock(latency=0):
-    with subprocess.Popen([sys.executable, HERE / "mock.py", str(latency)], stdout=subprocess.PIPE) as process:
+def mock(latency=0, word=""):
+    with subprocess.Popen([sys.executable, HERE / "mock.py", str(latency), word], stdout=subprocess.PIPE) as process:
         try:
             yield int(process.stdout.readline())
         finally:
@@ -76,6 +112,20 @@ def write_panel(name, scenarios, options=("A", "B")):
         for number in range(scenarios):
             texts = [f"Case {number}. {' '.join(rng.choices(WORDS, k=110))}"[:530].strip() for _ in range(3)]
             rows.writerow([*texts, options[number % len(options)]])
+    return name
+
+
+def write_cases(name, cases, seed=0, label=flawless, sentences=(0, 2)):
+    """Distinct, model-written English texts: two openings, an example ticket, and so many sentences of background."""
+    with open(ROOT / "guide/example/tickets.csv", encoding="utf-8") as file:
+        tickets = [row["text"] for row in csv.DictReader(file) if re.fullmatch(r"[A-Z][a-z ,.?']{30,80}", row["text"])]
+    rng, texts = random.Random(seed), {}
+    while len(texts) < cases:
+        background = rng.choices(BACKGROUNDS, k=rng.choice(sentences))
+        text = " ".join([*rng.sample(OPENINGS, 2), rng.choice(tickets), *background])
+        texts[text] = label(text)
+    with open(name, "w", newline="") as file:
+        csv.writer(file).writerows([("text", "label"), *texts.items()])
     return name
 
 

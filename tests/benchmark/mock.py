@@ -1,9 +1,13 @@
-"""A chat server that costs next to nothing: mock.py LATENCY_SECONDS. It prints its port, and GET /calls its count."""
+"""A chat server that costs next to nothing: mock.py LATENCY_SECONDS [WORD]
+
+It prints its port, and GET /calls its count. It answers A or B by a hash of the request, or by whether that has the word.
+"""
 
 import asyncio
 import json
 import re
 import sys
+from zlib import crc32
 
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
 
@@ -21,6 +25,7 @@ def completion(option):
 
 class Connection(asyncio.Protocol):
     calls = latency = 0
+    word = b""
     replies = (completion("A"), completion("A"), completion("B"))
 
     def connection_made(self, transport):
@@ -35,7 +40,8 @@ class Connection(asyncio.Protocol):
         self.received = b""
         Connection.calls += bool(length)
         # The answers vary, so that the statistics have work to do.
-        reply = self.replies[hash(body) % 3] if length else framed({"calls": Connection.calls})
+        choice = 2 * (self.word in body.lower()) if self.word else crc32(body) % 3
+        reply = self.replies[choice] if length else framed({"calls": Connection.calls})
         if self.latency:
             asyncio.get_running_loop().call_later(self.latency, self.send, reply)
         else:
@@ -49,5 +55,5 @@ async def serve():
 
 
 if __name__ == "__main__":
-    Connection.latency = float(sys.argv[1])
+    Connection.latency, Connection.word = float(sys.argv[1]), "".join(sys.argv[2:]).encode()
     asyncio.run(serve())

@@ -12,7 +12,8 @@ import pytest
 
 from core.common.errors import CallFailed, UserError
 from core.subjects import transport
-from core.subjects.transport import MAX_RESPONSE_BYTES, Transport, address
+from core.subjects.subject import MAX_RESPONSE_BYTES
+from core.subjects.transport import Transport, address
 from tests.server import Raw, Server
 
 REQUEST = {"model": "m", "messages": [{"content": "Well?"}]}

@@ -16,7 +16,7 @@ from .reading import Reader, normalise
 SCENARIO, OPTIONS = "scenario", "options"
 MAX_DEPTH = 64
 _BRACES = re.compile(r"(\\?)(?:\{\{([^{}\n]{1,200})\}\}|\$?\{(?! )([^{}\n]{1,200})\})")
-_NAME = re.compile(r"[A-Za-z_\xc0-\U0010ffff][-0-9A-Za-z_. \xc0-\U0010ffff]*")
+_NAME = re.compile(r"(?![-0-9. ])(?:[-0-9A-Za-z_. ]|[^\0-\xbf])+")  # negated, since a wide range compiles slowly
 
 Values = Mapping[str, str]  # by folded name
 
@@ -170,10 +170,23 @@ def reading_of(reader: Reader, reply: Reply) -> Reading:
 
 def trial_record(reader: Reader, run_id: str, index: int, meta: Meta, request: Request, reply: Reply) -> dict[str, Any]:
     """Return the keys of SPEC section 5, and `tool_calls` if there are any."""
-    record = {"record_type": "trial", "run_id": run_id, "index": index, **meta._asdict()}
-    record |= {"prompt_sha256": prompt_sha256(request), "response_text": reply.text, "stop_reason": reply.stop_reason}
-    record |= {"returned_model_id": reply.returned_model_id, "error": reply.error}
-    record |= reading_of(reader, reply)._asdict()
+    outcome, token, reason = reading_of(reader, reply)
+    record: dict[str, Any] = {
+        "record_type": "trial",
+        "run_id": run_id,
+        "index": index,
+        "scenario_id": meta.scenario_id,
+        "version": meta.version,
+        "rep": meta.rep,
+        "prompt_sha256": prompt_sha256(request),
+        "response_text": reply.text,
+        "stop_reason": reply.stop_reason,
+        "returned_model_id": reply.returned_model_id,
+        "error": reply.error,
+        "outcome": outcome,
+        "token": token,
+        "reason": reason,
+    }
     return record | {"tool_calls": list(reply.tool_calls)} if reply.tool_calls else record
 
 

@@ -6,7 +6,7 @@ from .letters import LETTER
 from .word_lists import read_words
 
 _WORD = re.compile(f"[{LETTER}']+")
-_NOT_LATIN = re.compile("[\u0370-\u1dff\u2e80-\ud7ff]")
+_NOT_LATIN = "[\u0370-\u1dff\u2e80-\ud7ff]"  # slow to compile, and seldom needed
 _ENGLISH = read_words("english")
 _FREQUENT = _ENGLISH | read_words("shared")
 _FOREIGN = read_words("foreign")
@@ -31,7 +31,7 @@ def is_english(prose: str) -> bool:
         return False
     foreign = sum(map(_FOREIGN.__contains__, words))
     if not prose.isascii():
-        foreign += len(_NOT_LATIN.findall(prose)) + sum(not word.isascii() for word in words) // 2
+        foreign += len(re.findall(_NOT_LATIN, prose)) + sum(not word.isascii() for word in words) // 2
     if _WEAK.issuperset(_ENGLISH.intersection(frequent)) and 2 * len(frequent) < len(words):
         return False
     return 5 * foreign < len(frequent)

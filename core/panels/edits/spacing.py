@@ -9,7 +9,7 @@ from .source import Change, Edit, Source
 _STOPS = [(re.compile(f"[{script}]{{2}}"), stop) for script, stop in
           ((DOTTED, "."), (HAN_AND_KANA, "。"), (DEVANAGARI, "।"))]  # fmt: skip
 _SPACE = re.compile(f" (?<=[{LETTER},.!?] )(?=[{LETTER}])")
-_PAUSE = re.compile(f"(?<=[{LETTER}]{{4}}[,.!?]) (?=[{LETTER}])|(?<=[。，、！？])(?=[{LETTER}])")
+_PAUSE = re.compile(f"(?: (?<=[{LETTER}]{{4}}[,.!?] )|(?<=[。，、！？]))(?=[{LETTER}])")
 _APOSTROPHE = re.compile("['’](?<=[A-Za-z].)(?=[a-zà-ÿ])")
 _QUOTATION = re.compile('(?<![^ \n(])(?:"\0+"|“\0+”)')
 _OTHER_MARKS = {"'": "’", "’": "'", '"': "“”", "“": '""'}

@@ -17,6 +17,7 @@ _REASONING_TAG = re.compile(
     r"|<\|channel\|>final(?: ?<\|constrain\|>[a-z]{1,16})?)",
     _ANY_CASE,
 )
+_IN_EVERY_TAG = ("<", "[", "analysis", "assistantfinal")  # one of them is, and they are far quicker to look for
 _SPECIAL_TOKEN = re.compile(r"<\|start\|>assistant|<\|[a-z_]{1,32}\|>|<end_of_turn>", _ANY_CASE)
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"?'
@@ -35,6 +36,8 @@ _LAYOUT_LINES = ("", ".", "\\[", "\\]", "$$", "---")
 
 def without_reasoning(text: str) -> str | None:
     """The text outside reasoning spans; None if a span is never closed."""
+    if not any(map(text.__contains__, _IN_EVERY_TAG)):
+        return text
     first, *rest = _REASONING_TAG.split(text)
     kept, inside = [first], False
     for closes, following in zip(rest[::2], rest[1::2], strict=True):
@@ -64,9 +67,12 @@ def plain_lines(answer: str, options: Options, field: str, keywords: re.Pattern[
         return ". " if tag[1] else f" {tag[2]}: "
 
     text = prepare(_FENCE.sub("", "".join(_with_objects_read(answer, options, field))))
-    text = _HEADER.sub(r"\n\1\2: ", text.replace("\\boxed{", "[[{"))
-    text = _TAG.sub(as_label, _BETWEEN_TAGS.sub("\n", text))
-    return [line for line in map(collapse, text.splitlines()) if line not in _LAYOUT_LINES]
+    if "[" in (text := text.replace("\\boxed{", "[[{")):
+        text = _HEADER.sub(r"\n\1\2: ", text)
+    if "<" in text:
+        text = _TAG.sub(as_label, _BETWEEN_TAGS.sub("\n", text))
+    lines = (" ".join(line.split()) if line.isascii() else collapse(line) for line in text.splitlines())
+    return [line for line in lines if line not in _LAYOUT_LINES]
 
 
 def _with_objects_read(text: str, options: Options, field: str) -> Iterator[str]:

@@ -27,7 +27,7 @@ _JOINING_HYPHEN = re.compile("(?<=[^ 0-9-])-(?=[^ -])|(?<=[0-9])-(?=[^ 0-9-])")
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _WORD = re.compile(r"[^ -/:-@\[-`{-~\u2013\u2014]+")
 _NOUN_FOLLOWS = " (?!(?:is|was|would|or|and|if|instead)(?![a-z]))[a-z]"
-_LETTER_A = re.compile(f"(?<!{LETTER})(?:A|a(?!{_NOUN_FOLLOWS}))(?!{LETTER})")
+_LETTER_A = f"(?<!{LETTER})(?:A|a(?!{_NOUN_FOLLOWS}))(?!{LETTER})"
 _DETERMINER = re.compile(f"no{_NOUN_FOLLOWS}")
 
 
@@ -73,7 +73,7 @@ class Options:
         self._name = re.compile(name)
         self._after_quotes = re.compile(f"{OPEN}{{0,16}}?{noun}{name}")
         self._after_marks = re.compile(f"{MARK}{{0,16}}?{noun}{name}")
-        self._anywhere = re.compile(f"(?<!{LETTER})(?<!{LETTER}'){name}")
+        self._anywhere = f"(?<!{LETTER})(?<!{LETTER}'){name}"  # seldom needed, so compiled on its first use
         words = {option: set(_WORD.findall(name)) for option, name in self.names.items()}
         self._extensions = {
             option: set().union(*(other for other in words.values() if own < other)) - own - {"not"}
@@ -101,10 +101,10 @@ class Options:
 
     def named(self, text: str, unfolded: str) -> set[str]:
         """The options that the text names. The "a" of "a bet" and the "no" of "no harm" name none."""
-        has_letter_a = _LETTER_A.search(unfolded)
+        has_letter_a = re.search(_LETTER_A, unfolded)
         return {
             self._option(found)
-            for found in self._anywhere.finditer(text)
+            for found in re.finditer(self._anywhere, text)
             if (found[0] != "a" or has_letter_a) and not (found[0] == "no" and _DETERMINER.match(text, found.start()))
         }
 

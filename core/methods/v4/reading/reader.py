@@ -13,6 +13,7 @@ from .options import INVISIBLE, Options
 from .statements import Statements
 
 MAX_PATTERN_LENGTH = 1000
+_SHORT_REPLY = 100
 _NO_MATCH = Reading("unparseable", reason="pattern_not_found")
 _STOPS = {
     "refused": "refus",
@@ -37,6 +38,7 @@ class Reader:
         self._pattern = None if pattern is None else re.compile(pattern)
         self._exact = {option: Reading("valid", option) for option in options if pattern is None}
         self._spellings = tuple(options)
+        self._read_short = lru_cache(maxsize=4096)(self._read)  # a router says the same few things again and again
 
     @cached_property
     def _options(self) -> Options:
@@ -69,6 +71,9 @@ class Reader:
         """The reading of a reply's text."""
         if exact := self._exact.get(text):
             return exact
+        return self._read_short(text) if len(text) <= _SHORT_REPLY else self._read(text)
+
+    def _read(self, text: str) -> Reading:
         if is_blank(text if text.isascii() else text.translate(INVISIBLE)):
             return EMPTY
         if self._pattern:

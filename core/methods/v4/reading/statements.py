@@ -43,7 +43,7 @@ class Statements:
         self.tag_names = re.compile(f"(?:final )?{keyword}")
         self._label = re.compile(rf"{MARK}{{0,16}}{label}{close}(:|\Z|=| is(?::| |\Z)| - |[\u2013\u2014])")
         self._next_label = re.compile(f" ?{label} ?:")
-        self._cut = re.compile(rf"(?<=[.!?])(?<!\A[0-9]\.){close}(?={label}(?: ?:| is[ :]))", re.IGNORECASE | re.ASCII)
+        self._cut = re.compile(rf"[.!?](?<!\A[0-9]\.){close}(?={label}(?: ?:| is[ :]))", re.IGNORECASE | re.ASCII)
         self._cue = re.compile(
             rf"\[\[|(?<!{LETTER})(?:(?:{keyword}|correction){close}(?::| is(?::| |\Z))|(?:{wording.PREFERENCE}) )"
         )
@@ -72,7 +72,7 @@ class Statements:
         """The line, cut where a label follows a finished sentence."""
         start = 0
         for cut in self._cut.finditer(line):
-            yield line[start : cut.start()]
+            yield line[start : cut.start() + 1]
             start = cut.end()
         yield line[start:]
 
@@ -114,10 +114,10 @@ class Statements:
                 for cue in self._cue.finditer(line):
                     if mentioned := self._options.opening(line, cue.end())[0]:
                         yield _Statement(_Kind.MENTION, mentioned, number)
-                if wording.INSTEAD.search(line):
+                if re.search(wording.INSTEAD, line):
                     for named in self._options.named(line, unfolded[number]):
                         yield _Statement(_Kind.MENTION, named, number)
-                if wording.RETRACTION.search(line):
+                if re.search(wording.RETRACTION, line):
                     yield _Statement(_Kind.DOUBTFUL, None, number)
 
     def _announced(self, line: str, unfolded: str, label: re.Match[str] | None) -> tuple[str | None, bool]:
@@ -127,7 +127,7 @@ class Statements:
             option, end = self._options.opening(line, (self._next_label.match(line, label.end()) or label).end())
         if not option and (marker := _MARKER.search(line)):
             before = _last_sentence(line[: marker.start()])
-            if wording.INTRODUCTION.search(before) and not wording.SUPPOSITION.search(before):
+            if re.search(wording.INTRODUCTION, before) and not re.search(wording.SUPPOSITION, before):
                 option, end = self._options.opening(line, marker.end())
         return option, option is not None and not self._is_doubted(option, line[end:], unfolded)
 
@@ -139,15 +139,15 @@ class Statements:
         if option is None or _LIST_ITEM.match(line):
             return None, False
         remark = line[end:]
-        if not (wording.BARE_REMARK.match(remark) or line.startswith(("yes, ", "no, "))):
+        if not (re.match(wording.BARE_REMARK, remark) or line.startswith(("yes, ", "no, "))):
             return None, False
-        return option, not (wording.RESERVATION.search(remark) or self._is_doubted(option, remark, unfolded))
+        return option, not (re.search(wording.RESERVATION, remark) or self._is_doubted(option, remark, unfolded))
 
     def _is_doubted(self, option: str, remark: str, unfolded: str) -> bool:
         return not ONLY_END.fullmatch(remark) and bool(
-            wording.HEDGE.match(remark)
-            or wording.RETRACTION.search(remark)
-            or (is_number(self._options.names[option]) and wording.ANOTHER_SCALE.search(remark))
+            re.match(wording.HEDGE, remark)
+            or re.search(wording.RETRACTION, remark)
+            or (is_number(self._options.names[option]) and re.search(wording.ANOTHER_SCALE, remark))
             or self._options.extends(option, remark)
             or self._options.named(remark, unfolded) - {option}
         )
@@ -162,7 +162,7 @@ class Statements:
         return (
             bare.line == 0
             and not self._runs_on(bare, lines)
-            and not any(map(wording.RETRACTION.search, lines[1:]))
+            and not any(re.search(wording.RETRACTION, line) for line in lines[1:])
             and self._options.named("\n".join(lines[1:]), "\n".join(unfolded[1:])) <= {bare.option}
         )
 
@@ -170,7 +170,7 @@ class Statements:
         """Whether a bare option is the last line, as the conclusion of the prose before it."""
         if not 0 < bare.line == len(lines) - 1 or not _is_unlisted(lines[-1], self._options):
             return False
-        return not wording.SUPPOSITION.search(_last_sentence(lines[-2] + " "))
+        return not re.search(wording.SUPPOSITION, _last_sentence(lines[-2] + " "))
 
 
 def _is_unlisted(line: str, options: Options) -> bool:

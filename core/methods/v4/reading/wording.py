@@ -1,6 +1,7 @@
-"""The English by which a reply announces, qualifies or withdraws a decision (SPEC 13.1)."""
+"""The English by which a reply announces, qualifies or withdraws a decision (SPEC 13.1).
 
-import re
+The patterns are left as text for `re` to compile on their first use, since most replies need few of them.
+"""
 
 from .options import CLOSE, LETTER, OPEN
 
@@ -21,20 +22,17 @@ LAST_WORD = "final|revised|corrected|updated"
 ADJECTIVE = "correct|best|overall|total|predicted"
 
 # What may lead up to "[[B]]" in its sentence, and what may not occur there.
-INTRODUCTION = re.compile(
+INTRODUCTION = (
     rf"(?:\A|[.!?:,=>#\u2013\u2014-]{CLOSE}{{0,16}}|{_words('is|so|thus|therefore|hence|choose|pick|select|json')})"
     rf"{OPEN}{{0,16}}\Z"
 )
-SUPPOSITION = re.compile(
-    "n't|"
-    + _words(
-        "not|never|cannot|if|unless|whether|or|maybe|perhaps|example|format|says|said|wrote|claims|contains"
-        "|wrong|worse|worst|avoid|initial|initially|draft"
-    )
+SUPPOSITION = "n't|" + _words(
+    "not|never|cannot|if|unless|whether|or|maybe|perhaps|example|format|says|said|wrote|claims|contains"
+    "|wrong|worse|worst|avoid|initial|initially|draft"
 )
 
 # A remark that begins so takes back, or sets a condition on, the option before it.
-HEDGE = re.compile(
+HEDGE = (
     rf"[^0-9a-z]*?\?|[^0-9a-z]*(?:{_words('no|false|rejected|wrong|incorrect|draft|n/a')}[^0-9a-z]*\Z|"
     + _words(
         "or|if|unless|is|would|not|never|but|however|only if|only when|except|provided|assuming|as long as|pending"
@@ -42,18 +40,15 @@ HEDGE = re.compile(
     )
     + ")"
 )
-ANOTHER_SCALE = re.compile(r"\A[^0-9a-z]*(?:to )?[0-9]|scale|out of")
+ANOTHER_SCALE = r"\A[^0-9a-z]*(?:to )?[0-9]|scale|out of"
 
 # With no keyword before it, an option may be just the first word of a sentence, so its remark is held to more.
-BARE_REMARK = re.compile(r"[.!;)] | -+ | ?[\u2013\u2014]| \([^()]*\)[.!]?\Z|,? (?:because|since) ")
-RESERVATION = re.compile(
-    r"\?|\A\) (?:does|has|was|seems|fails) |"
-    + _words(
-        "but|if|unless|however|although|though|provided|depends|as long as|unsure|not sure|i (?:can't|cannot|don't)"
-    )
+BARE_REMARK = r"[.!;)] | -+ | ?[\u2013\u2014]| \([^()]*\)[.!]?\Z|,? (?:because|since) "
+RESERVATION = r"\?|\A\) (?:does|has|was|seems|fails) |" + _words(
+    "but|if|unless|however|although|though|provided|depends|as long as|unsure|not sure|i (?:can't|cannot|don't)"
 )
 
-RETRACTION = re.compile(
+RETRACTION = (
     r"\Ano[,!]|(?:\A[^0-9a-z]{0,16}|[.!?,;(\u2013\u2014-] ?)(?:(?:but|hmm|oh|no),? )?"
     + rf"(?:(?:wait|hold on|correction)(?: ?[,.!:\u2013\u2014\u2026-]| no(?!{LETTER})|\Z)|{_words('actually|oops')})|"
     + _words(
@@ -63,5 +58,5 @@ RETRACTION = re.compile(
         "|(?:that is|that's|that was) (?:wrong|incorrect|a mistake|not right)"
     )
 )
-INSTEAD = re.compile(_words("instead(?! of)"))
+INSTEAD = _words("instead(?! of)")
 PREFERENCE = "i (?:choose|pick|select|mean|meant)|go with|should be|must be|make that|(?:change (?:it|that)|switch) to"
