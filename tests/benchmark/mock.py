@@ -1,6 +1,6 @@
 """A chat server that costs next to nothing: mock.py LATENCY_SECONDS [WORD]
 
-It prints its port, and GET /calls its count. It answers A or B by a hash of the request, or by whether that has the word.
+It prints its port, and GET /calls its count. It answers by a hash of the request, or by whether that has the word.
 """
 
 import asyncio

@@ -1,10 +1,15 @@
-"""Synthetic subjects that every scanner is given. They go by a text's length, which no edit changes enough to matter."""
+"""Synthetic subjects that every scanner is given. They go by a text's length, which no edit changes enough."""
 
 import random
+import re
+from functools import cache
+from pathlib import Path
 from zlib import crc32
 
 LABELS = ("brief", "detailed")
 LONGEST_BRIEF = 200
+KNOWN = Path("known.txt")  # the texts whose words are spelt right
+ADDED = "hello hi there thanks thank text do does did can cannot could will would not am"  # by edits
 
 
 def flawless(text):
@@ -17,6 +22,15 @@ def noisy(text):
 
 
 def faulty(text):
-    """Give the other answer to one text in ten, if it is all in capitals or all in small letters."""
-    is_flipped = (text.isupper() or text.islower()) and crc32(text.lower().encode()) % 10 == 0
+    """Give the other answer to one in ten of the texts that have a typo in their first line."""
+    is_flipped = crc32(text.encode()) % 10 == 0 and not _words(text.partition("\n")[0]) <= _known()
     return LABELS[(len(text) > LONGEST_BRIEF) != is_flipped]
+
+
+def _words(text):
+    return set(re.findall("[a-z0-9]+", re.sub("['’]", "", text.lower())))
+
+
+@cache
+def _known():
+    return _words(f"{KNOWN.read_text()} {ADDED}")
