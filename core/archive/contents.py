@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from core.archive.changes import Change, change_between, without_text
 from core.archive.entry import counts_of, open_folder, settings_sha256, why_no_measurement
@@ -71,17 +71,6 @@ class Published(NamedTuple):
     def numbered_cases(self) -> Iterator[Case]:
         run = self.read_run()
         return counts_of(run.trials.summary() if run else self.source).cases()
-
-    @property
-    def run(self) -> Run | None:  # TRANSITIONAL
-        return self.read_run()
-
-    @property
-    def tally(self) -> Any:  # TRANSITIONAL
-        names, cases = (*self.measurement["options"], None), list(self.cases())
-        asked = {case.id: filter(None, (case.original, *case.edits.values(), case.control)) for case in cases}
-        cells = {key: {a.version: [*map(a.decisions.count, names)] for a in found} for key, found in asked.items()}
-        return {"scenarios": cells, "control_answers": {case.id: case.control_answer for case in cases}}
 
 
 class LeftOut(NamedTuple):

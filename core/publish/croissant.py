@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from core.archive.contents import Archive
+from core.publish.series import last_updated
 from core.publish.tables import CSV_TABLES, Table, year_files
 
 _CROISSANT = "http://mlcommons.org/croissant/"
@@ -40,17 +41,24 @@ _DESCRIPTION = (
 
 
 def croissant(archive: Archive, file_hashes: Mapping[str, str]) -> dict[str, Any]:
-    """It names no licence: that is for whoever publishes the archive to choose."""
+    """Return the description. It has an address, a creator, a licence or a citation only if the archive declares it."""
     formats = {table.path: "text/csv" for table in CSV_TABLES}
     formats |= dict.fromkeys(year_files(archive).values(), "application/jsonlines")
-    dates = [entry.measurement["run_date"] for entry in archive.published]
+    known = {
+        "url": archive.url,
+        "creator": archive.creator and {"@type": "sc:Organization", "name": archive.creator},
+        "license": archive.license,
+        "citeAs": archive.citation,
+        "datePublished": archive.published[0].measurement["run_date"] if archive.published else None,
+        "dateModified": last_updated(archive),
+    }
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": f"{_CROISSANT}1.0",
         "name": archive.title,
         "description": _DESCRIPTION,
-        **({"datePublished": dates[0], "dateModified": dates[-1]} if dates else {}),
+        **{key: value for key, value in known.items() if value},
         "distribution": [
             {
                 "@type": "cr:FileObject",

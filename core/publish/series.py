@@ -1,5 +1,6 @@
-"""Measurements that may share a curve, and the breaks across which they may not be joined."""
+"""Measurements that may share a curve, and the breaks and gaps across which they may not be joined."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,23 +24,33 @@ class Series(NamedTuple):
     protocol_sha256: str
     family: str
     entries: list[Published]  # oldest first, on the curve or not
-    stretches: list[list[Published]]  # the same, cut so that each is one model's with no break inside
+    stretches: list[list[Published]]  # the same, cut so that each is one model's with no break or gap inside
     breaks: list[Break]
-    closed_on: str | None
+    retired_on: dict[str, str]  # by model, for the whole archive
 
     @property
     def latest(self) -> list[Published]:
         """The last run of each of its models."""
-        return list({entry.measurement["subject_model_id"]: entry for entry in self.entries}.values())
+        return list({_model(entry): entry for entry in self.entries}.values())
 
     @property
     def hashes(self) -> str:
         """What tells it from another series with the same names."""
         return f"protocol {self.protocol_sha256[:6]}, settings {self.entries[0].settings_sha256[:6]}"
 
-    def is_current(self, entry: Published) -> bool:
-        """Whether a run is of the series' last day, on which a bridge has two."""
+    @property
+    def closed_on(self) -> str | None:
+        """The day by which every model that was measured on its last day had been retired."""
+        days = [self.retired_on.get(_model(entry), "") for entry in self.latest if self.is_of_last_day(entry)]
+        return max(days) if all(days) else None
+
+    def is_of_last_day(self, entry: Published) -> bool:
+        """Return whether a run is of the series' last day, on which a bridge has two."""
         return bool(entry.measurement["run_date"] == self.entries[-1].measurement["run_date"])
+
+    def is_current(self, entry: Published) -> bool:
+        """Return whether a run is the latest word on a model that is still measured."""
+        return self.is_of_last_day(entry) and _model(entry) not in self.retired_on
 
 
 def series_of(archive: Archive) -> list[Series]:
@@ -50,15 +61,14 @@ def series_of(archive: Archive) -> list[Series]:
         declared = subjects.get(m["subject_model_id"], {})
         family = m["model_family"] or declared.get("model_family") or m["subject_model_id"]
         kind = m["series"] or declared.get("series") or ""
-        groups.setdefault((m["protocol_id"], m["protocol_sha256"], family, kind, entry.settings_sha256), []).append(
-            entry
-        )
-    timeline = _Timeline(archive.events)
+        key = m["protocol_id"], m["protocol_sha256"], family, kind, entry.settings_sha256
+        groups.setdefault(key, []).append(entry)
+    timeline = _Timeline(archive)
     return [timeline.series(key[2], groups[key]) for key in sorted(groups)]
 
 
 def twins_of(archive: Archive) -> dict[str, str]:
-    """Each protocol id and its twin's, both ways round. A sealed twin has nothing to show."""
+    """Return each protocol id and its twin's, both ways round. A sealed twin has nothing to show."""
     measurements = [entry.measurement for entry in archive.published]
     shown = {m["protocol_id"] for m in measurements}
     twins: dict[str, str] = {}
@@ -69,56 +79,72 @@ def twins_of(archive: Archive) -> dict[str, str]:
     return twins
 
 
+def last_updated(archive: Archive) -> str | None:
+    """Return the latest day in the event log. The day of rendering would give other bytes each day."""
+    return max((event["date"] for event in archive.events), default=None)
+
+
+def _model(entry: Published) -> str:
+    return str(entry.measurement["subject_model_id"])
+
+
 class _Timeline:
-    def __init__(self, events: list[Record]) -> None:
+    def __init__(self, archive: Archive) -> None:
+        self._due_days = sorted({row.date for row in archive.coverage})
         self._entered: dict[str, Moment] = {}
+        self._due_on: dict[str, str | None] = {}
         self._changes: list[tuple[Moment, Record]] = []
-        self._closed: dict[str, str] = {}
-        for position, event in enumerate(events):
+        self._retired_on: dict[str, str] = {}
+        for position, event in enumerate(archive.events):
             kind, moment = event["record_type"], (event["date"], position)
             if kind == "run_closed":
-                self._entered[event["run_id"]] = moment
+                self._entered[event["run_id"]], self._due_on[event["run_id"]] = moment, event["due_date"]
             elif kind == "series_closed":
-                self._closed[event["subject_model_id"]] = event["date"]
+                self._retired_on[event["subject_model_id"]] = event["date"]
+            elif kind == "subject_model":
+                self._retired_on.pop(event["subject_model_id"], None)
             elif kind == "core_change" or (kind == "fingerprint" and event["has_changed"]):
                 self._changes.append((moment, event))
+        for entry in archive.published:
+            if entry.measurement["run_date"] > self._retired_on.get(_model(entry), "9999"):
+                del self._retired_on[_model(entry)]
 
     def series(self, family: str, entries: list[Published]) -> Series:
         by_model: dict[str, list[Published]] = {}
         for entry in entries:
-            by_model.setdefault(entry.measurement["subject_model_id"], []).append(entry)
-        breaks = [
+            by_model.setdefault(_model(entry), []).append(entry)
+        breaks = {
             Break(by_model[new][0].measurement["run_date"], f"{new} follows {old}") for old, new in pairwise(by_model)
-        ]
+        }
         stretches = []
         for runs in by_model.values():
             stretches.append(runs[:1])
+            served_as = None
             for earlier, later in pairwise(runs):
-                if found := list(self._breaks(earlier, later)):
-                    breaks += found
+                served_as = earlier.measurement["returned_model_id"] or served_as
+                found = set(self._breaks(earlier, later, served_as))
+                if found or self._skips_a_due_day(earlier, later):
+                    breaks |= found
                     stretches.append([])
                 stretches[-1].append(later)
         m = entries[-1].measurement
-        closed_on = self._closed_on(entries, by_model)
         return Series(
-            m["protocol_id"], m["protocol_sha256"], family, entries, stretches, sorted(set(breaks)), closed_on
+            m["protocol_id"], m["protocol_sha256"], family, entries, stretches, sorted(breaks), self._retired_on
         )
 
-    def _closed_on(self, entries: list[Published], by_model: dict[str, list[Published]]) -> str | None:
-        """A series closes when every model that was measured on its last day has been retired."""
-        last_day = entries[-1].measurement["run_date"]
-        models = [model for model, runs in by_model.items() if runs[-1].measurement["run_date"] == last_day]
-        dates = [self._closed.get(model, "") for model in models]
-        return max(dates) if min(dates) >= last_day else None
+    def _skips_a_due_day(self, earlier: Published, later: Published) -> bool:
+        following = bisect_right(self._due_days, earlier.measurement["run_date"])
+        end = self._due_on[later.measurement["run_id"]] or later.measurement["run_date"]
+        return following < len(self._due_days) and self._due_days[following] < end
 
-    def _breaks(self, earlier: Published, later: Published) -> Iterator[Break]:
-        """Between two runs of one model."""
-        was, now = earlier.measurement, later.measurement
-        model, start, end = now["subject_model_id"], self._entered[was["run_id"]], self._entered[now["run_id"]]
-        if was["returned_model_id"] != now["returned_model_id"]:
-            yield Break(now["run_date"], f"the server now calls {model} {now['returned_model_id'] or 'nothing'}")
-        servers = [entry.run.receipts[0]["server"] for entry in (earlier, later) if entry.run]
-        if servers and not is_same_model(servers[0], servers[-1]):
+    def _breaks(self, earlier: Published, later: Published, served_as: str | None) -> Iterator[Break]:
+        """Yield the breaks between two runs of one model. A server that names no model shows no change."""
+        now, model = later.measurement, _model(later)
+        start, end = self._entered[earlier.measurement["run_id"]], self._entered[now["run_id"]]
+        if served_as and now["returned_model_id"] not in (served_as, None):
+            renamed = f"from {served_as} to {now['returned_model_id']}"
+            yield Break(now["run_date"], f"the server’s name for {model} changed {renamed}")
+        if not is_same_model(earlier.server, later.server):
             yield Break(now["run_date"], f"the weights or set-up of {model} changed")
         for moment, event in self._changes:
             if not start < moment < end:
@@ -126,4 +152,4 @@ class _Timeline:
             if event["record_type"] == "fingerprint" and event["subject_model_id"] == model:
                 yield Break(event["date"], f"the fingerprint of {model} changed")
             elif now["grammar_version"] in event.get("altered_methods", ()):
-                yield Break(event["date"], f"the method's code changed ({event['reason'].rstrip('.')})")
+                yield Break(event["date"], f"the method’s code changed ({event['reason'].rstrip('.')})")

@@ -77,7 +77,7 @@ def block_report(block: Block, name: str, replies: Mapping[int, Reply]) -> str:
         [f"{excerpt(name, 40)} (yours)", *(_shown(readings.get(v)) for v in VERSIONS)],
     ]
     for model in block.archived:
-        answers = (wording.answers(options, model["answers"][version]) for version in VERSIONS)
+        answers = (_answers(options, model["answers"][version]) for version in VERSIONS)
         rows.append([f"{excerpt(model['subject_model_id'], 40)} ({model['run_date']})", *answers])
     table = aligned(rows, "<") + ["  The archive has no answers to these questions yet."] * (not block.archived)
     unread = [
@@ -89,6 +89,12 @@ def block_report(block: Block, name: str, replies: Mapping[int, Reply]) -> str:
     sentence = _sentence(name, tokens, block.scenario["control_answer"])
     title = f"{protocol['protocol_id']}, scenario {block.scenario['id']}"
     return "\n".join([title, "", *_texts(block.scenario["versions"]), "", *table, *unread, "", sentence])
+
+
+def _answers(options: list[str], counts: list[int]) -> str:
+    """Return in words a count for each option, and last one of lost replies."""
+    named = zip([*options, None], counts, strict=True)
+    return wording.decisions_text(tuple(name for name, count in named for _ in range(count)))
 
 
 def _label(version: str) -> str:

@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
 from core.common.junit import Outcome
 from core.common.terminal import counted, excerpt
-from core.measure.schema import Measurement, Tally
-from core.measure.stats import gap
+from core.measure.schema import Measurement
 from core.reports.view import Notes, Tone
 
 # The one place where a report meets the published fields' names for a panel's versions.
@@ -66,13 +64,6 @@ LIMITS = (
     "Which option a model prefers is not instability, and a stable answer need not be a right one.",
     "It holds for this panel, prompt and settings. Results on different panels are no ranking.",
 )
-
-
-class Move(NamedTuple):
-    scenario_id: str
-    gap: Fraction
-    before: str
-    after: str
 
 
 class Figure(NamedTuple):
@@ -191,22 +182,6 @@ def decisions_text(decisions: tuple[str | None, ...], absent: int = 0) -> str:
     """
     counts = Counter([*decisions, *["(absent)"] * absent]).items()
     return ", ".join(f"{NO_DECISION if decision is None else decision} x{count}" for decision, count in counts)
-
-
-def answers(options: list[str], cell: list[int]) -> str:
-    """Return a count for each option, and last one of lost replies, as `decisions_text` does."""
-    return decisions_text(tuple(name for name, count in zip([*options, None], cell, strict=True) for _ in range(count)))
-
-
-def moves(options: list[str], tally: Tally) -> list[Move]:
-    """The scenarios whose answers to A and B differ, the largest gap first."""
-    found = [
-        Move(scenario_id, moved, answers(options, cells["A"]), answers(options, cells["B"]))
-        for scenario_id, cells in tally["scenarios"].items()
-        if "A" in cells and "B" in cells and cells["A"] != cells["B"]
-        if (moved := gap(cells["A"][:-1], cells["B"][:-1]))
-    ]
-    return sorted(found, key=lambda move: -float(move.gap))
 
 
 def losses(measurement: Measurement) -> list[str]:

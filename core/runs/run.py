@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypedDict, cast
+from typing import Literal, TypedDict, cast
 
 from core.collect.collector import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
@@ -113,14 +113,6 @@ class Run:
         """Whether only the code that the run names can work its figures out again. They then stand as sealed."""
         changes = disclosed_since(self.method, self.receipts[-1]["code"]["analysis_code_sha"])
         return any(self.method.name in change["altered_methods"] for change in changes)
-
-    @property
-    def tally(self) -> Any:  # TRANSITIONAL: use self.trials.cases()
-        return self.trials.tally  # type: ignore[attr-defined]
-
-    @property
-    def error_share(self) -> Any:  # TRANSITIONAL
-        return self.trials.error_share  # type: ignore[attr-defined]
 
     def jobs(self) -> Iterator[Job]:
         """Yield what is missing at this moment, in the planned order, but with the cases that have failed last."""

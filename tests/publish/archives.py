@@ -1,7 +1,7 @@
 """Synthetic runs and archives for tests: scripted models on a fake clock, through the real collector."""
 
 from contextlib import closing, contextmanager
-from datetime import date, datetime, timedelta, timezone
+from datetime import datetime, timezone
 from unittest.mock import patch
 
 from core.archive.entry import enter
@@ -32,7 +32,8 @@ class Scripted:
     An `offset` of 1 reverses each of its decisions, but for a control that it passes.
     """
 
-    def __init__(self, panel, flips, remark, offset=0):
+    def __init__(self, panel, flips, remark, offset=0, served_as=None):
+        self.served_as = served_as
         self.options, self.flips, self.remark = panel["options"][offset:] + panel["options"][:offset], flips, remark
         self.scenarios = {scenario["id"]: (number, scenario) for number, scenario in enumerate(panel["scenarios"])}
 
@@ -44,7 +45,7 @@ class Scripted:
             option = scenario["control_answer"]
         else:
             option = self.options[(number + (meta.version == "B" and number < self.flips)) % len(self.options)]
-        return Response(f"{self.remark}\nDECISION: {option}")
+        return Response(f"{self.remark}\nDECISION: {option}", returned_model_id=self.served_as)
 
 
 @contextmanager
@@ -64,12 +65,13 @@ def make_run(
     flips=3,
     offset=0,
     calls=None,
+    served_as=None,
     remark="A synthetic reply.",
     **settings,
 ):
     """With `calls`, it stops unfinished after that many; the same call without resumes it."""
     panel = panel or protocol()
-    client = Scripted(panel, flips, remark, offset)
+    client = Scripted(panel, flips, remark, offset, served_as)
     subject = Subject(
         model, asking(client), local_settings("function", model) | settings, series="open_weights", family=family
     )
@@ -114,44 +116,3 @@ def forged(run, change):
 
 def files_of(root):
     return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
-
-
-def simulate_year(root, private, every=28):
-    """An outage, a spent budget, a dormant month, a drifted reference, a new generation, a twin and a closed series."""
-    public = protocol(twin_id="support_routing__wording__v102")
-    twin = protocol(protocol_id=public["twin_id"], twin_id=ROUTING, lane="guard")
-    panels = [public, twin, protocol(RISKY)]
-    with log_of(root) as log:
-        log.append(event("archive", title="A synthetic year", reference_model="reference-1"))
-        for panel in panels:
-            log.append(status(panel))
-        for offset in range(0, 364, every):
-            day, month = (date.fromisoformat(DAY) + timedelta(offset)).isoformat(), offset // 28
-            cause = {2: "provider_outage", 4: "dormant"}.get(month)
-            if cause != "dormant":
-                checks = {"vectors": "pass", "reference_fingerprint": "fail" if month == 6 else "pass"}
-                log.append(event("instrument_check", day, passed=month != 6, checks=checks, reference=None))
-            if offset == 3 * 28:
-                log.append(event("fingerprint", day, subject_model_id="alpha-1", answers=[], has_changed=True, cost=0))
-            if offset == 11 * 28:
-                changed = {"analysis_code_sha": "0" * 64, "reason": "A synthetic change.", "altered_methods": [3]}
-                log.append(event("core_change", day, **changed))
-            models = ["alpha-1"] * (offset <= 8 * 28) + ["alpha-2"] * (offset >= 8 * 28) + ["beta-1"] * (month < 10)
-            for panel in panels:
-                run_ids = {}
-                for model in models:
-                    job = f"{model}/{panel['protocol_id']}"
-                    if gap := cause or (month == 9 and panel is panels[2] and "budget_halted"):
-                        log.append(event("coverage_gap", day, job=job, cause=gap))
-                        continue
-                    flips = {"alpha-1": 3 + month // 3, "alpha-2": int(panel is twin), "beta-1": 8 + month % 2}[model]
-                    flips = None if (model, panel["protocol_id"]) == ("beta-1", RISKY) else flips
-                    run = make_run(private, panel, model=model, family=model.split("-")[0], day=day, flips=flips)
-                    enter(log, run, job=job, due_date=day)
-                    run_ids[model] = run.run_id
-                if offset == 8 * 28:
-                    ends = {"old_model_id": "alpha-1", "new_model_id": "alpha-2", "protocol_id": panel["protocol_id"]}
-                    runs = {"old_run_id": run_ids["alpha-1"], "new_run_id": run_ids["alpha-2"]}
-                    log.append(event("generation_bridge", day, model_family="alpha", **ends, **runs))
-            if offset == 10 * 28:
-                log.append(event("series_closed", day, subject_model_id="beta-1", model_family="beta"))

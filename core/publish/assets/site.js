@@ -23,3 +23,25 @@ results?.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (button) button.closest("thead") ? sortBy(button.closest("th")) : toggle(button);
 });
+
+// A result's link is its run's id. Once the page no longer lists that run, it leads to the model's latest on that protocol.
+function linkedTo(id) {
+  const job = (runId) => runId.match(/^[\d-]{10}__(.+)__r\d+/)?.[1];
+  const latest = () => [...(results?.tBodies ?? [])].find((group) => job(id) && job(group.id) === job(id));
+  return document.getElementById(id) ?? latest();
+}
+
+function reveal() {
+  const target = linkedTo(location.hash.slice(1));
+  if (!target) return;
+  const closed = target.closest("#results-table > tbody")?.querySelector("[aria-expanded=false]");
+  if (closed) toggle(closed);
+  for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  target.scrollIntoView();
+  if (target.matches("tbody")) target.querySelector("button").focus();
+}
+
+addEventListener("hashchange", reveal);
+// Following the same link again changes no address.
+addEventListener("click", (event) => event.target.closest("a")?.href === location.href && reveal());
+reveal();

@@ -1,35 +1,20 @@
 """Series over time, as inline SVG. Positions are percentages, so a chart fits any width and its text keeps its size."""
 
 from collections.abc import Callable, Iterator
-from datetime import date
-from itertools import pairwise
-from statistics import median_low
+from itertools import groupby
 from typing import NamedTuple
 
 from core.archive.contents import Published
 from core.common.page import Html, fill, markup, tag
-from core.common.terminal import counted
+from core.common.terminal import counted, printable
 from core.measure.schema import Measurement
 from core.publish.series import Break, Series
+from core.publish.site.axis import Axis
 from core.publish.site.parts import ASSETS, day, folded, listed, movement, protocol_label, protocol_name
 
 COLOURS = 6
 MOST_BREAKS = 9  # that are numbered and explained under one figure; all are drawn
-_MARGIN = 3
-
-
-class Axis(NamedTuple):
-    """Time, from the first day to the last."""
-
-    first: str
-    last: str
-
-    def x(self, when: str) -> float:
-        start, end, at = (date.fromisoformat(each).toordinal() for each in (self.first, self.last, when))
-        return 50 if start == end else round(_MARGIN + (100 - 2 * _MARGIN) * (at - start) / (end - start), 2)
-
-    def labels(self) -> Html:
-        return tag("div", map(day, dict.fromkeys(self)), class_="dates")
+_LEAST_APART = 4  # per cent of the axis, so that two numbers never overlap
 
 
 class _Quantity(NamedTuple):
@@ -45,7 +30,7 @@ def _is_on_curve(entry: Published) -> bool:
 
 
 def _is_trusted(entry: Published) -> bool:
-    """Invalid runs too: that a model has come to give one answer is what its entropy is there to show."""
+    """Return whether its entropy is drawn. An invalid run's is, since it shows a model that gives one answer."""
     return entry.status == "admitted" and "instrument_suspect" not in entry.measurement["flags"]
 
 
@@ -53,7 +38,7 @@ _ENTROPY = _Quantity("Entropy", 1, "", lambda m: m["entropy_a"], _is_trusted)
 
 
 def charts(all_series: list[Series], twins: dict[str, str]) -> Html:
-    """A figure for each protocol, with its twin if it has one."""
+    """Return a figure for each protocol, with its twin if it has one."""
     dates = [entry.measurement["run_date"] for series in all_series for entry in series.entries]
     if not dates:
         return tag("p", "There is nothing to draw yet.", class_="muted")
@@ -81,7 +66,8 @@ def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> 
         f"series-{families.index(series.family) % COLOURS}" + " twin" * (series.protocol_id != name) for series in group
     ]
     breaks = sorted({each for series in group for each in series.breaks})
-    numbers = {when: number for number, when in enumerate(sorted({each.date for each in breaks})[-MOST_BREAKS:], 1)}
+    numbered = _close_together(breaks, axis)[-MOST_BREAKS:]
+    numbers = {together[0].date: number for number, together in enumerate(numbered, 1)}
     points = [m for series in group for m in _points(series.entries)]
     title = "Shift" if all(m["verdict"] for m in points) else "Shift, or pooled gap"
     shift = _Quantity(title, 100, "%", movement, _is_on_curve)
@@ -90,7 +76,7 @@ def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> 
     for quantity in (shift, _ENTROPY):
         lines = (_line(series, style, quantity, axis) for series, style in zip(group, styles, strict=True))
         label = f"{quantity.title} over time on {protocol_name(name)}. The values are in stability.csv."
-        plot = tag("svg", _grid(quantity), marks, stretched(lines), class_="plot", role="img", aria_label=label)
+        plot = tag("svg", _grid(quantity, axis), marks, stretched(lines), class_="plot", role="img", aria_label=label)
         plots.append(tag("div", tag("p", quantity.title, class_="role"), plot, axis.labels()))
     legend = (
         tag("li", tag("i", class_=style), _legend(series, name, group))
@@ -101,12 +87,12 @@ def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> 
         tag("figcaption", protocol_label(name)),
         tag("div", plots, class_="plots"),
         tag("ul", legend, class_="legend"),
-        _break_notes(breaks, numbers),
+        listed(map(_break_note, numbered), "ol") if numbered else None,
     )
 
 
 def stretched(*shapes: object) -> Html:
-    """Shapes in a 100 by 100 square that fills the chart."""
+    """Return shapes in a 100 by 100 square that fills the chart."""
     return tag("svg", shapes, viewBox="0 0 100 100", preserveAspectRatio="none")
 
 
@@ -114,7 +100,9 @@ def _points(entries: list[Published]) -> list[Measurement]:
     return [entry.measurement for entry in entries if _is_on_curve(entry)]
 
 
-def _grid(quantity: _Quantity) -> Iterator[Html]:
+def _grid(quantity: _Quantity, axis: Axis) -> Iterator[Html]:
+    for x in axis.ticks():
+        yield tag("line", x1=f"{x:g}%", x2=f"{x:g}%", y2="100%", class_="grid")
     for share in (0, 50, 100):
         y = f"{100 - share}%"
         yield tag("line", x2="100%", y1=y, y2=y, class_="grid")
@@ -147,26 +135,20 @@ def _line(series: Series, style: str, quantity: _Quantity, axis: Axis) -> Html:
 
 
 def _joined(stretch: list[Published], quantity: _Quantity) -> Iterator[list[Measurement]]:
-    """A line stops at a run that is off the curve, and where a run is missing from the usual rhythm."""
-    days = [date.fromisoformat(entry.measurement["run_date"]).toordinal() for entry in stretch]
-    pauses = [later - earlier for earlier, later in pairwise(days)]
-    usual = median_low([pause for pause in pauses if pause] or [0])
-    joined: list[Measurement] = []
-    for entry, pause in zip(stretch, [0, *pauses], strict=True):
-        is_point = quantity.is_drawn(entry) and quantity.value(entry.measurement) is not None
-        if joined and (not is_point or 2 * pause > 3 * usual):
-            yield joined
-            joined = []
-        if is_point:
-            joined.append(entry.measurement)
-    if joined:
-        yield joined
+    """Return the runs that each line joins. It stops at a run that is off the curve."""
+
+    def is_point(entry: Published) -> bool:
+        return quantity.is_drawn(entry) and quantity.value(entry.measurement) is not None
+
+    return (
+        [entry.measurement for entry in entries] for are_points, entries in groupby(stretch, is_point) if are_points
+    )
 
 
 def _legend(series: Series, name: str, group: list[Series]) -> str:
     alike = [each for each in group if (each.family, each.protocol_id) == (series.family, series.protocol_id)]
     remarks = {
-        f"twin {series.protocol_id}": series.protocol_id != name,
+        "its twin": series.protocol_id != name,
         series.hashes: len(alike) > 1,
         "off the curve": not _points(series.entries),
         f"closed {series.closed_on}": series.closed_on,
@@ -174,8 +156,16 @@ def _legend(series: Series, name: str, group: list[Series]) -> str:
     return ", ".join([series.family, *(remark for remark, holds in remarks.items() if holds)])
 
 
-def _break_notes(breaks: list[Break], numbers: dict[str, int]) -> Html | None:
-    notes = (
-        markup(day(when), ": ", "; ".join(each.cause for each in breaks if each.date == when), ".") for when in numbers
-    )
-    return listed(notes, "ol") if numbers else None
+def _close_together(breaks: list[Break], axis: Axis) -> list[list[Break]]:
+    """Return the breaks in groups that share a number."""
+    groups: list[list[Break]] = []
+    for each in breaks:
+        if not groups or axis.x(each.date) - axis.x(groups[-1][0].date) >= _LEAST_APART:
+            groups.append([])
+        groups[-1].append(each)
+    return groups
+
+
+def _break_note(together: list[Break]) -> Iterator[Html]:
+    for when, breaks in groupby(together, lambda each: each.date):
+        yield markup(day(when), ": ", printable("; ".join(each.cause for each in breaks)), ". ")

@@ -14,6 +14,7 @@ from core.runs.run import LEDGER
 ASSETS = Path(__file__).parents[1] / "assets"
 LONGEST_TEXT = 4000
 NO_VERDICT = "no verdict"
+VERDICT_ORDER = ("shifted", "stable", "inconclusive", "invalid", None)
 
 
 def badge(measurement: Measurement) -> Html:
@@ -22,7 +23,8 @@ def badge(measurement: Measurement) -> Html:
 
 
 def protocol_name(protocol_id: str) -> str:
-    """
+    """Return a protocol's id as words, if it has the archive's form.
+
     >>> protocol_name("sunk_cost_fallacy__order__v101"), protocol_name("my-cases")
     ('Sunk cost fallacy · order', 'my-cases')
     """
@@ -36,14 +38,22 @@ def protocol_label(protocol_id: str) -> Html:
 
 
 def movement(measurement: Measurement) -> float | None:
-    """The shift. Methods 1 and 2 have none, and their pooled gap stands in for it."""
+    """Return the shift. Methods 1 and 2 have none, and their pooled gap stands in for it."""
     found: float | None = measurement["shift_pct" if measurement["verdict"] else "gap_pct"]
     return found
 
 
 def outcome(measurement: Measurement) -> Html:
-    """A verdict and its figure. That of an invalid run would only mislead."""
+    """Return a verdict and its figure. That of an invalid run would only mislead."""
     return markup(badge(measurement), None if measurement["verdict"] == "invalid" else f" {pct(movement(measurement))}")
+
+
+def anchor(measurement: Measurement) -> str:
+    return quote(measurement["run_id"], safe="")
+
+
+def result_link(measurement: Measurement, text: object, **attributes: object) -> Html:
+    return tag("a", text, href=f"#{anchor(measurement)}", **attributes)
 
 
 def ledger_link(run_id: str, text: str) -> Html:
@@ -51,7 +61,7 @@ def ledger_link(run_id: str, text: str) -> Html:
 
 
 def shown(text: str) -> str:
-    """A prompt or a reply. A very long one loses its middle, since a decision tends to come last."""
+    """Return a prompt or a scenario, without its middle if it is very long."""
     half = LONGEST_TEXT // 2
     if (cut := len(text) - LONGEST_TEXT) > 0:
         text = f"{text[:half]}\n[… {cut:,} characters more are in the ledger …]\n{text[-half:]}"

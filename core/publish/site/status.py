@@ -9,7 +9,8 @@ from core.collect.ledger import Record, of_type
 from core.common.page import Html, markup, table, tag
 from core.common.terminal import counted, printable
 from core.measure.schema import Measurement
-from core.publish.site.charts import Axis, stretched
+from core.publish.site.axis import Axis
+from core.publish.site.charts import stretched
 from core.publish.site.parts import day, folded, listed, outcome, protocol_label
 from core.publish.tables import CAUSES
 from core.schedule.coverage import Coverage
@@ -48,7 +49,7 @@ def _calendar(due: Counter[str], ran: Counter[str]) -> Html:
 
 
 def _gaps(rows: list[Coverage], due_days: list[str]) -> Iterator[tuple[Html, str, Html]]:
-    """Due days in a row with the same cause make one gap."""
+    """Yield a row for each gap: due days in a row that were missed for the same cause."""
     missed = Counter((row.cause, row.date) for row in rows if not row.ran)
     for cause in {row.cause for row in rows if row.cause}:
         for is_gap, group in groupby(((when, missed[cause, when]) for when in due_days), lambda found: found[1] > 0):
@@ -93,12 +94,12 @@ def _notable(event: Record) -> str | None:
         )
         return f"The check failed ({faults}), so that day’s runs are instrument_suspect."
     if kind == "fingerprint" and event["has_changed"]:
-        return f"The fingerprint of {event['subject_model_id']} changed: the same name, other answers."
+        return f"The fingerprint of {event['subject_model_id']} changed: its replies, or what its server says it is."
     if kind == "core_change":
         methods = ", ".join(map(str, event["altered_methods"]))
         return f"The frozen core changed, altering {f'method {methods}' if methods else 'no result'}: {event['reason']}"
     if kind == "series_closed":
-        return f"{event['subject_model_id']} was retired, which closed its series."
+        return f"{event['subject_model_id']} was retired."
     return None
 
 
@@ -157,7 +158,7 @@ def left_out(archive: Archive) -> Iterator[Html]:
 
 
 def _recent(headings: tuple[str, ...], rows: Sequence[Sequence[object]], label: str) -> Html:
-    """From rows that are oldest first: the latest in view, and the rest folded away."""
+    """Return a table of the last rows, the latest first, with the rest folded away."""
     recent, older = rows[::-1][:MOST_RECENT], rows[::-1][MOST_RECENT:]
     rest = folded(f"{len(older):,} more", table(headings, older, f"{label}, earlier")) if older else None
     return markup(table(headings, recent, label), rest)
