@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from core.archive.contents import Archive, Published
+from core.archive.events import until_last_news
 from core.collect.ledger import Record, of_type
 from core.subjects.subject import is_same_model
 
@@ -80,8 +81,8 @@ def twins_of(archive: Archive) -> dict[str, str]:
 
 
 def last_updated(archive: Archive) -> str | None:
-    """Return the latest day in the event log. The day of rendering would give other bytes each day."""
-    return max((event["date"] for event in archive.events), default=None)
+    """Return the day of the log's latest news. The day of rendering would give other bytes each day."""
+    return max((event["date"] for event in until_last_news(archive.events)), default=None)
 
 
 def _model(entry: Published) -> str:

@@ -3,21 +3,10 @@
 import re
 
 from core.common.page import Html, markup, tag
-from core.reports.differences import Span, between_words, changed_spans
+from core.reports.differences import Span, between_words
 
 FOLDED_FROM = 700  # characters of unchanged text
 _CONTEXT = 160  # stay in sight on each side of a fold
-
-
-def marked(first: str, second: str) -> tuple[Html, Html]:
-    """Return both texts, whole, with what the other lacks marked.
-
-    >>> print(*marked("It came 3 days late.", "It arrived 3 days  late."), sep="\\n")
-    It <mark>came</mark> 3 days late.
-    It <mark>arrived</mark> 3 days<mark> </mark> late.
-    """
-    removed, added = changed_spans(first, second)
-    return with_marks(first, removed), with_marks(second, added)
 
 
 def typeset(text: str) -> str:

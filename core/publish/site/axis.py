@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from core.common.page import Html, tag
 
-MOST_TICKS = 5  # as many as a phone has room for
+MOST_TICKS = 4  # as many as a phone has room for
 _MARGIN = 3
-_MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 600)
+_MONTH_STEPS = (1, 2, 3, 6, 12, 24, 36, 60, 120, 600)
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
@@ -24,10 +24,10 @@ class Axis(NamedTuple):
     def ticks(self) -> dict[float, str]:
         """Return labels by position: the starts of years or months, or if there are too few, its two ends.
 
-        >>> print(*Axis("2031-01-06", "2033-12-06").ticks().values(), sep=", ")
-        Jul 2031, Jan 2032, Jul 2032, Jan 2033, Jul 2033
-        >>> print(*Axis("2031-01-01", "2040-12-01").ticks().values())
-        2032 2034 2036 2038 2040
+        >>> print(*Axis("2031-01-06", "2032-12-06").ticks().values(), sep=", ")
+        Jul 2031, Jan 2032, Jul 2032
+        >>> print(*Axis("2031-01-01", "2033-12-01").ticks().values())
+        2031 2032 2033
         """
         first, last = (date.fromisoformat(each) for each in self)
         start, end = (12 * each.year + each.month - 1 for each in (first, last))

@@ -48,7 +48,7 @@ def front_page(archive: Archive) -> str:
         events=counted(len(archive.events), "event"),
         head=archive.head,
     )
-    return page(archive.title, body, card.STYLE, ASSETS / "site.css", ASSETS / "site.js")
+    return page(archive.title, body, card.STYLE, ASSETS / "site.css", ASSETS / "site.js", feed=FEED)
 
 
 def _extent(archive: Archive) -> str | None:

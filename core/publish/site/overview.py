@@ -23,7 +23,7 @@ def finding(results: list[Measurement]) -> Html:
         return markup("No measurement has been published yet.")
     counts = Counter(m["verdict"] for m in results)
     models = counted(len({m["subject_model_id"] for m in results}), "model")
-    whole = f"{counts['shifted'] or 'none':} of {counted(len(results), 'latest result')}, from {models}"
+    whole = f"{counts['shifted'] or 'none'} of {counted(len(results), 'latest result')}, from {models}"
     start = tag("strong", f"Rewording was shown to change decisions in {whole}.")
     others = [
         f"{counts[verdict]:,} {'was' if counts[verdict] == 1 else 'were'} {verdict or 'given no verdict'}"
@@ -32,7 +32,7 @@ def finding(results: list[Measurement]) -> Html:
     ]
     rest = " and ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))
     lead = "Of the rest, " if counts["shifted"] else ""
-    return markup(start, _largest(results), rest and f" {lead}{rest}.")
+    return markup(start, rest and f" {lead}{rest}.", _largest(results))
 
 
 def by_model(all_series: list[Series]) -> Html:
@@ -74,4 +74,6 @@ def _largest(results: list[Measurement]) -> Html | None:
         return None
     m = max(sound, key=lambda m: m["shift_pct"])
     name = f"{m['subject_model_id']} on {protocol_name(m['protocol_id'])}"
-    return markup(f" It changed {pct(m['shift_pct'])} of the decisions of ", result_link(m, name), ".")
+    return markup(
+        f" The largest shift that passed its checks was {pct(m['shift_pct'])} of decisions: ", result_link(m, name), "."
+    )

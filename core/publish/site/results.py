@@ -38,8 +38,9 @@ _UNITS = {"Shift": "to its 95% bound", "Moved": "scenarios"}
 def results_table(all_series: list[Series], twins: dict[str, str], model_written: set[str]) -> Html:
     """Return a row group for each result, so that sorting keeps its details with it."""
     results = [(series, entry) for series in all_series for entry in series.latest]
-    results.sort(key=lambda found: not found[0].is_current(found[1]))
-    results.sort(key=lambda found: VERDICT_ORDER.index(found[1].measurement["verdict"]))
+    results.sort(
+        key=lambda found: (not found[0].is_current(found[1]), VERDICT_ORDER.index(found[1].measurement["verdict"]))
+    )
     is_mixed = any(entry.measurement["panel_sha256"] not in model_written for _, entry in results)
     names = Counter((series.protocol_id, entry.measurement["subject_model_id"]) for series, entry in results)
     namesakes = {protocol_id for (protocol_id, _), count in names.items() if count > 1}
@@ -49,7 +50,6 @@ def results_table(all_series: list[Series], twins: dict[str, str], model_written
             tag("button", name, type="button"),
             tag("small", _UNITS[name]) if name in _UNITS else None,
             scope="col",
-            aria_sort="ascending" if name == "Verdict" else None,
         )
         for name in _COLUMNS
     )

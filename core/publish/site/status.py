@@ -72,7 +72,8 @@ def instrument(events: list[Record]) -> Iterator[Html]:
         yield tag(
             "p",
             f"The instrument passed on {len(days - failed):,} of {counted(len(days), 'day')} checked. "
-            f"The latest check, on {latest['date']}, {'passed' if latest['passed'] else 'failed'}:",
+            f"The last check before this page was drawn, on {latest['date']}, "
+            f"{'passed' if latest['passed'] else 'failed'}:",
         )
         results = sorted(latest["checks"].items())
         yield listed(markup(name.replace("_", " "), ": ", _result(result)) for name, result in results)
