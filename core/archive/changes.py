@@ -1,6 +1,7 @@
 """What changed between a run and the one before it of the same protocol, model and settings, as `compare` judges it."""
 
 from collections.abc import Iterable, Iterator
+from statistics import mode
 from typing import NamedTuple
 
 from core.common.terminal import counted
@@ -96,11 +97,7 @@ def _scenario(changed: ChangedCase, written: Case) -> ChangedScenario:
     kind = "control" if is_of_control else changed.kinds[0]
     before, after = next(both for name, *both in versions(changed.pair) if name == kind)
     asked = {"original": written.original, "control": written.control, **written.edits}[kind] or written.original
-    return ChangedScenario(written.id, kind, asked.text, _commonest(before), _commonest(after), changed.effect)
-
-
-def _commonest(asked: Asked) -> str | None:
-    return max(asked.decisions, key=asked.decisions.count, default=None)
+    return ChangedScenario(written.id, kind, asked.text, mode(before.decisions), mode(after.decisions), changed.effect)
 
 
 def _sentence(question: Question) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from core.archive.changes import Change, change_between, without_text
 from core.archive.entry import counts_of, open_folder, settings_sha256, why_no_measurement
-from core.archive.events import DEFAULT_TITLE, Summary, erased_runs, read_events
+from core.archive.events import DEFAULT_TITLE, Summary, erased_runs, latest_reviews, read_events, was_copied
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.measure.chain import GENESIS
@@ -142,7 +142,7 @@ class _Loader:
         self.left_out: list[LeftOut] = []
         self.changes: list[Change] = []
         self._reader, self._erased = RunReader(root), erased_runs(events)
-        self._reviews = {event["run_id"]: event["reason"] for event in of_type(events, "needs_review")}
+        self._reviews = {run_id: event["reason"] for run_id, event in latest_reviews(events).items()}
         self._suspect_days = {event["date"] for event in of_type(events, "instrument_check") if not event["passed"]}
         self._statuses: dict[str, list[tuple[int, str]]] = {}
         named = []
@@ -185,7 +185,7 @@ class _Loader:
         return entry._replace(measurement=measurement, status=status)
 
     def _open_run(self, event: Record) -> Published | LeftOut:
-        if event["reason"] in ("fake", "practice"):  # these were never copied
+        if not was_copied(event):
             return _left_out(event, event["reason"])
         try:
             run = self._reader.read(event["run_id"])

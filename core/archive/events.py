@@ -22,7 +22,7 @@ class Dated(TypedDict):
     date: str
 
 
-class Archive(Dated):
+class Declaration(Dated):
     record_type: Literal["archive"]
     title: str
     url: str | None
@@ -141,10 +141,19 @@ def read_events(root: Path) -> list[Record]:
     return list(read_ledger(root / EVENTS)) if (root / EVENTS).exists() else []
 
 
+def latest_reviews(events: list[Record]) -> dict[str, Record]:
+    """Return by run the event that last withdrew it, or that put it back and so has no reason."""
+    return {event["run_id"]: event for event in of_type(events, "needs_review")}
+
+
+def was_copied(closed: Record) -> bool:
+    """Return whether the run of a `run_closed` event had its prompts and replies published when it entered."""
+    return closed["lane"] == "open" and closed["reason"] not in ("fake", "practice")
+
+
 def erased_runs(events: list[Record]) -> set[str]:
     """Return the ids of the runs whose text was taken out of the archive, and not put back."""
-    reviews = {event["run_id"]: event for event in of_type(events, "needs_review")}
-    return {run_id for run_id, event in reviews.items() if event.get("is_erased")}
+    return {run_id for run_id, event in latest_reviews(events).items() if event.get("is_erased")}
 
 
 def until_last_news(events: list[Record]) -> list[Record]:

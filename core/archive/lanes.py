@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-from core.archive.events import erased_runs
+from core.archive.events import erased_runs, was_copied
 from core.collect.ledger import Record, of_type
 from core.measure.schema import LANES
 from core.runs.names import parse_run_id
@@ -35,8 +35,7 @@ class Lanes:
 
     @cached_property
     def _published_ids(self) -> set[str]:
-        closed = (event for event in of_type(self._events, "run_closed") if event["lane"] == "open")
-        copied = {event["run_id"] for event in closed if event["reason"] not in ("fake", "practice")}
+        copied = {event["run_id"] for event in of_type(self._events, "run_closed") if was_copied(event)}
         return {name.protocol_id for name in map(parse_run_id, copied - erased_runs(self._events)) if name}
 
     def _admissions(self, protocol: Mapping[str, Any]) -> list[str]:

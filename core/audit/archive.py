@@ -128,7 +128,7 @@ def _stored_manifest(root: Path) -> Manifest | str:
 
 def _manifest_problems(root: Path, archive: Archive, stored: Manifest, now: Manifest, paths: set[str]) -> list[str]:
     problems = [*archive_since(stored, now, archive.events), *stray_year_files(root, archive)]
-    problems += _unhashed(root, stored["files"], paths)
+    problems += _hash_problems(root, stored["files"], paths)
     problems += torn_end(root / EVENTS) if (root / EVENTS).exists() else ()
     if (later := len(archive.events) - stored["events"]["records"]) > 0:
         problems.append(
@@ -140,7 +140,7 @@ def _manifest_problems(root: Path, archive: Archive, stored: Manifest, now: Mani
     return problems
 
 
-def _unhashed(root: Path, hashes: Mapping[str, str], rendered: set[str]) -> Iterator[str]:
+def _hash_problems(root: Path, hashes: Mapping[str, str], rendered: set[str]) -> Iterator[str]:
     """Yield each file that does not have the hash in the manifest."""
     for name in sorted({*hashes, *(name for name in rendered if (root / name).is_file())}):
         if ".." in PurePosixPath(name).parts or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", name):

@@ -89,6 +89,6 @@ def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
 
 
 def shown(value: object) -> str:
-    """In ASCII, so that characters that look alike or like nothing can be told apart."""
+    """Return a value as JSON in ASCII, so that characters that look alike or like nothing can be told apart."""
     text = "nothing" if value is _ABSENT else json.dumps(value)
     return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."

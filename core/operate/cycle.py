@@ -17,7 +17,7 @@ from core.common.terminal import counted
 from core.instrument import instrument
 from core.operate import probes, register, upkeep
 from core.operate.config import Config, SubjectConfig
-from core.operate.jobs import ArchiveJob, archive_jobs, candidates
+from core.operate.jobs import ArchiveJob, archive_jobs, candidates, named_job
 from core.operate.spend import recent_charges
 from core.operate.status import change_lines
 from core.publish.render import render_news
@@ -84,10 +84,12 @@ class _Day:
         period, names = config.calendar.period_of(today), due(scheduled, config.calendar, log.events, today)
         fingerprints = of_type(log.events, "fingerprint")
         taken = {event["subject_model_id"] for event in fingerprints if event["date"] == today}
-        unprinted = [subject for subject in config.subjects if subject.is_active(today) and subject.name not in taken]
-        if config.monthly_budget is not None and (names or unprinted):
+        without_fingerprint = [
+            subject for subject in config.subjects if subject.is_active(today) and subject.name not in taken
+        ]
+        if config.monthly_budget is not None and (names or without_fingerprint):
             self._read_spend()
-        self._take_fingerprints(unprinted)
+        self._take_fingerprints(without_fingerprint)
         if period and names:
             self.due_jobs = [(period.due, name) for name in names]
             self._run_due(jobs, set(names), period.due)
@@ -110,7 +112,7 @@ class _Day:
         pairs = register.unbridged(jobs, self.log.events)
         new_in_bridge = {job.name for job, _ in pairs}
         # A bridge cannot be made once the old model is gone, so both its runs come before all others.
-        first = [name for job, old in pairs for name in (f"{job.protocol['protocol_id']}__{old}", job.name)]
+        first = [name for job, old in pairs for name in (named_job(job.protocol["protocol_id"], old), job.name)]
         recorded = causes(self.log.events)
         for job in sorted(jobs, key=lambda job: first.index(job.name) if job.name in first else len(first)):
             if job.name not in names or clock.today() != self.today:
@@ -122,10 +124,8 @@ class _Day:
             if cause:
                 self.tell(f"{job.name}: not measured ({cause})")
                 # Money that went to a bridge earlier in this window is still where it went.
-                if recorded.get((due_date, job.name)) not in (
-                    cause,
-                    "generation_bridge" if cause == "budget_halted" else cause,
-                ):
+                alike = (cause, "generation_bridge") if cause == "budget_halted" else (cause,)
+                if recorded.get((due_date, job.name)) not in alike:
                     self.log.append(gap(job.name, due_date, cause))
 
     def _attempt(self, job: ArchiveJob) -> str | None:

@@ -27,7 +27,12 @@ class ArchiveJob(NamedTuple):
 def job_name(protocol: Protocol, lane: str, model: str) -> str:
     if lane == "sealed":
         return f"sealed-{digest([protocol['protocol_sha256'], model])[:12]}"
-    return f"{protocol['protocol_id']}__{model}"
+    return named_job(protocol["protocol_id"], model)
+
+
+def named_job(protocol_id: str, model: str) -> str:
+    """Return the name of a job outside the sealed lane."""
+    return f"{protocol_id}__{model}"
 
 
 def statuses(protocol: Protocol, events: list[Record]) -> list[Record]:

@@ -1,22 +1,22 @@
 """The events that follow from the configuration: its title, its models and their generations, and the core."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
-from core.archive.events import Bridge, CoreChange, SeriesClosed, SubjectModel
+from core.archive.events import Bridge, CoreChange, Declaration, SeriesClosed, SubjectModel
 from core.collect.ledger import Record, of_type
 from core.methods.pins import pin
 from core.methods.registry import folders
 from core.operate.config import Config
-from core.operate.jobs import ArchiveJob
+from core.operate.jobs import ArchiveJob, named_job
 
 
 def changes(config: Config, events: list[Record], today: str) -> Iterator[Mapping[str, Any]]:
     """Yield the events that the log lacks."""
     reference = config.reference.model if config.reference else None
     named = {"title": config.title, **config.credits, "reference_model": reference}
-    declared = {"record_type": "archive", "date": today, **named}
-    if not any(_says(event, declared) for event in of_type(events, "archive")[-1:]):
+    declared = cast(Declaration, {"record_type": "archive", "date": today, **named})
+    if not any(_agrees(event, declared) for event in of_type(events, "archive")[-1:]):
         yield declared
 
     latest = {event["subject_model_id"]: event for event in of_type(events, "subject_model", "series_closed")}
@@ -28,7 +28,7 @@ def changes(config: Config, events: list[Record], today: str) -> Iterator[Mappin
             model_family=subject.family,
             series=subject.series,
         )
-        if not _says(latest.pop(subject.name, {}), listed):
+        if not _agrees(latest.pop(subject.name, {}), listed):
             yield listed
     retired = {subject.name: subject.retired for subject in config.subjects}
     for name, event in latest.items():  # retired, or no longer listed
@@ -47,7 +47,7 @@ def changes(config: Config, events: list[Record], today: str) -> Iterator[Mappin
             yield change
 
 
-def _says(event: Record, news: Mapping[str, Any]) -> bool:
+def _agrees(event: Record, news: Mapping[str, Any]) -> bool:
     return all(event.get(key) == value for key, value in news.items() if key != "date")
 
 
@@ -91,7 +91,7 @@ def bridges(jobs: list[ArchiveJob], events: list[Record], open_due: str | None, 
     for job, old in waiting:
         first = firsts.get(job.name)
         protocol_id = job.protocol["protocol_id"]
-        old_run, new_run = runs.get((f"{protocol_id}__{old}", first)), runs.get((job.name, first))
+        old_run, new_run = runs.get((named_job(protocol_id, old), first)), runs.get((job.name, first))
         if first and ((old_run and new_run) or first != open_due):
             yield {
                 "record_type": "generation_bridge" if old_run and new_run else "bridge_incomplete",

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.archive.events import read_events
+from core.archive.events import latest_reviews, read_events
 from core.audit.tables import read_table
 from core.budget.ceiling import spent
 from core.collect.ledger import of_type
@@ -51,7 +51,7 @@ def status_lines(config: Config, today: str) -> Iterator[str]:
         for event in of_type(events, "fingerprint")
         if event["has_changed"]
     ]
-    reviews = {event["run_id"]: event for event in of_type(events, "needs_review")}
+    reviews = latest_reviews(events)
     suspect += [
         f"{event['date']}  {name} is withdrawn: {event['reason']}" for name, event in reviews.items() if event["reason"]
     ]

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from core.archive.entry import enter, list_unfinished
-from core.archive.events import EventLog
+from core.archive.events import EventLog, latest_reviews
 from core.archive.lanes import Lanes
 from core.audit.runs import run_problems
 from core.collect.ledger import Record, of_type
@@ -73,7 +73,7 @@ def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
 def _entered_runs(config: Config, events: list[Record]) -> list[tuple[Path, str, str | None]]:
     """Return the folder, name and chain head of each run that is here and not withdrawn. A sealed one has no head."""
     closed = of_type(events, "run_closed")
-    withdrawn = {event["run_id"]: event["reason"] for event in of_type(events, "needs_review")}
+    withdrawn = {name for name, event in latest_reviews(events).items() if event["reason"]}
     # By lane too, since a protocol that changed lanes can have an open and a private run of one name.
     heads = {(event["lane"] != "open", event["run_id"]): event["chain_head"] for event in closed}
     sealed = {event["chain_head"] for event in closed if event["lane"] == "sealed"}
@@ -81,7 +81,7 @@ def _entered_runs(config: Config, events: list[Record]) -> list[tuple[Path, str,
         (top, name, head)
         for is_private, top in zip((False, True), config.run_folders, strict=True)
         for name in names_in(top)
-        if not withdrawn.get(name)
+        if name not in withdrawn
         if (head := heads.get((is_private, name)))
         or ((top / name / LEDGER).is_file() and sealed_head(top / name / LEDGER) in sealed)
     ]

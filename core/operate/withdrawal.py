@@ -4,7 +4,7 @@ from pathlib import Path
 from shutil import move
 
 from core.archive.entry import open_folder
-from core.archive.events import EventLog, NeedsReview, erased_runs
+from core.archive.events import EventLog, NeedsReview, erased_runs, was_copied
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.common.files import write_file
@@ -31,8 +31,7 @@ def withdraw(log: EventLog, run_id: str, reason: str, today: str) -> None:
 
 def erase(log: EventLog, run_id: str, reason: str, today: str, private: Path) -> Path:
     """Withdraw an open run and move its folder to `private`. Return its place there. A repeat mends a crash."""
-    event = entered(log.events, run_id, log.root)
-    if event["lane"] != "open" or event["reason"] in ("fake", "practice"):
+    if not was_copied(entered(log.events, run_id, log.root)):
         raise UserError(f"The archive holds no text of {run_id}, so there is nothing to erase. Leave out --erase.")
     folder, kept = open_folder(log.root, run_id), private / run_id
     if folder.exists() and kept.exists():

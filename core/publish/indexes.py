@@ -5,7 +5,7 @@ from typing import Literal, TypedDict, cast
 
 from core import __version__
 from core.archive.contents import Archive, Published
-from core.archive.events import OPEN_LANE, erased_runs
+from core.archive.events import OPEN_LANE, erased_runs, was_copied
 from core.collect.ledger import of_type
 from core.measure.chain import text_digest
 from core.measure.client import Meta
@@ -43,9 +43,7 @@ def manifest(archive: Archive, file_hashes: Mapping[str, str]) -> Manifest:
             "chain_head": event["chain_head"],
             "records": event["records"],
             "lane": event["lane"],
-            "has_ledger": event["lane"] == "open"
-            and event["reason"] not in ("fake", "practice")
-            and event["run_id"] not in erased,
+            "has_ledger": was_copied(event) and event["run_id"] not in erased,
         }
         for event in of_type(archive.events, "run_closed")
         if event["run_id"]
