@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from core.budget.budget import Limits
 from core.common import values
@@ -48,6 +48,7 @@ __all__ = [
 File = str | PathLike[str]
 Rows = Iterable[Mapping[str, object]]
 Ask = Callable[[str], object] | Client
+_FOR_MODELS = ("system", "request", "variant_system", "sends_text_alone")  # a function gets one text, and no more
 
 
 class _Shown:
@@ -162,6 +163,8 @@ class _RunOptions(NamedTuple):
     retries: int = Limits().retries
     max_calls: int | None = None
     accept_missing: bool = False
+    require_stable: bool = False
+    min_accuracy: float | None = None
 
 
 def load_panel(source: File | Rows, options: Sequence[object] | None = None, **settings: Any) -> Protocol:
@@ -176,17 +179,19 @@ def run_panel(panel: Protocol, ask: Ask, **settings: Any) -> Result:
     """Put every prompt to `ask`, and keep the replies in a ledger under `out`."""
     if not isinstance(panel, dict):
         raise TypeError("run_panel() takes what load_panel() returns, and a function.")
-    return Result(_collected(panel, ask, *_sorted_out("run_panel", settings, _RunOptions)))
+    (given,) = _sorted_out("run_panel", settings, _RunOptions)
+    return _gated(Result(_collected(panel, ask, given)), given)
 
 
 def scan(cases: File | Rows, /, ask: Ask, options: Sequence[object] | None = None, **settings: Any) -> Scan:
     """Find which harmless edits of the cases change the decisions of `ask`. The settings are `scan`'s flags."""
-    settings |= {"options": options, "sends_text_alone": True}
+    settings |= {"options": options}
     given, prompt, run_options = _sorted_out("scan", settings, ScanOptions, PromptOptions, _RunOptions)
-    protocol, notes = build_scan(Path(cases) if isinstance(cases, str | PathLike) else cases, given, prompt)
+    alone = prompt._replace(sends_text_alone=True)
+    protocol, notes = build_scan(Path(cases) if isinstance(cases, str | PathLike) else cases, given, alone)
     for each in notes:
         note(each)
-    return Scan(_collected(protocol, ask, run_options))
+    return _gated(Scan(_collected(protocol, ask, run_options)), run_options)
 
 
 def load_result(folder: File) -> Result | Scan:
@@ -203,7 +208,7 @@ def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) 
 
 def _sorted_out(function: str, settings: dict[str, Any], *records: Any) -> list[Any]:
     """Return each record of options, made of the settings that it has a field for."""
-    known = [name for record in records for name in record._fields]
+    known = [name for record in records for name in record._fields if name not in _FOR_MODELS]
     if unknown := settings.keys() - set(known):
         raise TypeError(f"{function}() has no setting {min(unknown)!r}. It has: {', '.join(known)}.")
     if settings.get("template") is not None:
@@ -211,6 +216,18 @@ def _sorted_out(function: str, settings: dict[str, Any], *records: Any) -> list[
     if isinstance(settings.get("options"), str):
         settings["options"] = values.listed(settings["options"])
     return [record(**{name: settings[name] for name in record._fields if name in settings}) for record in records]
+
+
+_Gated = TypeVar("_Gated", bound=_Complete)
+
+
+def _gated(result: _Gated, given: _RunOptions) -> _Gated:
+    __tracebackhide__ = True
+    if given.require_stable:
+        result.require_stable()
+    if given.min_accuracy is not None:
+        result.require_accuracy(given.min_accuracy)
+    return result
 
 
 def _collected(protocol: Protocol, ask: Ask, given: _RunOptions) -> Run:

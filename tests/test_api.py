@@ -1,3 +1,4 @@
+import enum
 import itertools
 import subprocess
 import sys
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import core
-from core import UserError, compare_results, load_panel, load_result, run_panel
+from core import UserError, compare_results, load_panel, load_result, run_panel, scan
 from tests.reports.cases import OPTIONS, model, panel, rows
 
 pytestmark = pytest.mark.usefixtures("cli")  # for its temporary folder
@@ -96,3 +97,24 @@ def test_the_text_of_an_exception_reaches_the_caller_but_no_record(tmp_path):
 def test_a_share_is_not_taken_for_a_percentage_that_anything_passes():
     with pytest.raises(ValueError, match="For 90%, give 90"):
         run_panel(panel(), model()).require_accuracy(0.9)
+
+
+def test_an_enum_is_the_same_as_option_label_and_reply():
+    Team = enum.Enum("Team", "billing tech")
+    cases = [{"text": f"Case {number}", "label": Team(number % 2 + 1)} for number in range(4)]
+    assert scan(cases, lambda text: Team(2 if "1" in text or "3" in text else 1), Team).accuracy == 100
+
+
+@pytest.mark.parametrize("name", ["system", "request"])
+def test_a_prompt_that_a_function_would_never_get_is_refused(name):
+    with pytest.raises(TypeError, match=f"no setting '{name}'"):
+        scan([{"text": "Case 1"}], model(), OPTIONS, **{name: "Be kind."})
+
+
+@pytest.mark.parametrize(
+    ("gate", "why"), [({"require_stable": True}, "stable"), ({"min_accuracy": 60}, "below 60")]
+)
+def test_the_gates_are_settings_as_they_are_flags(gate, why):
+    cases = [{"text": f"Case {number}", "label": OPTIONS[number % 2]} for number in range(4)]
+    with pytest.raises(AssertionError, match=why):
+        scan(cases, lambda text: "deny", **gate)

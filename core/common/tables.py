@@ -126,6 +126,11 @@ def named_rows(numbers: Sequence[int]) -> str:
     return f"row {names[0]}" if len(names) == 1 else f"rows {', '.join(names[:-1])} and {names[-1]}"
 
 
+def enum_text(member: Enum) -> str:
+    """An enum's member as an option, a label or a reply: its value if that is text, and otherwise its name."""
+    return member.value if isinstance(member.value, str) else member.name
+
+
 def _lines(path: Path, encoding: str | None) -> deque[str]:
     """The lines of a file, which a reader takes off one by one, so that the text is never held twice."""
     if path.suffix.lower() in _WORKBOOK_SUFFIXES:
@@ -164,7 +169,10 @@ def _table_of_objects(source: str, values: Iterable[tuple[int, object]], max_row
     rows = []
     for number, value in islice(values, max_rows + 1):
         if not isinstance(value, Mapping):
-            raise UserError(f"{source}, row {number} is not an object. Each row needs one, with a key for each column.")
+            raise UserError(
+                f"{source}, row {number} is not an object. Each row needs one, with a key for each column, as in "
+                '{"text": "..."}. Of a data frame, give .to_dict("records").'
+            )
         cells = {places.setdefault(key, len(places)): _text(cell) for key, cell in value.items()}
         if len(places) > MAX_COLUMNS:
             raise UserError(f"{source} has more than {MAX_COLUMNS:,} columns.")
@@ -184,7 +192,7 @@ def _text(cell: object) -> str:
     ['a', '3', 'true', '', '', '{"k": [1]}']
     """
     if isinstance(cell, Enum):
-        return _text(cell.value)
+        return enum_text(cell)
     if isinstance(cell, (bool, dict, list)):
         return json.dumps(cell, ensure_ascii=False, default=str)
     text = str(cell).strip()

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from enum import Enum
 from functools import lru_cache
 from os.path import isfile
 from pathlib import Path
@@ -11,7 +12,7 @@ from pathlib import Path
 from core.common import values
 from core.common.errors import UserError
 from core.common.files import read_text
-from core.common.tables import CellFault, Table
+from core.common.tables import CellFault, Table, enum_text
 from core.common.terminal import excerpt
 from core.measure.invariants import MAX_OPTIONS
 from core.methods.v4.reading import normalise
@@ -81,8 +82,9 @@ def option_key(label: str) -> str:
 
 
 def _spelled(option: object) -> str:
-    value = getattr(option, "value", option)  # of an enum
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(option, Enum):
+        return enum_text(option)
+    return str(option).lower() if isinstance(option, bool) else str(option)
 
 
 def _distinct(labels: Iterable[str]) -> list[str]:

@@ -16,6 +16,7 @@ from typing import Any
 
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
+from core.common.tables import enum_text
 from core.common.terminal import excerpt
 from core.measure.client import Client, Meta, Response
 from core.methods.messages import Reply, Request
@@ -112,7 +113,7 @@ def _plain(value: Any) -> Any:
     {'score': 3, 'queue': 'billing'}
     """
     if isinstance(value, Enum):
-        return value.value if isinstance(value.value, str) else value.name
+        return enum_text(value)
     if isinstance(value, float):
         return int(value) if value.is_integer() else float(value)
     if value is None or isinstance(value, str | int):
