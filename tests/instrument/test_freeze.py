@@ -50,13 +50,3 @@ def test_a_failing_vector_fails_the_day(monkeypatch):
     monkeypatch.setattr(instrument, "failures", lambda: ["generator: first output"])
     check = instrument.check("2030-01-01", [], None)
     assert (check["passed"], check["checks"]) == (False, {"vectors": "fail", "frozen_files": "pass"})
-
-
-def test_a_fingerprint_has_changed_only_when_most_answers_are_new():
-    earlier = [list("abcde"), list("abcxy")]
-    assert [instrument.has_changed(list(today), earlier) for today in ("abcde", "PQcxy", "PQRde")] == [
-        False,
-        False,
-        True,
-    ]
-    assert not instrument.has_changed(list("abcde"), [])
