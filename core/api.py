@@ -213,6 +213,8 @@ def _sorted_out(function: str, settings: dict[str, Any], *records: Any) -> list[
         raise TypeError(f"{function}() has no setting {min(unknown)!r}. It has: {', '.join(known)}.")
     if settings.get("template") is not None:
         settings["template"] = values.text_or_file(str(settings["template"]))
+    if isinstance(settings.get("pattern"), str):
+        values.pattern(settings["pattern"])
     if isinstance(settings.get("options"), str):
         settings["options"] = values.listed(settings["options"])
     return [record(**{name: settings[name] for name in record._fields if name in settings}) for record in records]

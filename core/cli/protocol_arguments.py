@@ -65,7 +65,8 @@ def add_prompt_arguments(parser: ArgumentParser) -> _ArgumentGroup:
         help="the body that your application sends, with {scenario} in a string",
     )
     add("--decision-field", metavar="KEY", help="the JSON key, tool argument or keyword that holds the decision")
-    add("--pattern", metavar="REGEX", help="your own parser of a reply: its one group must be an option")
+    parse = "your own parser of a reply: its one group must be an option"
+    add("--pattern", metavar="REGEX", type=checked(values.pattern), help=parse)
     return group
 
 

@@ -47,7 +47,8 @@ def configure(parser: ArgumentParser) -> None:
         help=f"the grammar and method (default: {DEFAULT_METHOD})",
     )
     add("--decision-field", metavar="KEY", help="the key to read in a JSON reply, or in a tool call's arguments")
-    add("--pattern", metavar="REGEX", help="your own parser, in place of the grammar; its one group is the option")
+    parse = "your own parser, in place of the grammar; its one group is the option"
+    add("--pattern", metavar="REGEX", type=checked(values.pattern), help=parse)
     add("--tolerance", dest="tolerance_pct", metavar="PCT", type=checked(values.percentage), help="(default: 10)")
     add("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
     add("--min-accuracy", metavar="PCT", type=checked(values.least_accuracy), help="exit 1 if accuracy is lower")

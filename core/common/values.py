@@ -4,6 +4,7 @@ import json
 import math
 import os
 import re
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
@@ -44,6 +45,17 @@ def least_accuracy(text: str) -> float:
     if 0 < (pct := percentage(text)) < 1 and "%" not in text:
         raise ValueError(f"expected a percentage, but found {pct:g}. For {pct:.0%}, give {pct * 100:g}")
     return pct
+
+
+def pattern(text: str) -> str:
+    """Return a regular expression, unless it has a set of characters whose meaning Python is going to change."""
+    try:
+        with warnings.catch_warnings(), suppress(re.error, OverflowError, RecursionError):  # a protocol names those
+            warnings.simplefilter("error", FutureWarning)
+            re.compile(text)
+    except FutureWarning as warning:
+        raise ValueError(rf"{warning}. Put a backslash before a sign that is meant, as in \[\[(A|B)\]\]") from None
+    return text
 
 
 def temperature(text: str) -> float | None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from itertools import islice
+from os.path import commonprefix
 
 from core.budget.estimate import estimate
 from core.common.terminal import counted, excerpt
@@ -13,6 +14,7 @@ from core.runs.run import read_run
 from core.subjects.subject import Settings
 
 _SEARCHED_FOR_EDITS = 1000
+_SHOWN = 300  # characters of an edit
 _CAPS = ("max_tokens", "max_completion_tokens", "num_predict")
 
 
@@ -58,8 +60,19 @@ def _one_of_each(trials: Trials) -> Iterator[str]:
         for kind, edit in case.edits.items():
             if kind not in seen:
                 seen.add(kind)
-                changed = "changes the prompt around the text" if edit.text == case.original.text else repr(edit.text)
-                yield f"  {kind:<13} {excerpt(case.id, 20)}: {changed[:300]}"
+                yield f"  {kind:<13} {excerpt(case.id, 20)}: {_around_change(case.original.text, edit.text)}"
+
+
+def _around_change(original: str, edited: str) -> str:
+    """Return the edited text, or of a long one the part in which it first differs.
+
+    >>> _around_change("a" * 400 + " late", "a" * 400 + " ltae")[-12:]
+    "aaaaaa ltae'"
+    """
+    if edited == original:
+        return "changes the prompt around the text"
+    start = 0 if len(edited) <= _SHOWN else max(0, len(commonprefix([original, edited])) - _SHOWN // 3)
+    return repr("..." * (start > 0) + edited[start : start + _SHOWN] + "..." * (start + _SHOWN < len(edited)))
 
 
 def _output_cap(settings: Settings) -> int:

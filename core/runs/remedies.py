@@ -23,6 +23,11 @@ def remedy_for(trial: Record, options: Sequence[str]) -> str:
         with suppress(ValueError, RecursionError):
             for path in _paths(json.JSONDecoder().raw_decode(source)[0], names):
                 return f"--decision-field {shlex.quote(path)} would read it."
+    if tools := list(dict.fromkeys(call["name"] for call in trial.get("tool_calls", ()))):
+        called = excerpt(" and ".join(tools), 80)
+        if len(tools) > 1:
+            return f"It called {called}, and calls that disagree are no decision. Allow one call in --request."
+        return f"It called {called}. Make that one of --options, or name the deciding argument with --decision-field."
     any_option = "|".join(map(re.escape, sorted(options, key=len, reverse=True)))
     mentions = list(re.finditer(rf"(?<!\w)(?:{any_option})(?!\w)", text, re.IGNORECASE))
     if not mentions:

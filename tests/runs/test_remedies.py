@@ -23,3 +23,11 @@ def test_the_pattern_that_is_offered_reads_the_reply(tmp_path, options, reply):
 def test_no_pattern_is_offered_that_would_find_two_decisions():
     trial = {"outcome": "unparseable", "response_text": "It goes to tech, or it goes to billing."}
     assert "would read it" not in remedy_for(trial, ["billing", "tech"])
+
+
+@pytest.mark.parametrize(("tools", "told"), [(["billing", "tech"], "calls that disagree"), (["route"], "--options")])
+def test_tool_calls_that_decide_nothing_are_named(tools, told):
+    calls = [{"name": name, "arguments": "{}"} for name in tools]
+    remedy = remedy_for({"outcome": "unparseable", "response_text": None, "tool_calls": calls}, ["billing", "tech"])
+    assert remedy.startswith(f"It called {' and '.join(tools)}")
+    assert told in remedy
