@@ -12,7 +12,7 @@ from core.publish.series import last_updated
 def model_written(archive: Archive) -> set[str]:
     """Return the hashes of its panels that come with the tool. Nothing is known of who wrote any other."""
     bundled = {load_bundled(protocol_id)["panel_sha256"] for protocol_id in bundled_ids()}
-    return bundled & _panels(archive)
+    return _panels(archive) & bundled
 
 
 def authorship(archive: Archive, written: set[str]) -> str | None:
