@@ -33,9 +33,10 @@ def scenario_list(entry: Published, is_current: bool) -> Html:
     """Return the cards of its most telling scenarios. Only a current result shows replies, to keep the page small."""
     cases = panel_cases.cases_of(entry.measurement, entry.cases())
     examples = [*map(shortened, cases.examples[: MOST_SCENARIOS if is_current else MOST_OF_A_PAST_MODEL])]
+    more = len(cases.examples) - len(examples)
+    cases = cases._replace(examples=examples)  # lets the rest go before the ledger is read again
     replies, prefix = _replies(entry, examples) if is_current else {}, f"{anchor(entry.measurement)}/"
     cards = (card.card(each, replies, prefix, place < (cases.notable or 0)) for place, each in enumerate(examples))
-    more = len(cases.examples) - len(examples)
     return markup(
         tag("h3", typeset(cases.title)),
         tag("div", cards, class_="scenarios"),
