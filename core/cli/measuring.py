@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 
 from core.budget.budget import Budget
@@ -17,6 +17,7 @@ from core.common.terminal import counted, note, say
 from core.measure.schema import Protocol
 from core.methods.registry import method_of
 from core.reports.views import view_of
+from core.runs.folders import unsealed
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
 from core.runs.requirements import shortfalls
 from core.runs.run import Run
@@ -46,7 +47,9 @@ def add_run_arguments(parser: ArgumentParser) -> None:
     add_format_arguments(parser)
     add = parser.add_argument_group("gates").add_argument
     add("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
-    add("--min-accuracy", metavar="PCT", type=checked(values.percentage), help="exit 1 if fewer originals are right")
+    add(
+        "--min-accuracy", metavar="PCT", type=checked(values.least_accuracy), help="exit 1 if fewer originals are right"
+    )
     add = parser.add_argument_group("instead of calling the model").add_mutually_exclusive_group().add_argument
     add("--dry-run", action="store_true", help="show the prompts, calls, tokens and cost; ask and write nothing")
     add("--export-batch", metavar="FILE", type=Path, help="write the missing trials in OpenAI's batch format")
@@ -140,6 +143,15 @@ def _announce(run: Run) -> None:
         + f", after the {run.replies:,} saved" * bool(run.replies)
         + "."
     )
+    begun = (
+        ()
+        if run.replies
+        else unsealed(run.folder.parent, run.protocol["protocol_id"], run.header["subject_model_id"], run.folder)
+    )
+    for folder, _ in islice(begun, 1):
+        note(
+            f"This is a new run. {folder} is unfinished: to go on with it, give its own flags, and --resume for your code."
+        )
 
 
 def _shown(args: Namespace, runs: list[Run]) -> int:
