@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 
 from core.budget.budget import Budget
@@ -17,7 +17,7 @@ from core.common.terminal import counted, note, say
 from core.measure.schema import Protocol
 from core.methods.registry import method_of
 from core.reports.views import view_of
-from core.runs.folders import unsealed
+from core.runs.folders import other_unsealed
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
 from core.runs.requirements import shortfalls
 from core.runs.run import Run
@@ -143,15 +143,8 @@ def _announce(run: Run) -> None:
         + f", after the {run.replies:,} saved" * bool(run.replies)
         + "."
     )
-    begun = (
-        ()
-        if run.replies
-        else unsealed(run.folder.parent, run.protocol["protocol_id"], run.header["subject_model_id"], run.folder)
-    )
-    for folder, _ in islice(begun, 1):
-        note(
-            f"This is a new run. {folder} is unfinished: to go on with it, give its own flags, and --resume for your code."
-        )
+    if not run.replies and (other := other_unsealed(run.folder)):
+        note(f"This is a new run. {other} is unfinished: it resumes with its own flags, or for code, with --resume.")
 
 
 def _shown(args: Namespace, runs: list[Run]) -> int:

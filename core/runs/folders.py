@@ -33,6 +33,12 @@ def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iter
             yield path.parent, header
 
 
+def other_unsealed(folder: Path) -> Path | None:
+    """Return the latest run beside this one, of the same protocol id and model, that has no seal."""
+    alike = folder.parent.glob(f"*{folder.name[len('2027-01-02') : folder.name.rindex('__r')]}__r*/{LEDGER}")
+    return max((path.parent for path in alike if path.parent != folder and not sealed_head(path)), default=None)
+
+
 def sealed_head(path: Path) -> str | None:
     """Return the hash of a ledger's seal, if it has one. Only the end is read."""
     with path.open("rb") as file:

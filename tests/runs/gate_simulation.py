@@ -8,11 +8,10 @@ import random
 import sys
 from typing import NamedTuple
 
-from core.panels.prompt import PromptOptions
-from core.panels.scan import ScanOptions, build_scan
-
 from core import load_panel
 from core.methods.registry import method_of
+from core.panels.prompt import PromptOptions
+from core.panels.scan import ScanOptions, build_scan
 from core.runs.gate import ACCURACY, FAILING, Side, judge
 
 OPTIONS = ["north", "east", "south", "west"]
