@@ -12,17 +12,21 @@ from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.common.files import MAX_FILE_BYTES, names_in
+from core.common.outputs import starting_with
 from core.operate.config import Config, read_config
 from core.panels.bundled import bundled_ids, load_bundled
 
 MOST_NAMED = 10
 _LEDGER_START = b'{"extractor_sha":'  # a ledger sorts its keys
+_REPORT = starting_with("report", r'.*(content="|<!-- )llm-archive (report|comparison)\b|id,(moved,gap_pct|row,kind),')
 
 
 def refuse_exposed(root: Path, events: list[Record], config: Config | None = None) -> None:
     """Refuse if a private run, protocol or system prompt lies in the folder, and git does not ignore it."""
     files, lanes = _outgoing(root, events), Lanes(events)
     found = [problem for path in files for problem in _private_record(path, lanes)]
+    if any(event["lane"] != "open" for event in of_type(events, "status", "run_closed")):
+        found += (f"{path} is a report, and may hold private text" for path in files if _is_report(path))
     configs = {config.path: config} if config else {}
     for path in files:
         if path.suffix == ".ini" and not (config and path.samefile(config.path)):
@@ -82,6 +86,10 @@ def _private_record(path: Path, lanes: Lanes) -> Iterator[str]:
                     return  # it is public already
     if lane != "open":
         yield f"{path} is a {lane} {kind}"
+
+
+def _is_report(path: Path) -> bool:
+    return path.suffix.lower() in (".html", ".htm", ".md", ".csv") and _REPORT.recognises(path)
 
 
 def _private_prompts(config: Config, lanes: Lanes) -> Iterator[Path]:

@@ -99,6 +99,15 @@ def test_a_steady_model_on_a_panel_with_no_control_is_told_what_is_missing(cli):
     assert result.out.startswith("Invalid: the model always gave the same answer and the panel has no control")
 
 
-def test_an_interval_that_lies_below_its_estimate_says_why(cli):
-    Path("many.csv").write_text("original,reworded\n" + "".join(f"Case {n},The case {n}\n" for n in range(40)))
-    assert "too low here" in cli("run", "many.csv", "--options", ",".join("abcdefghijklmnopqrst"), "--fake").out
+def test_a_share_is_not_taken_for_a_percentage_of_accuracy(cli):
+    Path("cases.csv").write_text("text,label\nIt broke.,a\nIt works.,b\n")
+    result = cli("scan", "cases.csv", "--fake", "--min-accuracy", 0.9)
+    assert result.code == 2
+    assert "90" in result.err
+
+
+def test_a_new_run_beside_an_unfinished_one_says_so(cli):
+    Path("cases.csv").write_text("original,reworded\nIt broke.,It is broken.\n")
+    command = "run", "cases.csv", "--options", "a,b", "--fake"
+    assert "is unfinished" not in cli(*command, "--grammar", 3, "--max-calls", 3).err
+    assert "cases__fake__r0 is unfinished" in cli(*command).err

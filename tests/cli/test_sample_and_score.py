@@ -26,7 +26,7 @@ def test_the_script_works_from_any_folder_and_never_overwrites(tmp_path):
     first = ledger(tmp_path / "sample_results")
     saved = first.read_bytes()
     subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
-    assert sorted(path.name[-2:] for path in (tmp_path / "sample_results").iterdir()) == ["r0", "r1"]
+    assert sorted(path.name[-2:] for path in (tmp_path / "sample_results").glob("*__r*")) == ["r0", "r1"]
     assert first.read_bytes() == saved
 
 

@@ -158,3 +158,11 @@ def test_a_scan_is_never_published(cli, tmp_path, site):
     assert cli("accept", folder / "trials.jsonl", "--archive", site).code == 1
     folder.rename(site / "scan")
     assert "Private text would be published" in cli("render", "--out", site).err
+
+
+@pytest.mark.parametrize(("flag", "name"), [("--html", "r.html"), ("--markdown", "r.md"), ("--csv", "r.csv")])
+def test_a_report_in_an_archive_with_a_private_lane_is_refused(cli, tmp_path, site, flag, name):
+    run = make_run(tmp_path / "runs", GUARD)
+    add(site, run)
+    cli("report", run.folder, flag, site / name)
+    assert f"{name} is a report" in cli("render", "--out", site).err
