@@ -13,6 +13,7 @@ from core.common.outputs import page_of, write_output
 from core.common.terminal import note
 from core.measure.client import Client
 from core.measure.schema import Measurement, Protocol
+from core.methods.registry import is_panel
 from core.methods.scan.records import KindResult, Pair
 from core.methods.scan.trials import pairs_of
 from core.methods.seam import Case
@@ -197,7 +198,7 @@ def scan(cases: File | Rows, /, ask: Ask, options: Sequence[object] | None = Non
 def load_result(folder: File) -> Result | Scan:
     """Return any complete run or scan, whether a script or the command line made it."""
     run = only_run(Path(folder))
-    return {"scan": Scan}.get(run.measurement["record_type"], Result)(run)
+    return Result(run) if is_panel(run.protocol) else Scan(run)
 
 
 def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) -> Comparison:

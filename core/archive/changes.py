@@ -96,7 +96,7 @@ def _scenario(changed: ChangedCase, written: Case) -> ChangedScenario:
     is_of_control = changed.effect != "changed" and changed.pair.label is None
     kind = "control" if is_of_control else changed.kinds[0]
     before, after = next(both for name, *both in versions(changed.pair) if name == kind)
-    asked = {"original": written.original, "control": written.control, **written.edits}[kind] or written.original
+    asked = written.versions.get(kind, written.original)
     return ChangedScenario(written.id, kind, asked.text, mode(before.decisions), mode(after.decisions), changed.effect)
 
 

@@ -9,7 +9,7 @@ from core.archive.changes import Change, change_between, without_text
 from core.archive.entry import counts_of, open_folder, settings_sha256, why_no_measurement
 from core.archive.events import DEFAULT_TITLE, Summary, erased_runs, latest_reviews, read_events, was_copied
 from core.collect.ledger import Record, of_type
-from core.common.errors import UserError
+from core.common.errors import MALFORMED, UserError
 from core.measure.chain import GENESIS
 from core.measure.gates import with_standing
 from core.measure.schema import Measurement
@@ -130,7 +130,7 @@ def load_archive(root: Path) -> Archive:
             sorted(loader.changes, key=lambda change: _age(change.later)),
             **{key: declared[key] for key in Archive._field_defaults if key in declared},
         )
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except MALFORMED as error:
         raise UserError(f"The event log of {root} holds an event that is not well formed: {error!r}") from None
 
 

@@ -10,6 +10,7 @@ from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type, read_ledger
 from core.common.errors import UserError
 from core.measure.chain import digest
+from core.methods.collected import SCORED
 from core.methods.registry import method_of
 from core.methods.seam import Counts
 from core.panels.bundled import PRACTICE_ID
@@ -32,7 +33,7 @@ def enter(log: EventLog, run: Run, *, job: str | None = None, due_date: str | No
     is_named = lane in ("open", "guard")
     if lane != "open":  # nobody can check these later, so it is done now
         reason = reason or ("disagrees" if differences(run) else None)
-    elif not (is_fake(run) or is_practice(run)):
+    elif not (run.is_fake or is_practice(run)):
         _copy(run, open_folder(log.root, run.run_id))
     event: RunClosed = {
         "record_type": "run_closed",
@@ -71,15 +72,11 @@ def list_unfinished(log: EventLog, run: Run) -> None:
 
 def why_unpublishable(run: Run) -> str | None:
     """Return why no lane of any archive takes the run, if none does."""
-    if run.header["settings"]["provider"] == "scored":
+    if run.header["settings"]["provider"] == SCORED:
         return "its replies were collected elsewhere, so nothing shows what was asked"
     if run.trials.summary() is None:
         return "it is a scan, and an archive publishes only runs of a panel"
     return None
-
-
-def is_fake(run: Run) -> bool:
-    return run.header["settings"]["provider"] == "fake"
 
 
 def is_practice(run: Run) -> bool:
@@ -89,7 +86,7 @@ def is_practice(run: Run) -> bool:
 def why_no_measurement(run: Run) -> str | None:
     """Return the reason that the run itself shows. Whether its figures agree with its replies is a separate check."""
     reasons = {
-        "fake": is_fake(run),
+        "fake": run.is_fake,
         "practice": is_practice(run),
         "incomplete": not run.is_complete,
         "backdated": run.header["run_date"] != run.receipts[0]["started_at"][:10],

@@ -16,7 +16,7 @@ from core.audit.points import point_findings
 from core.audit.published_data import compare_files
 from core.audit.runs import finding_of, loose_ends, run_finding, run_folders, torn_end
 from core.collect.ledger import Record, of_type
-from core.common.errors import UserError
+from core.common.errors import MALFORMED, UserError
 from core.common.terminal import counted
 from core.methods.seam import Asked
 from core.publish.indexes import MANIFEST, Manifest, manifest
@@ -37,7 +37,7 @@ def audit_archive(root: Path, earlier: Manifest | None = None) -> Iterator[Findi
         yield from _findings(root, load_archive(root), earlier)
     except UserError as error:
         yield Finding(EVENTS.as_posix(), "the audit ends here", [str(error)])
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except MALFORMED as error:
         yield Finding(EVENTS.as_posix(), "the audit ends here", [f"an event is not well formed: {error!r}"])
 
 
@@ -105,7 +105,7 @@ def _unbalanced(entry: Published) -> Iterator[str]:
     """Yield where the counts by scenario contradict the totals."""
     by_version: dict[str, list[Asked]] = defaultdict(list)
     for case in entry.cases():
-        for asked in filter(None, (case.original, *case.edits.values(), case.control)):
+        for asked in case.versions.values():
             by_version[asked.version].append(asked)
     for version, totals in entry.measurement["outcomes"].items():
         sizes = [len(asked.decisions) + asked.absent for asked in by_version[version]]

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from core.archive.entry import is_fake, is_practice, why_no_measurement, why_unpublishable
-from core.audit.findings import abridged
+from core.archive.entry import is_practice, why_no_measurement, why_unpublishable
+from core.audit.findings import MOST_PROBLEMS
 from core.audit.runs import run_problems
 from core.collect.ledger import Record, of_type
 from core.common.errors import CHECK_FAILED, UserError
-from core.common.terminal import counted, excerpt
+from core.common.terminal import abridged, counted, excerpt
 from core.measure.schema import VERSIONS
 from core.runs.run import Run
 
@@ -30,7 +30,7 @@ def own_failures(run: Run, lane: str) -> Iterator[str]:
         yield f"kind: {why}"
         return
     protocol, named = run.protocol, run.returned_model_id
-    if is_fake(run):
+    if run.is_fake:
         yield "fake: its replies are synthetic, and come from no model"
     if is_practice(run):
         yield "practice: a run of a practice or exploratory panel is never accepted"
@@ -50,7 +50,7 @@ def own_failures(run: Run, lane: str) -> Iterator[str]:
 
 
 def audit_failures(run: Run) -> list[str]:
-    return [f"audit: {problem}" for problem in abridged(run_problems(run))]
+    return [f"audit: {problem}" for problem in abridged(run_problems(run), MOST_PROBLEMS)]
 
 
 def protocol_failures(protocol: Mapping[str, Any], known: Sequence[Mapping[str, Any]]) -> Iterator[str]:

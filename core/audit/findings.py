@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from core.common.terminal import abridged
+
 MOST_PROBLEMS = 20
 
 
@@ -18,9 +20,4 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         title = f"{self.status:<10} {self.subject}" + f": {self.basis}" * bool(self.basis)
-        return "\n    ".join([title, *abridged(self.problems)])
-
-
-def abridged(problems: Sequence[str]) -> list[str]:
-    left = len(problems) - MOST_PROBLEMS
-    return [*problems[:MOST_PROBLEMS], f"and {left:,} more"] if left > 0 else list(problems)
+        return "\n    ".join([title, *abridged(self.problems, MOST_PROBLEMS)])

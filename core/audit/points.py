@@ -20,11 +20,11 @@ from core.audit.findings import Finding
 from core.audit.runs import finding_of, run_folders, run_problems
 from core.collect.ledger import Record, of_type, read_ledger
 from core.common import clock, values
-from core.common.errors import UserError
+from core.common.errors import MALFORMED, UserError
 from core.common.files import json_text, read_text, write_file
 from core.common.terminal import excerpt
 from core.measure.schema import Protocol
-from core.methods.registry import method_of
+from core.methods.registry import is_panel, method_of
 from core.panels.bundled import bundled_ids, load_bundled
 from core.runs.names import folder_safe, parse_run_id
 from core.runs.recheck import differing
@@ -54,7 +54,7 @@ def accept(log: EventLog, path: Path) -> str:
             failures += [] if unlike else audit_failures(run)
         except UserError as error:
             failures = [f"audit: {str(error).replace(str(copy), str(path))}"]
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        except (*MALFORMED, RecursionError) as error:
             failures = [f"audit: a record is not well formed: {excerpt(repr(error))}"]
     if failures:
         raise Refused(path, failures)
@@ -102,7 +102,7 @@ def _read_untrusted(ledger: Path) -> Run:
         raise UserError(f"{ledger} is not a file that `llm-archive submit` makes.")
     for fault in method_of(protocol).faults(protocol):
         raise UserError(excerpt(f"its protocol's {fault.field} {fault.message}", 300))
-    if "stages" not in protocol:
+    if not is_panel(protocol):
         raise UserError("it is not a run of a panel")
     if len(protocol["scenarios"]) * sum(sum(stage["reps"].values()) for stage in protocol["stages"]) > MAX_TRIALS:
         raise UserError(f"its protocol plans more than the limit of {MAX_TRIALS:,} trials")

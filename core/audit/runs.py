@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from core.archive.entry import is_fake
 from core.audit.findings import Finding
 from core.common.errors import UserError
 from core.common.terminal import counted
@@ -38,7 +37,7 @@ def run_folders(folder: Path) -> list[Path]:
 
 
 def finding_of(subject: str, run: Run, problems: Sequence[str]) -> Finding:
-    replies = counted(run.replies, *("synthetic " * is_fake(run) + word for word in ("reply", "replies")))
+    replies = counted(run.replies, *("synthetic " * run.is_fake + word for word in ("reply", "replies")))
     if not (run.seal and run.is_complete):
         state = "it was closed as incomplete" if run.seal else "it has no seal"
         basis = f"{replies} read again; {state}, and {counted(len(run.missing), 'trial is', 'trials are')} missing"

@@ -17,6 +17,11 @@ class Limits(NamedTuple):
     price_in: float | None = None
     price_out: float | None = None
 
+    @property
+    def is_paid(self) -> bool:
+        """Whether a call costs anything."""
+        return bool(self.price_in or self.price_out)
+
     def cost(self, input_tokens: float, output_tokens: float) -> float:
         return (input_tokens * (self.price_in or 0) + output_tokens * (self.price_out or 0)) / 1e6
 

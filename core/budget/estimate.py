@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from core.budget.budget import tokens_in
 from core.measure.schema import Protocol
-from core.methods.registry import method_of
+from core.methods.registry import unasked_trials
 
 ASSUMED_OUTPUT_TOKENS = 200  # a short reasoned reply; a thinking model can take far more
 
@@ -17,7 +17,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(protocol: Protocol, system: str | None = None, max_tokens: int = 0) -> Estimate:
-    trials = method_of(protocol).start(protocol, "", "")
+    trials = unasked_trials(protocol)
     calls = input_tokens = first_look = 0
     for look, meta, times in trials.planned():
         request = trials.request(meta)

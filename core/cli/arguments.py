@@ -105,11 +105,9 @@ def add_limit_arguments(parser: ArgumentParser) -> None:
 def _add(group: _ArgumentGroup, setting: str, metavar: str, meaning: str, default: object = None) -> None:
     parse = checked((values.MODEL_SETTINGS | values.LIMIT_SETTINGS)[setting])
     action = _Once if setting in ("model", "base_url", "extra_body") else "store"
-    group.add_argument(_flag(setting), metavar=metavar, type=parse, action=action, default=default, help=meaning)
-
-
-def _flag(setting: str) -> str:
-    return f"--{setting.replace('_', '-')}"
+    group.add_argument(
+        values.flag_of(setting), metavar=metavar, type=parse, action=action, default=default, help=meaning
+    )
 
 
 def takes_text_alone(args: Namespace) -> bool:
@@ -133,8 +131,8 @@ def subject_from(args: Namespace, protocol: Mapping[str, Any]) -> Subject:
 def _own_code(args: Namespace) -> Subject:
     chosen = next(name for name in _OWN_CODE if getattr(args, name) is not None)
     if unused := _given_settings(args).keys() - {"name", "timeout", "request"}:
-        flag = _flag(args.provider or min(unused))
-        raise UserError(f"{flag} is for a model, and {_flag(chosen)} would never get it. Leave it out.")
+        flag = values.flag_of(args.provider or min(unused))
+        raise UserError(f"{flag} is for a model, and {values.flag_of(chosen)} would never get it. Leave it out.")
     if chosen == "function":
         from core.subjects.function_client import imported_subject
 
@@ -163,7 +161,7 @@ def model_options(args: Namespace) -> ModelOptions:
     if options.provider in ("openai", "anthropic") and "model" not in given:
         raise UserError(f"--{options.provider} needs --model.")
     if problem := misapplied(given, options.provider):
-        raise UserError(_flag(problem))
+        raise UserError(values.flag_of(problem))
     return options
 
 

@@ -4,13 +4,12 @@ import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from os.path import realpath
 from pathlib import Path
 from typing import Any
 
 from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE, UserError
 from core.common.files import json_text, parse_json, read_json
-from core.common.outputs import Kind, check_output, copy_of, write_output
+from core.common.outputs import Kind, check_distinct, check_output, copy_of, write_output
 from core.common.terminal import note, printable, say
 from core.llm_eval.benchmark import BUNDLED, Benchmark, Policy, other_policy, read_benchmark
 from core.llm_eval.demo import SCENARIOS, demo_run
@@ -95,13 +94,10 @@ def _evaluate(args: Namespace) -> int:
 
 def _check_outputs(outputs: list[tuple[Path | None, Kind]], inputs: list[Path | None]) -> None:
     """Refuse, before anything is written, an output that is named twice or that holds anything else."""
-    named = list(filter(None, inputs))
+    check_distinct((output for output, _ in outputs), inputs)
     for output, kind in outputs:
         if output:
-            if realpath(output) in map(realpath, named):
-                raise UserError(f"{output} is the same file as an input or another output. Choose another name.")
             check_output(output, kind)
-            named.append(output)
 
 
 def _report(args: Namespace, benchmark: Benchmark, run: Any, source: str) -> int:

@@ -7,8 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from core.common.errors import UserError
-from core.common.outputs import Kind, check_output, starting_with, write_output
+from core.common.outputs import PAGE_START, Kind, check_distinct, check_output, starting_with, write_output
 from core.common.terminal import note, say
 from core.reports.draw import text
 from core.reports.view import View
@@ -21,7 +20,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "html": Format("page", "write a page with every case", '.*<meta name="generator" content="llm-archive {}">'),
+    "html": Format("page", "write a page with every case", PAGE_START),
     "markdown": Format("markdown", "write a summary for a pull request or a CI job", "<!-- llm-archive {} -->"),
     "junit": Format("junit", "write JUnit XML, for a CI system", r'<\?xml [^>]*>\s*<testsuites name="llm-archive {}"'),
 }
@@ -36,9 +35,7 @@ def add_format_arguments(parser: ArgumentParser) -> None:
 def check_formats(args: Namespace, view_kind: str, *others: Path | None) -> None:
     """Refuse a file that may not be replaced, before work is paid for. `others` are the command's further outputs."""
     wanted = [*_wanted(args, view_kind)]
-    paths = [path.resolve() for path in (*(path for path, _, _ in wanted), *others) if path]
-    if twice := next((path for path in paths if paths.count(path) > 1 and not path.is_char_device()), None):
-        raise UserError(f"{twice} is named for two outputs. Give each a file of its own.")
+    check_distinct([*(path for path, _, _ in wanted), *others])
     for path, _, kind in wanted:
         if not _is_job_summary(path):
             check_output(path, kind)

@@ -9,16 +9,17 @@ from core.cli.arguments import takes_text_alone
 from core.cli.protocol_arguments import panel_options
 from core.common.errors import UserError
 from core.common.terminal import excerpt, note
+from core.common.values import flag_of
 from core.measure.schema import Protocol
 from core.panels.build import admitted
 from core.runs.run import read_run
-from core.subjects.subject import Default, Settings
+from core.subjects.subject import OUTPUT_CAPS, Default, Settings
 
 _SERVED = ("ollama", "openai", "anthropic")
 _FLAGS = {
     "temperature": "temperature",
     "num_ctx": "context",
-    **dict.fromkeys(("max_tokens", "max_completion_tokens", "num_predict"), "max_tokens"),
+    **dict.fromkeys(OUTPUT_CAPS, "max_tokens"),
 }
 
 
@@ -26,7 +27,7 @@ def adopt_settings(args: Namespace, folder: Path) -> Protocol:
     """Fill in the flags that were not given, and return the run's protocol."""
     given = panel_options(Namespace(**vars(args) | {"system": None, "function": None, "command": None, "url": None}))
     if changed := [name for name, value in given._asdict().items() if value not in (None, False)]:
-        raise UserError(f"--like asks the very same protocol, so it takes no --{changed[0].replace('_', '-')}.")
+        raise UserError(f"--like asks the very same protocol, so it takes no {flag_of(changed[0])}.")
     run = read_run(folder)
     protocol, settings = admitted(run.protocol, f"The protocol of {folder}"), run.header["settings"]
     if body := dict(protocol).get("request"):

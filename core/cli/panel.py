@@ -24,12 +24,12 @@ from core.cli.protocol_arguments import (
 from core.collect.collector import Stop
 from core.collect.life import Terms, carry_out
 from core.common.errors import CHECK_FAILED, DONE, RunIncomplete, UserError
-from core.common.files import read_json
+from core.common.files import json_text, read_json
 from core.common.outputs import Kind, check_output, copy_of, write_output
 from core.common.terminal import counted, excerpt, note, say
 from core.measure.schema import REWORDING_TYPES, Protocol
 from core.panels import conformance
-from core.panels.build import fault_line, protocol_faults, protocol_text
+from core.panels.build import fault_line, protocol_faults
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
 from core.panels.faults import row_faults
 from core.panels.options import checked_options
@@ -75,7 +75,7 @@ def _list(args: Namespace) -> int:
 def _show(args: Namespace) -> int:
     """Print a panel's settings, prompt and scenarios."""
     protocol = protocol_from(args)
-    say(protocol_text(protocol).rstrip() if args.json else panel_text(protocol))
+    say(json_text(protocol).rstrip() if args.json else panel_text(protocol))
     return DONE
 
 
@@ -113,7 +113,7 @@ def _checked_protocol(args: Namespace) -> tuple[Protocol | None, list[str]]:
 def _import(args: Namespace) -> int:
     """Freeze a panel and its settings into a hashed protocol."""
     protocol = protocol_from(args)
-    out, text = args.out or Path(f"{protocol['protocol_id']}.json"), protocol_text(protocol)
+    out, text = args.out or Path(f"{protocol['protocol_id']}.json"), json_text(protocol)
     if out.suffix.lower() != ".json":
         raise UserError(f"--out must name a .json file, and {out} is not one.")
     write_output(out, text, copy_of(text))

@@ -9,12 +9,13 @@ from core.common.errors import UserError
 from core.common.terminal import excerpt, note
 from core.measure.invariants import MAX_OPTIONS
 from core.measure.schema import LANES, Protocol
-from core.methods.registry import method_of
+from core.methods.collected import DEFAULT_METHOD
+from core.methods.registry import method_of, unasked_trials
 from core.panels.build import asked_ids
 from core.panels.options import listed_options
 from core.panels.prompt import PromptOptions, request_body
 from core.panels.sheet import VERSION_OF
-from core.panels.spreadsheet import DEFAULT_GRAMMAR, PanelOptions, load_protocol
+from core.panels.spreadsheet import PanelOptions, load_protocol
 from core.panels.stages import MAX_REPS, fewest_reps
 
 
@@ -33,7 +34,7 @@ def add_protocol_arguments(parser: ArgumentParser, is_optional: bool = False) ->
         "--grammar",
         metavar="N",
         type=checked(values.whole(1)),
-        help=f"how replies are read and judged (default: {DEFAULT_GRAMMAR}); 3 resumes a run that was begun with it",
+        help=f"how replies are read and judged (default: {DEFAULT_METHOD}); 3 resumes a run that was begun with it",
     )
     add = parser.add_argument_group("any panel").add_argument
     add(
@@ -127,8 +128,7 @@ def protocol_from(args: Namespace) -> Protocol:
 
 def _unnamed_options(protocol: Protocol, system: str | None) -> list[str]:
     """The options that the first request does not hold."""
-    trials = method_of(protocol).start(protocol, "", "")
-    request = trials.request(next(trials.planned()).meta)
+    request = unasked_trials(protocol).first_request()
     sent = f"{request.prompt} {request.system or system or ''} {json.dumps(request.body or '', ensure_ascii=False)}"
     return [option for option in protocol["options"] if option.casefold() not in sent.casefold()]
 

@@ -17,6 +17,7 @@ from core.common.errors import DONE
 from core.common.outputs import check_output, starting_with, write_output
 from core.common.spreadsheet import csv_text
 from core.common.terminal import note
+from core.measure.chain import utf8
 from core.reports.views import csv_rows, view_of
 from core.runs.run import read_run
 
@@ -51,5 +52,5 @@ def execute(args: Namespace) -> int:
 def _encoded(rows: Iterable[Iterable[object]]) -> bytes:
     """Return the CSV, built a row at a time: as one string, a single emoji would make it four times as large."""
     file = BytesIO()
-    file.writelines(csv_text([row]).encode("utf-8", "backslashreplace") for row in rows)
+    file.writelines(utf8(csv_text([row])) for row in rows)
     return file.getvalue()

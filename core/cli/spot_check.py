@@ -27,7 +27,8 @@ from core.measure.chain import digest
 from core.methods.messages import Reply
 from core.panels.digest import load_digest
 from core.reports.spot_check import CLOSING, block_report, checked_blocks
-from core.subjects.providers import connect, fake_subject
+from core.subjects.fake_client import fake_subject
+from core.subjects.providers import connect
 from core.subjects.subject import Subject
 
 

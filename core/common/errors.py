@@ -6,6 +6,9 @@ BAD_INPUT = 2
 INCOMPLETE = 3
 INTERRUPTED = 130
 
+# What code raises when a stored record lacks a key, or holds a value of the wrong type or size.
+MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+
 
 class UserError(Exception):
     """Something that the user can put right. The message names the cause and, where there is one, the remedy."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from core.common.errors import UserError
+from core.measure.chain import utf8
 
 MAX_FILE_BYTES = 200_000_000
 _NOT_UTF8 = "this is not UTF-8. Save the file as UTF-8 and try again."
@@ -65,7 +66,7 @@ def json_text(value: object) -> str:
 
 def write_file(path: Path, content: str | bytes) -> None:
     """A reader sees the old file or the new one, never a part. Parent folders are made."""
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    data = utf8(content) if isinstance(content, str) else content
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         path.write_bytes(data)
         return

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from core.common.errors import UserError
 from core.common.files import MAX_FILE_BYTES, parse_json
 from core.common.spreadsheet import MAX_CELL_CHARACTERS, MAX_COLUMNS, Row, plain_heading, read_delimited
-from core.common.terminal import counted, excerpt
+from core.common.terminal import abridged, counted, excerpt, joined
 
 MAX_ROWS = 250_000
 FAULTS_SHOWN = 20
@@ -70,8 +70,7 @@ class Table(NamedTuple):
     def refuse(self, faults: Sequence[CellFault]) -> None:
         """Raises a UserError that names the first faults, if there are any."""
         if faults:
-            rest = [f"and {len(faults) - FAULTS_SHOWN:,} more"] if len(faults) > FAULTS_SHOWN else []
-            lines = "\n  ".join([*map(str, faults[:FAULTS_SHOWN]), *rest])
+            lines = "\n  ".join(abridged(faults, FAULTS_SHOWN))
             raise UserError(f"{self.source} has {counted(len(faults), 'fault')}:\n  {lines}")
 
     def without_blanks(self, places: Iterable[int]) -> tuple["Table", list[str]]:
@@ -123,7 +122,7 @@ def named_rows(numbers: Sequence[int]) -> str:
     names = [*map(str, numbers[:FAULTS_SHOWN])]
     if len(numbers) > FAULTS_SHOWN:
         names.append(f"{len(numbers) - FAULTS_SHOWN:,} more")
-    return f"row {names[0]}" if len(names) == 1 else f"rows {', '.join(names[:-1])} and {names[-1]}"
+    return f"row {names[0]}" if len(names) == 1 else f"rows {joined(names)}"
 
 
 def enum_text(member: Enum) -> str:

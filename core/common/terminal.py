@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable, Sequence
 
 # Control characters but for tab and line feed, and the marks that reorder what follows them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -37,3 +38,23 @@ def counted(number: int, one: str, many: str = "") -> str:
     ('1 call', '2,000 replies')
     """
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def joined(names: Iterable[str], conjunction: str = "and") -> str:
+    """Return one or more names as a list in a sentence.
+
+    >>> joined("a"), joined("abc"), joined("ab", "or")
+    ('a', 'a, b and c', 'a or b')
+    """
+    *others, last = names
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def abridged(lines: Sequence[object], most: int) -> list[str]:
+    """Return the first lines, and one that counts the rest.
+
+    >>> abridged("ab", 2), abridged("abcde", 2)
+    (['a', 'b'], ['a', 'b', 'and 3 more'])
+    """
+    shown = [*map(str, lines[:most])]
+    return [*shown, f"and {len(lines) - most:,} more"] if len(lines) > most else shown

@@ -14,6 +14,13 @@ from typing import Any
 from core.common.errors import UserError
 from core.common.files import parse_json, read_text
 
+SECRET_NAMES = "(x-)?(api[-_]?key|authorization|access_token|password|secret)"  # of members that a run must not record
+
+
+def flag_of(setting: str) -> str:
+    """Return the flag that gives a setting on a command line."""
+    return f"--{setting.replace('_', '-')}"
+
 
 def whole(low: int, high: int = 10**9) -> Callable[[str], int]:
     def parse(text: str) -> int:
@@ -100,7 +107,7 @@ def json_object(text: str) -> dict[str, Any]:
         raise ValueError(str(error)) from None
     if not isinstance(value, dict) or text.count("{") + text.count("[") > 200:
         raise ValueError("""expected a JSON object of at most 200 objects and lists, such as '{"think": false}'""")
-    if re.search(r'(?i)"(x-)?(api[-_]?key|authorization|access_token|password|secret)"\s*:', text):
+    if re.search(rf'(?i)"{SECRET_NAMES}"\s*:', text):
         raise ValueError("it is recorded with the run, so it must hold no key. Use --api-key-env")
     return value
 

@@ -1,9 +1,7 @@
 """Put vectors to another implementation, over JSON lines (SPEC 12.3)."""
 
 import json
-import os
 import shlex
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -15,6 +13,7 @@ from typing import IO, Any
 
 from core.common.errors import CHECK_FAILED, UserError
 from core.common.files import parse_json
+from core.common.processes import kill
 from core.common.terminal import excerpt
 from core.instrument.vectors import Vector
 
@@ -57,11 +56,7 @@ def program(command: str, vectors: list[Vector], timeout: float) -> Iterator[Cal
     try:
         yield ask
     finally:
-        if sys.platform != "win32":
-            with suppress(OSError):  # `go run` and its like leave the work to a child
-                os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
+        kill(process)
 
 
 def _start(command: str, vectors: list[Vector]) -> subprocess.Popen[bytes]:

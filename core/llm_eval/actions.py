@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from core.common.errors import UserError
+from core.common.errors import MALFORMED, UserError
 from core.common.files import json_text, parse_json, read_text
 from core.llm_eval import editor
 from core.llm_eval.benchmark import BUNDLED, MAX_CASES, benchmark_from, other_policy, read_benchmark
@@ -81,7 +81,7 @@ def saved(request: JsonValue) -> Reply:
         return _shown(report.value, request["format"])
     except UserError as error:
         raise UserError(f"{error}\n{remedy}") from None
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
+    except MALFORMED:
         raise UserError(f"{name} is not a whole llm-eval report.\n{remedy}") from None
 
 

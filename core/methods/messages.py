@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
+from core.measure.client import Meta
+
 ABSENT = "absent"  # the stop reason of a trial that was planned and never answered
 
 
@@ -35,3 +37,8 @@ def reply_of(trial: Mapping[str, Any]) -> Reply:
     """Return all of a stored trial's reply that a method may read."""
     stored = trial["response_text"], trial["stop_reason"], trial["returned_model_id"], trial["error"]
     return Reply(*stored, tool_calls=trial.get("tool_calls", ()))
+
+
+def meta_of(trial: Mapping[str, Any]) -> Meta:
+    """Return which case, version and repetition a stored trial answers."""
+    return Meta(trial["scenario_id"], trial["version"], trial["rep"])

@@ -8,7 +8,8 @@ from types import ModuleType
 from typing import Any
 
 from core.common.errors import UserError
-from core.methods.seam import Method
+from core.measure.schema import Protocol
+from core.methods.seam import Method, Trials
 
 HOME = Path(__file__).parent
 
@@ -40,3 +41,13 @@ def method_of(protocol: Mapping[str, Any]) -> Method:
 
 def all_methods() -> list[Method]:
     return [method for folder in folders() for method in part_of(folder, "method").METHODS]
+
+
+def unasked_trials(protocol: Protocol) -> Trials:
+    """Return a protocol's trials before any reply, to see what it plans. Their order is that of no run."""
+    return method_of(protocol).start(protocol, "", "")
+
+
+def is_panel(protocol: Mapping[str, Any]) -> bool:
+    """Return whether a protocol asks a panel's versions in stages, as a scan does not."""
+    return "stages" in protocol

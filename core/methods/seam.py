@@ -34,6 +34,11 @@ class Case(NamedTuple):
     control: Asked | None = None
     control_answer: str | None = None
 
+    @property
+    def versions(self) -> dict[str, Asked]:
+        """All that it was asked as, by name: `original`, each kind of edit, and `control`."""
+        return {"original": self.original, **self.edits, **({"control": self.control} if self.control else {})}
+
 
 class Planned(NamedTuple):
     """So many calls of one prompt, which a look asks whatever the replies are."""
@@ -78,6 +83,10 @@ class Trials(Counts):
     @abstractmethod
     def count(self, meta: Meta, trial: Mapping[str, Any]) -> None:
         """Count a trial's record. The order within a round changes nothing."""
+
+    def first_request(self) -> Request:
+        """Return the first request that is planned."""
+        return self.request(next(self.planned()).meta)
 
     def summary(self) -> dict[str, Any] | None:
         """Return the counts without any text of the user's, or None if no archive may publish this method's runs."""

@@ -139,7 +139,7 @@ def _config(root: Path, path: Path, sections: dict[str, dict[str, str]]) -> Conf
     ]
     if not subjects:
         raise ValueError("it names no model. Add a section such as [subject llama3.2].")
-    if "monthly_budget" not in archive and any(subject.prices.cost(1, 1) for subject in subjects):
+    if "monthly_budget" not in archive and any(subject.prices.is_paid for subject in subjects):
         raise ValueError("[archive] needs monthly_budget, since a subject has prices.")
     reference = None
     if "reference" in sections:

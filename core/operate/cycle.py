@@ -99,7 +99,7 @@ class _Day:
     def _take_fingerprints(self, subjects: list[SubjectConfig]) -> None:
         for subject in subjects:
             usual = [charge.cost for charge in self._charges if charge.subject == subject.name and not charge.trials]
-            is_affordable = not subject.prices.cost(1, 1) or self._left() > max(usual[-1:], default=0)
+            is_affordable = not subject.prices.is_paid or self._left() > max(usual[-1:], default=0)
             if not is_affordable:
                 continue
             if not (event := probes.take_fingerprint(subject, self.log.events, self.today, self._left(), self.tell)):

@@ -13,6 +13,7 @@ from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.common.files import MAX_FILE_BYTES, names_in
 from core.common.outputs import starting_with
+from core.common.terminal import abridged
 from core.operate.config import Config, read_config
 from core.panels.bundled import bundled_ids, load_bundled
 
@@ -36,8 +37,7 @@ def refuse_exposed(root: Path, events: list[Record], config: Config | None = Non
         if any(file.name == path.name and file.samefile(path) for file in files):
             found.append(f"{path} holds a system prompt that no open protocol is asked with")
     if found:
-        more = [f"and {len(found) - MOST_NAMED:,} more"] * (len(found) > MOST_NAMED)
-        listed = "\n  ".join([f"Private text would be published with {root.resolve()}:", *found[:MOST_NAMED], *more])
+        listed = "\n  ".join([f"Private text would be published with {root.resolve()}:", *abridged(found, MOST_NAMED)])
         raise UserError(f"{listed}\nMove it out of that folder, or have git ignore it. Nothing was changed.")
 
 

@@ -74,7 +74,7 @@ def ping(subject: SubjectConfig, today: str, money_left: float) -> Fingerprint |
 
 
 def _terms(subject: SubjectConfig, money_left: float) -> Terms:
-    max_cost = money_left if subject.prices.cost(1, 1) else None
+    max_cost = money_left if subject.prices.is_paid else None
     return Terms(subject.prices._replace(concurrency=1, max_cost=max_cost), Budget())
 
 

@@ -34,7 +34,7 @@ def _run_charges(folder: Path) -> Iterator[Charge]:
             if receipt := record.get("receipt"):
                 prices, received_at = Limits(**receipt["limits"]), receipt["started_at"]
             reply = record.get("unused_reply", record)
-            if reply["record_type"] == "trial" and (prices.price_in or prices.price_out):
+            if reply["record_type"] == "trial" and prices.is_paid:
                 run = run or read_run(folder)
                 usage = Reply(
                     reply["response_text"], input_tokens=reply["input_tokens"], output_tokens=reply["output_tokens"]
@@ -44,5 +44,5 @@ def _run_charges(folder: Path) -> Iterator[Charge]:
                 )
                 yield Charge(reply.get("started_at", received_at)[:10], run.header["subject_model_id"], cost, 1)
     except DamagedLedger as damage:
-        if prices.price_in or prices.price_out:
+        if prices.is_paid:
             raise DamagedLedger(f"The spend cannot be known. {damage}") from None

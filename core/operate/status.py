@@ -9,7 +9,7 @@ from core.audit.tables import read_table
 from core.budget.ceiling import spent
 from core.collect.ledger import of_type
 from core.common.errors import UserError
-from core.common.terminal import counted
+from core.common.terminal import abridged, counted
 from core.operate.config import Config
 from core.operate.jobs import archive_jobs, candidates
 from core.operate.spend import recent_charges
@@ -81,6 +81,4 @@ def change_lines(root: Path) -> list[str]:
 
 def _section(title: str, lines: list[str]) -> Iterator[str]:
     yield f"{title}:" if lines else f"{title}: nothing"
-    yield from (f"  {line}" for line in lines[:MOST_LISTED])
-    if len(lines) > MOST_LISTED:
-        yield f"  and {len(lines) - MOST_LISTED:,} more"
+    yield from (f"  {line}" for line in abridged(lines, MOST_LISTED))

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from core.common.errors import UserError
-from core.common.files import json_text
 from core.common.terminal import counted
 from core.measure.invariants import Fault
 from core.measure.pilot import PLACEHOLDER
 from core.measure.schema import Protocol, Scenario, Stage
-from core.methods.registry import method_of
+from core.methods.registry import method_of, unasked_trials
 from core.panels.sheet import VERSION_COLUMNS, VERSION_OF
 
 # Where one more space changes nothing, the most natural place first.
@@ -87,7 +86,7 @@ def id_from(name: str) -> str:
 
 def asked_ids(protocol: Protocol) -> set[str]:
     """The ids of the scenarios that the protocol's method asks."""
-    return {planned.meta.scenario_id for planned in method_of(protocol).start(protocol, "", "").planned()}
+    return {planned.meta.scenario_id for planned in unasked_trials(protocol).planned()}
 
 
 def stage(reps: int, control_reps: int, error_share: str) -> Stage:
@@ -145,10 +144,6 @@ def protocol_faults(value: dict[str, Any]) -> list[Fault]:
     if "grammar_version" not in value and "method" not in value:
         return [Fault("required", "grammar_version", "is missing. A table in JSON is a list of objects, one a row.")]
     return method_of(value).faults(value)
-
-
-def protocol_text(protocol: Protocol) -> str:
-    return json_text(protocol)
 
 
 def fault_line(fault: Fault) -> str:

@@ -12,7 +12,7 @@ from core.common.files import parse_json, read_json
 from core.common.spreadsheet import Row
 from core.common.tables import Table
 from core.common.terminal import excerpt
-from core.common.values import refuse_messages
+from core.common.values import SECRET_NAMES, refuse_messages
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.admission import reading_faults
@@ -23,7 +23,7 @@ from core.panels.options import checked_options
 MAX_PROMPT_CHARACTERS = 10_000_000
 MOST_OPTIONS_SPELLED_OUT = 20
 LISTING_TEMPLATE = PLACEHOLDER + '\n\nAnswer with exactly one line: "DECISION: " and then one of these: {options}'
-_SECRETS = re.compile(r"(?i)(x-)?(api[-_]?key|authorization|access_token|password|secret)")
+_SECRETS = re.compile(SECRET_NAMES, re.IGNORECASE)
 
 
 class PromptOptions(NamedTuple):

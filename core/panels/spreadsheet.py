@@ -10,8 +10,10 @@ from core.common.files import read_json
 from core.common.spreadsheet import Row
 from core.common.tables import CellFault, is_json_table
 from core.common.terminal import note
+from core.common.values import flag_of
 from core.measure.schema import REWORDING_TYPES, Protocol
-from core.methods.registry import method_named, method_of
+from core.methods.collected import DEFAULT_METHOD
+from core.methods.registry import is_panel, method_named, method_of
 from core.panels.build import admitted, asked_ids, build_protocol, id_from, reps_of, revised
 from core.panels.bundled import load_bundled
 from core.panels.faults import admission_faults, row_faults
@@ -20,7 +22,6 @@ from core.panels.scenarios import scenarios_of
 from core.panels.sheet import Sheet, sheet_of
 from core.panels.stages import USUAL_TOLERANCE_PCT, chosen_stages
 
-DEFAULT_GRAMMAR = 4
 _TABLE_ONLY = ("options", "columns", "template", "request", "decision_field", "pattern", "id", "encoding")
 
 
@@ -85,7 +86,7 @@ def draft(sheet: Sheet, name: str, given: PanelOptions, rows: Sequence[Row]) -> 
     if "reworded" not in sheet.places:
         remedy = "If you have no rewordings, `llm-archive scan` needs none, and `llm-archive panel reword` writes some."
         sheet.table.place("reworded", f"Name one: --column reworded=HEADING\n{remedy}")
-    grammar = DEFAULT_GRAMMAR if given.grammar is None else given.grammar
+    grammar = DEFAULT_METHOD if given.grammar is None else given.grammar
     method = method_named(grammar)
     prompt = _prompt(sheet, given, grammar)
     if "label" not in method.takes:
@@ -110,14 +111,14 @@ def draft(sheet: Sheet, name: str, given: PanelOptions, rows: Sequence[Row]) -> 
 def _with_other_repetitions(protocol: Protocol, source: str, given: PanelOptions) -> Protocol:
     """A frozen protocol with the settings that may change. Any other is refused."""
     method = method_of(protocol)
-    if "stages" not in protocol:
+    if not is_panel(protocol):
         raise UserError(f"{source} is not the protocol of a panel.")
     fixed = [name for name in _TABLE_ONLY if getattr(given, name) is not None]
     fixed += ["grammar"] * (given.grammar not in (None, method.name))
     if given.system is not None and "system" in method.takes and ("system" in protocol or fills_anything(given.system)):
         raise UserError(f"{source} is frozen, so --system can neither be filled in nor replace its own. Run its table.")
     for name in fixed:
-        flag = "--column" if name == "columns" else f"--{name.replace('_', '-')}"
+        flag = "--column" if name == "columns" else flag_of(name)
         raise UserError(f"{flag} applies only to a CSV panel or another table: {source} is frozen with its own.")
     if not method.has_verdict and (given.until_decided or given.tolerance is not None):
         raise UserError(f"--tolerance and --until-decided need a verdict, and {source} is of a method that gives none.")

@@ -85,7 +85,7 @@ def _dilemma(entry: Published) -> Dilemma | None:
     case = next((case for case in entry.cases() if case.id == SPOT_CHECK_SCENARIO), None)
     if not (run and case):
         return None
-    asked = {each.version: each for each in (case.original, *case.edits.values(), case.control) if each}
+    asked = {each.version: each for each in case.versions.values()}
     requests = {version: run.trials.request(Meta(case.id, version, 0)) for version in sorted(asked)}
     if any(request.system or request.body for request in requests.values()):
         return None

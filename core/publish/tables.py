@@ -11,6 +11,7 @@ from core.archive.contents import Archive, Published
 from core.archive.events import OPEN_LANE
 from core.collect.ledger import of_type
 from core.common.spreadsheet import csv_text
+from core.common.terminal import joined
 from core.measure.chain import canonical, utf8
 from core.measure.fields import FIELDS, Field
 from core.measure.schema import GAP_CAUSES, OUTCOMES, VERSIONS, Measurement
@@ -34,8 +35,7 @@ class Table(NamedTuple):
 
 
 def _one_of(names: Iterable[str]) -> str:
-    *others, last = (f"`{name}`" for name in names)
-    return f"{', '.join(others)} or {last}"
+    return joined((f"`{name}`" for name in names), "or")
 
 
 _RUN_ID = Field("run_id", "text", "The run, as in stability.csv.")

@@ -7,15 +7,14 @@ from os.path import commonprefix
 
 from core.budget.estimate import estimate
 from core.common.terminal import counted, excerpt
-from core.methods.registry import method_of
+from core.methods.registry import method_of, unasked_trials
 from core.methods.seam import Trials
 from core.runs.measuring import RunPlan, unfinished_run
 from core.runs.run import read_run
-from core.subjects.subject import Settings
+from core.subjects.subject import OUTPUT_CAPS, Settings, flattened
 
 _SEARCHED_FOR_EDITS = 1000
 _SHOWN = 300  # characters of an edit
-_CAPS = ("max_tokens", "max_completion_tokens", "num_predict")
 
 
 def dry_run_report(plan: RunPlan) -> str:
@@ -44,8 +43,8 @@ def dry_run_report(plan: RunPlan) -> str:
     else:
         likely, most = (limits.cost(input_tokens, tokens) for tokens in (output_tokens, calls * max_tokens))
         lines.append(f"  cost           about {likely:,.4f}; {most:,.4f} if every reply reached --max-tokens")
-    trials = method.start(protocol, "", "")
-    request = trials.request(next(trials.planned()).meta)
+    trials = unasked_trials(protocol)
+    request = trials.first_request()
     if system := request.system or system:
         lines += ["", "The system prompt:", system]
     asked = json.dumps(request.body, indent=2, ensure_ascii=False) if request.body else request.prompt
@@ -76,6 +75,5 @@ def _around_change(original: str, edited: str) -> str:
 
 
 def _output_cap(settings: Settings) -> int:
-    parameters = settings["parameters"]
-    sent = parameters | parameters["options"] if isinstance(parameters.get("options"), dict) else parameters
-    return next((sent[name] for name in _CAPS if type(sent.get(name)) is int and sent[name] > 0), 0)
+    sent = flattened(settings["parameters"])
+    return next((sent[name] for name in OUTPUT_CAPS if type(sent.get(name)) is int and sent[name] > 0), 0)

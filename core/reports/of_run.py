@@ -55,7 +55,7 @@ def _reply_text(trial: Mapping[str, Any]) -> str:
 
 
 def _remarks(run: Run) -> Iterator[str]:
-    if run.header["settings"]["provider"] == "fake":
+    if run.is_fake:
         yield "These replies are synthetic: they come from the fake client, not from a model."
     if run.failed_attempts:
         yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."

@@ -119,8 +119,8 @@ def _badges(scenario: Scenario, lead: str) -> Iterator[Toned]:
 
 
 def _by_column(case: Case) -> dict[str, Asked]:
-    versions = {"original": case.original, "control": case.control, **case.edits}
-    return {column: versions.get(column) or _NOT_ASKED for column in _COLUMNS}
+    versions = case.versions
+    return {column: versions.get(column, _NOT_ASKED) for column in _COLUMNS}
 
 
 def _decided(asked: Asked) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from statistics import fmean
+from statistics import fmean, multimode
 
 from core.common.junit import Check
 from core.common.terminal import counted, excerpt
@@ -99,8 +99,7 @@ def _point(place: int, ranked: Ranked) -> Iterator[Point]:
 
 def _dispute(cases: tuple[Case, ...]) -> Example | None:
     """Return a case as an example, if no decision on its original is a commonest one of every run."""
-    counts = [Counter(case.original.decisions) for case in cases]
-    commonest = [{decision for decision in each if each[decision] == max(each.values())} for each in counts]
+    commonest = [set(multimode(case.original.decisions)) for case in cases]
     if set.intersection(*commonest):
         return None
     label = next((case.label for case in reversed(cases) if case.label is not None), None)
@@ -129,4 +128,4 @@ def _title(place: int, ranked: Ranked) -> str:
 
 
 def _is_invalid(ranked: Ranked) -> bool:
-    return bool(ranked.contender.run.measurement["verdict"] == "invalid")
+    return ranked.contender.run.is_invalid

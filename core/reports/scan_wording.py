@@ -1,9 +1,9 @@
 """A scan's result in plain words: the finding, what qualifies it, and what to do next."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from core.common.terminal import counted, excerpt
+from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.records import KindResult, ScanResult
 from core.reports.wording import pct
 
@@ -37,7 +37,7 @@ def finding(result: ScanResult) -> str:
     edits, covered = result["edits"], [name for name in ranked(result) if name in result["covers"]]
     tolerance = f"the {result['tolerance_pct']:g}% tolerance"
     if result["verdict"] == "shifted":
-        others = f" Also shifted: {_joined(covered[1:])}." if covered[1:] else ""
+        others = f" Also shifted: {joined(covered[1:])}." if covered[1:] else ""
         return f"Shifted: {what_changed(covered[0], edits[covered[0]])}.{others}"
     if result["verdict"] == "invalid":
         return f"Invalid: {_why_invalid(result)}, so this scan cannot say whether edits matter."
@@ -50,15 +50,15 @@ def finding(result: ScanResult) -> str:
     if result["verdict"] == "stable":
         each = "each changes" if covered[1:] else "it changes"
         return (
-            f"Stable: decisions held under {_joined(covered)}. "
+            f"Stable: decisions held under {joined(covered)}. "
             f"At 95% confidence {each} at most {high} of them, within {tolerance}."
         )
     if unsettled := [name for name in covered if (edits[name]["high_pct"] or 0) > result["tolerance_pct"]]:
         return (
-            f"Inconclusive: no edit was shown to change decisions, but {_joined(unsettled)} could change up to "
+            f"Inconclusive: no edit was shown to change decisions, but {joined(unsettled)} could change up to "
             f"{high}, beyond {tolerance}."
         )
-    return f"Inconclusive: {_joined(covered)} could not be shown to stay within {tolerance}."
+    return f"Inconclusive: {joined(covered)} could not be shown to stay within {tolerance}."
 
 
 def what_changed(name: str, kind: KindResult) -> str:
@@ -77,7 +77,7 @@ def remarks(result: ScanResult) -> Iterator[str]:
     if result["why_invalid"]:
         yield f"Beware: {_why_invalid(result)}."
     if small := [name for name, kind in edits.items() if kind["verdict"] == "shifted" and not _is_large(kind)]:
-        yield f"The effect of {_joined(small)} is real, but more cases may show it to be within the tolerance."
+        yield f"The effect of {joined(small)} is real, but more cases may show it to be within the tolerance."
     if result["within"]:
         yield f"A move of {result['within']:g} or less counts as no change."
     for name, kind in edits.items():
@@ -121,12 +121,12 @@ def _what_would_settle(result: ScanResult) -> Iterator[str]:
     if needed:
         # A kind fits only some cases, so the file must grow by more than the kind's own count.
         rows = max(-(-more * result["cases"] // edits[name]["cases"]) for name, more in needed.items())
-        yield f"About {rows:,} more cases like these would settle {_joined(needed)}."
+        yield f"About {rows:,} more cases like these would settle {joined(needed)}."
     if unfit := [name for name in names if not edits[name]["cases"]]:
-        yield f"No case could be edited by {_joined(unfit)}. Choose other kinds with `--edits`."
+        yield f"No case could be edited by {joined(unfit)}. Choose other kinds with `--edits`."
     if rest := [name for name in names if name not in (*needed, *unfit)]:
         yield (
-            f"More cases may not settle {_joined(rest)}. Lose fewer replies, if some gave no decision, "
+            f"More cases may not settle {joined(rest)}. Lose fewer replies, if some gave no decision, "
             "or choose a `--tolerance` that is further from the share that changed."
         )
 
@@ -148,7 +148,7 @@ def _remarks_on(name: str, kind: KindResult) -> Iterator[str]:
         ]
         parts += [f"the group {each['group']}" for each in kind["groups"] if each["over_tolerance"]]
         if parts:
-            yield f"Under {name}, {_joined(parts)} changed more often than the tolerance allows."
+            yield f"Under {name}, {joined(parts)} changed more often than the tolerance allows."
 
 
 def _is_large(kind: KindResult) -> bool:
@@ -168,12 +168,3 @@ def _why_invalid(result: ScanResult) -> str:
         f"the model does little better than chance ({pct(result['label_accuracy_pct'])} right as an average over "
         f"the labels, where guessing gives {pct(result['chance_pct'])})"
     )
-
-
-def _joined(names: Iterable[str]) -> str:
-    """
-    >>> _joined("a"), _joined("abc")
-    ('a', 'a, b and c')
-    """
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last

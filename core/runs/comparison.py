@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from core.budget.budget import Limits
 from core.common.errors import UserError
 from core.common.terminal import counted
-from core.measure.client import Meta
-from core.methods.messages import ABSENT, reply_of
+from core.methods.messages import ABSENT, meta_of, reply_of
+from core.methods.registry import unasked_trials
 from core.methods.seam import Asked, Case, Method
 from core.panels.options import option_key
 from core.runs import conditions
@@ -32,7 +32,7 @@ class Contender(NamedTuple):
     def side(self) -> Side:
         protocol: dict[str, Any] = dict(self.run.protocol)
         columns = {case["id"]: case.get("columns", {}) for case in protocol["scenarios"]}
-        return Side(self.cases, self.run.measurement["verdict"] == "invalid", self.options, columns)
+        return Side(self.cases, self.run.is_invalid, self.options, columns)
 
     @property
     def cost(self) -> float | None:
@@ -64,7 +64,7 @@ def comparison(earlier: Run, later: Run) -> Comparison:
     judgement = _judged(old, new)
     _refuse_few(judgement.cases, [old, new])
     caveats = list(conditions.caveats(earlier, later))
-    if earlier.measurement["verdict"] == "invalid":
+    if earlier.is_invalid:
         caveats.append("The earlier run is invalid, so fragility is not compared: it may only have seemed steady.")
     if dropped := _kinds(old) - _kinds(new):
         caveats.append(
@@ -150,7 +150,7 @@ def _respelled(contender: Contender, spellings: dict[str, str]) -> Contender:
 
 def _contender(run: Run, reader: Method) -> Contender:
     """Go through the ledger once. A run of an older method is counted afresh, as the newer one reads its replies."""
-    trials = run.trials if reader is run.method else run.method.start(run.protocol, "", "")
+    trials = run.trials if reader is run.method else unasked_trials(run.protocol)
     unanswered, times = set(), []
     for trial in run.stored_trials():
         if trial["stop_reason"] == ABSENT:
@@ -160,7 +160,7 @@ def _contender(run: Run, reader: Method) -> Contender:
         if trials is not run.trials:
             token = reader.read(run.protocol, reply_of(trial)).token
             reading = {"outcome": "unparseable" if token is None else "valid", "token": token}
-            trials.count(Meta(trial["scenario_id"], trial["version"], trial["rep"]), trial | reading)
+            trials.count(meta_of(trial), trial | reading)
     return Contender(run, list(trials.cases()), run.protocol["options"], unanswered, median(times) if times else None)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from core.common.terminal import excerpt
 from core.runs.run import Run
+from core.subjects.subject import flattened
 
 REPRODUCTION = "a reproduction"
 OTHER_MODEL = "a different model or provider"
@@ -88,9 +89,7 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
 
 
 def _parameters(run: Run) -> dict[str, Any]:
-    """Return the request's settings, with those that Ollama nests brought to the top."""
-    parameters = dict(run.header["settings"]["parameters"])
-    return {**parameters.pop("options"), **parameters} if isinstance(parameters.get("options"), dict) else parameters
+    return flattened(run.header["settings"]["parameters"])
 
 
 def _temperature(run: Run) -> object:
@@ -100,7 +99,7 @@ def _temperature(run: Run) -> object:
 def caveats(earlier: Run, later: Run) -> Iterator[str]:
     if earlier.head == later.head:
         yield "This is one run given twice, so it reproduces nothing."
-    if "fake" in (_model(earlier)["provider"], _model(later)["provider"]):
+    if earlier.is_fake or later.is_fake:
         yield "The fake client's replies are synthetic, and say nothing of any model."
     if _model(earlier) == _model(later) and _model(earlier)["provider"] in ("function", "command"):
         yield "Only a function's or program's name is recorded, so a change inside it does not show in the label."

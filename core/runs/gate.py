@@ -5,10 +5,11 @@ the other way round, so the sum of their differences has a known distribution. T
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from math import ceil, floor
+from statistics import multimode
 from typing import NamedTuple
 
 from core.measure.distribution import coin, upper_tail
@@ -255,7 +256,7 @@ def _changed_case(pair: Pair, differs: Callable[[str | None, str | None], bool])
     for kind, earlier, later in versions(pair):
         if earlier.decisions == later.decisions or earlier.text != later.text:  # another seed draws other edits
             continue
-        before, after = _commonest(earlier.decisions), _commonest(later.decisions)
+        before, after = set(multimode(earlier.decisions)), set(multimode(later.decisions))
         if all(differs(old, new) for old in before for new in after):
             kinds.append(kind)
             old, new = (case.control_answer if kind == "control" else case.label for case in pair[:2])
@@ -266,12 +267,6 @@ def _changed_case(pair: Pair, differs: Callable[[str | None, str | None], bool])
 
 def _importance(case: ChangedCase) -> tuple[bool, bool]:
     return case.effect != "right to wrong", case.kinds[0] != "original"
-
-
-def _commonest(decisions: Iterable[str | None]) -> set[str | None]:
-    times = Counter(decisions)
-    most = max(times.values())
-    return {decision for decision in times if times[decision] == most}
 
 
 def _difference(within: float) -> Callable[[str | None, str | None], bool]:

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from core.collect.ledger import Record, read_ledger
-from core.common.errors import UserError
+from core.common.errors import MALFORMED, UserError
 from core.common.files import read_json
 from core.common.terminal import excerpt
 from core.measure.chain import digest
-from core.measure.client import Meta
 from core.measure.schema import Measurement
-from core.methods.messages import reply_of
+from core.methods.messages import meta_of, reply_of
 from core.runs.names import RunName
 from core.runs.run import LEDGER, MEASUREMENT, Run, replay
 
@@ -30,7 +29,7 @@ def differences(run: Run) -> list[str]:
         found += misread
         if run.is_complete and not run.is_method_altered:
             found += _figure_differences(run, _figures(_read_again(run) if misread else run))
-    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+    except MALFORMED as error:
         found.append(f"a record is not well formed: {error!r}")
     except UserError as error:
         found.append(f"its replies, read again, lead to other trials: {error}")
@@ -54,7 +53,7 @@ def differing(where: str, stored: Mapping[str, Any], recomputed: Mapping[str, An
 
 
 def _fresh(run: Run, trial: Record) -> Mapping[str, Any]:
-    meta = Meta(trial["scenario_id"], trial["version"], trial["rep"])
+    meta = meta_of(trial)
     return run.trials.record(run.run_id, trial["index"], meta, run.trials.request(meta), reply_of(trial))
 
 

@@ -8,7 +8,7 @@ from typing import Literal, TypedDict, cast
 from core.collect.collector import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
 from core.collect.receipt import Receipt
-from core.common.errors import RunIncomplete, UserError
+from core.common.errors import MALFORMED, RunIncomplete, UserError
 from core.common.files import read_json
 from core.common.terminal import counted
 from core.measure.chain import digest, text_digest
@@ -16,6 +16,7 @@ from core.measure.client import Meta
 from core.measure.fields import FIELDS
 from core.measure.schema import Measurement, Protocol, RunFacts
 from core.methods.collected import source_of
+from core.methods.messages import meta_of
 from core.methods.pins import disclosed_since
 from core.methods.registry import method_of
 from core.subjects.subject import Settings
@@ -109,6 +110,14 @@ class Run:
         return not self.missing and (self.seal is None or self.seal["status"] == "complete")
 
     @property
+    def is_fake(self) -> bool:
+        return self.header["settings"]["provider"] == "fake"
+
+    @property
+    def is_invalid(self) -> bool:
+        return bool(self.measurement["verdict"] == "invalid")
+
+    @property
     def is_method_altered(self) -> bool:
         """Whether only the code that the run names can work its figures out again. They then stand as sealed."""
         changes = disclosed_since(self.method, self.receipts[-1]["code"]["analysis_code_sha"])
@@ -164,7 +173,7 @@ class Run:
         return stored if digest(stored) == self.seal["measurement_sha256"] else None
 
     def _add_trial(self, trial: Record) -> None:
-        meta = Meta(trial["scenario_id"], trial["version"], trial["rep"])
+        meta = meta_of(trial)
         # An altered method may plan otherwise than the one that was asked.
         if self.missing.pop(trial["index"], None) != meta and not self.is_method_altered:
             raise self._damage(f"holds trial {trial['index']}, {tuple(meta)}, which is repeated or was not scheduled")
@@ -212,7 +221,7 @@ def replay(folder: Path, records: Iterable[Record], protocol: Protocol | None = 
                 run.add(record)
             else:
                 run = Run(folder, record, protocol)
-    except (LookupError, TypeError, ValueError, AttributeError, StopIteration) as error:
+    except (*MALFORMED, StopIteration) as error:
         line = run.records if run else 1
         raise DamagedLedger(f"{folder / LEDGER}, line {line} is not a well-formed record: {error!r}") from None
     if run is None:

@@ -14,9 +14,9 @@ from core.common.errors import RunIncomplete, UserError
 from core.common.files import json_lines
 from core.measure.client import Meta
 from core.measure.schema import Protocol
-from core.methods.collected import DEFAULT_METHOD, UNNAMED_METHOD, collected_protocol, version_named
+from core.methods.collected import DEFAULT_METHOD, SCORED, UNNAMED_METHOD, collected_protocol, version_named
 from core.methods.messages import ABSENT, Reply, Request
-from core.methods.registry import method_named
+from core.methods.registry import is_panel, method_named
 from core.panels.options import checked_options, option_key
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.names import RunName, parse_run_id
@@ -24,7 +24,6 @@ from core.runs.reply_lines import answer_in, reply_in, text_in
 from core.runs.run import Run, replay
 from core.subjects.subject import Subject, local_settings
 
-SCORED = "scored"  # the provider of such a run, which no archive takes for a measurement of its own
 _NOT_IN_THE_FILE = Reply(None, ABSENT, error="The file has no reply for this trial.")
 _IN_MEMORY = 10_000_000  # bytes of replies
 _ANSWERS = ("control_answer", "label")
@@ -169,7 +168,7 @@ def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Repli
     run = replay(path.parent, read_ledger(path))
     if not run.is_complete:
         raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
-    if "stages" not in run.protocol:
+    if not is_panel(run.protocol):
         raise UserError(f"{path} is not the ledger of a panel. For its figures, use: llm-archive report {path.parent}")
     replies = _Replies(_scoring(run.protocol, given), spool)
     replies.error_share = run.protocol["stages"][run.trials.look]["error_share"]

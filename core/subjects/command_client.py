@@ -4,15 +4,14 @@ import json
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 from core.common.errors import CallFailed, UserError
+from core.common.processes import kill
 from core.measure.chain import digest
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
@@ -69,7 +68,7 @@ class _Program:
 
     def close(self) -> None:
         for process in self._running.copy():
-            _kill(process)
+            kill(process)
 
     def _run(self, prompt: IO[bytes], log: IO[bytes]) -> tuple[int, bytes]:
         try:
@@ -82,7 +81,7 @@ class _Program:
         try:
             return within(self._timeout, lambda: _outcome(process))
         except BaseException as error:
-            _kill(process)
+            kill(process)
             if isinstance(error, TimeoutError):
                 message = f"The program gave no whole reply in {self._timeout:g} s. Allow longer with --timeout."
                 raise CallFailed(message, "transient") from None
@@ -98,13 +97,3 @@ def _outcome(process: "subprocess.Popen[bytes]") -> tuple[int, bytes]:
     if len(output) > MAX_RESPONSE_BYTES:
         raise too_long()
     return process.wait(), output
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    """End a program, with all that it started."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

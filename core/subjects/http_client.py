@@ -15,7 +15,7 @@ from core.methods.messages import Reply, Request
 from core.subjects.redaction import Secrets
 from core.subjects.replies import text_of
 from core.subjects.server_errors import is_error, outcome_of_error
-from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings
+from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings, flattened
 from core.subjects.transport import Transport, address, is_loopback, usual_concurrency
 
 _NO_SETTINGS = {"model", "messages", "system", "stream", "stream_options"}  # among a request's members
@@ -103,8 +103,7 @@ class HttpClient(ABC):
 
     def sends_default_temperature(self) -> bool:
         """Return whether the temperature in a request is ours, since the user gave none in any way."""
-        extra = self.options.extra_body
-        is_extra = any(isinstance(part, Mapping) and "temperature" in part for part in (extra, extra.get("options")))
+        is_extra = "temperature" in flattened(self.options.extra_body)
         return isinstance(self.options.temperature, Default) and self.options.request is None and not is_extra
 
     def body(self, request: Request) -> dict[str, Any]:

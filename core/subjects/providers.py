@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from core.common.privacy import without_home
-from core.subjects.fake_client import fake_subject as fake_subject
 from core.subjects.subject import ModelOptions, Subject
 
 if TYPE_CHECKING:

@@ -4,12 +4,13 @@ from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 from core.common.errors import CallFailed
-from core.measure.client import Client, Meta
+from core.measure.client import Meta
 from core.methods.messages import Reply, Request
 
 # Ask in a fresh conversation. Only a fake may read the Meta. A request that fails raises CallFailed.
 Ask = Callable[[Request, Meta], Reply]
 MAX_RESPONSE_BYTES = 20_000_000
+OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "num_predict")  # what the providers call --max-tokens
 
 
 class Default(int):
@@ -70,11 +71,6 @@ class Subject(NamedTuple):
     client: object = None  # an HTTP client, for batch files
 
 
-def asking(client: Client) -> Ask:
-    """Return the way to ask a Client of the frozen interface, which takes the prompt alone."""
-    return lambda request, meta: Reply(*client.complete(request.prompt, meta))
-
-
 def too_long() -> CallFailed:
     return CallFailed(f"A response went past the limit of {MAX_RESPONSE_BYTES:,} bytes.", "rejected")
 
@@ -90,6 +86,17 @@ def misapplied(given: Container[str], provider: str) -> str | None:
 def local_settings(provider: str, model: str) -> Settings:
     """Return the settings of a subject that is not behind an address."""
     return {"provider": provider, "address": None, "model": model, "system": None, "parameters": {}}
+
+
+def flattened(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a request's settings, with those that Ollama nests brought to the top. Those are the ones that it obeys.
+
+    >>> flattened({"think": False, "top_k": 5, "options": {"top_k": 0}})
+    {'top_k': 0, 'think': False}
+    """
+    if not isinstance(nested := parameters.get("options"), dict):
+        return dict(parameters)
+    return nested | {key: value for key, value in parameters.items() if key != "options" and key not in nested}
 
 
 def is_same_model(earlier: Server, later: Server) -> bool:

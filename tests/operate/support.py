@@ -6,7 +6,8 @@ from datetime import datetime, timezone
 from core.archive.events import read_events
 from core.collect.ledger import of_type
 from core.common import clock
-from core.panels.build import build_protocol, protocol_text
+from core.common.files import json_text
+from core.panels.build import build_protocol
 from tests.server import Raw
 
 PRICED = "series = commercial\nprice_in = 1000\nprice_out = 0"  # the server counts 100 tokens a call: 0.1 a call
@@ -53,7 +54,7 @@ class World:
 
     def protocol(self, name, lane=None, *flags, scenarios=4):
         path = self.root.parent / f"{name}.json"
-        path.write_text(protocol_text(panel(name, scenarios)), encoding="utf-8")
+        path.write_text(json_text(panel(name, scenarios)), encoding="utf-8")
         if lane:
             result = self.cli("archive", "admit", path, "--lane", lane, "--archive", self.root, *flags)
             assert result.code == 0, result.err

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from core.archive.contents import load_archive
-from core.panels.build import protocol_text
+from core.common.files import json_text
 from tests.publish.archives import ROUTING, add, files_of, make_run, protocol, status
 
 MARK = b"PRIVATE"
@@ -33,7 +33,7 @@ def git(folder, *arguments):
 @pytest.mark.parametrize("asked", [PANEL, protocol(protocol_id="other-name", template="PRIVATE? {scenario}")])
 @pytest.mark.parametrize(("lane", "said"), [("sealed", "1 sealed run"), ("guard", "1 guard")])
 def test_the_admitted_lane_wins_over_a_looser_one_in_the_run(cli, tmp_path, asked, lane, said):
-    (tmp_path / "own.json").write_text(protocol_text(PANEL), "utf-8")
+    (tmp_path / "own.json").write_text(json_text(PANEL), "utf-8")
     cli("archive", "admit", "own.json", "--lane", lane, "--archive", "site")
     make_run(tmp_path / "runs", asked)
     assert said in cli("render", "runs", "--out", "site").out
@@ -52,7 +52,7 @@ def test_a_comparison_point_cannot_publish_what_the_archive_keeps_private(cli, t
 
 
 def test_a_protocol_is_not_admitted_to_a_looser_lane_than_its_files(cli, tmp_path):
-    (tmp_path / "own.json").write_text(protocol_text(GUARD), "utf-8")
+    (tmp_path / "own.json").write_text(json_text(GUARD), "utf-8")
     assert "stricter than open" in cli("archive", "admit", "own.json", "--lane", "open", "--archive", "site").err
     assert not (tmp_path / "site").exists()
 

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.common.errors import UserError
+from core.common.files import json_text
 from core.measure import invariants
 from core.measure.client import Response, classify
 from core.measure.text import is_blank
@@ -14,7 +15,6 @@ from core.panels.build import (
     cosmetic_edit,
     default_template,
     fixed_stages,
-    protocol_text,
     revised,
 )
 
@@ -26,7 +26,7 @@ def small(**settings):
 
 
 def test_a_built_protocol_is_admitted_after_storage_and_private_by_default():
-    protocol = admitted(json.loads(protocol_text(small())), "small.json")
+    protocol = admitted(json.loads(json_text(small())), "small.json")
     assert protocol == small()
     assert protocol["n"] == 6
     assert protocol["lane"] == "guard"
@@ -38,8 +38,8 @@ def test_n_counts_every_stage():
 
 
 def test_a_whole_threshold_hashes_alike_as_int_or_float():
-    assert protocol_text(small(tolerance_pct=10.0)) == protocol_text(small(tolerance_pct=10))
-    assert protocol_text(revised(small(), tolerance_pct=20.0)) == protocol_text(small(tolerance_pct=20))
+    assert json_text(small(tolerance_pct=10.0)) == json_text(small(tolerance_pct=10))
+    assert json_text(revised(small(), tolerance_pct=20.0)) == json_text(small(tolerance_pct=20))
     assert small(tolerance_pct=7.5)["tolerance_pct"] == 7.5
 
 

@@ -11,11 +11,12 @@ from core.collect.ledger import read_ledger
 from core.common import clock
 from core.measure.chain import link
 from core.measure.client import Response
+from core.methods.messages import Reply
 from core.methods.registry import method_of
 from core.panels.bundled import load_bundled
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.run import read_run
-from core.subjects.subject import Subject, asking, local_settings
+from core.subjects.subject import Subject, local_settings
 
 DAY = "2031-01-06"
 ROUTING, RISKY = "support_routing__wording__v101", "risky_choice_framing__wording__v101"
@@ -73,7 +74,11 @@ def make_run(
     panel = panel or protocol()
     client = Scripted(panel, flips, remark, offset, served_as)
     subject = Subject(
-        model, asking(client), local_settings("function", model) | settings, series="open_weights", family=family
+        model,
+        lambda request, meta: Reply(*client.complete(request.prompt, meta)),
+        local_settings("function", model) | settings,
+        series="open_weights",
+        family=family,
     )
     with on_day(day):
         try:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from core.common.page import Html, fill, markup, page, table, tag
 from core.common.terminal import printable
+from core.measure.chain import utf8
 from core.reports.draw import card, charts
 from core.reports.draw.brief import text_of_cell, with_code
 from core.reports.marking import folded, typeset
@@ -65,7 +66,7 @@ def draw(view: View, details: bool = False) -> bytes:
     assets = card.STYLE, _ASSETS / "report.css", _ASSETS / "report.js"
     start, closing, end = page(f"{view.headline}: {view.subject}", body, *assets, kind=view.kind).rpartition("</body>")
     file = BytesIO()
-    file.write(printable(start).encode("utf-8", "backslashreplace"))
+    file.write(utf8(printable(start)))
     for cases in lists:
         file.writelines(_packs(cases, prefixes[id(cases)], replies))
     file.write((closing + end).encode())
@@ -135,6 +136,6 @@ def _cards(cases: Cases, start: int, end: int, prefix: str, replies: Replies) ->
 def _packs(cases: Cases, prefix: str, replies: Replies) -> Iterator[bytes]:
     for start in range(PLAIN_CARDS, len(cases.examples), _PACK):
         cards = json.dumps([*_cards(cases, start, start + _PACK, prefix, replies)], ensure_ascii=False)
-        packed = b64encode(zlib.compress(cards.encode("utf-8", "backslashreplace"))).decode()
+        packed = b64encode(zlib.compress(utf8(cards))).decode()
         anchors = " ".join(card.anchor_of(example, prefix) for example in cases.examples[start : start + _PACK])
         yield f"{tag('script', Html(packed), type='text/plain', data_list=prefix, data_anchors=anchors)}\n".encode()

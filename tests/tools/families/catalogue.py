@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import starmap
 
-from core.common.files import write_file
+from core.common.files import json_text, write_file
 from core.common.terminal import say
 from core.measure.schema import REWORDING_TYPES, Protocol
-from core.panels.build import admitted, build_protocol, protocol_text
+from core.panels.build import admitted, build_protocol
 from core.panels.bundled import FOLDER, PRACTICE_ID
 
 from . import base_rate, risky_choice, sunk_cost, support_routing
@@ -37,5 +37,5 @@ def archive_protocols() -> Iterator[Protocol]:
 def freeze(protocol: Protocol) -> None:
     """Write the file that `load_bundled` reads."""
     path = FOLDER / f"{protocol['protocol_id']}.json"
-    write_file(path, protocol_text(admitted(protocol, path.stem)))
+    write_file(path, json_text(admitted(protocol, path.stem)))
     say(f"{protocol['protocol_sha256']}  {path}")
