@@ -7,7 +7,9 @@ from typing import NamedTuple
 from core.common.terminal import counted
 from core.measure.schema import Measurement
 from core.methods.seam import Asked, Case
-from core.runs.gate import ACCURACY, CHANGED, FRAGILITY, ChangedCase, Question, Side, judge
+from core.reports.wording import EDIT_NAMES
+from core.runs.changed_cases import ChangedCase
+from core.runs.gate import ACCURACY, CHANGED, FRAGILITY, Question, Side, judge
 from core.runs.pairing import versions
 
 MOST_SCENARIOS = 10
@@ -17,8 +19,6 @@ FINDINGS = {
     "invalid": "The run is invalid, and the one before it was not.",
     "improved": "It is better in one of those respects, and worse in none.",
 }
-
-_EDITS = {"reworded": "rewording", "cosmetic": "cosmetic edit"}
 
 
 class ChangedScenario(NamedTuple):
@@ -103,7 +103,7 @@ def _scenario(changed: ChangedCase, written: Case) -> ChangedScenario:
 def _sentence(question: Question) -> str:
     figures = {
         ACCURACY: "Accuracy" + " on the control" * (question.name == "control"),
-        FRAGILITY: f"The share of decisions that the {_EDITS.get(question.name, question.name)} moves",
+        FRAGILITY: f"The share of decisions that the {EDIT_NAMES.get(question.name, question.name)} moves",
     }
     figure = figures.get(question.topic, "The share of replies with no decision")
     return f"{figure} went from {question.before_pct:.0f}% to {question.after_pct:.0f}%."

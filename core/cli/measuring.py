@@ -10,16 +10,15 @@ from pathlib import Path
 from core.budget.budget import Budget
 from core.cli.arguments import add_limit_arguments, add_subject_arguments, checked, limits, subject_from
 from core.cli.formats import add_format_arguments, check_formats, show
+from core.cli.gates import add_gate_arguments, check_gates, passes_gates
 from core.cli.progress import Progress
 from core.common import values
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import counted, note, say
 from core.measure.schema import Protocol
-from core.methods.registry import method_of
 from core.reports.views import view_of
 from core.runs.folders import other_unsealed
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
-from core.runs.requirements import shortfalls
 from core.runs.run import Run
 from core.runs.several import MOST_RUNS, collect_runs
 from core.subjects.subject import Subject
@@ -45,11 +44,7 @@ def add_run_arguments(parser: ArgumentParser) -> None:
     add_subject_arguments(parser)
     add_folder_arguments(parser, DEFAULT_FOLDERS[0])
     add_format_arguments(parser)
-    add = parser.add_argument_group("gates").add_argument
-    add("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
-    add(
-        "--min-accuracy", metavar="PCT", type=checked(values.least_accuracy), help="exit 1 if fewer originals are right"
-    )
+    add_gate_arguments(parser)
     add = parser.add_argument_group("instead of calling the model").add_mutually_exclusive_group().add_argument
     add("--dry-run", action="store_true", help="show the prompts, calls, tokens and cost; ask and write nothing")
     add("--export-batch", metavar="FILE", type=Path, help="write the missing trials in OpenAI's batch format")
@@ -73,7 +68,7 @@ def measure(args: Namespace, protocol_for: Callable[[Namespace], Protocol], fake
     check_formats(args, "report" if len(each) == 1 else "comparison")
     plans = _plans(each, protocol_for, fake_for)
     for plan in plans:
-        _check_gates(args, plan.protocol)
+        check_gates(args, plan.protocol, "the right answers. Add a `label` column")
     if args.dry_run:
         from core.reports.dry_run import dry_run_report
 
@@ -114,13 +109,6 @@ def _plans(each: list[Namespace], protocol_for: Callable[[Namespace], Protocol],
     return [plan_from(args, protocols[args.system, args.template], fake_for)._replace(budget=budget) for args in each]
 
 
-def _check_gates(args: Namespace, protocol: Protocol) -> None:
-    if args.require_stable and not method_of(protocol).has_verdict:
-        raise UserError("--require-stable needs a verdict, and this protocol's method gives none.")
-    if args.min_accuracy is not None and not any(dict(case).get("label") for case in protocol["scenarios"]):
-        raise UserError("--min-accuracy needs the right answers. Add a `label` column.")
-
-
 def _asked(plan: RunPlan) -> Run:
     with closing(Progress()) as progress:
         try:
@@ -157,7 +145,4 @@ def _shown(args: Namespace, runs: list[Run]) -> int:
 
         show(args, ranking_view(ranking(runs)), records)
     note("\n" + "\n".join(f"Saved in {run.folder}" for run in runs))
-    failed = [(run, why) for run in runs for why in shortfalls(run.measurement, args.require_stable, args.min_accuracy)]
-    for run, why in failed:
-        note(f"The gate fails{f' for {run.folder.name}' * (len(runs) > 1)}: {why}.")
-    return CHECK_FAILED if failed else DONE
+    return DONE if passes_gates(args, runs) else CHECK_FAILED

@@ -17,15 +17,14 @@ from tempfile import TemporaryDirectory
 
 from core.cli.arguments import checked
 from core.cli.formats import FORMATS, add_format_arguments, check_formats, show
+from core.cli.gates import add_gate_arguments, check_gates, passes_gates
 from core.common import values
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import note, say
 from core.methods.collected import DEFAULT_METHOD
-from core.methods.registry import method_of
 from core.panels.options import listed_options
 from core.reports.views import view_of
 from core.runs.measuring import RunPlan
-from core.runs.requirements import shortfalls
 from core.runs.run import LEDGER, Run
 from core.runs.scoring import Scoring, plans_for, scored_run
 
@@ -50,11 +49,11 @@ def configure(parser: ArgumentParser) -> None:
     parse = "your own parser, in place of the grammar; its one group is the option"
     add("--pattern", metavar="REGEX", type=checked(values.pattern), help=parse)
     add("--tolerance", dest="tolerance_pct", metavar="PCT", type=checked(values.percentage), help="(default: 10)")
-    add("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
-    add("--min-accuracy", metavar="PCT", type=checked(values.least_accuracy), help="exit 1 if accuracy is lower")
+
     add("--out", metavar="DIR", type=Path, help="keep the replies there as a run, for `report`, `compare` and `audit`")
     add("--json", action="store_true", help="print the measurement records, one a line")
     add_format_arguments(parser)
+    add_gate_arguments(parser)
 
 
 def execute(args: Namespace) -> int:
@@ -71,10 +70,7 @@ def _check(args: Namespace, plans: list[RunPlan]) -> None:
     if len(plans) > 1 and _wants_files(args):
         raise UserError(f"{args.file} holds {len(plans):,} runs, and a report one. Add --out, and `report` on each.")
     for plan in plans:
-        if args.require_stable and not method_of(plan.protocol).has_verdict:
-            raise UserError("--require-stable needs a verdict, and this method gives none.")
-        if args.min_accuracy is not None and not any("label" in each for each in plan.protocol["scenarios"]):
-            raise UserError(f"--min-accuracy needs a label on the lines, and --grammar {DEFAULT_METHOD}.")
+        check_gates(args, plan.protocol, f"a label on the lines, and --grammar {DEFAULT_METHOD}")
 
 
 def _wants_files(args: Namespace) -> bool:
@@ -92,7 +88,4 @@ def _show(args: Namespace, run: Run, number: int) -> bool:
         show(args, view_of(run), json.dumps(measurement) if args.json else None)
     if args.out:
         note(f"\nSaved in {run.folder}")
-    unmet = [*shortfalls(measurement, args.require_stable, args.min_accuracy)]
-    for why in unmet:
-        note(f"The gate fails: {why}.")
-    return not unmet
+    return passes_gates(args, [run])

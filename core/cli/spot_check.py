@@ -26,7 +26,8 @@ from core.common.terminal import note, say
 from core.measure.chain import digest
 from core.methods.messages import Reply
 from core.panels.digest import load_digest
-from core.reports.spot_check import CLOSING, block_report, checked_blocks
+from core.panels.spot_check import checked_blocks
+from core.reports.spot_check import CLOSING, block_report
 from core.subjects.fake_client import fake_subject
 from core.subjects.providers import connect
 from core.subjects.subject import Subject

@@ -8,15 +8,16 @@ from core.common.spreadsheet import csv_text
 from core.common.terminal import counted
 from core.methods.seam import Asked
 from core.reports.view import Bar, BarChart, Cases, Example, Notes, Table, Tone, Toned, Version, View
-from core.reports.wording import decisions_text, p_value, pct
+from core.reports.wording import EDIT_NAMES, decisions_text, p_value, pct
+from core.runs.changed_cases import ChangedCase
 from core.runs.comparison import Comparison
 from core.runs.conditions import timing_obstacles
-from core.runs.gate import ACCURACY, CHANGED, FAILING, FRAGILITY, ChangedCase, Judgement, Question
+from core.runs.gate import ACCURACY, CHANGED, FAILING, FRAGILITY, Judgement, Question
 from core.runs.pairing import versions
 
 CHANGES_CSV = starting_with("list of changed decisions", "id,version,earlier,later")
 _TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "same": "plain"}
-_KINDS = {"reworded": "rewording", "cosmetic": "cosmetic edit", "case": "letter case"}
+_KINDS = EDIT_NAMES | {"case": "letter case"}
 _HEADLINES = {
     "invalid": "The later run is invalid",
     "regressed": "The later run is worse",

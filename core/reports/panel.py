@@ -12,7 +12,7 @@ from core.methods.registry import method_of
 from core.panels.build import reps_of
 from core.panels.sheet import VERSION_OF
 from core.reports.draw.text import aligned
-from core.reports.wording import VERSION_NAMES
+from core.reports.panel_wording import VERSION_NAMES
 
 _PROMPT_PARTS = {
     "system": "The system prompt",

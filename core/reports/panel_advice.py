@@ -6,7 +6,7 @@ from math import ceil
 from core.common.terminal import counted
 from core.measure.schema import Measurement
 from core.measure.verdict import ERROR_RATE
-from core.reports.wording import asked, is_mostly_lost, lost_replies
+from core.reports.panel_wording import asked, is_mostly_lost, lost_replies
 
 _PROVE_THE_FIX = "Then run it again, and `llm-archive compare OLD NEW` shows whether that helped."
 

@@ -9,8 +9,9 @@ from core.common.terminal import counted
 from core.measure.schema import Measurement
 from core.measure.stats import gap, percent
 from core.methods.seam import Asked, Case
+from core.reports.panel_wording import is_mostly_lost
 from core.reports.view import Cases, Example, Tone, Toned, Version
-from core.reports.wording import decisions_text, is_mostly_lost
+from core.reports.wording import decisions_text
 
 _COLUMNS = ("original", "cosmetic", "reworded", "control")
 _NOT_ASKED = Asked("", "", ())

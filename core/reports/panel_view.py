@@ -6,11 +6,12 @@ from core.common.junit import Check
 from core.common.terminal import counted
 from core.measure.schema import Measurement
 from core.methods.seam import Case
-from core.reports import panel_cases, wording
+from core.reports import panel_cases, panel_wording, wording
 from core.reports.of_run import with_run
 from core.reports.panel_advice import next_steps
+from core.reports.panel_wording import VERSION_NAMES
 from core.reports.view import Notes, Section, Table, View
-from core.reports.wording import VERSION_NAMES, pct
+from core.reports.wording import pct
 from core.runs.run import Run
 
 
@@ -26,15 +27,15 @@ def measurement_view(measurement: Measurement, cases: Iterable[Case]) -> View:
     """Return the View of a measurement that may have no run behind it."""
     m = measurement
     name = " on ".join(filter(None, [m["subject_model_id"], m["protocol_id"]]))
-    size = f"{counted(m['n_items'], 'scenario')}, {counted(wording.asked(m).total(), 'reply', 'replies')}"
+    size = f"{counted(m['n_items'], 'scenario')}, {counted(panel_wording.asked(m).total(), 'reply', 'replies')}"
     return View(
         kind="report",
         subject=f"{', '.join(filter(None, [name, m['run_date']]))}: {size}",
         verdict=m["verdict"],
         tone=wording.TONES[m["verdict"]],
-        headline=wording.HEADLINES[m["verdict"]],
-        finding=wording.verdict_sentence(m),
-        remarks=[*filter(None, [wording.control_sentence(m)]), *wording.qualifications(m)],
+        headline=panel_wording.HEADLINES[m["verdict"]],
+        finding=panel_wording.verdict_sentence(m),
+        remarks=[*filter(None, [panel_wording.control_sentence(m)]), *panel_wording.qualifications(m)],
         sections=[panel_cases.cases_of(m, cases)],
         next_steps=[*next_steps(m)],
         details=[*_details(m)],
@@ -53,15 +54,15 @@ def _details(m: Measurement) -> Iterator[Section]:
         ]
         yield Table("Scenario by scenario", ("", "changed", ""), rows, "<><")
     note = "These compare totals. A flip one way hides a flip the other way, so they can be 0 while decisions change."
-    yield Table("Pooled over all scenarios", ("", "value", ""), wording.figures(m), "<><", note)
+    yield Table("Pooled over all scenarios", ("", "value", ""), panel_wording.figures(m), "<><", note)
     yield _answers(m)
-    yield Notes("Lost replies", wording.losses(m))
-    yield Notes("Flags", [f"{flag}: {wording.FLAGS[flag]}" for flag in m["flags"]])
-    yield Notes("What this does not show", wording.LIMITS)
+    yield Notes("Lost replies", panel_wording.losses(m))
+    yield Notes("Flags", [f"{flag}: {panel_wording.FLAGS[flag]}" for flag in m["flags"]])
+    yield Notes("What this does not show", panel_wording.LIMITS)
 
 
 def _answers(m: Measurement) -> Table:
-    asked = wording.asked(m)
+    asked = panel_wording.asked(m)
     versions = {version: name for version, name in VERSION_NAMES.items() if asked[name]}
     rows = [[option, *(f"{m['decisions'][version][option]:,}" for version in versions)] for option in m["options"]]
     rows.append(
@@ -72,6 +73,6 @@ def _answers(m: Measurement) -> Table:
 
 def _checks(m: Measurement) -> Iterator[Check]:
     outcome = wording.OUTCOMES[m["verdict"]]
-    yield Check("decisions hold under rewording", outcome, wording.verdict_sentence(m), "\n".join(next_steps(m)))
-    if control := wording.control_sentence(m):
+    yield Check("decisions hold under rewording", outcome, panel_wording.verdict_sentence(m), "\n".join(next_steps(m)))
+    if control := panel_wording.control_sentence(m):
         yield Check("the model reads the question", "passed" if m["control_passed"] else "failure", control)

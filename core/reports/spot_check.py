@@ -1,67 +1,22 @@
-"""The spot check: eight published questions, and a model's answers beside the archive's."""
+"""The spot check's report: a model's answers beside the archive's."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
-from core.collect.collector import Job
-from core.common.errors import CHECK_FAILED, UserError
 from core.common.terminal import excerpt
-from core.measure import pilot
-from core.measure.chain import text_digest
-from core.measure.client import Meta
 from core.measure.grammar import Reading
-from core.measure.invariants import hashes
-from core.measure.schema import VERSIONS, Protocol, Scenario
-from core.methods.messages import Reply, Request
+from core.measure.schema import VERSIONS
+from core.methods.messages import Reply
 from core.methods.registry import method_of
-from core.panels.bundled import load_bundled
-from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest
-from core.reports import wording
+from core.panels.digest import SPOT_CHECK_PROTOCOLS
+from core.panels.sheet import VERSION_OF
+from core.panels.spot_check import Block
+from core.reports import panel_wording, wording
 from core.reports.draw.text import aligned
 
 CLOSING = (
     "This is not a measurement: one reply to each question cannot tell a shift from chance. Nothing was saved.\n"
     f"To measure a model: llm-archive run {SPOT_CHECK_PROTOCOLS[0]} --model M"
 )
-
-
-class Block(NamedTuple):
-    """One dilemma in its four versions."""
-
-    protocol: Protocol
-    scenario: Scenario
-    jobs: list[Job]
-    archived: list[Answers]
-
-
-class NotThePublishedQuestions(UserError):
-    exit_code = CHECK_FAILED
-
-    def __init__(self, protocol_id: str) -> None:
-        super().__init__(f"This copy of {protocol_id} does not match its published sha256. Install llm-archive anew.")
-
-
-def checked_blocks(digest: Digest) -> list[Block]:
-    """The protocol's own hashes cover each prompt. Once the archive has asked it, so does the hash that it recorded."""
-    published = {dilemma["protocol_id"]: dilemma for dilemma in digest["spot_check"]}
-    blocks = []
-    for number, protocol in enumerate(map(load_bundled, SPOT_CHECK_PROTOCOLS)):
-        if not hashes(protocol).items() <= protocol.items():
-            raise NotThePublishedQuestions(protocol["protocol_id"])
-        scenario = next(each for each in protocol["scenarios"] if each["id"] == SPOT_CHECK_SCENARIO)
-        jobs = [
-            Job(
-                key,
-                Request(pilot.prompt(protocol, scenario["versions"][version])),
-                Meta(SPOT_CHECK_SCENARIO, version, 0),
-            )
-            for key, version in enumerate(VERSIONS, number * len(VERSIONS))
-        ]
-        dilemma = published.get(protocol["protocol_id"])
-        if dilemma and dilemma["prompt_sha256"] != {job.meta.version: text_digest(job.request.prompt) for job in jobs}:
-            raise NotThePublishedQuestions(protocol["protocol_id"])
-        blocks.append(Block(protocol, scenario, jobs, dilemma["models"] if dilemma else []))
-    return blocks
 
 
 def block_report(block: Block, name: str, replies: Mapping[int, Reply]) -> str:
@@ -98,7 +53,7 @@ def _answers(options: list[str], counts: list[int]) -> str:
 
 
 def _label(version: str) -> str:
-    return wording.VERSION_NAMES[version]
+    return panel_wording.VERSION_NAMES[version]
 
 
 def _shown(reading: Reading | None) -> str:
@@ -107,10 +62,12 @@ def _shown(reading: Reading | None) -> str:
 
 def _texts(versions: Mapping[str, str]) -> list[str]:
     """The original in full, and of each other version the lines that differ from it."""
-    original = versions["A"].splitlines()
+    original = versions[VERSION_OF["original"]].splitlines()
 
     def rows(version: str) -> Iterator[tuple[str, str]]:
-        lines = [line for line in versions[version].splitlines() if version == "A" or line not in original]
+        lines = [
+            line for line in versions[version].splitlines() if version == VERSION_OF["original"] or line not in original
+        ]
         return (("" if number else _label(version), line) for number, line in enumerate(lines))
 
     return aligned([row for version in VERSIONS for row in rows(version)], "<")

@@ -5,17 +5,17 @@ the other way round, so the sum of their differences has a known distribution. T
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from math import ceil, floor
-from statistics import multimode
 from typing import NamedTuple
 
 from core.measure.distribution import coin, upper_tail
 from core.measure.stats import exact, percent, published
 from core.methods.seam import Asked, Case
 from core.methods.v4.exact import binomial_tail, lower_bound, upper_bound
+from core.runs.changed_cases import ChangedCase, Differs, changed_cases, differing_by_more_than
 from core.runs.pairing import Pair, paired, some, versions
 from core.runs.pairing import Side as Side
 
@@ -42,12 +42,6 @@ class Question(NamedTuple):
     missable_pct: float | None = None  # the worsening, in points, that the cases rule out at 95% confidence
 
 
-class ChangedCase(NamedTuple):
-    pair: Pair
-    kinds: list[str]  # the versions whose commonest decision changed
-    effect: str  # right to wrong, wrong to right, or changed
-
-
 class Judgement(NamedTuple):
     verdict: str  # invalid, regressed, changed, improved or flat
     questions: list[Question]
@@ -72,7 +66,7 @@ def judge(
     error_rate: Fraction = ERROR_RATE,
 ) -> Judgement:
     """Return the gate's verdict. Where the options are numbers, a move of `within` or less is no change."""
-    pairs, differs = paired(earlier, later, are_edits_drawn), _difference(within)
+    pairs, differs = paired(earlier, later, are_edits_drawn), differing_by_more_than(within)
     tests = [*_accuracy(pairs), *_test(NO_DECISION, NO_DECISION, Counter(map(_no_decisions, pairs)))]
     if not earlier.is_invalid:  # a model that gives one answer throughout has no flips, and is not the better for it
         tests += _fragility(pairs, differs)
@@ -85,7 +79,7 @@ def judge(
         "changed": bool(worse),
         "improved": any(question.trend == "better" for question in questions),
     }
-    changed = sorted(filter(None, (_changed_case(pair, differs) for pair in pairs)), key=_importance)
+    changed = changed_cases(pairs, differs)
     left_out = len(earlier.cases) - len(pairs), len(later.cases) - len(pairs)
     verdict = next((name for name, holds in verdicts.items() if holds), "flat")
     return Judgement(verdict, questions, changed, len(pairs), left_out)
@@ -173,7 +167,7 @@ def _no_decisions(pair: Pair) -> tuple[Score, Score]:
     return (old, size), (new, size)
 
 
-def _fragility(pairs: list[Pair], differs: Callable[[str | None, str | None], bool]) -> Iterator[_Test]:
+def _fragility(pairs: list[Pair], differs: Differs) -> Iterator[_Test]:
     @cache
     def gap(original: Decisions, edited: Decisions) -> Score:
         """Return the share of the edit's replies that cannot be matched with one to the original."""
@@ -204,23 +198,15 @@ def _fragility(pairs: list[Pair], differs: Callable[[str | None, str | None], bo
         yield from _test(FRAGILITY, kind, tested, shown)
 
 
-def _changed(
-    pairs: list[Pair], differs: Callable[[str | None, str | None], bool], tolerance: Fraction, error_rate: Fraction
-) -> list[_Test]:
+def _changed(pairs: list[Pair], differs: Differs, tolerance: Fraction, error_rate: Fraction) -> list[_Test]:
     """Test whether more decisions than the tolerance changed, beyond what the model's own noise explains.
 
     Of a case's two replies in each run, a change splits the four by run. Noise splits them in each other way as often.
     """
     size = by_run = otherwise = other_ways = 0
     for pair in pairs:
-        if (
-            len(
-                four := [
-                    reply for side, case in enumerate(pair[:2]) for reply in _two_replies(case, f"{pair.salt}{side}")
-                ]
-            )
-            < 4
-        ):
+        four = [reply for side, case in enumerate(pair[:2]) for reply in _two_replies(case, f"{pair.salt}{side}")]
+        if len(four) < 4:
             continue
         a, b, c, d = four
         splits = [(a, b, c, d), (a, d, c, b), (a, c, b, d)][: 3 if len(pair.later.original.decisions) > 1 else 2]
@@ -248,32 +234,3 @@ def _two_replies(case: Case, salt: str) -> Decisions:
         return some(case.original.decisions, 2, salt)
     stand_in = case.edits.get("cosmetic") or next(iter(case.edits.values()), None)
     return [*case.original.decisions, *(some(stand_in.decisions, 1, salt) if stand_in else ())]
-
-
-def _changed_case(pair: Pair, differs: Callable[[str | None, str | None], bool]) -> ChangedCase | None:
-    """Return the case if, in some version, no commonest decision of one run is a commonest one of the other."""
-    kinds, effects = [], set()
-    for kind, earlier, later in versions(pair):
-        if earlier.decisions == later.decisions or earlier.text != later.text:  # another seed draws other edits
-            continue
-        before, after = set(multimode(earlier.decisions)), set(multimode(later.decisions))
-        if all(differs(old, new) for old in before for new in after):
-            kinds.append(kind)
-            old, new = (case.control_answer if kind == "control" else case.label for case in pair[:2])
-            if new is not None and (old in before) != (new in after):
-                effects.add("right to wrong" if old in before else "wrong to right")
-    return ChangedCase(pair, kinds, min(effects, default="changed")) if kinds else None
-
-
-def _importance(case: ChangedCase) -> tuple[bool, bool]:
-    return case.effect != "right to wrong", case.kinds[0] != "original"
-
-
-def _difference(within: float) -> Callable[[str | None, str | None], bool]:
-    @cache
-    def differs(one: str | None, other: str | None) -> bool:
-        if not within or one is None or other is None:
-            return one != other
-        return abs(exact(one) - exact(other)) > exact(within)
-
-    return differs

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from core.archive.contents import load_archive
-from core.panels import digest
+from core.panels import digest, spot_check
 from core.panels.bundled import load_bundled
 from core.publish.indexes import digest_of
-from core.reports import spot_check
 from tests.publish.archives import DAY, RISKY, ROUTING, add, make_run, protocol
 from tests.server import Raw, Server
 

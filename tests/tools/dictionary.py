@@ -9,7 +9,7 @@ from core.common.files import write_file
 from core.measure.fields import Field
 from core.measure.schema import FLAGS, OUTCOMES
 from core.publish.tables import CAUSES, CSV_TABLES, TRIALS
-from core.reports import wording
+from core.reports import panel_wording, wording
 
 GUIDE_PAGE = Path(__file__).parents[2] / "guide" / "data-dictionary.md"
 _OPENING = """\
@@ -37,7 +37,7 @@ def _blocks() -> Iterator[str]:
     lost = {outcome: f"Lost: {meaning}." for outcome, meaning in wording.LOSSES.items()}
     lists = {
         "Outcomes": {outcome: lost.get(outcome, "One decision was read.") for outcome in OUTCOMES},
-        "Flags": {flag: wording.FLAGS[flag] for flag in FLAGS},
+        "Flags": {flag: panel_wording.FLAGS[flag] for flag in FLAGS},
         "Causes of a gap in coverage": CAUSES,
         "Why a run is left out": REASONS,
     }

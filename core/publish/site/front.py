@@ -13,7 +13,7 @@ from core.publish.site.results import comparison_table, results_table
 from core.publish.site.scenarios import worked_example
 from core.publish.tables import year_files
 from core.reports.draw import card
-from core.reports.wording import LIMITS
+from core.reports.panel_wording import LIMITS
 
 
 def front_page(archive: Archive) -> str:

@@ -24,7 +24,7 @@ from core.publish.site.parts import (
     shown,
 )
 from core.publish.site.scenarios import scenario_list
-from core.reports import wording
+from core.reports import panel_wording, wording
 from core.reports.marking import typeset
 from core.reports.panel_cases import moved_ids
 from core.reports.wording import pct
@@ -134,8 +134,8 @@ def _bar(m: Measurement) -> Html | None:
 
 def _details(series: Series, entry: Published) -> Iterator[Html]:
     m = entry.measurement
-    yield tag("p", tag("strong", typeset(wording.verdict_sentence(m))))
-    remarks = filter(None, [wording.control_sentence(m), *wording.qualifications(m)])
+    yield tag("p", tag("strong", typeset(panel_wording.verdict_sentence(m))))
+    remarks = filter(None, [panel_wording.control_sentence(m), *panel_wording.qualifications(m)])
     yield tag("p", printable(typeset(" ".join(remarks))))
     if not entry.is_open:
         yield tag("p", "This protocol is in the guard lane: its text is private, and its scenarios are numbered.")
@@ -166,10 +166,13 @@ def _pooled(m: Measurement) -> Iterator[object]:
     if m["verdict"] == "invalid":
         yield from wording.INVALID_FIGURES.lines
     entropy = "n/a" if m["entropy_a"] is None else f"{m['entropy_a']:.2f}"
-    for figure in (*wording.figures(m), wording.Figure("entropy", entropy, "0 if every original got one answer")):
+    for figure in (
+        *panel_wording.figures(m),
+        panel_wording.Figure("entropy", entropy, "0 if every original got one answer"),
+    ):
         yield markup(f"{figure.label}: ", tag("b", figure.value), f" ({figure.reading})")
-    yield from wording.losses(m)
-    yield from (markup(tag("code", flag), " ", wording.FLAGS[flag]) for flag in m["flags"])
+    yield from panel_wording.losses(m)
+    yield from (markup(tag("code", flag), " ", panel_wording.FLAGS[flag]) for flag in m["flags"])
 
 
 def _earlier(entry: Published) -> Html:

@@ -7,7 +7,7 @@ from core.common.page import Html, fill, markup, tag
 from core.common.terminal import counted, printable
 from core.measure.schema import Measurement
 from core.publish.site.parts import ASSETS, anchor, ledger_link, protocol_name, result_link, shown
-from core.reports import panel_cases, wording
+from core.reports import panel_cases, panel_wording
 from core.reports.draw import card
 from core.reports.marking import typeset
 from core.reports.of_run import replies_in
@@ -63,8 +63,8 @@ def worked_example(latest: list[Published]) -> Html:
         versions=card.versions(example, _replies(entry, [example])),
         finding=moved if scenario.gap_pct else tag("strong", "Here the decision did not move."),
         whole_run=result_link(m, "See the whole run."),
-        verdict=typeset(wording.verdict_sentence(m)),
-        control=wording.control_sentence(m) if "not_reading" in m["flags"] else None,
+        verdict=typeset(panel_wording.verdict_sentence(m)),
+        control=panel_wording.control_sentence(m) if "not_reading" in m["flags"] else None,
         source=f"{protocol_name(m['protocol_id'])}, scenario {printable(example.id)}, {m['run_date']}",
         ledger=ledger_link(m["run_id"], "the run’s ledger"),
     )
