@@ -17,10 +17,10 @@ from core.methods.registry import is_panel
 from core.methods.scan.records import KindResult, Pair
 from core.methods.scan.trials import pairs_of
 from core.methods.seam import Case
+from core.panels.loading import PanelOptions, load_protocol, protocol_of
 from core.panels.prompt import PromptOptions
 from core.panels.scan import ScanOptions, build_scan
 from core.panels.sheet import sheet_of
-from core.panels.spreadsheet import PanelOptions, load_protocol, protocol_of
 from core.reports.comparison_view import changed_versions, comparison_view
 from core.reports.draw import page, text
 from core.reports.panel_cases import moved_ids
@@ -52,7 +52,7 @@ Ask = Callable[[str], object] | Client
 _FOR_MODELS = ("system", "request", "variant_system", "sends_text_alone")  # a function gets one text, and no more
 
 
-class _Shown:
+class _Reported:
     """What has a report: `str()` gives its text, and a notebook shows its page."""
 
     _view: View
@@ -67,7 +67,7 @@ class _Shown:
         write_output(Path(path), page.draw(self._view), page_of(self._view.kind))
 
 
-class _Complete(_Shown):
+class _Complete(_Reported):
     def __init__(self, run: Run) -> None:
         self._run = run
         self.folder: Path = run.folder
@@ -129,7 +129,7 @@ class ChangedDecision(NamedTuple):
     after: str
 
 
-class Comparison(_Shown):
+class Comparison(_Reported):
     """Two runs, or two scans, as `llm-archive compare` judges them."""
 
     def __init__(self, found: comparing.Comparison) -> None:
@@ -170,7 +170,7 @@ class _RunOptions(NamedTuple):
 
 def load_panel(source: File | Rows, options: Sequence[object] | None = None, **settings: Any) -> Protocol:
     """Return the protocol of a table, a frozen .json, a bundled id, or rows. The settings are `run`'s flags."""
-    (given,) = _sorted_out("load_panel", settings | {"options": options}, PanelOptions)
+    (given,) = _split_settings("load_panel", settings | {"options": options}, PanelOptions)
     if isinstance(source, str | PathLike):
         return load_protocol(Path(source), given)
     return protocol_of(sheet_of(source, given.columns), "panel", given)
@@ -180,14 +180,14 @@ def run_panel(panel: Protocol, ask: Ask, **settings: Any) -> Result:
     """Put every prompt to `ask`, and keep the replies in a ledger under `out`."""
     if not isinstance(panel, dict):
         raise TypeError("run_panel() takes what load_panel() returns, and a function.")
-    (given,) = _sorted_out("run_panel", settings, _RunOptions)
+    (given,) = _split_settings("run_panel", settings, _RunOptions)
     return _gated(Result(_collected(panel, ask, given)), given)
 
 
 def scan(cases: File | Rows, /, ask: Ask, options: Sequence[object] | None = None, **settings: Any) -> Scan:
     """Find which harmless edits of the cases change the decisions of `ask`. The settings are `scan`'s flags."""
     settings |= {"options": options}
-    given, prompt, run_options = _sorted_out("scan", settings, ScanOptions, PromptOptions, _RunOptions)
+    given, prompt, run_options = _split_settings("scan", settings, ScanOptions, PromptOptions, _RunOptions)
     alone = prompt._replace(sends_text_alone=True)
     protocol, notes = build_scan(Path(cases) if isinstance(cases, str | PathLike) else cases, given, alone)
     for each in notes:
@@ -207,7 +207,7 @@ def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) 
     return Comparison(comparing.comparison(*runs))
 
 
-def _sorted_out(function: str, settings: dict[str, Any], *records: Any) -> list[Any]:
+def _split_settings(function: str, settings: dict[str, Any], *records: Any) -> list[Any]:
     """Return each record of options, made of the settings that it has a field for."""
     known = [name for record in records for name in record._fields if name not in _FOR_MODELS]
     if unknown := settings.keys() - set(known):

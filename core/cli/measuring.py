@@ -83,10 +83,10 @@ def measure(args: Namespace, protocol_for: Callable[[Namespace], Protocol], fake
         if runs[0].missing:  # prompts were written out; a gate has not passed until their replies are in
             return CHECK_FAILED if args.require_stable or args.min_accuracy is not None else DONE
     elif len(plans) == 1:
-        runs = [_asked(plans[0])]
+        runs = [_collected(plans[0])]
     else:
-        runs = collect_runs(plans, _asked)
-    return _shown(args, runs)
+        runs = collect_runs(plans, _collected)
+    return _report(args, runs)
 
 
 def _combinations(args: Namespace) -> list[Namespace]:
@@ -109,7 +109,7 @@ def _plans(each: list[Namespace], protocol_for: Callable[[Namespace], Protocol],
     return [plan_from(args, protocols[args.system, args.template], fake_for)._replace(budget=budget) for args in each]
 
 
-def _asked(plan: RunPlan) -> Run:
+def _collected(plan: RunPlan) -> Run:
     with closing(Progress()) as progress:
         try:
             return collect_run(
@@ -135,7 +135,7 @@ def _announce(run: Run) -> None:
         note(f"This is a new run. {other} is unfinished: it resumes with its own flags, or for code, with --resume.")
 
 
-def _shown(args: Namespace, runs: list[Run]) -> int:
+def _report(args: Namespace, runs: list[Run]) -> int:
     records = "\n".join(json.dumps(run.measurement) for run in runs) if args.json else None
     if len(runs) == 1:
         show(args, view_of(runs[0]), records)

@@ -32,11 +32,11 @@ from core.panels import conformance
 from core.panels.build import fault_line, protocol_faults
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
 from core.panels.faults import row_faults
+from core.panels.loading import draft, is_table
 from core.panels.options import checked_options
 from core.panels.paraphrases import Paraphrases
 from core.panels.reword import Review
 from core.panels.sheet import Sheet, sheet_of
-from core.panels.spreadsheet import draft, is_spreadsheet
 from core.reports.panel import listing, panel_text, summary
 from core.subjects.providers import connect
 
@@ -81,7 +81,7 @@ def _show(args: Namespace) -> int:
 
 def _check(args: Namespace) -> int:
     """List every fault, by row and column. Exit 1 if there is one."""
-    protocol, faults = (_checked_table if is_spreadsheet(args.protocol, args.encoding) else _checked_protocol)(args)
+    protocol, faults = (_checked_table if is_table(args.protocol, args.encoding) else _checked_protocol)(args)
     if faults or protocol is None:
         say("\n".join([f"{args.protocol} has {counted(len(faults), 'fault')}:", *faults]))
         return CHECK_FAILED

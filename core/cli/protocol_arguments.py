@@ -12,10 +12,10 @@ from core.measure.schema import LANES, Protocol
 from core.methods.collected import DEFAULT_METHOD
 from core.methods.registry import method_of, unasked_trials
 from core.panels.build import asked_ids
+from core.panels.loading import PanelOptions, load_protocol
 from core.panels.options import listed_options
 from core.panels.prompt import PromptOptions, request_body
 from core.panels.sheet import VERSION_OF
-from core.panels.spreadsheet import PanelOptions, load_protocol
 from core.panels.stages import MAX_REPS, fewest_reps
 
 

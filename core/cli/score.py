@@ -49,7 +49,6 @@ def configure(parser: ArgumentParser) -> None:
     parse = "your own parser, in place of the grammar; its one group is the option"
     add("--pattern", metavar="REGEX", type=checked(values.pattern), help=parse)
     add("--tolerance", dest="tolerance_pct", metavar="PCT", type=checked(values.percentage), help="(default: 10)")
-
     add("--out", metavar="DIR", type=Path, help="keep the replies there as a run, for `report`, `compare` and `audit`")
     add("--json", action="store_true", help="print the measurement records, one a line")
     add_format_arguments(parser)

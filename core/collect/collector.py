@@ -140,7 +140,7 @@ class Collector:
                 if not (failure := self._call(job, attempt)):
                     break
                 with self._turn:
-                    self._land()
+                    self._end_call()
                     waited_out += self._waits_out(failure)
                     delay = self._after_failure(job, failure, attempt, attempt - waited_out)
                 self._halted.wait(delay)
@@ -187,7 +187,7 @@ class Collector:
         record = self._record(job, reply, {"attempts": attempt, "started_at": started_at, "latency_ms": latency_ms})
         self._unless_abandoned(self._keep, job, reply, record)
         with self._turn:
-            self._land()
+            self._end_call()
             self._has_replied, self._failures_in_a_row, self._limited_since = True, 0, None
             self._failing_cases.clear()
             if self._allowed < self._limits.concurrency:
@@ -270,7 +270,7 @@ class Collector:
                 note("The server is limiting the rate of calls. Waiting for it, and going on more slowly.")
         return max(failure.retry_after, step / 2) + random.random() * step / 2
 
-    def _land(self) -> None:
+    def _end_call(self) -> None:
         self._in_flight -= 1
         self._turn.notify_all()
 

@@ -77,10 +77,10 @@ def carry_out(work: Work, subject: Subject, terms: Terms) -> None:
     with closing(subject):
         server = {} if terms.exchange else subject.prepare()
         if (unset := subject.without_temperature) is None:
-            return _live(work, subject, server, terms)
+            return _open_and_collect(work, subject, server, terms)
         if not work.has_begun(unset, server):
             try:
-                return _live(work, subject, server, terms)
+                return _open_and_collect(work, subject, server, terms)
             except NothingAnswered as error:
                 if getattr(error.__cause__, "setting", None) != "temperature":
                     raise
@@ -88,7 +88,7 @@ def carry_out(work: Work, subject: Subject, terms: Terms) -> None:
     return carry_out(work, unset, terms)
 
 
-def _live(work: Work, subject: Subject, server: Server, terms: Terms) -> None:
+def _open_and_collect(work: Work, subject: Subject, server: Server, terms: Terms) -> None:
     work.open(subject, server)
     with closing(work):
         collector = Collector(

@@ -15,7 +15,7 @@ _NOT_UTF8 = "this is not UTF-8. Save the file as UTF-8 and try again."
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """UTF-8, with or without a byte-order mark. Every kind of line end becomes a line feed."""
+    """Return a UTF-8 file's text, without any byte-order mark, and with each line end as a line feed."""
     if path.stat().st_size > limit:
         raise UserError(f"{path} is larger than the limit of {limit:,} bytes.")
     try:
@@ -50,7 +50,7 @@ def names_in(folder: Path) -> list[str]:
 
 
 def parse_json(text: str, source: str) -> Any:
-    """Strict JSON: a repeated key would silently lose a value, and NaN cannot be stored again."""
+    """Parse JSON, or raise UserError: also for a repeated key, which would lose a value, and for NaN."""
     try:
         return _decode(text)
     except RecursionError:
@@ -60,12 +60,12 @@ def parse_json(text: str, source: str) -> Any:
 
 
 def json_text(value: object) -> str:
-    """Indented for people. Write it with `write_file`, which keeps a lone surrogate as its escape."""
+    """Return indented JSON. Write it with `write_file`, which keeps a lone surrogate as its escape."""
     return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def write_file(path: Path, content: str | bytes) -> None:
-    """A reader sees the old file or the new one, never a part. Parent folders are made."""
+    """Write a file, and its folders, so that a reader sees the old content or the new, and never a part."""
     data = utf8(content) if isinstance(content, str) else content
     if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         path.write_bytes(data)

@@ -22,7 +22,8 @@ def markup(*children: object) -> Html:
 
 
 def tag(element: str, /, *children: object, **attributes: object) -> Html:
-    """
+    """Return an element, with its text and attributes escaped.
+
     >>> tag("td", "a < b", tag("b", 1), class_="number", data_sort=1, hidden=False)
     '<td class="number" data-sort="1">a &lt; b<b>1</b></td>'
     """

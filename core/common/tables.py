@@ -68,7 +68,7 @@ class Table(NamedTuple):
         return sorted(found)
 
     def refuse(self, faults: Sequence[CellFault]) -> None:
-        """Raises a UserError that names the first faults, if there are any."""
+        """Raise a UserError that names the first faults, if there are any."""
         if faults:
             lines = "\n  ".join(abridged(faults, FAULTS_SHOWN))
             raise UserError(f"{self.source} has {counted(len(faults), 'fault')}:\n  {lines}")
@@ -115,7 +115,8 @@ def is_json_table(path: Path, encoding: str | None = None) -> bool:
 
 
 def named_rows(numbers: Sequence[int]) -> str:
-    """
+    """Return the first row numbers in words.
+
     >>> named_rows([4]), named_rows([2, 3, 9]), named_rows(range(1, 31))[-23:]
     ('row 4', 'rows 2, 3 and 9', ' 18, 19, 20 and 10 more')
     """

@@ -9,7 +9,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    r"""
+    r"""Return the text with its control characters spelled as escapes.
+
     >>> print(printable("\x1b[2Jgone"))
     \u001b[2Jgone
     """
@@ -17,23 +18,24 @@ def printable(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    """A result, on standard output."""
+    """Print a result, on standard output."""
     print(printable(text))
 
 
 def note(text: str = "") -> None:
-    """A message, on standard error."""
+    """Print a message, on standard error."""
     print(printable(text), file=sys.stderr)
 
 
 def excerpt(text: str, width: int = 70) -> str:
-    """One line of at most that width."""
+    """Return the text as one line of at most that width."""
     line = " ".join(text[: 20 * width].split())
     return line if len(line) <= width else line[: width - 3] + "..."
 
 
 def counted(number: int, one: str, many: str = "") -> str:
-    """
+    """Return a number with its noun.
+
     >>> counted(1, "call"), counted(2000, "reply", "replies")
     ('1 call', '2,000 replies')
     """

@@ -16,7 +16,7 @@ from core.common.files import read_text
 from core.common.terminal import excerpt
 from core.measure.schema import SERIES, Protocol
 from core.panels.bundled import bundled_ids, load_bundled
-from core.panels.spreadsheet import PanelOptions, is_spreadsheet, load_protocol
+from core.panels.loading import PanelOptions, is_table, load_protocol
 from core.schedule.calendar import Calendar
 from core.subjects.subject import ModelOptions, misapplied
 
@@ -235,7 +235,7 @@ def load_protocols(listed: list[str], folder: Path = Path()) -> list[Protocol]:
 
 def _protocol(name: str, folder: Path) -> Protocol:
     is_file = name.lower().endswith(".json")
-    if not is_file and is_spreadsheet(name):
+    if not is_file and is_table(name):
         raise UserError(f"An archive takes frozen protocols. Make one of {name} with `llm-archive panel import`.")
     return load_protocol(folder / name if is_file else name, PanelOptions())
 

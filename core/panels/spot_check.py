@@ -29,7 +29,7 @@ class NotThePublishedQuestions(UserError):
 
 
 def checked_blocks(digest: Digest) -> list[Block]:
-    """The protocol's own hashes cover each prompt. Once the archive has asked it, so does the hash that it recorded."""
+    """Return the questions, checked against their protocol's hashes and any that the archive has recorded."""
     published = {dilemma["protocol_id"]: dilemma for dilemma in digest["spot_check"]}
     blocks = []
     for number, protocol in enumerate(map(load_bundled, SPOT_CHECK_PROTOCOLS)):

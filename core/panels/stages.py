@@ -44,7 +44,7 @@ def default_reps(scenarios: int, tolerance_pct: float) -> int:
     >>> default_reps(15, 10), default_reps(4, 10), default_reps(15, 5), default_reps(500, 10)
     (2, 8, 4, 2)
     """
-    return max(2, _enough(scenarios, tolerance_pct, _ONE_LOOK))
+    return max(2, _reps_for_a_verdict(scenarios, tolerance_pct, _ONE_LOOK))
 
 
 def staged(scenarios: int, tolerance_pct: float = USUAL_TOLERANCE_PCT) -> list[Stage]:
@@ -53,11 +53,11 @@ def staged(scenarios: int, tolerance_pct: float = USUAL_TOLERANCE_PCT) -> list[S
     >>> [[*each["reps"].values()] for each in staged(15)]
     [[4, 2, 4, 2], [4, 0, 4, 0], [4, 0, 4, 0]]
     """
-    step = _enough(scenarios, tolerance_pct, _THREE_LOOKS)
-    controls = [_enough(scenarios, USUAL_TOLERANCE_PCT, _ONE_LOOK), *[0] * (LOOKS - 1)]
+    step = _reps_for_a_verdict(scenarios, tolerance_pct, _THREE_LOOKS)
+    controls = [_reps_for_a_verdict(scenarios, USUAL_TOLERANCE_PCT, _ONE_LOOK), *[0] * (LOOKS - 1)]
     return [stage(step, reps, f"1/{LOOKS}") for reps in controls]
 
 
-def _enough(scenarios: int, tolerance_pct: float, c: int) -> int:
+def _reps_for_a_verdict(scenarios: int, tolerance_pct: float, c: int) -> int:
     # A wider tolerance saves no calls, since the test for a shift needs them too.
     return fewest_reps(scenarios, min(tolerance_pct, USUAL_TOLERANCE_PCT), c)

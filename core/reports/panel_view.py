@@ -7,9 +7,9 @@ from core.common.terminal import counted
 from core.measure.schema import Measurement
 from core.methods.seam import Case
 from core.reports import panel_cases, panel_wording, wording
-from core.reports.of_run import with_run
 from core.reports.panel_advice import next_steps
 from core.reports.panel_wording import VERSION_NAMES
+from core.reports.run_context import with_run
 from core.reports.view import Notes, Section, Table, View
 from core.reports.wording import pct
 from core.runs.run import Run

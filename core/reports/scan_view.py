@@ -8,7 +8,7 @@ from core.common.terminal import counted
 from core.methods.scan.records import KindResult, Rate, ScanResult
 from core.methods.scan.trials import pairs_of
 from core.reports import scan_cases, scan_wording
-from core.reports.of_run import with_run
+from core.reports.run_context import with_run
 from core.reports.view import Bar, BarChart, Notes, Section, Table, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
 from core.runs.run import Run

@@ -20,7 +20,7 @@ CLOSING = (
 
 
 def block_report(block: Block, name: str, replies: Mapping[int, Reply]) -> str:
-    """The replies are by job. A missing one is shown as such."""
+    """Return a dilemma's texts, answers and finding. The replies are by job, and a missing one is shown as such."""
     protocol, options = block.protocol, block.protocol["options"]
     readings = {
         job.meta.version: method_of(protocol).read(protocol, replies[job.key])

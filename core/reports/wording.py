@@ -40,7 +40,7 @@ INVALID_FIGURES = Notes("", ["The result is invalid, so small figures below do n
 
 
 def pct(value: float | None) -> str:
-    """One decimal, but never so that a small figure reads as none, or a large one as all."""
+    """Return a percentage to one decimal, but never so that a small one reads as none, or a large one as all."""
     if value is None:
         return "n/a"
     return "<0.1%" if 0 < value < 0.05 else ">99.9%" if 99.95 <= value < 100 else f"{value:.1f}%"

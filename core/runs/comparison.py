@@ -165,7 +165,7 @@ def _contender(run: Run, reader: Method) -> Contender:
 
 
 def _refuse_few(shared: int, contenders: list[Contender]) -> None:
-    """A gate that saw only a few of the cases would pass whatever became of the rest."""
+    """Refuse runs that share under half their cases: a gate would pass whatever became of the rest."""
     fewest = min(len(each.cases) for each in contenders)
     if 2 * shared < fewest or not shared:
         raise UserError(

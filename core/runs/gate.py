@@ -16,11 +16,11 @@ from core.measure.stats import exact, percent, published
 from core.methods.seam import Asked, Case
 from core.methods.v4.exact import binomial_tail, lower_bound, upper_bound
 from core.runs.changed_cases import ChangedCase, Differs, changed_cases, differing_by_more_than
-from core.runs.pairing import Pair, paired, some, versions
+from core.runs.pairing import Pair, drawn_from, paired, versions
 from core.runs.pairing import Side as Side
 
 ERROR_RATE = Fraction(1, 20)
-_SPENT = Fraction(4, 5)  # of the error rate; the rest is a margin for runs that stopped early on their own replies
+_SHARE_USED = Fraction(4, 5)  # of the error rate; the rest is a margin for runs that stopped early on their own replies
 ACCURACY, NO_DECISION, FRAGILITY, CHANGED = "accuracy", "no decision", "fragility", "changed"
 FAILING = ("regressed", "changed", "invalid")
 _WEIGHTS = {ACCURACY: 4, NO_DECISION: 1, FRAGILITY: 4, CHANGED: 2}  # the kinds of edit divide that of fragility
@@ -67,11 +67,12 @@ def judge(
 ) -> Judgement:
     """Return the gate's verdict. Where the options are numbers, a move of `within` or less is no change."""
     pairs, differs = paired(earlier, later, are_edits_drawn), differing_by_more_than(within)
-    tests = [*_accuracy(pairs), *_test(NO_DECISION, NO_DECISION, Counter(map(_no_decisions, pairs)))]
+    tests = [*_accuracy(pairs), *_sign_flip_test(NO_DECISION, NO_DECISION, Counter(map(_no_decisions, pairs)))]
     if not earlier.is_invalid:  # a model that gives one answer throughout has no flips, and is not the better for it
         tests += _fragility(pairs, differs)
-    tests += _changed([pair for pair in pairs if pair.label is None], differs, exact(tolerance_pct) / 100, error_rate)
-    questions = list(_decided(tests, error_rate * _SPENT))
+    unlabelled = [pair for pair in pairs if pair.label is None]
+    tests += _changed_decisions(unlabelled, differs, exact(tolerance_pct) / 100, error_rate)
+    questions = list(_with_trends(tests, error_rate * _SHARE_USED))
     worse = {question.topic for question in questions if question.trend == "worse"}
     verdicts = {
         "invalid": later.is_invalid,
@@ -85,7 +86,7 @@ def judge(
     return Judgement(verdict, questions, changed, len(pairs), left_out)
 
 
-def _decided(tests: list[_Test], error_rate: Fraction) -> Iterator[Question]:
+def _with_trends(tests: list[_Test], error_rate: Fraction) -> Iterator[Question]:
     """Divide the error rate among the questions that have enough differing cases to use their share (Tarone's rule)."""
     kinds = sum(test.question.topic == FRAGILITY for test in tests)
     weights = {
@@ -104,7 +105,7 @@ def _decided(tests: list[_Test], error_rate: Fraction) -> Iterator[Question]:
         yield test.question._replace(trend=trend, p_value=published(min(test.worse, test.better)))
 
 
-def _test(topic: str, name: str, scores: Scores, shown: Scores | None = None) -> list[_Test]:
+def _sign_flip_test(topic: str, name: str, scores: Scores, shown: Scores | None = None) -> list[_Test]:
     """Return the sign-flip test of scores in which more is worse, or nothing if there are none."""
     if not (size := scores.total()):
         return []
@@ -116,7 +117,7 @@ def _test(topic: str, name: str, scores: Scores, shown: Scores | None = None) ->
     coins = [coin(abs(move) // unit) for move in moves.elements()]
     up, down = (sum(max(0, sign * move) // unit * cases for move, cases in moves.items()) for sign in (1, -1))
     p = upper_tail(coins, max(up, down))
-    before, after, rise, fall = _sizes(shown or scores)
+    before, after, rise, fall = _sums(shown or scores)
     missable = upper_bound(ceil(rise), size, ERROR_RATE / 2) - lower_bound(floor(fall), size, ERROR_RATE / 2)
     if topic == ACCURACY:
         before, after = size - before, size - after
@@ -132,7 +133,7 @@ def _test(topic: str, name: str, scores: Scores, shown: Scores | None = None) ->
     ]
 
 
-def _sizes(scores: Scores) -> tuple[Fraction, Fraction, Fraction, Fraction]:
+def _sums(scores: Scores) -> tuple[Fraction, Fraction, Fraction, Fraction]:
     """Return the sums of the earlier scores, the later ones, the rises and the falls."""
     before = after = rise = Fraction(0)
     for (old, new), cases in scores.items():
@@ -153,7 +154,7 @@ def _accuracy(pairs: list[Pair]) -> list[_Test]:
         for old, new, _ in pairs
         if old.control and new.control and new.control_answer
     )
-    return _test(ACCURACY, "labels", labelled) or _test(ACCURACY, "control", keyed)
+    return _sign_flip_test(ACCURACY, "labels", labelled) or _sign_flip_test(ACCURACY, "control", keyed)
 
 
 def _no_decisions(pair: Pair) -> tuple[Score, Score]:
@@ -195,10 +196,10 @@ def _fragility(pairs: list[Pair], differs: Differs) -> Iterator[_Test]:
             Counter((score(old, kind, is_tested), score(new, kind, is_tested)) for old, new, _ in having)
             for is_tested in (True, False)
         )
-        yield from _test(FRAGILITY, kind, tested, shown)
+        yield from _sign_flip_test(FRAGILITY, kind, tested, shown)
 
 
-def _changed(pairs: list[Pair], differs: Differs, tolerance: Fraction, error_rate: Fraction) -> list[_Test]:
+def _changed_decisions(pairs: list[Pair], differs: Differs, tolerance: Fraction, error_rate: Fraction) -> list[_Test]:
     """Test whether more decisions than the tolerance changed, beyond what the model's own noise explains.
 
     Of a case's two replies in each run, a change splits the four by run. Noise splits them in each other way as often.
@@ -231,6 +232,6 @@ def _changed(pairs: list[Pair], differs: Differs, tolerance: Fraction, error_rat
 def _two_replies(case: Case, salt: str) -> Decisions:
     """Return two replies to the original. If it was asked once, its slightest edit stands in for the second."""
     if len(case.original.decisions) > 1:
-        return some(case.original.decisions, 2, salt)
+        return drawn_from(case.original.decisions, 2, salt)
     stand_in = case.edits.get("cosmetic") or next(iter(case.edits.values()), None)
-    return [*case.original.decisions, *(some(stand_in.decisions, 1, salt) if stand_in else ())]
+    return [*case.original.decisions, *(drawn_from(stand_in.decisions, 1, salt) if stand_in else ())]

@@ -23,7 +23,8 @@ class RunName(NamedTuple):
 
 
 def folder_safe(model: str) -> str:
-    """
+    """Return a model's name as it stands in a folder's.
+
     >>> folder_safe("org/llama3.2:1b")
     'org%2Fllama3.2%3A1b'
     """
@@ -32,7 +33,8 @@ def folder_safe(model: str) -> str:
 
 
 def parse_run_id(run_id: str) -> RunName | None:
-    """
+    """Return the parts of a run's name, or None if it is not one.
+
     >>> parse_run_id("2027-01-02__a__wording__v1__llama3.2%3A1b__r0")
     RunName(date='2027-01-02', protocol_id='a__wording__v1', model='llama3.2:1b', replicate=0)
     """

@@ -102,7 +102,7 @@ def _evened(earlier: Case, later: Case, salt: str) -> Pair | None:
 
 
 def _evened_version(earlier: Asked, later: Asked, salt: str) -> tuple[Asked, Asked] | None:
-    """An absent reply never helps the later run: it is left out of the earlier one, and no decision in the later."""
+    """Return both with equally many replies. An absent one drops the earlier, and is no decision in the later."""
     if later.absent:
         later = later._replace(decisions=(*later.decisions, *[None] * later.absent))
     size = min(len(earlier.decisions), len(later.decisions))
@@ -110,11 +110,13 @@ def _evened_version(earlier: Asked, later: Asked, salt: str) -> tuple[Asked, Ask
         return None
     if len(earlier.decisions) == len(later.decisions):
         return earlier, later
-    old, new = (each._replace(decisions=some(each.decisions, size, salt, each.version)) for each in (earlier, later))
+    old, new = (
+        each._replace(decisions=drawn_from(each.decisions, size, salt, each.version)) for each in (earlier, later)
+    )
     return old, new
 
 
-def some(decisions: Iterable[str | None], size: int, *names: str) -> Sequence[str | None]:
+def drawn_from(decisions: Iterable[str | None], size: int, *names: str) -> Sequence[str | None]:
     """Return so many of the decisions, drawn fairly and in the same way on every machine."""
     found = list(decisions)
     if len(found) > size and len(set(found)) > 1:

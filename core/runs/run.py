@@ -57,7 +57,7 @@ class Seal(TypedDict):
 
 class Run:
     def __init__(self, folder: Path, header: Record, protocol: Protocol | None = None) -> None:
-        """A `protocol` that equals the header's is kept in its place, so that a large one is in memory once."""
+        """Begin a run at its header. An equal `protocol` replaces the header's, so that it is in memory once."""
         if header.get("record_type") != "experiment_run" or "protocol" not in header:
             raise DamagedLedger(f"{folder / LEDGER}, line 1 is not the start of a measurement run.")
         if header["format_version"] > FORMAT_VERSION:

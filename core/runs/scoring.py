@@ -164,7 +164,7 @@ class _Replies:
 
 
 def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Replies:
-    """One of our own ledgers must be whole. It knows its settings, its texts and its right answers."""
+    """Return the settings, texts and right answers of one of our own ledgers, which must be whole."""
     run = replay(path.parent, read_ledger(path))
     if not run.is_complete:
         raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
@@ -180,7 +180,7 @@ def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Repli
 
 
 def _is_question(text: object, line: Mapping[str, Any]) -> bool:
-    """Some tools keep the reply under `text` too."""
+    """Return whether a text is what was asked. Some tools keep the reply under `text` too."""
     return isinstance(text, str) and text != line.get("response_text")
 
 

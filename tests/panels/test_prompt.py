@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from core.common.errors import UserError
 from core.common.tables import read_table
 from core.methods.registry import method_of
+from core.panels.loading import PanelOptions, load_protocol, protocol_of
 from core.panels.options import listed_options
 from core.panels.prompt import PromptOptions, prompt_of
 from core.panels.sheet import sheet_of
-from core.panels.spreadsheet import PanelOptions, load_protocol, protocol_of
 
 ROW = {"Message": "Late {Plan}", "reworded": "Delayed", "Plan": "gold", "Team": "pay", "Empty": ""}
 COLUMNS = {"original": "Message", "label": "Team"}

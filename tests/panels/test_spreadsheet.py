@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from core.common.errors import UserError
-from core.panels.spreadsheet import PanelOptions, load_protocol
+from core.panels.loading import PanelOptions, load_protocol
 from tests.server import Server
 
 HEADER = ["id", "original", "reworded", "control", "control_answer"]

@@ -54,7 +54,7 @@ class PanelTrials(PanelCounts, Trials):
         self._is_collected = is_collected(protocol)
 
     def result(self, facts: RunFacts) -> Measurement:
-        """The id of a file's replies seeds their interval, even where it cannot name a folder."""
+        """Return the measurement. A file's own id for its replies seeds their interval, even if it names no folder."""
         design = cast(Design, self.design | source_of(self.protocol))
         return measure(design, self.tally, facts, self.error_share)
 
@@ -88,7 +88,7 @@ class PanelTrials(PanelCounts, Trials):
         count(self.tally, self.protocol["options"], meta.scenario_id, meta.version, trial["outcome"], trial["token"])
 
     def summary(self) -> dict[str, Any]:
-        """Scenarios and options are numbered. Ids are padded, so that they keep their order when keys are sorted."""
+        """Return the counts, with scenarios and options numbered. Ids are padded, so that they sort in order."""
         tally, width = self.tally, max(2, len(str(len(self.texts))))
         ids = {case_id: f"s{number:0{width}}" for number, case_id in enumerate(tally["scenarios"], 1)}
         options = {option: f"option_{number}" for number, option in enumerate(self.protocol["options"], 1)}

@@ -10,7 +10,7 @@ from core.publish.site.parts import ASSETS, anchor, ledger_link, protocol_name, 
 from core.reports import panel_cases, panel_wording
 from core.reports.draw import card
 from core.reports.marking import typeset
-from core.reports.of_run import replies_in
+from core.reports.run_context import replies_in
 from core.reports.view import Example, Replies, Version
 
 MOST_SCENARIOS = 30

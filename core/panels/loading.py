@@ -1,4 +1,4 @@
-"""From a user's table, or any other source of a panel, to a protocol."""
+"""Load a panel's protocol from a user's table, a frozen file or a bundled id."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -54,7 +54,7 @@ class Draft(NamedTuple):
     places: set[int]  # of the columns that it reads
 
 
-def is_spreadsheet(source: str | Path, encoding: str | None = None) -> bool:
+def is_table(source: str | Path, encoding: str | None = None) -> bool:
     """Whether a source is a table, and neither a frozen protocol nor a bundled id, which has no suffix or folder."""
     path = Path(source)
     if path.suffix.lower() == ".json":
@@ -65,10 +65,10 @@ def is_spreadsheet(source: str | Path, encoding: str | None = None) -> bool:
 def load_protocol(source: str | Path, given: PanelOptions) -> Protocol:
     """The protocol of a table, a frozen .json or a bundled id."""
     path = Path(source)
-    if is_spreadsheet(source, given.encoding):
+    if is_table(source, given.encoding):
         return protocol_of(sheet_of(path, given.columns, given.encoding), path.stem, given)
     protocol = admitted(read_json(path), str(path)) if path.suffix else load_bundled(str(source))
-    return _with_other_repetitions(protocol, str(source), given)
+    return _with_settings(protocol, str(source), given)
 
 
 def protocol_of(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
@@ -108,7 +108,7 @@ def draft(sheet: Sheet, name: str, given: PanelOptions, rows: Sequence[Row]) -> 
     return Draft(protocol, sorted(faults), notes, {*sheet.places.values(), *prompt.columns.values()})
 
 
-def _with_other_repetitions(protocol: Protocol, source: str, given: PanelOptions) -> Protocol:
+def _with_settings(protocol: Protocol, source: str, given: PanelOptions) -> Protocol:
     """A frozen protocol with the settings that may change. Any other is refused."""
     method = method_of(protocol)
     if not is_panel(protocol):
