@@ -117,3 +117,14 @@ def test_an_export_sends_no_temperature_if_its_run_has_none(cli):
     cli(*BATCH, "--temperature", "none", "--export-batch", "in.jsonl")
     cli(*BATCH, "--export-batch", "again.jsonl")
     assert Path("again.jsonl").read_text() == Path("in.jsonl").read_text()
+
+
+def test_a_chat_window_is_refused_a_frozen_request_that_it_would_ask_only_in_part(cli):
+    Path("cases.csv").write_text("original,reworded\nRefund me.,Give my money back.\n")
+    messages = [{"role": "system", "content": "Route it."}, {"role": "user", "content": "{scenario}"}]
+    Path("request.json").write_text(json.dumps({"messages": messages}))
+    cli("panel", "import", "cases.csv", "--options", "a,b", "--request", "request.json", "--out", "frozen.json")
+    done = cli("run", "frozen.json", "--name", "m", "--print-prompts", "prompts")
+    assert done.code == 2
+    assert "no chat window takes" in done.err
+    assert not Path("prompts").exists()
