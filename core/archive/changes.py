@@ -46,9 +46,12 @@ class Change(NamedTuple):
         return "instrument_suspect" in (*self.earlier["flags"], *self.later["flags"])
 
     @property
+    def verb(self) -> str:
+        return "became invalid" if self.finding == "invalid" else self.finding
+
+    @property
     def headline(self) -> str:
-        verb = "became invalid" if self.finding == "invalid" else self.finding
-        return f"{self.later['subject_model_id']} {verb} on {self.later['protocol_id']}"
+        return f"{self.later['subject_model_id']} {self.verb} on {self.later['protocol_id']}"
 
     @property
     def evidence(self) -> str:

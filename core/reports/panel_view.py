@@ -1,11 +1,10 @@
 """The View of a panel's measurement."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from core.common.junit import Check
 from core.common.terminal import counted
 from core.measure.schema import Measurement
-from core.methods.seam import Case
 from core.reports import panel_cases, panel_wording, wording
 from core.reports.panel_advice import next_steps
 from core.reports.panel_wording import VERSION_NAMES
@@ -16,19 +15,10 @@ from core.runs.run import Run
 
 
 def view(run: Run) -> View:
-    return with_run(measurement_view(run.measurement, run.trials.cases()), run)
-
-
-def csv_rows(run: Run) -> Iterator[list[object]]:
-    return panel_cases.csv_rows(run.measurement, run.trials.cases())
-
-
-def measurement_view(measurement: Measurement, cases: Iterable[Case]) -> View:
-    """Return the View of a measurement that may have no run behind it."""
-    m = measurement
+    m = run.measurement
     name = " on ".join(filter(None, [m["subject_model_id"], m["protocol_id"]]))
     size = f"{counted(m['n_items'], 'scenario')}, {counted(panel_wording.asked(m).total(), 'reply', 'replies')}"
-    return View(
+    found = View(
         kind="report",
         subject=f"{', '.join(filter(None, [name, m['run_date']]))}: {size}",
         verdict=m["verdict"],
@@ -36,11 +26,16 @@ def measurement_view(measurement: Measurement, cases: Iterable[Case]) -> View:
         headline=panel_wording.HEADLINES[m["verdict"]],
         finding=panel_wording.verdict_sentence(m),
         remarks=[*filter(None, [panel_wording.control_sentence(m)]), *panel_wording.qualifications(m)],
-        sections=[panel_cases.cases_of(m, cases)],
+        sections=[panel_cases.cases_of(m, run.trials.cases())],
         next_steps=[*next_steps(m)],
         details=[*_details(m)],
         checks=[*_checks(m)],
     )
+    return with_run(found, run)
+
+
+def csv_rows(run: Run) -> Iterator[list[object]]:
+    return panel_cases.csv_rows(run.measurement, run.trials.cases())
 
 
 def _details(m: Measurement) -> Iterator[Section]:

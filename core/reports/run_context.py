@@ -7,7 +7,7 @@ from typing import Any
 
 from core.common.terminal import counted, excerpt
 from core.reports.view import Facts, Replies, SeenReply, TrialKey, View
-from core.reports.wording import NO_DECISION, loss_meaning
+from core.reports.wording import NO_DECISION, loss_meaning, without_middle
 from core.runs.remedies import remedy_for
 from core.runs.run import Run
 
@@ -40,6 +40,13 @@ def replies_in(trials: Iterable[Mapping[str, Any]], keys: Collection[TrialKey]) 
     return {key: _listed(kept) for key, kept in found.items() if any(text != decision for decision, text in kept)}
 
 
+def prompt_parts(run: Run) -> dict[str, str | None]:
+    """Return by title what was sent around each case."""
+    protocol: Mapping[str, Any] = run.protocol
+    system = protocol.get("system") or run.header["settings"]["system"]
+    return {"System prompt": system, "Template": protocol["template"], "Request": protocol.get("request")}
+
+
 def _listed(kept: Counter[tuple[str, str]]) -> list[SeenReply]:
     replies = [SeenReply(*reply, times) for reply, times in kept.most_common()]
     return sorted(replies, key=lambda reply: reply[:2] == (_OTHERS, ""))
@@ -49,9 +56,7 @@ def _reply_text(trial: Mapping[str, Any]) -> str:
     """Return its start and its end, since that is where a decision stands."""
     calls = (f"{call['name']}({call['arguments']})" for call in trial.get("tool_calls", ()))
     text = "\n".join(filter(None, [trial["response_text"], *calls, trial["error"]]))
-    if (extra := len(text) - MOST_CHARACTERS) <= 0:
-        return text
-    return f"{text[: MOST_CHARACTERS // 2]}\n[{extra:,} characters left out]\n{text[-MOST_CHARACTERS // 2 :]}"
+    return without_middle(text, MOST_CHARACTERS, "[{} characters left out]")
 
 
 def _remarks(run: Run) -> Iterator[str]:
@@ -78,16 +83,13 @@ def _unread_reply(run: Run) -> Iterator[str]:
 
 def _what_was_asked(run: Run) -> Facts:
     settings = run.header["settings"]
-    protocol: Mapping[str, Any] = run.protocol
     facts = {
         "Model": f"{settings['model']} ({settings['provider']})",
         "Settings": settings["parameters"] and json.dumps(settings["parameters"], ensure_ascii=False),
-        "System prompt": protocol.get("system") or settings["system"],
-        "Template": protocol["template"],
-        "Request": protocol.get("request"),
-        "Options": ", ".join(protocol["options"]),
+        **prompt_parts(run),
+        "Options": ", ".join(run.protocol["options"]),
         "Run": run.run_id,
-        "Protocol hash": protocol["protocol_sha256"],
+        "Protocol hash": run.protocol["protocol_sha256"],
         "Ledger's last hash": run.head,
         "To recompute it": "llm-archive audit RUN",
     }

@@ -3,7 +3,7 @@
 All text is plain: a drawer escapes it. A chart is drawn only on a page, so its figures belong in a table too.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from core.common.junit import Check
@@ -125,3 +125,8 @@ class View(NamedTuple):
     details: Sequence[Section] = ()  # folded, or behind --details
     checks: Sequence[Check] = ()
     read_replies: Callable[[Collection[TrialKey]], Replies] | None = None  # reads a ledger, so only a page calls it
+
+
+def reply_keys(examples: Iterable[Example]) -> set[TrialKey]:
+    """Return the keys that find the examples' replies."""
+    return {version.key for example in examples for version in example.versions if version.key}

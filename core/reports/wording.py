@@ -63,3 +63,14 @@ def decisions_text(decisions: tuple[str | None, ...], absent: int = 0) -> str:
 
 def loss_meaning(outcome: str) -> str:
     return LOSSES.get(outcome, ABSENT)
+
+
+def without_middle(text: str, most: int, notice: str) -> str:
+    """Return so many characters from the two ends of a text. The `notice` between them has {} for the rest's number.
+
+    >>> without_middle("abcdefg", 4, "[{} more]").splitlines()
+    ['ab', '[3 more]', 'fg']
+    """
+    if len(text) <= most:
+        return text
+    return "\n".join([text[: most // 2], notice.format(f"{len(text) - most:,}"), text[-most // 2 :]])

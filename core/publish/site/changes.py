@@ -10,12 +10,11 @@ from core.publish.site.parts import anchor, day, folded, outcome, protocol_label
 from core.publish.site.scenarios import shortened
 from core.reports.draw.card import card
 from core.reports.view import Example, Toned, Version
-from core.reports.wording import NO_DECISION
+from core.reports.wording import EDIT_NAMES, NO_DECISION
 
 MOST_IN_SIGHT = 2
 MOST_CHANGES = 30
 _TONES = {"regressed": "bad", "invalid": "bad", "improved": "good"}
-_NAMES = {"reworded": "rewording", "cosmetic": "cosmetic edit"}
 
 
 def changes(archive: Archive, has_comparisons: bool) -> Iterator[Html]:
@@ -37,10 +36,9 @@ def changes(archive: Archive, has_comparisons: bool) -> Iterator[Html]:
 
 def _change(change: Change) -> Html:
     earlier, later = change.earlier, change.later
-    finding = "became invalid" if change.finding == "invalid" else change.finding
     headline = tag(
         "p",
-        tag("b", later["subject_model_id"], " ", tag("span", finding, class_=_TONES.get(change.finding, "warn"))),
+        tag("b", later["subject_model_id"], " ", tag("span", change.verb, class_=_TONES.get(change.finding, "warn"))),
         " on ",
         protocol_label(later["protocol_id"]),
         " ",
@@ -57,7 +55,7 @@ def _change(change: Change) -> Html:
 
 def _example(change: Change, scenario: ChangedScenario) -> Example:
     before, after = scenario.before or NO_DECISION, scenario.after or NO_DECISION
-    name = _NAMES.get(scenario.kind, scenario.kind)
+    name = EDIT_NAMES.get(scenario.kind, scenario.kind)
     decisions = f"{before} on {change.earlier['run_date']} -> {after} on {change.later['run_date']}"
     effect = Toned(scenario.effect, "bad" if scenario.effect == "right to wrong" else "good")
     badges = [Toned(name), *[effect] * (scenario.effect != "changed")]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from core.common.page import Html, markup, tag
-from core.common.terminal import counted
+from core.common.terminal import counted, joined
 from core.measure.schema import Measurement
 from core.publish.series import Series
 from core.publish.site.parts import NO_VERDICT, VERDICT_ORDER, day, protocol_name, result_link
@@ -30,9 +30,8 @@ def finding(results: list[Measurement]) -> Html:
         for verdict in VERDICT_ORDER[1:]
         if counts[verdict]
     ]
-    rest = " and ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))
     lead = "Of the rest, " if counts["shifted"] else ""
-    return markup(start, rest and f" {lead}{rest}.", _largest(results))
+    return markup(start, f" {lead}{joined(others)}." if others else None, _largest(results))
 
 
 def by_model(all_series: list[Series]) -> Html:

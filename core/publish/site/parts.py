@@ -8,7 +8,7 @@ from core.archive.events import OPEN_RUNS
 from core.common.page import Html, markup, tag
 from core.common.terminal import printable
 from core.measure.schema import Measurement
-from core.reports.wording import pct
+from core.reports.wording import pct, without_middle
 from core.runs.run import LEDGER
 
 ASSETS = Path(__file__).parents[1] / "assets"
@@ -62,9 +62,7 @@ def ledger_link(run_id: str, text: str) -> Html:
 
 def shown(text: str) -> str:
     """Return a prompt or a scenario, without its middle if it is very long."""
-    half = LONGEST_TEXT // 2
-    if (cut := len(text) - LONGEST_TEXT) > 0:
-        text = f"{text[:half]}\n[… {cut:,} characters more are in the ledger …]\n{text[-half:]}"
+    text = without_middle(text, LONGEST_TEXT, "[… {} characters more are in the ledger …]")
     return printable(text.replace("\r\n", "\n"))
 
 

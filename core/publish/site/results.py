@@ -1,8 +1,7 @@
 """The latest result of each series and model, in a table that sorts and opens."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from core.archive.contents import Point, Published
 from core.common.page import Html, markup, table, tag
@@ -27,8 +26,8 @@ from core.publish.site.scenarios import scenario_list
 from core.reports import panel_wording, wording
 from core.reports.marking import typeset
 from core.reports.panel_cases import moved_ids
+from core.reports.run_context import prompt_parts
 from core.reports.wording import pct
-from core.runs.run import Run
 
 MOST_EARLIER = 12
 _COLUMNS = ("Protocol", "Model", "Verdict", "Shift", "Moved", "Control", "Date")
@@ -144,7 +143,9 @@ def _details(series: Series, entry: Published) -> Iterator[Html]:
     yield scenario_list(entry, series.is_current(entry))
     yield folded("Pooled figures, lost replies and flags", listed(_pooled(m)))
     if series.is_current(entry) and (run := entry.read_run()):
-        prompt = (markup(tag("small", name), tag("pre", shown(text))) for name, text in _prompt(run).items() if text)
+        prompt = (
+            markup(tag("small", name), tag("pre", shown(text))) for name, text in prompt_parts(run).items() if text
+        )
         yield folded("The prompt around each scenario", prompt)
     same_model = (each for each in series.entries if each.measurement["subject_model_id"] == m["subject_model_id"])
     if earlier := [each for each in same_model if each is not entry]:
@@ -154,12 +155,6 @@ def _details(series: Series, entry: Published) -> Iterator[Html]:
             tag("ul", map(_earlier, reversed(earlier[-MOST_EARLIER:]))),
             tag("p", f"stability.csv names {rest:,} more.") if rest > 0 else None,
         )
-
-
-def _prompt(run: Run) -> dict[str, str | None]:
-    protocol: Mapping[str, Any] = run.protocol
-    system = protocol.get("system") or run.header["settings"]["system"]
-    return {"System prompt": system, "Template": protocol["template"], "Request": protocol.get("request")}
 
 
 def _pooled(m: Measurement) -> Iterator[object]:

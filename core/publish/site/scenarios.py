@@ -11,7 +11,7 @@ from core.reports import panel_cases, panel_wording
 from core.reports.draw import card
 from core.reports.marking import typeset
 from core.reports.run_context import replies_in
-from core.reports.view import Example, Replies, Version
+from core.reports.view import Example, Replies, Version, reply_keys
 
 MOST_SCENARIOS = 30
 MOST_OF_A_PAST_MODEL = 5
@@ -75,9 +75,8 @@ def shortened(example: Example) -> Example:
 
 
 def _replies(entry: Published, examples: Sequence[Example]) -> Replies:
-    keys = {version.key for example in examples for version in example.versions if version.key}
     run = entry.read_run()
-    return replies_in(run.stored_trials(), keys) if run else {}
+    return replies_in(run.stored_trials(), reply_keys(examples)) if run else {}
 
 
 def _clarity_of_run(m: Measurement) -> tuple[bool | str, ...]:

@@ -16,7 +16,7 @@ from core.measure.chain import utf8
 from core.reports.draw import card, charts
 from core.reports.draw.brief import text_of_cell, with_code
 from core.reports.marking import folded, typeset
-from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, Section, Table, Toned, View
+from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, Section, Table, Toned, View, reply_keys
 
 PLAIN_CARDS = 100
 CASES_WITH_REPLIES = 500
@@ -31,8 +31,7 @@ def draw(view: View, details: bool = False) -> bytes:
     """Return the page as UTF-8. As one string, a single emoji would make it four times as large."""
     lists = [section for section in (*view.sections, *view.details) if isinstance(section, Cases) and section.examples]
     prefixes = {id(cases): f"case{number if number > 1 else ''}-" for number, cases in enumerate(lists, 1)}
-    examples = [example for cases in lists for example in cases.examples[:CASES_WITH_REPLIES]]
-    keys = {version.key for example in examples for version in example.versions if version.key}
+    keys = reply_keys(example for cases in lists for example in cases.examples[:CASES_WITH_REPLIES])
     replies = view.read_replies(keys) if view.read_replies and keys else {}
 
     def drawn(section: Section, heading: str) -> Html | None:
