@@ -111,9 +111,7 @@ def test_a_prompt_that_a_function_would_never_get_is_refused(name):
         scan([{"text": "Case 1"}], model(), OPTIONS, **{name: "Be kind."})
 
 
-@pytest.mark.parametrize(
-    ("gate", "why"), [({"require_stable": True}, "stable"), ({"min_accuracy": 60}, "below 60")]
-)
+@pytest.mark.parametrize(("gate", "why"), [({"require_stable": True}, "stable"), ({"min_accuracy": 60}, "below 60")])
 def test_the_gates_are_settings_as_they_are_flags(gate, why):
     cases = [{"text": f"Case {number}", "label": OPTIONS[number % 2]} for number in range(4)]
     with pytest.raises(AssertionError, match=why):

@@ -15,7 +15,14 @@ from core.subjects.replies import function_calls, reply_from, text_of
 from core.subjects.subject import Server
 
 _BLOB = "sha256[-:]([0-9a-f]{64})"
-_OF_OTHER_PROVIDERS = ("response_format", "output_config", "system", "temperature", "max_tokens", "max_completion_tokens")
+_OF_OTHER_PROVIDERS = (
+    "response_format",
+    "output_config",
+    "system",
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+)
 
 
 class OllamaClient(HttpClient):
@@ -77,7 +84,11 @@ class OllamaClient(HttpClient):
             self.weights_file, self.is_adapted = Path(weights[1]), bool(adapters or messages)
             server["weights_sha256"] = digest([weights[2], *adapters]) if adapters else weights[2]
             # Ollama lists the parameters in any order.
-            setup = [str(shown.get("template")), str(shown.get("system")), sorted(str(shown.get("parameters")).splitlines())]
+            setup = [
+                str(shown.get("template")),
+                str(shown.get("system")),
+                sorted(str(shown.get("parameters")).splitlines()),
+            ]
             server["setup_sha256"] = digest([*setup, adapters, messages] if self.is_adapted else setup)
         return server
 

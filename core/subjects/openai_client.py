@@ -101,7 +101,9 @@ class OpenAIClient(HttpClient):
     def _ignores_temperature(self) -> bool:
         parameters = self.settings["parameters"]
         is_thinking = self._is_at("deepseek.com") and parameters.get("thinking") != {"type": "disabled"}
-        return "temperature" in parameters and bool(is_thinking or _GEMINI_WITHOUT_TEMPERATURE.search(self.options.model))
+        return "temperature" in parameters and bool(
+            is_thinking or _GEMINI_WITHOUT_TEMPERATURE.search(self.options.model)
+        )
 
     def _is_at(self, *domains: str) -> bool:
         return any(f".{self.url.hostname}".endswith(f".{domain}") for domain in domains)

@@ -62,7 +62,9 @@ def _header(header: str) -> tuple[str, str, dict[str, str]]:
         raise UserError("--header takes 'Name: value' or 'Name: $VARIABLE', in single quotes.")
     if name.lower() in _OUR_HEADERS:
         raise UserError(f"--header cannot set {name}. Leave it out.")
-    variables = {braced or bare: os.environ.get(braced or bare, "").strip() for braced, bare in _VARIABLE.findall(value)}
+    variables = {
+        braced or bare: os.environ.get(braced or bare, "").strip() for braced, bare in _VARIABLE.findall(value)
+    }
     if unset := [variable for variable, part in variables.items() if not part]:
         raise UserError(f"{unset[0]} is not set, and the header {name} needs it.")
     return name, _VARIABLE.sub(lambda found: variables[found[1] or found[2]], value), variables

@@ -7,4 +7,6 @@ from core.reports.view import View
 
 def draw(view: View, details: bool = False) -> str:
     properties = [("verdict", view.verdict)] if view.verdict else []
-    return junit_xml(f"llm-archive {view.kind}", [Suite(view.subject, view.checks, properties, text.draw(view, details))])
+    return junit_xml(
+        f"llm-archive {view.kind}", [Suite(view.subject, view.checks, properties, text.draw(view, details))]
+    )
