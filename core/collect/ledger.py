@@ -39,11 +39,26 @@ def read_ledger(path: Path, skip: int = 0, known: Known = ()) -> Iterator[Record
     with path.open("rb") as lines:
         head = GENESIS
         for _ in range(skip):
-            end = b""
-            while not end.endswith(b"\n") and (piece := lines.readline(_LONG_LINE)):
-                end = end[-100:] + piece
-            head = end.rstrip()[-66:-2].decode("ascii", "replace")
-        yield from chained(lines, str(path), head, skip + 1, known)
+            head = _end_of_line(lines).rstrip()[-66:-2].decode("ascii", "replace")
+        yield from chained(_lines(lines), str(path), head, skip + 1, known)
+
+
+def _end_of_line(file: BinaryIO) -> bytes:
+    """Pass over a line of any length, and return its last bytes."""
+    end = b""
+    while not end.endswith(b"\n") and (piece := file.readline(_LONG_LINE)):
+        end = end[-100:] + piece
+    return end
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    """Yield the lines. The first is measured and then read, since `readline` would hold a header twice."""
+    start = file.tell()
+    _end_of_line(file)
+    if size := file.tell() - start:
+        file.seek(start)
+        yield file.read(size)
+    yield from file
 
 
 def of_type(records: Iterable[Record], *record_types: str) -> list[Record]:
@@ -111,7 +126,7 @@ class Ledger:
         """The saved records. When all have proved sound, a torn last line is dropped."""
         head, size = GENESIS, 0
         with self.path.open("rb") as lines:
-            for record in chained(lines, str(self.path), known=known):
+            for record in chained(_lines(lines), str(self.path), known=known):
                 head, size = record["record_sha256"], lines.tell()
                 self.count += 1
                 yield record
@@ -123,15 +138,18 @@ class Ledger:
         """The record as a reader will see it. It is with the system at once, so it survives a kill."""
         if self._head is None:
             raise OSError(0, "an earlier write did not finish", str(self.path))
-        body = canonical(record)
+        line = bytearray()
+        if self.count:
+            line += canonical(record)
+        else:  # a header can hold a whole panel, of which `canonical` would make three copies
+            _add_canonical(line, record, 3)
         hashed = sha256(self._head.encode())
-        hashed.update(body)
+        hashed.update(line)
         head, self._head = hashed.hexdigest(), None
-        line = b"".join([memoryview(body)[:-1], _HASH % head.encode(), b"\n"])  # as `chain.link` gives, with one copy
-        del body
+        line[-1:] = _HASH % head.encode() + b"\n"  # as `chain.link` gives
         try:
             while line:
-                line = line[self._file.write(line) :]
+                del line[: self._file.write(line)]
             if time.monotonic() - self._synced > SYNC_SECONDS:
                 os.fsync(self._file.fileno())
                 self._synced = time.monotonic()
@@ -144,6 +162,22 @@ class Ledger:
         if not self._file.closed:
             with self._file:
                 os.fsync(self._file.fileno())
+
+
+def _add_canonical(line: bytearray, value: object, depth: int) -> None:
+    """Add what `canonical` gives, a member at a time down to that depth."""
+    if depth and value and isinstance(value, list):
+        for number, member in enumerate(value):
+            line += b"," if number else b"["
+            _add_canonical(line, member, depth - 1)
+        line += b"]"
+    elif depth and value and isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        for number, key in enumerate(sorted(value)):
+            line += (b"," if number else b"{") + canonical(key) + b":"
+            _add_canonical(line, value[key], depth - 1)
+        line += b"}"
+    else:
+        line += canonical(value)
 
 
 def lock(file: BinaryIO) -> None:

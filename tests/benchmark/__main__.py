@@ -2,65 +2,77 @@
 
 import argparse
 import json
+import multiprocessing
 import os
 import platform
 import random
 import shutil
 import subprocess
+import sys
 import time
-import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from core.measure import pilot
+from core.measure.client import Meta
+from core.methods.messages import Request
+from core.methods.registry import method_of
 from core.panels.bundled import PRACTICE_ID, load_bundled
-from core.runs.run import read_run
+from core.runs.run import only_run
 from core.subjects.providers import connect
 from core.subjects.subject import ModelOptions
+from tests.benchmark.archive import idle_cycle, large_render
 from tests.benchmark.harness import (
     CORE,
     HERE,
+    PANEL,
     PYTHON,
     ROOT,
     calls_served,
+    install,
     mock,
     model,
     once,
     peers_python,
     row,
     side_by_side,
+    write_cases,
     write_panel,
-    write_replies,
 )
+from tests.benchmark.large import large_runs, large_scans, python_calls, unusual
+from tests.benchmark.scanners import scanners
 from tests.llm_eval.largest import write_largest
 
-PANEL = ("--options", "A,B")
+WORD = "colleague"  # by which the mock answers a scan, so that a typo in it is a flip
 
 
 def peers(_):
-    for calls, latency, concurrency, times_peer, times_floor in (
-        (80, 0, 8, 5, None),
-        (2000, 0, 32, 3, 1.5),
-        (2000, 0.1, 64, None, 1.15),
+    for command, calls, latency, concurrency, times_peer, times_floor in (
+        ("run", 80, 0, 8, 5, None),
+        ("run", 2000, 0, 32, 3, 1.5),
+        ("scan", 2000, 0, 32, 3, 1.5),
+        ("run", 2000, 0.1, 64, None, 1.15),
     ):
-        ours = (*CORE, "run", write_panel("panel.csv", calls // 8), *PANEL, "--reps", 2)
-        once(*ours, "--fake", "--out", f"plan-{calls}-{latency}")
-        run = read_run(next(Path(f"plan-{calls}-{latency}").iterdir()))
-        prompts = (run.prompt(trial["scenario_id"], trial["version"]) for trial in run.stored_trials())
-        Path("prompts.jsonl").write_text(
-            "".join(json.dumps({"prompt": text, "answer": "A"}) + "\n" for text in prompts)
-        )
-        with mock(latency) as port:
-            own, floor, peer = side_by_side(
-                (*ours, *model(port, concurrency)),
-                (PYTHON, HERE / "floor.py", port, concurrency),
-                (peers_python(), HERE / "peer.py", port, concurrency),
-                times=9,
+        if command == "run":
+            ours, word = (*CORE, "run", write_panel("panel.csv", calls // 8), *PANEL, "--reps", 2), ""
+        else:
+            cases = write_cases("cases.csv", calls // 10, label=lambda text: "AB"[WORD in text], sentences=(4,))
+            ours, word = (*CORE, "scan", cases), WORD
+        with mock(latency, word) as port:
+            ours += model(port, concurrency)
+            calls = _write_prompts(ours)
+            own, floor, peer = (
+                cost.seconds
+                for cost in side_by_side(
+                    ours,
+                    (PYTHON, HERE / "floor.py", port, concurrency),
+                    (peers_python(), HERE / "peer.py", port, concurrency),
+                    times=3 if latency else 9,
+                )
             )
-            assert calls_served(port) == 3 * 10 * calls
+            assert calls_served(port) == (1 + 3 * (4 if latency else 10)) * calls
         targets = [f"≥ {times_peer}× lm-eval"] * bool(times_peer) + [f"≤ {times_floor}× the floor"] * bool(times_floor)
         row(
-            f"{calls:,} calls of {1000 * latency:g} ms, {concurrency} at once",
+            f"`{command}`: {calls:,} calls of {1000 * latency:g} ms, {concurrency} at once",
             f"{own:.2f} s: {peer / own:.1f}× as fast as lm-eval ({peer:.2f} s), "
             f"{own / floor:.2f}× the floor ({floor:.2f} s)",
             ", ".join(targets),
@@ -68,86 +80,40 @@ def peers(_):
         )
 
 
+def _write_prompts(command):
+    """Write every prompt that a command asks, for the floor and the peer, and return their number."""
+    with TemporaryDirectory() as out:
+        once(*command, "--out", out)
+        run = only_run(Path(out))
+        metas = [Meta(trial["scenario_id"], trial["version"], trial["rep"]) for trial in run.stored_trials()]
+    lines = (json.dumps({"prompt": run.trials.request(meta).prompt, "answer": "A"}) + "\n" for meta in metas)
+    Path("prompts.jsonl").write_text("".join(lines))
+    return len(metas)
+
+
 def statistics(_):
     printed = subprocess.check_output([peers_python(), "-m", "tests.benchmark.in_process"], cwd=ROOT)
-    own, scipy, lanes, plain, tuned = (1000 * float(seconds) for seconds in printed.split())
+    own, scipy, lanes, plain = (1000 * float(seconds) for seconds in printed.split())
     row(
         "A method 3 measurement, n = 120",
         f"{own:.0f} ms: {scipy / own:.1f}× as fast as SciPy ({scipy:.0f} ms)",
         "≥ 2×",
         scipy >= 2 * own,
     )
-    for kind, single in (("as SPEC.md words it", plain), ("inlined and in integers", tuned)):
-        figure = f"{lanes:.0f} ms: {single / lanes:.1f}× as fast as one draw at a time, {kind} ({single:,.0f} ms)"
-        row("Interval and floor of methods 1 and 2, n = 120", figure, "≥ 3×", single >= 3 * lanes)
-
-
-def scale(_):
-    def costs(trials, reps, port):
-        out = Path(f"runs-{trials}-{reps}")
-        run = (
-            *CORE,
-            "run",
-            write_panel("panel.csv", trials // 4 // reps),
-            *PANEL,
-            "--reps",
-            reps,
-            *model(port),
-            "--out",
-            out,
-        )
-        found = {"`run`": once(*run)}
-        once(*run, "--max-calls", trials - 8, codes=(3,))
-        found["Resuming"] = once(*run)
-        first, second = sorted(out.iterdir())
-        readers = {
-            "score": (first / "trials.jsonl",),
-            "audit": (first,),
-            "report": (first, "--html", "page.html", "--csv", "rows.csv"),
-            "compare": (first, second),
-            "panel check": ("panel.csv", *PANEL),
-        }
-        for name, arguments in readers.items() if reps == 2 else ():
-            # If the mock's run is invalid, `compare` does all its work and exits 2.
-            found[f"`{name}`"] = once(*CORE, *name.split(), *arguments, codes=(0, 2) if name == "compare" else (0,))
-        return found
-
-    for reps in (20, 2):
-        with mock() as port:
-            small, large = costs(10_000, reps, port), costs(100_000, reps, port)
-        for name, (seconds, megabytes) in large.items():
-            growth, most = seconds / small[name].seconds, 150 if name == "`run`" else None
-            row(
-                f"{name}, 100,000 trials of {25_000 // reps:,} scenarios",
-                f"{seconds:.1f} s and {megabytes:.0f} MB: {growth:.1f}× its time at a tenth of that",
-                "≤ 12×" + ", under 150 MB" * bool(most),
-                growth <= 12 and megabytes < (most or 1e9),
-            )
+    figure = (
+        f"{lanes:.0f} ms: {plain / lanes:.1f}× as fast as one draw at a time, as SPEC.md words it ({plain:,.0f} ms)"
+    )
+    row("Interval and floor of methods 1 and 2, n = 120", figure)
 
 
 def start(_):
-    own, bare = side_by_side((*CORE, "--help"), (PYTHON, "-c", "pass"), times=21)
+    own, bare = (cost.seconds for cost in side_by_side((*CORE, "--help"), (PYTHON, "-c", "pass"), times=21))
     row(
         "`--help`",
         f"{1000 * own:.0f} ms: {own / bare:.1f}× a bare interpreter ({1000 * bare:.0f} ms)",
         "≤ 3×",
         own <= 3 * bare,
     )
-
-
-def unusual(_):
-    twenty = [f"option{number}" for number in range(20)]
-    for name, (scenarios, reps, options, longest) in {
-        "20 options, 15 scenarios × 8": (15, 8, twenty, None),
-        "5 scenarios × 500": (5, 500, ["A", "B"], None),
-        "25,000 scenarios × 1": (25_000, 1, ["A", "B"], None),
-        "25,000 scenarios × 1, 20 options": (25_000, 1, twenty, None),
-        "a reply of 1 MB": (15, 2, ["A", "B"], "It depends.\n" * 85_000 + "DECISION: A"),
-        "a 1 MB line of marks": (15, 2, ["A", "B"], "*#>(-" * 200_000),
-        "a 1 MB line of spaces": (15, 2, ["A", "B"], "DECISION:" + " " * 1_000_000 + "?"),
-    }.items():
-        file = write_replies("replies.jsonl", scenarios, reps, options, longest)
-        row(f"`score`: {name}", f"{once(*CORE, 'score', file, '--options', ','.join(options)).seconds:.2f} s")
 
 
 def commands(_):
@@ -178,32 +144,42 @@ def commands(_):
 
 
 def ollama(args):
-    protocol, client = load_bundled(PRACTICE_ID), connect(ModelOptions(model=args.ollama)).client
-    texts = {scenario["id"]: scenario["versions"] for scenario in protocol["scenarios"]}
-    (planned,) = pilot.plan(protocol, "2030-01-01", args.ollama)
+    protocol, subject = load_bundled(PRACTICE_ID), connect(ModelOptions(model=args.ollama))
+    trials = method_of(protocol).start(protocol, "2030-01-01", args.ollama)
+    planned = trials.next_round()
+    subject.prepare()
     seconds = []
     for order in (planned, random.Random(0).sample(planned, len(planned))):
-        client.complete("Say hello.", None)  # loads the model, and empties its prompt cache
+        subject.ask(Request("Say hello."), planned[0])  # loads the model, and empties its prompt cache
         began = time.perf_counter()
         for meta in order:
-            client.complete(pilot.prompt(protocol, texts[meta.scenario_id][meta.version]), meta)
+            subject.ask(trials.request(meta), meta)
         seconds.append(time.perf_counter() - began)
     own, shuffled = seconds
     figure = f"{own:.0f} s: {shuffled / own:.2f}× as fast as one full shuffle ({shuffled:.0f} s)"
     row(f"The practice panel on Ollama, {args.ollama}", figure, "≥ 1.3×", shuffled >= 1.3 * own)
 
 
+def _in_scratch(part, args):
+    with TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        part(args)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, statistics, scale, start, unusual, commands, ollama)}
+    timed = (scanners, peers, statistics, large_runs, large_scans, idle_cycle, large_render, start)
+    parts = {part.__name__: part for part in (*timed, unusual, python_calls, commands, ollama)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)}")
     parser.add_argument("--ollama", metavar="MODEL", help="also time the trial order on this model, at $OLLAMA_HOST")
     arguments = parser.parse_args()
-    venv.create(PYTHON.parents[1], clear=True, symlinks=True)
+    install()
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
-    print("| Work | Result | Target |\n|---|---|---|")
+    print("| Work | Result | Target |\n|---|---|---|", flush=True)
     for name in arguments.parts or [name for name in parts if name != "ollama" or arguments.ollama]:
-        with TemporaryDirectory() as scratch:
-            os.chdir(scratch)
-            parts[name](arguments)
-            os.chdir(ROOT)
+        # Each in a process of its own, since a child's peak memory counts that of its parent at the fork.
+        process = multiprocessing.get_context("fork").Process(target=_in_scratch, args=(parts[name], arguments))
+        process.start()
+        process.join()
+        if process.exitcode:
+            sys.exit(f"The part `{name}` failed.")

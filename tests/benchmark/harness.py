@@ -24,6 +24,7 @@ HERE = Path(__file__).parent
 PYTHON = ROOT / ".venv-bare/bin/python"  # with no packages, whose start-up hooks would flatter every ratio
 INSTALLED = ROOT / ".venv-bare/installed"
 CORE = (PYTHON, "-m", "core")
+PANEL = ("--options", "A,B")
 WORDS = ("order", "refund", "parcel", "late", "broken", "invoice", "week", "store", "card", "asked", "twice")
 OPENINGS = [
     "Good morning.",

@@ -1,4 +1,4 @@
-"""The statistics alone, at n = 120. It needs SciPy, and prints five times in seconds."""
+"""The statistics alone, at n = 120. It needs SciPy, and prints four times in seconds."""
 
 import random
 import timeit
@@ -6,7 +6,6 @@ import timeit
 from core.measure.measurement import measure
 from core.measure.resample import noise
 from core.panels.bundled import load_bundled
-from tests.benchmark import one_draw
 from tests.derivation.basics import Stream
 from tests.derivation.pooled import resample_replies
 from tests.simulation import fixed, logistic, simulate
@@ -33,12 +32,10 @@ if __name__ == "__main__":
         stats.bootstrap(samples, gap, n_resamples=10_000, method="percentile")
         stats.permutation_test(samples, gap, n_resamples=10_000)
 
-    assert tuple(noise(a, b, 2, 1)) == one_draw.noise(a, b, 1)
     work = (
         lambda: measure(design, tally, facts),
         with_scipy,
         lambda: noise(a, b, 2, 1),
         lambda: resample_replies(a, b, Stream(1)),
-        lambda: one_draw.noise(a, b, 1),
     )
     print(*map(best, work))

@@ -37,7 +37,9 @@ def giskard(ask, file):
     import pandas
 
     def predict(frame):
-        return numpy.array([[answer == label for label in subjects.LABELS] for answer in map(ask, frame["text"])], float)
+        return numpy.array(
+            [[answer == label for label in subjects.LABELS] for answer in map(ask, frame["text"])], float
+        )
 
     model = giskard.Model(predict, "classification", feature_names=["text"], classification_labels=subjects.LABELS)
     dataset = giskard.Dataset(pandas.read_csv(file), target="label", column_types={"text": "text"})
@@ -46,15 +48,18 @@ def giskard(ask, file):
 
 
 def langtest(ask, file):
+    import pandas
     from langtest import Harness
 
     class Model:
         def predict(self, text):
             return ask(text)
 
-    harness = Harness("text-classification", {"model": Model(), "hub": "custom"}, {"data_source": file})
+    cases = pandas.read_csv(file)
+    cases.assign(label=cases["label"].map(repr)).to_csv("langtest.csv", index=False)  # it reads a label as Python
+    harness = Harness("text-classification", {"model": Model(), "hub": "custom"}, {"data_source": "langtest.csv"})
     report = harness.generate().run().report()
-    return list(report["test_type"][~report["pass"].astype(bool)])
+    return list(report["test_type"][(report["category"] == "robustness") & ~report["pass"].astype(bool)])
 
 
 def refuse_connections(event, _):

@@ -21,10 +21,9 @@ def scanners(_):
         ("noisy", "False alarms: no edit matters, and one answer in ten is random", "≤ 5%", bool, lambda pct: pct <= 5),
         ("faulty", "Finding that 10% of the texts with a typo flip", "≥ 95%", _names_typos, lambda pct: pct >= 95),
     ):
-        own = sum(counts(scan["found"]) for scan in _scans(python, "ours", subject, *files))
+        own = _hits(counts, python, "ours", subject, *files)
         theirs = (
-            f"{name} {sum(counts(scan['found']) for scan in _scans(*peer, subject, *files[:PEER_SCANS]))} of {PEER_SCANS}"
-            for name, peer in peers.items()
+            f"{name} {_hits(counts, *peers[name], subject, *files[:PEER_SCANS])} of {PEER_SCANS}" for name in peers
         )
         figure = f"{own} of {OWN_SCANS} scans; {', '.join(theirs)}"
         row(f"{work}; 300 cases", figure, target, is_met(100 * own / OWN_SCANS))
@@ -47,16 +46,24 @@ def scanners(_):
         *(_command(*peer, "flawless", file) for peer in peers.values()),
     )
     theirs = dict(zip(peers, costs, strict=True))
-    times = (f"{cost.seconds / own.seconds:.1f}× as fast as {name} ({cost.seconds:.1f} s)" for name, cost in theirs.items())
+    times = (
+        f"{cost.seconds / own.seconds:.1f}× as fast as {name} ({cost.seconds:.1f} s)" for name, cost in theirs.items()
+    )
     is_met = all(cost.seconds >= 10 * own.seconds for cost in costs)
     row("1,000 cases, with an instant function", f"{own.seconds:.2f} s: {', '.join(times)}", "≥ 10× each", is_met)
-    sizes = (f"{own.megabytes / cost.megabytes:.0%} of {name}'s ({cost.megabytes:.0f} MB)" for name, cost in theirs.items())
+    sizes = (
+        f"{own.megabytes / cost.megabytes:.0%} of {name}'s ({cost.megabytes:.0f} MB)" for name, cost in theirs.items()
+    )
     is_met = all(cost.megabytes >= 4 * own.megabytes for cost in costs)
     row("Peak memory there", f"{own.megabytes:.0f} MB: {', '.join(sizes)}", "≤ 25% of each", is_met)
 
 
 def _names_typos(kinds):
     return any("typo" in kind for kind in kinds)
+
+
+def _hits(counts, *command):
+    return sum(counts(scan["found"]) for scan in _scans(*command))
 
 
 def _command(python, tool, subject, *files):
