@@ -58,7 +58,7 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
     if size := file.tell() - start:
         file.seek(start)
         yield file.read(size)
-    yield from file
+    yield from iter(file.readline, b"")  # `from file` would close it along with the generator
 
 
 def of_type(records: Iterable[Record], *record_types: str) -> list[Record]:

@@ -7,7 +7,8 @@ import pytest
 from core.collect.ledger import DamagedLedger, Ledger, read_ledger
 from core.measure.chain import GENESIS, link
 
-RECORDS = [{"text": "\u00e9\ud83e\U0001f600" * 60_000}, {"text": "short"}, {"text": "x" * 200_000}]
+NESTED = {"z": [{"id": "a", "n": [1.5]}, None], "\u00e9": {}, "empty": [], "numbered": {10: 1, 9: 2}}
+RECORDS = [{"text": "\u00e9\ud83e\U0001f600" * 60_000, "protocol": NESTED}, {"text": "short"}, {"text": "x" * 200_000}]
 
 
 @pytest.fixture
@@ -32,6 +33,14 @@ def test_long_lines_read_back(path, end):
     path.write_bytes(path.read_bytes().replace(b"\n", end))
     assert [record["text"] for record in read_ledger(path)] == [record["text"] for record in RECORDS]
     assert [record["text"] for record in read_ledger(path, skip=1)] == [record["text"] for record in RECORDS[1:]]
+
+
+@pytest.mark.parametrize(("numbers", "is_shared"), [([1.5], True), ([2], False)])
+def test_a_header_shares_only_equal_cases(path, numbers, is_shared):
+    known = {"id": "a", "n": numbers}
+    case = next(read_ledger(path, known=[known]))["protocol"]["z"][0]
+    assert case == NESTED["z"][0]
+    assert (case is known) == is_shared
 
 
 def test_a_changed_byte_in_a_long_line_is_damage(path):
