@@ -167,13 +167,14 @@ def _in_scratch(part, args):
 
 
 if __name__ == "__main__":
-    timed = (scanners, peers, statistics, large_runs, large_scans, idle_cycle, large_render, start)
+    timed = (peers, scanners, large_runs, large_scans, idle_cycle, large_render, statistics, start)
     parts = {part.__name__: part for part in (*timed, unusual, python_calls, commands, ollama)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)}")
     parser.add_argument("--ollama", metavar="MODEL", help="also time the trial order on this model, at $OLLAMA_HOST")
     arguments = parser.parse_args()
     install()
+    failed = []
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Work | Result | Target |\n|---|---|---|", flush=True)
     for name in arguments.parts or [name for name in parts if name != "ollama" or arguments.ollama]:
@@ -181,5 +182,5 @@ if __name__ == "__main__":
         process = multiprocessing.get_context("fork").Process(target=_in_scratch, args=(parts[name], arguments))
         process.start()
         process.join()
-        if process.exitcode:
-            sys.exit(f"The part `{name}` failed.")
+        failed += [name] * bool(process.exitcode)
+    sys.exit(f"These parts failed: {', '.join(failed)}." if failed else 0)
