@@ -55,7 +55,7 @@ def peers(_):
         if command == "run":
             ours, word = (*CORE, "run", write_panel("panel.csv", calls // 8), *PANEL, "--reps", 2), ""
         else:
-            cases = write_cases("cases.csv", calls // 10, label=lambda text: "AB"[WORD in text], sentences=(4,))
+            cases = write_cases("cases.csv", 9 * calls // 100, label=lambda text: "AB"[WORD in text], sentences=(4,))
             ours, word = (*CORE, "scan", cases), WORD
         with mock(latency, word) as port:
             ours += model(port, concurrency)
