@@ -35,7 +35,8 @@ def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iter
 
 def other_unsealed(folder: Path) -> Path | None:
     """Return the latest run beside this one, of the same protocol id and model, that has no seal."""
-    alike = folder.parent.glob(f"*{folder.name[len('2027-01-02') : folder.name.rindex('__r')]}__r*/{LEDGER}")
+    protocol_and_model = folder.name.partition("__")[2].rpartition("__r")[0]
+    alike = folder.parent.glob(f"*__{protocol_and_model}__r*/{LEDGER}")
     return max((path.parent for path in alike if path.parent != folder and not sealed_head(path)), default=None)
 
 
