@@ -123,7 +123,7 @@ class Ledger:
             raise LedgerBusy(f"Another process is writing {path}. Wait for it, or stop it.") from None
 
     def existing(self, known: Known = ()) -> Iterator[Record]:
-        """The saved records. When all have proved sound, a torn last line is dropped."""
+        """Yield the saved records. When all have proved sound, a torn last line is dropped."""
         head, size = GENESIS, 0
         with self.path.open("rb") as lines:
             for record in chained(_lines(lines), str(self.path), known=known):
@@ -135,7 +135,7 @@ class Ledger:
         self._head = head
 
     def append(self, record: Mapping[str, object]) -> Record:
-        """The record as a reader will see it. It is with the system at once, so it survives a kill."""
+        """Write a record, and return it with its hash. It is with the system at once, so it survives a kill."""
         if self._head is None:
             raise OSError(0, "an earlier write did not finish", str(self.path))
         line = bytearray()
@@ -181,7 +181,7 @@ def _add_canonical(line: bytearray, value: object, depth: int) -> None:
 
 
 def lock(file: BinaryIO) -> None:
-    """Raises OSError if another holds the lock. The system frees it when the file is closed or its process dies."""
+    """Take the file's lock, or raise OSError. The system frees it when the file is closed or its process dies."""
     if sys.platform == "win32":
         import msvcrt
 
