@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from core.measure.permutation import direction_test, flip_test
 from core.measure.resample import noise
 from core.measure.stats import exact_floor, gap
-from tests.benchmark import one_draw
+from tests.measure import one_draw
 
 K = 3
 ROUNDING = Fraction(1, 10**15)
