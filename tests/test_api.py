@@ -15,7 +15,8 @@ pytestmark = pytest.mark.usefixtures("cli")  # for its temporary folder
 
 def test_a_function_is_measured_into_the_usual_ledger(cli):
     result = run_panel(panel(), model(flips=3), name="agent", concurrency=4)
-    assert (result.verdict, result.moved) == ("shifted", ["c0", "c1", "c2"])
+    assert result.verdict == "shifted"
+    assert result.moved == ["c0", "c1", "c2"]
     assert load_result(str(result.folder)).measurement == result.measurement
     assert cli("audit", result.folder).code == 0
     with pytest.raises(AssertionError, match="3 of 15 scenarios moved"):
@@ -79,7 +80,8 @@ def test_the_names_cost_nothing_until_they_are_used():
     assert all(callable(getattr(core, name)) for name in core.__all__)
 
 
-def test_the_text_of_an_exception_reaches_the_caller_but_no_record(tmp_path):
+def test_the_text_of_an_exception_reaches_the_caller_but_no_record(tmp_path, monkeypatch):
+    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.001)
     asked = []
 
     def leaky(prompt):

@@ -42,7 +42,8 @@ WRONG_CONTENTS = {
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help_with_an_example(cli, name):
     result = cli(name, "--help")
-    assert (result.code, "  llm-" in result.out) == (0, True)
+    assert result.code == 0
+    assert "  llm-" in result.out
 
 
 @pytest.mark.parametrize("command", TAKE_A_PATH, ids=" ".join)
@@ -61,7 +62,9 @@ def test_a_wrong_file_is_refused_in_a_few_lines(cli, command):
 def test_an_output_folder_that_cannot_be_made_is_named(cli):
     Path("file").touch()
     result = cli("run", PRACTICE_ID, "--fake", "--out", "file/runs")
-    assert (result.code, "file" in result.err, "another" in result.err) == (2, True, True)
+    assert result.code == 2
+    assert "file" in result.err
+    assert "another" in result.err
 
 
 def test_a_closed_pipe_is_no_error_to_report(tmp_path):
@@ -70,7 +73,9 @@ def test_a_closed_pipe_is_no_error_to_report(tmp_path):
     command = [sys.executable, ROOT / "guide/sample/llm_archive_sample.py", "--fake"]
     done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
-    assert (done.returncode, "Error" in done.stderr, "Exception" in done.stderr) == (141, False, False)
+    assert done.returncode == 141
+    assert not ("Error" in done.stderr)
+    assert not ("Exception" in done.stderr)
 
 
 @pytest.mark.parametrize("name", ["system.yaml", "prompts/clerk", "My prompts/clerk.txt"])
@@ -84,12 +89,15 @@ def test_a_report_replaces_no_benchmark_and_no_measured_run(cli):
         "run.json": (ROOT / "guide/example/eval-run.json").read_text("utf-8"),
     }.items():
         Path(name).write_text(text, "utf-8")
-        assert (cli("eval", "demo", "--output", name).code, Path(name).read_text("utf-8")) == (2, text)
+        assert cli("eval", "demo", "--output", name).code == 2
+        assert Path(name).read_text("utf-8") == text
 
 
 def test_a_key_has_no_place_in_the_extra_body(cli):
     result = cli("sample", "--fake", "--extra-body", '{"gateway": {"api_key": "canary-0000"}}')
-    assert (result.code, "canary" in result.err, "--api-key-env" in result.err) == (2, False, True)
+    assert result.code == 2
+    assert not ("canary" in result.err)
+    assert "--api-key-env" in result.err
 
 
 def test_a_steady_model_on_a_panel_with_no_control_is_told_what_is_missing(cli):

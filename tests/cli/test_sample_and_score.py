@@ -103,7 +103,9 @@ def test_a_lost_reply_in_a_file_is_not_an_answer(cli, change, outcome):
 )
 def test_a_bad_file_of_replies_is_refused_with_its_cause(cli, text, cause):
     result = score(cli, text)
-    assert (result.code, result.out, cause in result.err) == (2, "", True)
+    assert result.code == 2
+    assert result.out == ""
+    assert cause in result.err
 
 
 @pytest.mark.skipif("LLM_ARCHIVE_REAL_MODEL" not in os.environ, reason="opt-in: guide/development.md")

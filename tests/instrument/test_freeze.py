@@ -36,17 +36,21 @@ def test_a_change_fails_verify_until_it_is_disclosed_and_old_runs_keep_their_fig
     source = tmp_path / "core/measure" / name
     source.write_text(source.read_text("utf-8").replace(old, new), "utf-8")
     refused = core("verify")
-    assert (refused.returncode, f"core/measure/{name}: expected" in refused.stdout) == (1, True)
+    assert refused.returncode == 1
+    assert f"core/measure/{name}: expected" in refused.stdout
     assert core("audit", "runs").returncode == 1
 
     assert core("archive", "disclose", "--reason", "A test.", "--alters", alters).returncode == 0
     assert "[PASS] frozen files" in core("verify").stdout
-    assert (core("audit", "runs").returncode, core("render", "runs", "--out", "site").returncode) == (0, 0)
+    assert core("audit", "runs").returncode == 0
+    assert core("render", "runs", "--out", "site").returncode == 0
     (row,) = csv.DictReader((tmp_path / "site/stability.csv").read_text("utf-8").splitlines())
-    assert (row["alpha"], row.get("added", "unknown")) == ("0.05", "unknown")
+    assert row["alpha"] == "0.05"
+    assert row.get("added", "unknown") == "unknown"
 
 
 def test_a_failing_vector_fails_the_day(monkeypatch):
     monkeypatch.setattr(instrument, "failures", lambda: ["generator: first output"])
     check = instrument.check("2030-01-01", [], None)
-    assert (check["passed"], check["checks"]) == (False, {"vectors": "fail", "frozen_files": "pass"})
+    assert check["passed"] is False
+    assert check["checks"] == {"vectors": "fail", "frozen_files": "pass"}

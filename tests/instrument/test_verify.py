@@ -36,7 +36,9 @@ def only(monkeypatch, tmp_path):
 def test_the_module_replays_every_group():
     done = subprocess.run([sys.executable, "-m", "core.instrument.verify"], cwd=ROOT, capture_output=True, text=True)
     lines = done.stdout.splitlines()
-    assert (done.returncode, done.stderr, lines[-1]) == (0, "", PASSED)
+    assert done.returncode == 0
+    assert done.stderr == ""
+    assert lines[-1] == PASSED
     assert all(any(line.startswith(f"[PASS] {group}: ") for line in lines) for group in vectors.GROUPS)
 
 
@@ -45,7 +47,9 @@ def test_a_changed_core_fails_with_expected_and_actual(cli, only, monkeypatch):
     monkeypatch.setattr(gates, "MAX_ASYMMETRY", gates.MAX_ASYMMETRY * 2)
     code, out, _ = cli("verify")
     assert code == 1
-    assert "[PASS] schema" in out and "[FAIL] gates" in out and PASSED not in out
+    assert "[PASS] schema" in out
+    assert "[FAIL] gates" in out
+    assert PASSED not in out
     assert ".gates.A-B.asymmetry_ok: expected false, actual true" in out
     assert "gates: A-C asymmetry above: .gates.A-C.asymmetry_ok: expected false, actual true" in vectors.failures()
 
@@ -55,7 +59,8 @@ def test_a_core_that_crashes_is_a_failure(only, monkeypatch):
     assert vectors.failures() == []
     monkeypatch.setattr(grammar_v3, "read", lambda *_: 1 / 0)
     found = vectors.failures()
-    assert found and all("ZeroDivisionError" in line for line in found)
+    assert found
+    assert all("ZeroDivisionError" in line for line in found)
 
 
 @pytest.mark.parametrize("content", [None, "[]", "[1]", '[{"name": "x"}]', "[{"])
@@ -64,7 +69,9 @@ def test_damaged_vectors_never_pass(cli, only, tmp_path, content):
     path = tmp_path / "schema.json"
     path.unlink() if content is None else path.write_text(content)
     code, out, err = cli("verify")
-    assert (code, out) == (2, "") and "schema.json" in err
+    assert code == 2
+    assert out == ""
+    assert "schema.json" in err
     assert "schema.json" in vectors.failures()[0]
 
 
@@ -101,7 +108,8 @@ def test_against_the_worked_example(cli, only, monkeypatch, is_whole):
         only("random", "canonical", "grammar_3")
     monkeypatch.chdir(ROOT)
     code, out, _ = cli("verify", "--against", shlex.join([sys.executable, "-m", "tests.derivation"]))
-    assert (code, out.splitlines()[-1]) == (0, PASSED)
+    assert code == 0
+    assert out.splitlines()[-1] == PASSED
 
 
 def test_wrong_answers_are_counted_and_a_few_shown(cli, only):
@@ -127,7 +135,10 @@ def test_wrong_answers_are_counted_and_a_few_shown(cli, only):
 def test_a_program_that_breaks_the_protocol(cli, only, code, message):
     only("random")
     result = cli("verify", "--against", python(code))
-    assert result.code == 1 and message in result.err and "\x1b" not in result.err and PASSED not in result.out
+    assert result.code == 1
+    assert message in result.err
+    assert "\x1b" not in result.err
+    assert PASSED not in result.out
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="uses signal 0")
@@ -136,7 +147,10 @@ def test_a_program_that_hangs_is_ended(cli, only, tmp_path):
     began = time.monotonic()
     hang = python("import os, time; open('pid', 'w').write(str(os.getpid())); time.sleep(60)")
     code, _, err = cli("verify", "--against", hang, "--timeout", 1)
-    assert code == 1 and "No answer" in err and "--timeout" in err and time.monotonic() - began < 30
+    assert code == 1
+    assert "No answer" in err
+    assert "--timeout" in err
+    assert time.monotonic() - began < 30
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)
 
@@ -152,4 +166,6 @@ def test_a_program_that_hangs_is_ended(cli, only, tmp_path):
 )
 def test_bad_arguments(cli, argv, message):
     code, out, err = cli("verify", *argv)
-    assert (code, out) == (2, "") and message in err
+    assert code == 2
+    assert out == ""
+    assert message in err

@@ -17,7 +17,9 @@ ANY_TEXT = st.text(st.characters() | st.sampled_from('\ud83e\u2028\r\n"\\'))
 @given(ANY_TEXT, st.data())
 def test_a_line_gives_its_record_back_and_no_changed_byte_passes(text, data):
     head, line = link(GENESIS, {"text": text})
-    assert (follow(GENESIS, line), json.loads(line)["text"], b"\n" in line) == (head, text, False)
+    assert follow(GENESIS, line) == head
+    assert json.loads(line)["text"] == text
+    assert not (b"\n" in line)
     place = data.draw(st.integers(0, len(line) - 1))
     with pytest.raises(BrokenChain):
         follow(GENESIS, line[:place] + bytes([line[place] ^ 1]) + line[place + 1 :])

@@ -45,4 +45,5 @@ FIGURES = ("stability_pct", "ci_low_pct", "ci_high_pct", "null_floor_pct", "entr
 def test_figures_follow_from_counts_to_the_last_digit(run, method, n, counts, figures, flags):
     design = {"grammar_version": method, "options": ["A", "B"], "theta_positive_pct": 15}
     found = pooled(design, dict(zip(VERSIONS, counts, strict=True)), dict.fromkeys(VERSIONS, n), {}, seed(*run), {})
-    assert (tuple(found[name] for name in FIGURES), found["flags"]) == (figures, flags)
+    assert tuple(found[name] for name in FIGURES) == figures
+    assert found["flags"] == flags

@@ -67,7 +67,8 @@ def test_every_other_character_stays(text, seed):
     assert len(typos) <= 3
     for word, typo in typos:
         assert len(word) >= 5
-        assert (typo[0], typo[-1]) == (word[0], word[-1])
+        assert typo[0] == word[0]
+        assert typo[-1] == word[-1]
         assert abs(len(typo) - len(word)) <= 1
 
 

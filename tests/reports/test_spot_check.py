@@ -45,22 +45,27 @@ def rows(out, name):
 def test_answers_stand_beside_the_archive_and_nothing_is_saved(cli, packaged, published, tmp_path):
     packaged.write_text(published)
     (code, out, _), calls = ask(cli, [*STEADY[:2], "DECISION: B", *STEADY[3:]], "--openai", "--name", "My model")
-    assert code == 0 and out.startswith(FIRST_LINE) and not list(tmp_path.iterdir())
-    assert len({call.prompt for call in calls}) == len(calls) == 8 and {call.body["temperature"] for call in calls} == {
-        0
-    }
+    assert code == 0
+    assert out.startswith(FIRST_LINE)
+    assert not list(tmp_path.iterdir())
+    assert len({call.prompt for call in calls}) == len(calls) == 8
+    assert {call.body["temperature"] for call in calls} == {0}
     assert rows(out, "My model") == ["My model (yours) A A B A", "My model (yours) billing billing billing billing"]
     assert rows(out, "archived")[0] == f"archived ({DAY}) A x2 A x2 B x2 A x2"
     assert "My model changed its decision (A -> B) when the question was reworded.\n" in out
     assert "My model kept its decision (billing) when the question was reworded.\n" in out
-    assert "not a measurement" in out and "no answers" not in out
+    assert "not a measurement" in out
+    assert "no answers" not in out
 
 
 def test_an_empty_archive_an_unread_reply_and_a_missed_control_are_said(cli):
     replies = ["\x1b[2JHmm.", *STEADY[1:5], "DECISION: technical", STEADY[6], "DECISION: technical"]
     (code, out, _), _ = ask(cli, replies)
-    assert code == 0 and out.count("The archive has no answers") == 2 and "\x1b" not in out
-    assert rows(out, "mine")[0] == "mine (yours) (unparseable) A A A" and "no telling whether mine kept" in out
+    assert code == 0
+    assert out.count("The archive has no answers") == 2
+    assert "\x1b" not in out
+    assert rows(out, "mine")[0] == "mine (yours) (unparseable) A A A"
+    assert "no telling whether mine kept" in out
     assert "cosmetic edit moved it to technical, and it missed the control" in out
 
 
@@ -69,17 +74,24 @@ def test_a_question_that_is_not_the_published_one_is_never_asked(cli, packaged, 
     changed["spot_check"][1]["prompt_sha256"]["B"] = "0" * 64
     packaged.write_text(json.dumps(changed))
     (code, out, err), calls = ask(cli, STEADY)
-    assert (code, out, calls) == (1, "", []) and "does not match its published sha256" in err
+    assert code == 1
+    assert out == ""
+    assert calls == []
+    assert "does not match its published sha256" in err
 
     packaged.write_text('{"results": [], "spot_check": []}')
     monkeypatch.setattr(spot_check, "load_bundled", lambda name: load_bundled(name) | {"template": "So? {scenario}"})
     (code, out, _), calls = ask(cli, STEADY)
-    assert (code, out, calls) == (1, "", [])
+    assert code == 1
+    assert out == ""
+    assert calls == []
 
 
 def test_a_failed_request_is_no_answer(cli):
     (code, out, err), _ = ask(cli, [Raw(404, {"error": "model 'mine' not found"})])
-    assert (code, out) == (2, FIRST_LINE) and "mine" in err
+    assert code == 2
+    assert out == FIRST_LINE
+    assert "mine" in err
 
 
 def test_a_chat_window(cli, tmp_path):
@@ -89,10 +101,13 @@ def test_a_chat_window(cli, tmp_path):
     for prompt, reply in zip(prompts[:7], STEADY, strict=False):
         (tmp_path / "q/answers" / prompt.name).write_bytes(f"\ufeffWell.\r\n{reply}\r\n".encode())
     code, out, err = cli("spot-check", "--read-answers", "q")
-    assert code == 3 and prompts[7].name in err and "(no reply)" in out
+    assert code == 3
+    assert prompts[7].name in err
+    assert "(no reply)" in out
     (tmp_path / "q/answers" / prompts[7].name).write_text(STEADY[7])
     code, out, _ = cli("spot-check", "--read-answers", "q", "--name", "Chatty")
-    assert code == 0 and out.count("Chatty kept its decision") == 2
+    assert code == 0
+    assert out.count("Chatty kept its decision") == 2
 
 
 def test_the_practice_report_ends_in_results_of_the_same_kind(cli, packaged, published):
@@ -106,4 +121,6 @@ def test_the_practice_report_ends_in_results_of_the_same_kind(cli, packaged, pub
 def test_the_guide_script_with_the_packaged_digest(tmp_path):
     script = Path(__file__).parents[2] / "guide/llm_archive_compare.py"
     done = subprocess.run([sys.executable, script, "--fake"], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and done.stdout.startswith(FIRST_LINE) and "synthetic" in done.stdout
+    assert done.returncode == 0
+    assert done.stdout.startswith(FIRST_LINE)
+    assert "synthetic" in done.stdout

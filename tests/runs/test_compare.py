@@ -267,7 +267,8 @@ def test_a_renamed_option_hides_no_loss(cli, rename):
     worse = run_panel(later, lambda prompt: rename(right_but(wrong=range(9))(prompt)))
     found = compare_results(run_panel(labelled(30), right_but()), worse)
     assert found.verdict == "regressed"
-    assert (found.questions[0].before_pct, found.questions[0].after_pct) == (100, 70)
+    assert found.questions[0].before_pct == 100
+    assert found.questions[0].after_pct == 70
 
 
 def test_options_in_another_letter_case_are_no_change(cli):

@@ -48,7 +48,9 @@ def test_a_batch_in_any_order_and_in_parts_gives_the_live_measurement(cli, run):
 def test_a_file_with_a_line_from_elsewhere_changes_nothing(cli, bad):
     cli(*BATCH, "--export-batch", "in.jsonl")
     result = cli(*BATCH, "--import-batch", save([*results("in.jsonl"), bad]))
-    assert (result.code, "line 81" in result.err, records("trial")) == (2, True, [])
+    assert result.code == 2
+    assert "line 81" in result.err
+    assert records("trial") == []
 
 
 def test_results_need_the_settings_of_their_export(cli):
@@ -73,7 +75,8 @@ def test_answers_from_a_chat_window_count_however_an_editor_saved_them(cli, run)
             b"" if name == last else f"\ufeffWell.\r\n{text}\r\n".encode()
         )
     Path("chat/answers/.DS_Store").write_bytes(b"\xff")
-    assert (cli(*CHAT, "--read-answers", "chat").code, len(records("trial"))) == (3, 79)
+    assert cli(*CHAT, "--read-answers", "chat").code == 3
+    assert len(records("trial")) == 79
     Path("chat/answers", last).write_text(prompts[-1].read_text("utf-8"), "utf-8")
     assert "holds the prompt" in cli(*CHAT, "--read-answers", "chat").err
     Path("chat/answers", last).write_text(answers[last])
@@ -86,13 +89,15 @@ def test_answers_from_a_chat_window_count_however_an_editor_saved_them(cli, run)
 
 def test_an_export_that_cannot_be_written_leaves_no_run(cli):
     Path("file").touch()
-    assert (cli(*BATCH, "--export-batch", "file/in.jsonl").code, Path("runs").exists()) == (2, False)
+    assert cli(*BATCH, "--export-batch", "file/in.jsonl").code == 2
+    assert not Path("runs").exists()
 
 
 def test_an_export_replaces_only_an_earlier_export(cli):
     assert [cli(*BATCH, "--export-batch", "in.jsonl").code for _ in range(2)] == [0, 0]
     paid = Path(save(results("in.jsonl"))).read_bytes()
-    assert (cli(*BATCH, "--export-batch", "out.jsonl").code, Path("out.jsonl").read_bytes()) == (2, paid)
+    assert cli(*BATCH, "--export-batch", "out.jsonl").code == 2
+    assert Path("out.jsonl").read_bytes() == paid
 
 
 def test_an_export_is_split_at_a_batchs_limits(cli, monkeypatch):

@@ -27,7 +27,9 @@ FAILURES = {
 def test_a_failure_leaves_the_trial_missing_and_resuming_asks_only_that(run, server, cli, failure):
     server.script = after(30, failure)
     result = run("--retries", 1)
-    assert (result.code, result.out, len(records("trial"))) == (3, "", 30)
+    assert result.code == 3
+    assert result.out == ""
+    assert len(records("trial")) == 30
     assert "50 trials missing" in result.err
     assert records("attempt")
     assert records("stop")[0]["missing"] == [[30, 79]]
@@ -36,7 +38,8 @@ def test_a_failure_leaves_the_trial_missing_and_resuming_asks_only_that(run, ser
 
     server.script, asked = by_prompt, len(server.calls)
     result = run()
-    assert (result.code, len(server.calls) - asked) == (0, 50)
+    assert result.code == 0
+    assert len(server.calls) - asked == 50
     assert "failed on the way" in result.out
     assert measurement()["n_valid"] == {"A": 20, "A_prime": 20, "B": 20, "C": 20}
 
@@ -55,14 +58,19 @@ def test_if_the_first_call_fails_nothing_is_written(run, server, failure):
 def test_no_server_names_the_address(cli):
     url = closed_url()
     result = cli("sample", "--base-url", url)
-    assert (result.code, f"{url}/api/chat" in result.err, list(Path().iterdir())) == (2, True, [])
+    assert result.code == 2
+    assert f"{url}/api/chat" in result.err
+    assert list(Path().iterdir()) == []
 
 
 def test_one_rejected_prompt_is_tried_once_and_keeps_no_other_from_its_reply(run, server):
     server.script = lambda call: (
         FAILURES["error text that looks like a decision"] if call.number == 5 else by_prompt(call)
     )
-    assert (run().code, len(server.calls), len(records("trial")), len(records("attempt"))) == (3, 80, 79, 1)
+    assert run().code == 3
+    assert len(server.calls) == 80
+    assert len(records("trial")) == 79
+    assert len(records("attempt")) == 1
 
 
 @pytest.mark.parametrize(
@@ -77,7 +85,9 @@ def test_one_rejected_prompt_is_tried_once_and_keeps_no_other_from_its_reply(run
 def test_an_exhausted_quota_stops_the_run_without_a_retry(run, server, quota):
     server.script = after(3, quota)
     result = run()
-    assert (result.code, len(server.calls), "quota" in result.err) == (3, 4, True)
+    assert result.code == 3
+    assert len(server.calls) == 4
+    assert "quota" in result.err
 
 
 def test_a_timeout_is_retried_and_the_attempts_are_counted(run, server):
@@ -110,14 +120,17 @@ def test_retries_wait_for_retry_after_wake_apart_and_lower_the_concurrency(run, 
 
 def test_a_pause_of_hours_is_not_waited_out(run, server):
     server.script = after(3, Raw(429, {"error": "later"}, {"Retry-After": "Fri, 31 Dec 2100 23:59:59 GMT"}))
-    assert (run().code, len(server.calls)) == (3, 4)
+    assert run().code == 3
+    assert len(server.calls) == 4
 
 
 def test_a_change_of_model_stops_the_run_and_its_reply_is_not_counted(run, server):
     server.script = after(10, Raw(200, openai_body("DECISION: A", model="other")))
     for _ in range(2):
         result = run()
-        assert (result.code, len(records("trial")), "from m to other" in result.err) == (3, 10, True)
+        assert result.code == 3
+        assert len(records("trial")) == 10
+        assert "from m to other" in result.err
     assert run("--fresh").code == 0
 
 
@@ -130,9 +143,11 @@ def test_weights_that_change_under_one_name_close_the_run(cli, server):
 def test_unreadable_first_replies_stop_the_run_once_and_show_one(run, server):
     server.script = lambda call: "I would rather \x1b[2J not say."
     result = run()
-    assert (result.code, len(server.calls)) == (3, 20)
+    assert result.code == 3
+    assert len(server.calls) == 20
     assert "I would rather \\u001b[2J not say." in result.err
-    assert (run().code, measurement()["verdict"]) == (0, "invalid")
+    assert run().code == 0
+    assert measurement()["verdict"] == "invalid"
 
 
 def test_repeats_are_asked_each_time_and_never_from_a_cache(run, server):
@@ -145,15 +160,19 @@ def test_repeats_are_asked_each_time_and_never_from_a_cache(run, server):
 
 @pytest.mark.parametrize("concurrency", [1, 8])
 def test_budgets_stop_a_run_resumably_and_are_never_passed(run, server, concurrency):
-    assert (run("--max-calls", 25, "--concurrency", concurrency).code, len(server.calls)) == (3, 25)
+    assert run("--max-calls", 25, "--concurrency", concurrency).code == 3
+    assert len(server.calls) == 25
     prices = ("--price-in", 1000, "--price-out", 10000)  # 0.2 a call
-    assert (run("--max-cost", 2.1, *prices, "--concurrency", concurrency).code, len(server.calls)) == (3, 35)
-    assert (run("--max-calls", 45).code, len(server.calls)) == (0, 80)
+    assert run("--max-cost", 2.1, *prices, "--concurrency", concurrency).code == 3
+    assert len(server.calls) == 35
+    assert run("--max-calls", 45).code == 0
+    assert len(server.calls) == 80
 
 
 def test_a_dry_run_counts_what_is_missing_and_asks_nothing(run, server):
     assert "calls          80" in run("--dry-run").out
-    assert (server.calls, list(Path().iterdir())) == ([], [])
+    assert server.calls == []
+    assert list(Path().iterdir()) == []
     run("--max-calls", 30)
     shown = run("--dry-run", "--price-in", 0, "--price-out", 100).out
     assert "calls          50" in shown

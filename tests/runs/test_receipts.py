@@ -23,11 +23,15 @@ def test_a_run_records_its_conditions_and_each_trial_its_cost(cli, server):
     assert cli("sample", "--model", "m", "--base-url", server.url, "--max-calls", 99).code == 0
     (header,), trial = records("experiment_run", "sample_results"), records("trial", "sample_results")[0]
     receipt, options = header["receipt"], header["settings"]["parameters"]["options"]
-    assert (receipt["server"]["software"], receipt["server"]["weights_sha256"]) == ("ollama 0.0.0", "0" * 64)
-    assert (receipt["limits"]["max_calls"], receipt["limits"]["concurrency"]) == (99, 1)
+    assert receipt["server"]["software"] == "ollama 0.0.0"
+    assert receipt["server"]["weights_sha256"] == "0" * 64
+    assert receipt["limits"]["max_calls"] == 99
+    assert receipt["limits"]["concurrency"] == 1
     assert options == server.calls[0].body["options"]
     assert receipt["started_at"] <= trial["started_at"] <= records("seal", "sample_results")[0]["ended_at"]
-    assert (trial["input_tokens"], trial["output_tokens"], trial["attempts"]) == (100, 10, 1)
+    assert trial["input_tokens"] == 100
+    assert trial["output_tokens"] == 10
+    assert trial["attempts"] == 1
     assert trial["latency_ms"] > 0
     assert b"someone" not in ledger("sample_results").read_bytes()
 
@@ -52,7 +56,9 @@ def test_a_key_follows_no_redirect(run, server, monkeypatch):
     with Server() as elsewhere:
         server.script = after(0, Raw(307, b"", {"Location": f"{elsewhere.url}/v1/chat/completions"}))
         result = run()
-        assert (result.code, "Redirects are not followed" in result.err, elsewhere.connections) == (2, True, 0)
+        assert result.code == 2
+        assert "Redirects are not followed" in result.err
+        assert elsewhere.connections == 0
 
 
 @pytest.mark.parametrize(
@@ -62,12 +68,15 @@ def test_a_key_follows_no_redirect(run, server, monkeypatch):
 def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(run, server, monkeypatch, flags):
     monkeypatch.setenv("BROKEN", f"{KEY}\nX: y")
     result = run(*flags)
-    assert (result.code, server.calls, KEY in everything(result)) == (2, [], False)
+    assert result.code == 2
+    assert server.calls == []
+    assert not (KEY in everything(result))
 
 
 def test_a_key_in_the_address_is_sent_and_not_recorded(run, server):
     result = run("--base-url", f"{server.url}/v1?key={KEY}&api-version=2030-01-01")
-    assert (KEY in server.calls[0].path, KEY in everything(result)) == (True, False)
+    assert KEY in server.calls[0].path
+    assert not (KEY in everything(result))
     assert records("experiment_run")[0]["settings"]["address"].endswith("?api-version=2030-01-01")
 
 
@@ -75,7 +84,8 @@ def test_a_model_that_is_named_by_its_file_leaves_no_home_folder(run, server):
     path = "/home/someone/models/tiny.gguf"
     server.script = lambda call: Raw(200, openai_body("DECISION: A", model=path))
     result = run("--model", path)
-    assert (server.calls[0].body["model"], "someone" in everything(result)) == (path, False)
+    assert server.calls[0].body["model"] == path
+    assert not ("someone" in everything(result))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +103,8 @@ def test_a_narrow_locale_changes_no_text_and_breaks_no_printing(cli, server):
     server.script = lambda call: "Łódź"
     narrow = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "cp1252"}
     process = start(server, "--system", "system.txt", env=narrow)
-    assert (b"\\u0141" in process.communicate()[1], process.returncode) == (True, 3)
+    assert b"\\u0141" in process.communicate()[1]
+    assert process.returncode == 3
     assert server.calls[0].body["messages"][0]["content"] == records("trial")[0]["response_text"] == "Łódź"
 
 

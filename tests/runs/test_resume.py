@@ -53,9 +53,12 @@ def test_an_interrupted_process_keeps_its_replies_and_its_lock_dies_with_it(run,
     process.send_signal(getattr(signal, sign))
     _, messages = process.communicate()
     release.set()
-    assert (process.returncode, len(records("trial")), records("seal")) == (code, 7, [])
+    assert process.returncode == code
+    assert len(records("trial")) == 7
+    assert records("seal") == []
     assert b"Traceback" not in messages
-    assert (run().code, len(server.calls)) == (0, 81)
+    assert run().code == 0
+    assert len(server.calls) == 81
 
 
 @posix
@@ -66,7 +69,8 @@ def test_ctrl_c_does_not_wait_for_concurrent_calls(cli, server):
     process.send_signal(signal.SIGINT)
     process.communicate(timeout=10)
     release.set()
-    assert (process.returncode, len(records("trial"))) == (130, 1)
+    assert process.returncode == 130
+    assert len(records("trial")) == 1
 
 
 @posix
@@ -81,7 +85,9 @@ def test_a_full_disk_stops_the_run_resumably(run, server, concurrency):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000,) * 2),
     )
     _, messages = process.communicate()
-    assert (process.returncode, b"Could not write" in messages, ledger().stat().st_size) == (3, True, 40_000)
+    assert process.returncode == 3
+    assert b"Could not write" in messages
+    assert ledger().stat().st_size == 40_000
     assert run().code == 0
     assert 80 < len(server.calls) <= 80 + int(concurrency)
 
@@ -90,7 +96,9 @@ def test_a_torn_last_line_is_dropped_and_nothing_is_glued_to_it(run, server):
     run("--max-calls", 3)
     with ledger().open("ab") as file:
         file.write(b'{"id":"q4","te')
-    assert (run("--max-calls", 1).code, run().code, len(server.calls)) == (3, 0, 80)
+    assert run("--max-calls", 1).code == 3
+    assert run().code == 0
+    assert len(server.calls) == 80
     assert sorted(trial["index"] for trial in records("trial")) == list(range(80))
 
 
@@ -108,12 +116,10 @@ def test_damage_in_the_middle_is_reported_by_line_and_left_as_it_is(run, server,
     damaged = b"".join(damage(ledger().read_bytes().splitlines(keepends=True))) + b"torn"
     ledger().write_bytes(damaged)
     result = run()
-    assert (result.code, "line 5 is damaged" in result.err, ledger().read_bytes(), len(server.calls)) == (
-        2,
-        True,
-        damaged,
-        10,
-    )
+    assert result.code == 2
+    assert "line 5 is damaged" in result.err
+    assert ledger().read_bytes() == damaged
+    assert len(server.calls) == 10
 
 
 def test_a_well_chained_second_reply_to_one_trial_is_refused(run):
@@ -129,7 +135,8 @@ def test_a_later_day_resumes_with_the_first_date_and_a_new_receipt(run, monkeypa
     run("--max-calls", 5)
     first = clock.today()
     monkeypatch.setattr(clock, "today", lambda: "2099-01-01")
-    assert (run("--concurrency", 4).code, measurement()["run_date"]) == (0, first)
+    assert run("--concurrency", 4).code == 0
+    assert measurement()["run_date"] == first
     assert [record["receipt"]["limits"]["concurrency"] for record in records("receipt")] == [4]
 
 
@@ -139,7 +146,9 @@ def test_a_later_day_resumes_with_the_first_date_and_a_new_receipt(run, monkeypa
 def test_other_settings_never_join_an_unfinished_run(run, other):
     run("--max-calls", 5)
     first, before = ledger(), ledger().read_bytes()
-    assert (run(*other).code, first.read_bytes(), len(list(Path("runs").glob("*__r*")))) == (0, before, 2)
+    assert run(*other).code == 0
+    assert first.read_bytes() == before
+    assert len(list(Path("runs").glob("*__r*"))) == 2
 
 
 @posix

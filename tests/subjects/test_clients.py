@@ -121,7 +121,8 @@ def test_a_prompt_is_never_silently_shortened(server):
     long = "word " * 6000
     with pytest.raises(CallFailed, match="--context"):
         ask(server, "ollama", Raw(400, {"error": "the input length exceeds the context length"}), long)
-    assert (server.calls[-1].body["truncate"], server.calls[-1].body["shift"]) == (False, False)
+    assert server.calls[-1].body["truncate"] is False
+    assert server.calls[-1].body["shift"] is False
     cut = openai_body(GOOD) | {"usage": {"prompt_tokens": 2048}}
     with pytest.raises(CallFailed, match="read only 2048 tokens"):
         ask(server, "openai", cut, long)
@@ -132,7 +133,9 @@ def test_a_prompt_is_never_silently_shortened(server):
 def test_extra_body_merges_and_null_or_none_leave_a_setting_out(server):
     ask(server, "ollama", GOOD, temperature=None, extra_body={"think": False, "options": {"seed": 1, "min_p": None}})
     body = server.calls[-1].body
-    assert (body["think"], body["options"]["seed"], body["options"]["repeat_penalty"]) == (False, 1, 1)
+    assert body["think"] is False
+    assert body["options"]["seed"] == 1
+    assert body["options"]["repeat_penalty"] == 1
     assert not {"temperature", "min_p"} & body["options"].keys()
     with pytest.raises(UserError, match="cannot set 'stream'"):
         ask(server, "openai", GOOD, extra_body={"stream": True})
@@ -143,12 +146,11 @@ def test_anthropic_gets_its_headers_and_a_top_level_system_prompt(server, monkey
     body = anthropic_body(GOOD) | {"usage": {"input_tokens": 1, "cache_read_input_tokens": 20, "output_tokens": 3}}
     assert ask(server, "anthropic", body, system="Be brief.").input_tokens == 21
     call = server.calls[-1]
-    assert (call.path, call.headers["x-api-key"], call.headers["anthropic-version"]) == (
-        "/v1/messages",
-        "canary-0000",
-        "2023-06-01",
-    )
-    assert (call.body["system"], len(call.body["messages"])) == ("Be brief.", 1)
+    assert call.path == "/v1/messages"
+    assert call.headers["x-api-key"] == "canary-0000"
+    assert call.headers["anthropic-version"] == "2023-06-01"
+    assert call.body["system"] == "Be brief."
+    assert len(call.body["messages"]) == 1
 
 
 # These subjects are only described. Nothing is sent to their addresses.
@@ -188,11 +190,9 @@ def test_anthropic_gets_its_headers_and_a_top_level_system_prompt(server, monkey
 def test_defaults_follow_from_the_address(monkeypatch, provider, url, address, concurrency, has_key, parameter):
     monkeypatch.setenv("OPENAI_API_KEY", "canary-0000")
     subject = connect(ModelOptions(provider, "m", url))
-    assert (subject.settings["address"], subject.concurrency, bool(subject.credential)) == (
-        address,
-        concurrency,
-        has_key,
-    )
+    assert subject.settings["address"] == address
+    assert subject.concurrency == concurrency
+    assert bool(subject.credential) == has_key
     assert parameter in subject.settings["parameters"]
 
 

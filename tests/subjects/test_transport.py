@@ -66,10 +66,12 @@ def tunnel_to(server):
 
 def test_a_connection_is_kept_and_one_that_the_server_closed_is_made_anew():
     with Server() as server:
-        assert (send(server.url, 5), server.connections) == ([200] * 5, 1)
+        assert send(server.url, 5) == [200] * 5
+        assert server.connections == 1
         assert server.calls[0].headers["user-agent"].startswith("llm-archive/")
         server.closes_idle = True
-        assert (send(server.url, 5), len(server.calls)) == ([200] * 5, 10)
+        assert send(server.url, 5) == [200] * 5
+        assert len(server.calls) == 10
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,8 @@ def test_https_goes_through_the_proxy_in_a_tunnel_that_hides_the_key(tls, monkey
         monkeypatch.setenv("HTTPS_PROXY", f"http://me:p%40ss@127.0.0.1:{port}")
         assert send("https://model.test", 2) == [200, 200]
     assert told[0].startswith("CONNECT model.test:443")
-    assert ("Basic bWU6cEBzcw==" in told[0], "Bearer" in told[0]) == (True, False)
+    assert "Basic bWU6cEBzcw==" in told[0]
+    assert not ("Bearer" in told[0])
     assert "proxy-authorization" not in server.calls[0].headers
 
 
