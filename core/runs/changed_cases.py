@@ -32,7 +32,8 @@ def _changed_case(pair: Pair, differs: Differs) -> ChangedCase | None:
         before, after = set(multimode(earlier.decisions)), set(multimode(later.decisions))
         if all(differs(old, new) for old in before for new in after):
             kinds.append(kind)
-            old, new = (case.control_answer if kind == "control" else case.label for case in pair[:2])
+            is_control = kind == "control" and kind not in pair.later.edits  # a user's own edit may have that name
+            old, new = (case.control_answer if is_control else case.label for case in pair[:2])
             if new is not None and (old in before) != (new in after):
                 effects.add("right to wrong" if old in before else "wrong to right")
     return ChangedCase(pair, kinds, min(effects, default="changed")) if kinds else None

@@ -74,8 +74,8 @@ def test_a_closed_pipe_is_no_error_to_report(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert done.returncode == 141
-    assert not ("Error" in done.stderr)
-    assert not ("Exception" in done.stderr)
+    assert "Error" not in done.stderr
+    assert "Exception" not in done.stderr
 
 
 @pytest.mark.parametrize("name", ["system.yaml", "prompts/clerk", "My prompts/clerk.txt"])
@@ -96,7 +96,7 @@ def test_a_report_replaces_no_benchmark_and_no_measured_run(cli):
 def test_a_key_has_no_place_in_the_extra_body(cli):
     result = cli("sample", "--fake", "--extra-body", '{"gateway": {"api_key": "canary-0000"}}')
     assert result.code == 2
-    assert not ("canary" in result.err)
+    assert "canary" not in result.err
     assert "--api-key-env" in result.err
 
 

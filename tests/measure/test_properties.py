@@ -19,7 +19,7 @@ def test_a_line_gives_its_record_back_and_no_changed_byte_passes(text, data):
     head, line = link(GENESIS, {"text": text})
     assert follow(GENESIS, line) == head
     assert json.loads(line)["text"] == text
-    assert not (b"\n" in line)
+    assert b"\n" not in line
     place = data.draw(st.integers(0, len(line) - 1))
     with pytest.raises(BrokenChain):
         follow(GENESIS, line[:place] + bytes([line[place] ^ 1]) + line[place + 1 :])

@@ -289,3 +289,11 @@ def test_the_runs_of_one_folder_are_taken_in_the_order_in_which_they_began(cli):
     run_panel(labelled(30), right_but(), name="old")
     run_panel(labelled(30), right_but(wrong=range(9)), name="new")
     assert cli("compare", "runs", "--fail-on-regression").code == 1
+
+
+def test_an_edit_called_control_is_judged_by_the_label(cli):
+    cases = [case | {"control": f"Reworded: {case['text']}"} for case in tickets(20)]
+    asks = (reader(False), lambda text: "approve" if "Reworded" in text else reader(False)(text))
+    earlier, later = (scan(cases, ask, variant="control", edits="control") for ask in asks)
+    gate(cli, earlier, later, "--csv", "changes.csv")
+    assert Path("changes.csv").read_text().count("right to wrong") == 10

@@ -70,13 +70,13 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(run, server, monke
     result = run(*flags)
     assert result.code == 2
     assert server.calls == []
-    assert not (KEY in everything(result))
+    assert KEY not in everything(result)
 
 
 def test_a_key_in_the_address_is_sent_and_not_recorded(run, server):
     result = run("--base-url", f"{server.url}/v1?key={KEY}&api-version=2030-01-01")
     assert KEY in server.calls[0].path
-    assert not (KEY in everything(result))
+    assert KEY not in everything(result)
     assert records("experiment_run")[0]["settings"]["address"].endswith("?api-version=2030-01-01")
 
 
@@ -85,7 +85,7 @@ def test_a_model_that_is_named_by_its_file_leaves_no_home_folder(run, server):
     server.script = lambda call: Raw(200, openai_body("DECISION: A", model=path))
     result = run("--model", path)
     assert server.calls[0].body["model"] == path
-    assert not ("someone" in everything(result))
+    assert "someone" not in everything(result)
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_https_goes_through_the_proxy_in_a_tunnel_that_hides_the_key(tls, monkey
         assert send("https://model.test", 2) == [200, 200]
     assert told[0].startswith("CONNECT model.test:443")
     assert "Basic bWU6cEBzcw==" in told[0]
-    assert not ("Bearer" in told[0])
+    assert "Bearer" not in told[0]
     assert "proxy-authorization" not in server.calls[0].headers
 
 
