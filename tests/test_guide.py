@@ -119,7 +119,7 @@ def first_option(call):
 
 def as_reader_has_it(word):
     """A placeholder for a run's folder."""
-    patterns = {"THEIR_RUN": "*support_routing__wording*1.7b*", "YOUR_RUN": "*"}
+    patterns = {"THEIR_RUN": "*support_routing__wording*1.7b*", "YOUR_RUN": "*__r0"}
     return next(Path(word).parent.glob(patterns[Path(word).name])) if Path(word).name in patterns else word
 
 

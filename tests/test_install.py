@@ -46,7 +46,7 @@ def use_every_command(archive, evaluate, folder):
         model = ("--model", "m", "--base-url", server.url)
         assert "smollm2-1.7b" in run("spot-check", *model)
         run("run", "risky_choice_framing__order__v101", *model)
-        (finished,) = (folder / "runs").iterdir()
+        (finished,) = folder.glob("runs/*__r0")
         (folder / "archive.ini").write_text(
             f"[archive]\nstart = {time.strftime('%Y-%m-%d', time.gmtime())}\nprotocols = {PANEL}\n"
             f"[subject m]\nbase_url = {server.url}\nfamily = m\nseries = open_weights\n"

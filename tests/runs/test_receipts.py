@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.panels.bundled import PRACTICE_ID
 from core.runs.names import RunName, folder_safe, parse_run_id
 from tests.runs.support import after, ledger, records
 from tests.runs.test_resume import start
@@ -73,17 +74,18 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(run, server, monke
     assert KEY not in everything(result)
 
 
-def test_a_key_in_the_address_is_sent_and_not_recorded(run, server):
-    result = run("--base-url", f"{server.url}/v1?key={KEY}&api-version=2030-01-01")
+def test_a_key_in_the_address_is_sent_and_not_recorded(cli, server):
+    address = f"{server.url}/v1?key={KEY}&api-version=2030-01-01"
+    result = cli("run", PRACTICE_ID, "--openai", "--model", "m", "--base-url", address)
     assert KEY in server.calls[0].path
     assert KEY not in everything(result)
     assert records("experiment_run")[0]["settings"]["address"].endswith("?api-version=2030-01-01")
 
 
-def test_a_model_that_is_named_by_its_file_leaves_no_home_folder(run, server):
+def test_a_model_that_is_named_by_its_file_leaves_no_home_folder(cli, server):
     path = "/home/someone/models/tiny.gguf"
     server.script = lambda call: Raw(200, openai_body("DECISION: A", model=path))
-    result = run("--model", path)
+    result = cli("run", PRACTICE_ID, "--openai", "--model", path, "--base-url", server.url)
     assert server.calls[0].body["model"] == path
     assert "someone" not in everything(result)
 

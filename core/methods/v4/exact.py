@@ -10,10 +10,10 @@ GRID = 10**6  # a bound is a whole number of millionths, rounded outwards
 
 
 def binomial_tail(hits: int, trials: int, chance: Fraction) -> Fraction:
-    """Return the chance of at least so many hits.
+    """Return the chance of at least so many hits, in the fixed-point arithmetic of SPEC 7.1.
 
-    >>> binomial_tail(3, 3, Fraction(1, 2))
-    Fraction(1, 8)
+    >>> float(binomial_tail(3, 3, Fraction(1, 2)))
+    0.125
     """
     if hits <= 0:
         return Fraction(1)
