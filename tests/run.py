@@ -12,6 +12,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 OLDEST = (3, 10)
 IS_CI = bool(os.environ.get("CI"))
+IN_PARALLEL = ("--quiet", "--numprocesses=auto", "--dist=worksteal")
 
 
 def run(*command):
@@ -53,6 +54,7 @@ def get_browser():
 
 
 def main(pytest_arguments):
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of processes would compile the source anew
     found = pythons()
     newest = environment(f"3.{max(found)[1]}", found[max(found)], ["requirements.txt", "requirements-newest.txt"])
     get_browser()
@@ -67,12 +69,12 @@ def main(pytest_arguments):
     run(newest, "-m", "core", "render", "--check")
     if OLDEST in found and max(found) > OLDEST:
         oldest = environment("3.10", found[OLDEST], ["requirements.txt"])
-        run(oldest, "-m", "pytest", "--quiet", "--numprocesses=auto", "-m", "not slow and not browser")
+        run(oldest, "-m", "pytest", *IN_PARALLEL, "-m", "not slow and not browser")
     elif OLDEST not in found:
         print("Python 3.10 was not found, so the tests do not run under it.", flush=True)
         if IS_CI:
             sys.exit(1)
-    return run(newest, "-m", "pytest", "--quiet", "--numprocesses=auto")
+    return run(newest, "-m", "pytest", *IN_PARALLEL)
 
 
 if __name__ == "__main__":
