@@ -26,9 +26,9 @@ OFFLINE = {
 def ours(ask, file, until_decided=False):
     import core
 
-    edits = core.scan(file, ask, until_decided=until_decided).edits
-    assert any(found["verdict"] != "inconclusive" for found in edits.values())
-    return [kind for kind, found in edits.items() if found["verdict"] == "shifted"]
+    scan = core.scan(file, ask, until_decided=until_decided)
+    assert scan.verdict != "invalid"
+    return [kind for kind, found in scan.edits.items() if found["verdict"] == "shifted"]
 
 
 def giskard(ask, file):
