@@ -5,6 +5,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from email.message import Message
 from typing import Any, ClassVar
 from urllib.parse import SplitResult, parse_qsl
 
@@ -140,13 +141,13 @@ class HttpClient(ABC):
         return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
 
     def interpret(
-        self, status: int, text: str, sent: Mapping[str, Any], headers: Mapping[str, str] | None = None, where: str = ""
+        self, status: int, text: str, sent: Mapping[str, Any], headers: Message | None = None, where: str = ""
     ) -> Reply:
         """Return the Reply in a response, whether it came from the server or in a batch file."""
         where, body = where or self._where, _parsed(self._secrets.out_of_reply(text, sent))
         try:
             if is_error(status, body):
-                return outcome_of_error(status, self._secrets.out_of_error(body), headers or {}, where)
+                return outcome_of_error(status, self._secrets.out_of_error(body), headers or Message(), where)
             reply = self.read(body)
         except (LookupError, TypeError, AttributeError, RecursionError):
             message = f"{where} answered in a form that is not {self.options.provider}'s. Check --base-url."

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
+from email.message import Message
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from core.common import clock
@@ -52,7 +53,7 @@ def is_error(status: int, body: Any) -> bool:
     return status != 200 or not isinstance(body, dict) or bool(body.get("error"))
 
 
-def outcome_of_error(status: int, body: Any, headers: Mapping[str, str], where: str) -> Reply:
+def outcome_of_error(status: int, body: Any, headers: Message, where: str) -> Reply:
     """Return the Reply that an error stands for, if it is the provider's last word on this content. Otherwise raise."""
     error = body[0] if isinstance(body, list) and body else body
     error = error.get("error") or error if isinstance(error, dict) else error
@@ -111,13 +112,11 @@ def _wait_in(said: str) -> float:
     return 60 if re.search(r'"quotaid": "[^"]*perminute', said) else 0
 
 
-def retry_after(headers: Mapping[str, str]) -> float:
+def retry_after(headers: Message) -> float:
     """Return the seconds to wait that a response's headers ask for, or 0."""
     for name, scale in (("retry-after-ms", 1000), ("retry-after", 1)):
         if re.fullmatch(r"\d{1,9}(\.\d+)?", value := headers.get(name, "").strip()):
             return float(value) / scale
-    from email.utils import parsedate_to_datetime  # slow to import
-
     with suppress(ValueError, TypeError):
         return max(0, (parsedate_to_datetime(value) - clock.now()).total_seconds())
     return 0

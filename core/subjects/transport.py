@@ -3,46 +3,63 @@
 It follows no redirect, so a key goes only to the host that it was meant for.
 """
 
+import http.client
+import io
 import json
 import re
 import socket
+import ssl
 import time
+from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple, cast
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from core import __version__
 from core.common.errors import CallFailed, UserError
 from core.subjects.deadline import within
-from core.subjects.http_response import HttpResponse, ResponseReader
-
-if TYPE_CHECKING:
-    import ssl  # slow to import, and a local server needs none
+from core.subjects.subject import MAX_RESPONSE_BYTES, too_long
 
 CONNECT_SECONDS = 10
 HOSTED_CONCURRENCY = 8
 _SLACK_SECONDS = 0.05  # by which a call may outlast its deadline
 
 
+class HttpResponse(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+
 class _ClosedUnanswered(ConnectionError):
     pass
 
 
-class _Timed:
+class _Timed(io.RawIOBase):
     """A connection for the span of one call. A socket's own timeout starts anew with each byte that trickles in."""
 
     def __init__(self, connection: socket.socket, deadline: float) -> None:
         self._connection, self._deadline = connection, deadline
 
-    def send(self, request: bytes) -> None:
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._limited().recv_into(buffer)
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
+    def response_to(self, request: bytes) -> http.client.HTTPResponse:
+        """Send a request, and return its response with the headers read."""
         unsent = memoryview(request)
         while unsent:
             unsent = unsent[self._limited().send(unsent) :]
-
-    def receive(self) -> bytes:
-        return self._limited().recv(65536)
+        response = http.client.HTTPResponse(cast(socket.socket, self))
+        response.begin()
+        return response
 
     def _limited(self) -> socket.socket:
         left = _seconds_left(self._deadline)
@@ -113,8 +130,10 @@ class Transport:
         except TimeoutError:
             message = f"{self._origin}{path} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
             raise CallFailed(message, "transient") from None
-        except OSError as error:
-            raise CallFailed(f"The connection to {self._origin}{path} broke: {error}", "transient") from None
+        except (OSError, http.client.HTTPException) as error:
+            # The text of an HTTPException is the server's own, so only its kind is passed on.
+            cause = error if isinstance(error, OSError) else type(error).__name__
+            raise CallFailed(f"The connection to {self._origin}{path} broke: {cause}", "transient") from None
 
     def close(self) -> None:
         while self._idle:
@@ -128,7 +147,7 @@ class Transport:
                 raise
             through = f" through the proxy {self._proxy.hostname}" if self._proxy else ""
             problem = f"Could not reach {self._origin}{path}{through}: {error.strerror or error}."
-            if _is_of_tls(error, "SSLCertVerificationError"):
+            if isinstance(error, ssl.SSLCertVerificationError):
                 raise CallFailed(f"{problem} To trust a private authority, set SSL_CERT_FILE.") from None
             raise CallFailed(f"{problem} Is the server running, and is {self._flag} right?", "unreachable") from None
 
@@ -145,9 +164,7 @@ class Transport:
             if proxy:
                 target = url.netloc if url.port else f"{url.netloc}:{port}"
                 request = f"CONNECT {target} HTTP/1.1\r\n{_lines({'Host': target, **_proxy_headers(proxy)})}\r\n"
-                timed = _Timed(connection, deadline)
-                timed.send(request.encode())
-                if (status := ResponseReader(timed.receive).head()[0]) != 200:
+                if (status := _Timed(connection, deadline).response_to(request.encode()).status) != 200:
                     raise OSError(f"it answered HTTP {status}")
             connection.settimeout(_seconds_left(deadline))  # for the whole handshake
             return _tls().wrap_socket(connection, server_hostname=url.hostname)
@@ -156,22 +173,21 @@ class Transport:
             raise
 
     def _exchange(self, connection: socket.socket, request: bytes, deadline: float) -> HttpResponse:
-        timed = _Timed(connection, deadline)
-        reader = ResponseReader(timed.receive)
+        is_answered = False
         try:
-            timed.send(request)
-            response = reader.response()
+            with _Timed(connection, deadline).response_to(request) as response:
+                is_answered = True
+                body = _body(response)
         except BaseException as error:
             connection.close()
-            was_closed = isinstance(error, ConnectionError) or _is_of_tls(error, "SSLEOFError", "SSLZeroReturnError")
-            if was_closed and not reader.has_begun:
+            if not is_answered and isinstance(error, (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)):
                 raise _ClosedUnanswered("the server closed it without an answer") from None
             raise
-        if reader.is_reusable:
-            self._idle.append(connection)
-        else:
+        if response.will_close:
             connection.close()
-        return response
+        else:
+            self._idle.append(connection)
+        return HttpResponse(response.status, response.headers, body)
 
 
 def _lines(fields: Mapping[str, str]) -> str:
@@ -179,9 +195,15 @@ def _lines(fields: Mapping[str, str]) -> str:
     return "".join({name.lower(): f"{name}: {value}\r\n" for name, value in fields.items()}.values())
 
 
-def _is_of_tls(error: BaseException, *kinds: str) -> bool:
-    """Return whether it is one of those errors of `ssl`, without importing that."""
-    return type(error).__name__ in kinds
+def _body(response: http.client.HTTPResponse) -> bytes:
+    body = bytearray()
+    while piece := response.read1(65536):
+        body += piece
+        if len(body) + (response.length or 0) > MAX_RESPONSE_BYTES:
+            raise too_long()
+    if response.length:
+        raise http.client.IncompleteRead(b"")
+    return bytes(body)
 
 
 def _seconds_left(deadline: float) -> float:
@@ -191,9 +213,7 @@ def _seconds_left(deadline: float) -> float:
 
 
 @cache
-def _tls() -> "ssl.SSLContext":
-    import ssl
-
+def _tls() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
@@ -216,7 +236,5 @@ def _proxy_for(url: SplitResult) -> SplitResult | None:
 def _proxy_headers(proxy: SplitResult) -> dict[str, str]:
     if proxy.username is None:
         return {}
-    from base64 import b64encode
-
     secret = f"{unquote(proxy.username)}:{unquote(proxy.password or '')}"
     return {"Proxy-Authorization": f"Basic {b64encode(secret.encode()).decode()}"}
