@@ -86,7 +86,7 @@ def test_an_installed_copy_works_outside_the_checkout(source, tmp_path, way, pic
         assert header["receipt"]["code"]["commit"] == call("git", "rev-parse", "HEAD", cwd=tmp_path / "gone").strip()
     wanted = {path.relative_to(tmp_path / "gone") for path in (tmp_path / "gone/core").rglob("*") if path.is_file()}
     site = next((tmp_path / "venv").rglob("site-packages"))
-    assert [path for path in wanted if not (site / path).exists()] == []
+    assert [path for path in wanted if path.suffix != ".pyc" and not (site / path).exists()] == []
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"], ids=["zip", "converted line ends"])

@@ -58,7 +58,11 @@ class _Timed(io.RawIOBase):
         while unsent:
             unsent = unsent[self._limited().send(unsent) :]
         response = http.client.HTTPResponse(cast(socket.socket, self))
-        response.begin()
+        try:
+            response.begin()
+        except BaseException:
+            response.close()  # left to the garbage collector, it prints a traceback under Python 3.13
+            raise
         return response
 
     def _limited(self) -> socket.socket:
