@@ -15,7 +15,8 @@ __all__ = [
 
 TYPE_CHECKING = False  # importing `typing` for it would slow every command's start
 if TYPE_CHECKING:
-    from core.api import Comparison, Result, Scan, UserError, compare_results, load_panel, load_result, run_panel, scan
+    from core.api import Comparison, Result, Scan, compare_results, load_panel, load_result, run_panel, scan
+    from core.common.errors import UserError
 else:
 
     def __getattr__(name: str) -> object:

@@ -34,18 +34,6 @@ from core.runs.requirements import shortfalls
 from core.runs.run import Run, only_run
 from core.subjects.function_client import function_subject
 
-__all__ = [
-    "Comparison",
-    "Result",
-    "Scan",
-    "UserError",
-    "compare_results",
-    "load_panel",
-    "load_result",
-    "run_panel",
-    "scan",
-]
-
 File = str | PathLike[str]
 Rows = Iterable[Mapping[str, object]]
 Ask = Callable[[str], object] | Client

@@ -9,8 +9,8 @@ from core.measure.schema import Measurement
 from core.methods.seam import Asked, Case
 from core.reports.wording import EDIT_NAMES
 from core.runs.changed_cases import ChangedCase
-from core.runs.gate import ACCURACY, CHANGED, FRAGILITY, Question, Side, judge
-from core.runs.pairing import versions
+from core.runs.gate import ACCURACY, CHANGED, FRAGILITY, Question, judge
+from core.runs.pairing import Side, versions
 
 MOST_SCENARIOS = 10
 FINDINGS = {

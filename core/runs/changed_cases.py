@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from core.measure.stats import exact
 from core.runs.pairing import Pair, versions
-from core.runs.pairing import Side as Side
 
 Differs = Callable[[str | None, str | None], bool]
 

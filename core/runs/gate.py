@@ -16,8 +16,7 @@ from core.measure.stats import exact, percent, published
 from core.methods.seam import Asked, Case
 from core.methods.v4.exact import binomial_tail, lower_bound, upper_bound
 from core.runs.changed_cases import ChangedCase, Differs, changed_cases, differing_by_more_than
-from core.runs.pairing import Pair, drawn_from, paired, versions
-from core.runs.pairing import Side as Side
+from core.runs.pairing import Pair, Side, drawn_from, paired, versions
 
 ERROR_RATE = Fraction(1, 20)
 _SHARE_USED = Fraction(4, 5)  # of the error rate; the rest is a margin for runs that stopped early on their own replies

@@ -12,7 +12,8 @@ from core import load_panel
 from core.methods.registry import method_of
 from core.panels.prompt import PromptOptions
 from core.panels.scan import ScanOptions, build_scan
-from core.runs.gate import ACCURACY, FAILING, Side, judge
+from core.runs.gate import ACCURACY, FAILING, judge
+from core.runs.pairing import Side
 
 OPTIONS = ["north", "east", "south", "west"]
 
