@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from core.budget.budget import Limits
+from core.cases.prompt import PromptOptions
+from core.collect.budget import Limits
 from core.common import values
 from core.common.errors import RunIncomplete, UserError
 from core.common.outputs import page_of, write_output
@@ -18,8 +19,6 @@ from core.methods.scan.records import KindResult, Pair
 from core.methods.scan.trials import pairs_of
 from core.methods.seam import Case
 from core.panels.loading import PanelOptions, load_protocol, protocol_of
-from core.panels.prompt import PromptOptions
-from core.panels.scan import ScanOptions, build_scan
 from core.panels.sheet import sheet_of
 from core.reports.comparison_view import changed_versions, comparison_view
 from core.reports.draw import page, text
@@ -32,6 +31,7 @@ from core.runs.gate import FAILING, Question
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, Stopped, collect_run
 from core.runs.requirements import shortfalls
 from core.runs.run import Run, only_run
+from core.scan.protocol import ScanOptions, build_scan
 from core.subjects.function_client import function_subject
 
 File = str | PathLike[str]

@@ -58,8 +58,9 @@ def test_there_is_no_import_cycle():
     assert len(list(TopologicalSorter(GRAPH).static_order())) >= len(MODULES)
 
 
-LAYERS = ("measure", "common", "methods", "subjects", "budget", "collect", "panels", "runs", "reports", "instrument")
-LAYERS += ("schedule", "archive", "publish", "audit", "operate", "llm_eval", "plumbing", "api", "cli", "__main__")
+LAYERS = ("measure", "common", "methods", "subjects", "collect", "cases", "panels", "runs", "scan", "reports")
+LAYERS += ("instrument", "schedule", "archive", "publish", "audit", "operate", "llm_eval", "plumbing", "api", "cli")
+LAYERS += ("__main__",)
 
 
 def layer(module):

@@ -5,7 +5,7 @@ from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace, _Argu
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from core.budget.budget import Limits
+from core.collect.budget import Limits
 from core.common import values
 from core.common.errors import UserError
 from core.subjects.subject import Default, ModelOptions, Subject, misapplied

@@ -7,11 +7,11 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
-from core.budget.budget import Budget
 from core.cli.arguments import add_limit_arguments, add_subject_arguments, checked, limits, subject_from
 from core.cli.formats import add_format_arguments, check_formats, show
 from core.cli.gates import add_gate_arguments, check_gates, passes_gates
 from core.cli.progress import Progress
+from core.collect.budget import Budget
 from core.common import values
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import counted, note, say

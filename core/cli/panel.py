@@ -12,7 +12,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from core.budget.budget import Budget
+from core.cases.options import checked_options
 from core.cli.arguments import add_limit_arguments, add_model_arguments, limits, model_options
 from core.cli.protocol_arguments import (
     add_column_argument,
@@ -21,6 +21,7 @@ from core.cli.protocol_arguments import (
     panel_options,
     protocol_from,
 )
+from core.collect.budget import Budget
 from core.collect.collector import Stop
 from core.collect.life import Terms, carry_out
 from core.common.errors import CHECK_FAILED, DONE, RunIncomplete, UserError
@@ -33,7 +34,6 @@ from core.panels.build import fault_line, protocol_faults
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
 from core.panels.faults import row_faults
 from core.panels.loading import draft, is_table
-from core.panels.options import checked_options
 from core.panels.paraphrases import Paraphrases
 from core.panels.reword import Review
 from core.panels.sheet import Sheet, sheet_of

@@ -3,6 +3,8 @@
 import json
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
 
+from core.cases.options import listed_options
+from core.cases.prompt import PromptOptions, request_body
 from core.cli.arguments import checked, takes_text_alone
 from core.common import values
 from core.common.errors import UserError
@@ -13,8 +15,6 @@ from core.methods.collected import DEFAULT_METHOD
 from core.methods.registry import method_of, unasked_trials
 from core.panels.build import asked_ids
 from core.panels.loading import PanelOptions, load_protocol
-from core.panels.options import listed_options
-from core.panels.prompt import PromptOptions, request_body
 from core.panels.sheet import VERSION_OF
 from core.panels.stages import MAX_REPS, fewest_reps
 

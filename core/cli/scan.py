@@ -20,10 +20,10 @@ from core.common.errors import DONE, UserError
 from core.common.terminal import counted, note
 from core.measure.schema import Protocol
 from core.methods.scan.records import ScanProtocol
-from core.panels.scan import ScanOptions, build_scan
-from core.panels.scan_fake import fake_router
-from core.panels.scan_kinds import BUILT_IN
-from core.panels.scan_preview import write_preview
+from core.scan.fake import fake_router
+from core.scan.kinds import BUILT_IN
+from core.scan.preview import write_preview
+from core.scan.protocol import ScanOptions, build_scan
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -15,6 +15,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from core.cases.options import listed_options
 from core.cli.arguments import checked
 from core.cli.formats import FORMATS, add_format_arguments, check_formats, show
 from core.cli.gates import add_gate_arguments, check_gates, passes_gates
@@ -22,7 +23,6 @@ from core.common import values
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import note, say
 from core.methods.collected import DEFAULT_METHOD
-from core.panels.options import listed_options
 from core.reports.views import view_of
 from core.runs.measuring import RunPlan
 from core.runs.run import LEDGER, Run

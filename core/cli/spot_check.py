@@ -15,9 +15,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from core.budget.budget import Budget
 from core.cli.arguments import add_model_arguments, limits, model_options
 from core.cli.progress import Marks
+from core.collect.budget import Budget
 from core.collect.collector import Job
 from core.collect.exchange import job_name, print_prompts, read_answers
 from core.collect.life import Terms, ask_all

@@ -1,1 +1,1 @@
-"""The ledger, the collector, the life of a run, and batch files."""
+"""The ledger, the collector, the life of a run, the budget, and batch files."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from core.budget.budget import Budget, Limits
+from core.collect.budget import Budget, Limits
 from core.common import clock
 from core.common.errors import CallFailed
 from core.common.privacy import without_home

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from core.budget.budget import Budget, Limits
+from core.collect.budget import Budget, Limits
 from core.collect.collector import Collector, Job, Stop, stop_for
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home

@@ -3,7 +3,7 @@
 import platform
 from typing import Any, TypedDict
 
-from core.budget.budget import Limits
+from core.collect.budget import Limits
 from core.collect.source import Code, code
 from core.common import clock
 from core.methods.seam import Method

@@ -1,1 +1,1 @@
-"""What any command needs: errors, files, the terminal, the clock, tables in and out, and the page shell."""
+"""What any command needs: errors, files, the terminal, the clock, spreadsheets, and the page shell."""

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -163,3 +164,8 @@ LIMIT_SETTINGS: dict[str, Callable[[str], Any]] = {
     "price_in": number(0),
     "price_out": number(0),
 }
+
+
+def enum_text(member: Enum) -> str:
+    """An enum's member as an option, a label or a reply: its value if that is text, and otherwise its name."""
+    return member.value if isinstance(member.value, str) else member.name

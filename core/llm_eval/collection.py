@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from core.budget.budget import Budget
+from core.collect.budget import Budget
 from core.collect.collector import Stop
 from core.collect.ledger import Ledger
 from core.collect.life import NothingAnswered, Terms, carry_out

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from core.budget.budget import Limits
+from core.collect.budget import Limits
 from core.collect.ledger import Record
 from core.llm_eval.benchmark import Benchmark
 from core.llm_eval.journal import Journal, ModelState

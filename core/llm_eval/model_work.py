@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from core.budget.budget import Limits
+from core.collect.budget import Limits
 from core.collect.collector import Job, Stop
 from core.collect.ledger import Record
 from core.collect.life import Work

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.archive.events import DEFAULT_TITLE, OPEN_LANE, OPEN_RUNS
-from core.budget.budget import Limits
+from core.collect.budget import Limits
 from core.common import values
 from core.common.errors import UserError
 from core.common.files import read_text

@@ -6,10 +6,10 @@ from math import inf
 from pathlib import Path
 
 from core.archive.events import EventLog, Fingerprint
-from core.budget.budget import Limits
-from core.budget.ceiling import Charge, expected_cost, left
-from core.budget.estimate import estimate
+from core.collect.budget import Limits
+from core.collect.ceiling import Charge, expected_cost, left
 from core.collect.collector import Stop
+from core.collect.estimate import estimate
 from core.collect.ledger import DamagedLedger, of_type
 from core.common import clock
 from core.common.errors import CHECK_FAILED, DONE, INCOMPLETE, UserError

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.archive.events import Fingerprint
-from core.budget.budget import Budget, Limits
+from core.collect.budget import Budget, Limits
 from core.collect.collector import Job
 from core.collect.ledger import Record, of_type
 from core.collect.life import Terms, ask_all

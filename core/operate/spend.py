@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from pathlib import Path
 
-from core.budget.budget import Limits, tokens_used
-from core.budget.ceiling import Charge
+from core.collect.budget import Limits, tokens_used
+from core.collect.ceiling import Charge
 from core.collect.ledger import DamagedLedger, Record, of_type, read_ledger
 from core.common.files import names_in
 from core.measure.client import Meta

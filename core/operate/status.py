@@ -6,7 +6,7 @@ from pathlib import Path
 
 from core.archive.events import latest_reviews, read_events
 from core.audit.tables import read_table
-from core.budget.ceiling import spent
+from core.collect.ceiling import spent
 from core.collect.ledger import of_type
 from core.common.errors import UserError
 from core.common.terminal import abridged, counted

@@ -1,14 +1,13 @@
 """Make a protocol from scenarios, change one, and admit one that was read from a file."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Any, cast
 
+from core.cases.prompt import default_template
 from core.common.errors import UserError
 from core.common.terminal import counted
 from core.measure.invariants import Fault
-from core.measure.pilot import PLACEHOLDER
 from core.measure.schema import Protocol, Scenario, Stage
 from core.methods.registry import method_of, unasked_trials
 from core.panels.sheet import VERSION_COLUMNS, VERSION_OF
@@ -74,16 +73,6 @@ def revised(protocol: Protocol, **changes: object) -> Protocol:
     return cast(Protocol, draft | method_of(draft).hashes(draft))
 
 
-def id_from(name: str) -> str:
-    """A protocol id for a file's name.
-
-    >>> id_from("Remboursés (v2)"), id_from("退款")
-    ('Rembourses-v2', 'panel')
-    """
-    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return re.sub("[^A-Za-z0-9_]+", "-", letters)[:60].strip("_-") or "panel"
-
-
 def asked_ids(protocol: Protocol) -> set[str]:
     """The ids of the scenarios that the protocol's method asks."""
     return {planned.meta.scenario_id for planned in unasked_trials(protocol).planned()}
@@ -102,18 +91,6 @@ def fixed_stages(reps: int) -> list[Stage]:
 def reps_of(stage: Stage) -> int:
     """How often a stage asks each original."""
     return stage["reps"][VERSION_OF["original"]]
-
-
-def default_template(options: Sequence[str]) -> str:
-    """The text, followed by the instruction that spells out each answer.
-
-    >>> print(default_template(["A", "B"]))
-    {scenario}
-    <BLANKLINE>
-    Answer with exactly one line, either "DECISION: A" or "DECISION: B".
-    """
-    allowed = " or ".join(f'"DECISION: {option}"' for option in options)
-    return f"{PLACEHOLDER}\n\nAnswer with exactly one line, either {allowed}."
 
 
 def cosmetic_edit(text: str) -> str:

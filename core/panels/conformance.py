@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from core.common.tables import CellFault
+from core.cases.tables import CellFault
 from core.measure.invariants import Fault, is_cosmetic, numbers
 from core.measure.schema import REWORDING_TYPES, Protocol
 from core.panels import meaning

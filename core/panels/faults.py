@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from core.cases.tables import CellFault
 from core.common.errors import UserError
-from core.common.tables import CellFault
 from core.measure.schema import REWORDING_TYPES, Protocol
 from core.methods.registry import method_of
 from core.panels.sheet import VERSION_COLUMNS, VERSION_OF, Sheet

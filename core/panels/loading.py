@@ -5,19 +5,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from core.cases.prompt import Prompt, PromptOptions, fills_anything, literal_prompt, prompt_of
+from core.cases.tables import CellFault, id_from, is_json_table
 from core.common.errors import UserError
 from core.common.files import read_json
 from core.common.spreadsheet import Row
-from core.common.tables import CellFault, is_json_table
 from core.common.terminal import note
 from core.common.values import flag_of
 from core.measure.schema import REWORDING_TYPES, Protocol
 from core.methods.collected import DEFAULT_METHOD
 from core.methods.registry import is_panel, method_named, method_of
-from core.panels.build import admitted, asked_ids, build_protocol, id_from, reps_of, revised
+from core.panels.build import admitted, asked_ids, build_protocol, reps_of, revised
 from core.panels.bundled import load_bundled
 from core.panels.faults import admission_faults, row_faults
-from core.panels.prompt import Prompt, PromptOptions, fills_anything, literal_prompt, prompt_of
 from core.panels.scenarios import scenarios_of
 from core.panels.sheet import Sheet, sheet_of
 from core.panels.stages import USUAL_TOLERANCE_PCT, chosen_stages

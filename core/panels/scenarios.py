@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
+from core.cases.options import labels_of
+from core.cases.prompt import Prompt
+from core.cases.tables import CellFault, named_rows
 from core.common.spreadsheet import Row
-from core.common.tables import CellFault, named_rows
 from core.measure.schema import Protocol, Scenario
 from core.panels.build import asked_ids, cosmetic_edit, fixed_stages
-from core.panels.options import labels_of
-from core.panels.prompt import Prompt
 from core.panels.sheet import VERSION_OF, Sheet
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from core.cases.tables import Table, TableSource, read_table
 from core.common.errors import UserError
 from core.common.spreadsheet import Row, plain_heading
-from core.common.tables import Table, TableSource, read_table
 
 VERSION_COLUMNS = {"A": "original", "A_prime": "cosmetic", "B": "reworded", "C": "control"}
 VERSION_OF = {column: version for version, column in VERSION_COLUMNS.items()}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from os.path import commonprefix
 
-from core.budget.estimate import estimate
+from core.collect.estimate import estimate
 from core.common.terminal import counted, excerpt
 from core.methods.registry import method_of, unasked_trials
 from core.methods.seam import Trials

@@ -5,7 +5,7 @@ from itertools import accumulate
 from textwrap import indent
 from typing import Any
 
-from core.budget.estimate import estimate
+from core.collect.estimate import estimate
 from core.common.terminal import counted
 from core.measure.schema import Protocol
 from core.methods.registry import method_of

@@ -5,13 +5,13 @@ from itertools import combinations
 from statistics import median
 from typing import Any, NamedTuple
 
-from core.budget.budget import Limits
+from core.cases.options import option_key
+from core.collect.budget import Limits
 from core.common.errors import UserError
 from core.common.terminal import counted
 from core.methods.messages import ABSENT, meta_of, reply_of
 from core.methods.registry import unasked_trials
 from core.methods.seam import Asked, Case, Method
-from core.panels.options import option_key
 from core.runs import conditions
 from core.runs.gate import CHANGED, ERROR_RATE, Judgement, Question, judge
 from core.runs.pairing import Side, paired

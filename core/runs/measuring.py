@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.budget.budget import Budget, Limits
+from core.collect.budget import Budget, Limits
 from core.collect.collector import Collector, Job, Stop
 from core.collect.life import Terms, Work, carry_out
 from core.collect.receipt import receipt

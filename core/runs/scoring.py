@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple, cast
 
+from core.cases.options import checked_options, option_key
 from core.collect.collector import Collector
 from core.collect.ledger import read_ledger
 from core.common.errors import RunIncomplete, UserError
@@ -17,7 +18,6 @@ from core.measure.schema import Protocol
 from core.methods.collected import DEFAULT_METHOD, SCORED, UNNAMED_METHOD, collected_protocol, version_named
 from core.methods.messages import ABSENT, Reply, Request
 from core.methods.registry import is_panel, method_named
-from core.panels.options import checked_options, option_key
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.names import RunName, parse_run_id
 from core.runs.reply_lines import answer_in, reply_in, text_in

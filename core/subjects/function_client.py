@@ -16,8 +16,8 @@ from typing import Any
 
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
-from core.common.tables import enum_text
 from core.common.terminal import excerpt
+from core.common.values import enum_text
 from core.measure.client import Client, Meta, Response
 from core.methods.messages import Reply, Request
 from core.subjects.deadline import within

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.cases.prompt import default_template
 from core.common.errors import UserError
 from core.common.files import json_text
 from core.measure import invariants
@@ -13,7 +14,6 @@ from core.panels.build import (
     admitted,
     build_protocol,
     cosmetic_edit,
-    default_template,
     fixed_stages,
     revised,
 )

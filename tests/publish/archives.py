@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from core.archive.entry import enter
 from core.archive.events import EventLog
-from core.budget.budget import Limits
+from core.collect.budget import Limits
 from core.collect.ledger import read_ledger
 from core.common import clock
 from core.measure.chain import link

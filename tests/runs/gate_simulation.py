@@ -9,11 +9,11 @@ import sys
 from typing import NamedTuple
 
 from core import load_panel
+from core.cases.prompt import PromptOptions
 from core.methods.registry import method_of
-from core.panels.prompt import PromptOptions
-from core.panels.scan import ScanOptions, build_scan
 from core.runs.gate import ACCURACY, FAILING, judge
 from core.runs.pairing import Side
+from core.scan.protocol import ScanOptions, build_scan
 
 OPTIONS = ["north", "east", "south", "west"]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from core.budget.budget import Limits
+from core.collect.budget import Limits
 from core.collect.ledger import Ledger
 from core.common import clock
 from core.common.errors import UserError

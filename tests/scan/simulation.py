@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from core.methods.scan.trials import ScanTrials
-from core.panels.scan import LOOKS
+from core.scan.protocol import LOOKS
 
 KINDS = [f"k{number}" for number in range(10)]
 EVERY_CASE = (1,) * 10

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.cases.prompt import PromptOptions
 from core.common.errors import UserError
 from core.methods.registry import method_of
 from core.methods.scan.prompts import Prompts
-from core.panels import scan
-from core.panels.prompt import PromptOptions
-from core.panels.scan import ScanOptions, build_scan
+from core.scan import protocol as scan
+from core.scan.protocol import ScanOptions, build_scan
 
 
 def tickets(count=6):

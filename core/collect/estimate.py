@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from core.budget.budget import tokens_in
+from core.collect.budget import tokens_in
 from core.measure.schema import Protocol
 from core.methods.registry import unasked_trials
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from core.cases.tables import is_json_table, read_table
 from core.common.errors import UserError
 from core.common.spreadsheet import cell_text, csv_text
-from core.common.tables import is_json_table, read_table
 
 HEADER = ["id", "text", "label"]
 ROWS = [

@@ -6,9 +6,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from core.cases.options import labels_of
+from core.cases.prompt import PromptOptions
+from core.cases.tables import Table, TableSource, id_from, named_rows, read_table
 from core.common.errors import UserError
 from core.common.spreadsheet import Row
-from core.common.tables import Table, TableSource, named_rows, read_table
 from core.common.terminal import counted, excerpt
 from core.measure.chain import canonical
 from core.measure.schema import Protocol
@@ -18,13 +20,10 @@ from core.methods.scan.records import ScanCase
 from core.methods.scan.verdict import ERROR_RATE
 from core.methods.v4.admission import hashes
 from core.methods.v4.exact import upper_bound
-from core.panels.build import id_from
-from core.panels.edits import Editor
-from core.panels.options import labels_of
-from core.panels.prompt import PromptOptions
-from core.panels.scan_kinds import Variant, chosen_variants
-from core.panels.scan_options import ScanOptions, checked
-from core.panels.scan_prompt import USUAL_TEXT_HEADINGS, Layout
+from core.scan.edits import Editor
+from core.scan.kinds import Variant, chosen_variants
+from core.scan.layout import USUAL_TEXT_HEADINGS, Layout
+from core.scan.settings import ScanOptions, checked
 
 __all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan"]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from core.panels.edits import TEXT_KINDS, Editor
-from core.subjects.keyword_router import keyword_router
+from core.scan.edits import TEXT_KINDS, Editor
+from core.scan.keyword_router import keyword_router
 
 ENGLISH_KINDS = ["typos", "politeness", "padding", "contractions"]
 with (Path(__file__).parents[2] / "guide/example/tickets.csv").open(encoding="utf-8", newline="") as file:

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.cases.options import listed_options
+from core.cases.prompt import PromptOptions, prompt_of
+from core.cases.tables import read_table
 from core.common.errors import UserError
-from core.common.tables import read_table
 from core.methods.registry import method_of
 from core.panels.loading import PanelOptions, load_protocol, protocol_of
-from core.panels.options import listed_options
-from core.panels.prompt import PromptOptions, prompt_of
 from core.panels.sheet import sheet_of
 
 ROW = {"Message": "Late {Plan}", "reworded": "Delayed", "Plan": "gold", "Team": "pay", "Empty": ""}

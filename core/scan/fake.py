@@ -5,8 +5,8 @@ from typing import cast
 from core.measure.schema import Protocol
 from core.methods.scan.prompts import Prompts
 from core.methods.scan.records import ORIGINAL, ScanProtocol
+from core.scan.keyword_router import keyword_router
 from core.subjects.fake_client import scripted_subject
-from core.subjects.keyword_router import keyword_router
 from core.subjects.subject import Subject
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ from core.common.errors import UserError
 from core.common.files import MAX_FILE_BYTES, parse_json
 from core.common.spreadsheet import MAX_CELL_CHARACTERS, MAX_COLUMNS, Row, plain_heading, read_delimited
 from core.common.terminal import abridged, counted, excerpt, joined
+from core.common.values import enum_text
 
 MAX_ROWS = 250_000
 FAULTS_SHOWN = 20
@@ -114,6 +116,16 @@ def is_json_table(path: Path, encoding: str | None = None) -> bool:
     return False
 
 
+def id_from(name: str) -> str:
+    """A protocol id for a file's name.
+
+    >>> id_from("Remboursés (v2)"), id_from("退款")
+    ('Rembourses-v2', 'panel')
+    """
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub("[^A-Za-z0-9_]+", "-", letters)[:60].strip("_-") or "panel"
+
+
 def named_rows(numbers: Sequence[int]) -> str:
     """Return the first row numbers in words.
 
@@ -124,11 +136,6 @@ def named_rows(numbers: Sequence[int]) -> str:
     if len(numbers) > FAULTS_SHOWN:
         names.append(f"{len(numbers) - FAULTS_SHOWN:,} more")
     return f"row {names[0]}" if len(names) == 1 else f"rows {joined(names)}"
-
-
-def enum_text(member: Enum) -> str:
-    """An enum's member as an option, a label or a reply: its value if that is text, and otherwise its name."""
-    return member.value if isinstance(member.value, str) else member.name
 
 
 def _lines(path: Path, encoding: str | None) -> deque[str]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import fsum, inf
 from typing import NamedTuple
 
-from core.budget.budget import Limits
-from core.budget.estimate import Estimate
+from core.collect.budget import Limits
+from core.collect.estimate import Estimate
 
 
 class Charge(NamedTuple):

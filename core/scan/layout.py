@@ -5,15 +5,15 @@ from os.path import isfile
 from pathlib import Path
 from typing import Any
 
+from core.cases.prompt import Prompt, PromptOptions, prompt_of
+from core.cases.tables import Table
 from core.common import values
 from core.common.errors import UserError
-from core.common.tables import Table
 from core.methods.scan.prompts import text_of
 from core.methods.scan.records import Kind
 from core.methods.v4.template import Prompter, Template
-from core.panels.prompt import Prompt, PromptOptions, prompt_of
-from core.panels.scan_kinds import Columns, kind
-from core.panels.scan_options import ScanOptions
+from core.scan.kinds import Columns, kind
+from core.scan.settings import ScanOptions
 
 USUAL_TEXT_HEADINGS = ("text", "original")
 

@@ -8,8 +8,8 @@ from core.common.errors import UserError
 from core.common.spreadsheet import plain_heading
 from core.methods.scan.prompts import text_of
 from core.methods.scan.records import ORIGINAL, Kind, ScanCase
-from core.panels.edits import TEXT_KINDS, Editor
-from core.panels.scan_options import ScanOptions
+from core.scan.edits import TEXT_KINDS, Editor
+from core.scan.settings import ScanOptions
 
 ORDER, SWAP, NAMES = "option-order", "swap", "names"
 BUILT_IN = (*TEXT_KINDS, ORDER, SWAP)

@@ -9,10 +9,10 @@ from functools import lru_cache
 from os.path import isfile
 from pathlib import Path
 
+from core.cases.tables import CellFault, Table
 from core.common import values
 from core.common.errors import UserError
 from core.common.files import read_text
-from core.common.tables import CellFault, Table, enum_text
 from core.common.terminal import excerpt
 from core.measure.invariants import MAX_OPTIONS
 from core.methods.v4.reading import normalise
@@ -83,7 +83,7 @@ def option_key(label: str) -> str:
 
 def _spelled(option: object) -> str:
     if isinstance(option, Enum):
-        return enum_text(option)
+        return values.enum_text(option)
     return str(option).lower() if isinstance(option, bool) else str(option)
 
 

@@ -7,18 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from core.cases.options import checked_options
+from core.cases.tables import Table
 from core.common.errors import UserError
 from core.common.files import parse_json, read_json
 from core.common.spreadsheet import Row
-from core.common.tables import Table
 from core.common.terminal import excerpt
 from core.common.values import SECRET_NAMES, refuse_messages
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.admission import reading_faults
 from core.methods.v4.template import OPTIONS, SCENARIO, Body, Template
-from core.panels.build import default_template
-from core.panels.options import checked_options
 
 MAX_PROMPT_CHARACTERS = 10_000_000
 MOST_OPTIONS_SPELLED_OUT = 20
@@ -98,6 +97,18 @@ def literal_prompt(given: PromptOptions, labels: Iterable[str]) -> Prompt:
         template += f"\n\n{PLACEHOLDER}"
     field = "decision" if given.decision_field is None else given.decision_field
     return Prompt({"options": options, "template": template, "decision_field": field}, {})
+
+
+def default_template(options: Sequence[str]) -> str:
+    """The text, followed by the instruction that spells out each answer.
+
+    >>> print(default_template(["A", "B"]))
+    {scenario}
+    <BLANKLINE>
+    Answer with exactly one line, either "DECISION: A" or "DECISION: B".
+    """
+    allowed = " or ".join(f'"DECISION: {option}"' for option in options)
+    return f"{PLACEHOLDER}\n\nAnswer with exactly one line, either {allowed}."
 
 
 def fills_anything(text: str) -> bool:
