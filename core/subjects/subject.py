@@ -1,6 +1,6 @@
 """The model under measurement: how it is chosen, and what a run records of it."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from core.common.errors import CallFailed
@@ -33,6 +33,7 @@ class ModelOptions(NamedTuple):
     extra_body: Mapping[str, Any] = {}
     timeout: float = 600
     request: Mapping[str, Any] | None = None  # the user's own, unfilled: its settings stand in place of our defaults
+    headers: Sequence[str] = ()  # each as 'Name: value', in which $VARIABLE is filled from the environment
 
 
 class Settings(TypedDict):
@@ -49,6 +50,7 @@ class Server(TypedDict, total=False):
     software: str
     weights_sha256: str
     setup_sha256: str  # of the chat template, system prompt and parameters that the server adds
+    source_sha256: str  # of the user's own code
 
 
 class Credential(TypedDict):
