@@ -33,8 +33,10 @@ def function_subject(function: Callable[..., Any] | Client, name: str, timeout: 
     return Subject(name, _Function(function, timeout).ask, local_settings("function", name), is_opaque=True)
 
 
-def imported_subject(target: str, name: str | None, timeout: float | None) -> Subject:
+def imported_subject(target: str, name: str | None, timeout: float | None, python: str | None = None) -> Subject:
     """Return the subject of MODULE:NAME or FILE.py:NAME. What it prints goes to standard error, clear of results."""
+    if python is not None:
+        raise UserError("--python is not available yet.")
     with redirect_stdout(sys.stderr):
         function = _imported(target)
     redirection = ExitStack()
