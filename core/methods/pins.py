@@ -1,17 +1,19 @@
 """Each method's pin: the hashes of the files that its results depend on, and every disclosed change to them."""
 
+import posixpath
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
-from os.path import commonpath
 from pathlib import Path
 from typing import TypedDict
 
 from core.common.files import json_text, read_json, write_file
 from core.measure.chain import digest
-from core.methods.registry import HOME, part_of
+from core.methods.registry import HOME
 from core.methods.seam import Method
 
 PIN = "pin.json"
+_CORE = HOME.parent
 
 
 class Disclosure(TypedDict):
@@ -33,28 +35,25 @@ def pin(folder: str) -> Pin:
 
 @cache
 def file_hashes(folder: str) -> dict[str, str]:
-    """Return the hash of each file that a method pins, at any depth, whichever line ends the checkout has."""
-    paths = (path for top in _pinned(folder) for path in sorted(top.rglob("*")) if path.is_file())
-    base = _base(folder)
-    return {
-        path.relative_to(base).as_posix(): sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-        for path in paths
-        if path.suffix in (".py", ".json", ".txt") and path.name != PIN
-    }
+    """Return the hash that each of a method's pinned files has now."""
+    return _hashes_of(pin(folder)["files"])
+
+
+def extractor_sha(method: Method) -> str:
+    """Return the digest of the grammar's files, each by its path under the folder that holds them all."""
+    files = {file: found for file, found in file_hashes(method.folder).items() if method.reads_with(file)}
+    base = posixpath.commonpath(files)
+    return digest({file.removeprefix(f"{base}/"): found for file, found in files.items()})
 
 
 def analysis_code_sha(method: Method) -> str:
     return digest(file_hashes(method.folder))
 
 
-def extractor_sha(method: Method) -> str:
-    return digest({file: found for file, found in file_hashes(method.folder).items() if method.reads_with(file)})
-
-
 def undisclosed_changes(folder: str) -> list[str]:
-    pinned, actual, base = pin(folder), file_hashes(folder), _base(folder).relative_to(HOME.parents[1]).as_posix()
+    pinned, actual = pin(folder), _hashes_of(imported_files(folder))
     changes = [
-        f"{base}/{name}: expected {pinned['files'].get(name, 'no such file')}, actual {actual.get(name, 'none')}"
+        f"core/{name}: expected {pinned['files'].get(name, 'no such file')}, actual {actual.get(name, 'none')}"
         for name in sorted(pinned["files"].keys() | actual.keys())
         if pinned["files"].get(name) != actual.get(name)
     ]
@@ -71,16 +70,45 @@ def disclosed_since(method: Method, sha: str | None) -> list[Disclosure]:
 
 def disclose(folder: str, date: str, reason: str, altered_methods: list[int | str]) -> None:
     """Pin a method's files as they are now, with the reason. The first disclosure is its freeze."""
-    files, path = file_hashes(folder), HOME / folder / PIN
+    files, path = _hashes_of(imported_files(folder)), HOME / folder / PIN
     entry = Disclosure(date=date, analysis_code_sha=digest(files), reason=reason, altered_methods=altered_methods)
     write_file(
         path, json_text({"history": [*(pin(folder)["history"] if path.exists() else ()), entry], "files": files})
     )
 
 
-def _pinned(folder: str) -> list[Path]:
-    return [HOME.parent / name for name in part_of(folder, "method").PINS]
+def imported_files(folder: str) -> list[str]:
+    """Return the path under core of a method's `method.py`, and of each file of core that it imports, at any remove."""
+    import ast  # slow to import, and only checking a pin needs it
+
+    found: set[Path] = set()
+    waiting = [HOME / folder / "method.py"]
+    while waiting:
+        if (path := waiting.pop()) in found:
+            continue
+        found.add(path)
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom):
+                top = path.parents[node.level - 1] if node.level else _CORE.parent
+                source = top.joinpath(*(node.module or "").split("."))
+                waiting += filter(None, (_file_of(source / each.name) or _file_of(source) for each in node.names))
+            elif isinstance(node, ast.Import):
+                waiting += filter(None, (_file_of(_CORE.parent.joinpath(*each.name.split("."))) for each in node.names))
+    return sorted(path.relative_to(_CORE).as_posix() for path in found)
 
 
-def _base(folder: str) -> Path:
-    return Path(commonpath(_pinned(folder)))
+def _file_of(module: Path) -> Path | None:
+    """Return the source of a module or package of core. A name is looked up in its own letter case on any system."""
+    if not (module.is_relative_to(_CORE) and module.name.islower()):
+        return None
+    return next((path for path in (module.with_suffix(".py"), module / "__init__.py") if path.is_file()), None)
+
+
+def _hashes_of(files: Iterable[str]) -> dict[str, str]:
+    """Return the hash of each of those files that exists, whichever line ends the checkout has."""
+    paths = {file: _CORE / file for file in files}
+    return {
+        file: sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        for file, path in paths.items()
+        if path.is_file()
+    }

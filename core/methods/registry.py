@@ -1,4 +1,4 @@
-"""Find a method by its name. A folder here is a method: its `method.py` has METHODS, and the folders that it PINS."""
+"""Find a method by its name. A folder here is a method: its `method.py` has METHODS."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -49,5 +49,5 @@ def unasked_trials(protocol: Protocol) -> Trials:
 
 
 def is_panel(protocol: Mapping[str, Any]) -> bool:
-    """Return whether a protocol asks a panel's versions in stages, as a scan does not."""
-    return "stages" in protocol
+    """Return whether a protocol asks a panel's versions, as a scan does not."""
+    return method_of(protocol).asks_panels

@@ -33,11 +33,23 @@ class Case(NamedTuple):
     label: str | None = None  # the right answer to the original, and so to each edit
     control: Asked | None = None
     control_answer: str | None = None
+    columns: Mapping[str, object] = {}  # by heading, whatever else its prompt was filled with
 
     @property
     def versions(self) -> dict[str, Asked]:
         """All that it was asked as, by name: `original`, each kind of edit, and `control`."""
         return {"original": self.original, **self.edits, **({"control": self.control} if self.control else {})}
+
+
+class Comparing(NamedTuple):
+    """The terms on which two decisions are compared. `Comparer`, in `scan/decisions.py`, applies them."""
+
+    options: Sequence[str] = ()
+    ordered: Sequence[str] = ()  # the paths of the lists that are rankings
+    within: Mapping[str, float] = {}  # by path, the move of a number that is no change; "" stands for every path
+    is_free: bool = False  # a decision is a short answer from no list
+    field: str = "decision"  # what the one field of a plain decision is called
+    label_field: str = "decision"  # of a decision with several fields, the one that a plain label speaks of
 
 
 class Planned(NamedTuple):
@@ -50,6 +62,8 @@ class Planned(NamedTuple):
 
 class Counts(ABC):
     """Decisions that were counted, and what follows from them."""
+
+    comparing = Comparing()
 
     @abstractmethod
     def result(self, facts: RunFacts) -> Measurement:
@@ -64,6 +78,7 @@ class Trials(Counts):
     """One run's trials. They come in rounds, and each round depends only on the replies to those before it."""
 
     look = 0  # the one that the run has reached
+    looks = 1  # the most that it may take
 
     @abstractmethod
     def next_round(self) -> list[Meta]:
@@ -88,6 +103,10 @@ class Trials(Counts):
         """Return the first request that is planned."""
         return self.request(next(self.planned()).meta)
 
+    def early_warning(self) -> str | None:
+        """Return why going on would waste calls, if the trial that was counted last has just shown that."""
+        return None
+
     def summary(self) -> dict[str, Any] | None:
         """Return the counts without any text of the user's, or None if no archive may publish this method's runs."""
         return None
@@ -98,6 +117,8 @@ class Method(ABC):
     folder: str  # under core/methods
     order: str  # of its trials, in words, for a receipt
     has_verdict = True
+    asks_panels = True  # its cases are scenarios with the versions A, A', B and C, as an archive's are
+    draws_edits = False  # so two runs of the same cases may have asked other edits of them
     takes: frozenset[str] = frozenset()  # the optional keys of a protocol or its cases that it acts on
     further_calls = ""  # in words, those that `planned` cannot know
 
@@ -118,7 +139,14 @@ class Method(ABC):
 
     @abstractmethod
     def reads_with(self, file: str) -> bool:
-        """Return whether a pinned file is part of the grammar, whose hash a run records as `extractor_sha`."""
+        """Return whether a pinned file, by its path under core, is part of the grammar and of its `extractor_sha`."""
+
+    def conditions(self, protocol: Mapping[str, Any]) -> dict[str, object]:
+        """Return the method's own settings by name, to say how two runs differ."""
+        return {
+            "repetitions": "+".join(str(max(stage["reps"].values())) for stage in protocol["stages"]),
+            "control threshold": protocol.get("theta_positive_pct"),
+        }
 
     def from_summary(self, summary: Mapping[str, Any]) -> Counts:
         """Return the counts that `Trials.summary` gave."""

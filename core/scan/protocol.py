@@ -15,10 +15,10 @@ from core.common.terminal import counted, excerpt
 from core.measure.chain import canonical
 from core.measure.schema import Protocol
 from core.measure.stats import exact
+from core.methods.hashes import hashes
 from core.methods.scan.outcomes import numbers_of
 from core.methods.scan.records import ScanCase
 from core.methods.scan.verdict import ERROR_RATE
-from core.methods.v4.admission import hashes
 from core.methods.v4.exact import upper_bound
 from core.scan.edits import Editor
 from core.scan.kinds import Variant, chosen_variants

@@ -12,16 +12,17 @@ from core.measure.measurement import count, measure, new_tally
 from core.measure.schema import VERSIONS, Design, Measurement, Protocol, RunFacts, Tally
 from core.measure.verdict import judge
 from core.methods.collected import is_collected, source_of
+from core.methods.hashes import hashes
 from core.methods.messages import Reply, Request
-from core.methods.seam import Asked, Case, Counts, Method, Planned, Trials
+from core.methods.seam import Asked, Case, Comparing, Counts, Method, Planned, Trials
 
-PINS = ("measure",)
 _GRAMMAR_FILES = {1: (), 2: ("grammar_v2.py",), 3: ("grammar_v3.py", "json_reply.py")}
 
 
 class PanelCounts(Counts):
     def __init__(self, design: Design, tally: Tally, error_share: Fraction = Fraction(1)) -> None:
         self.design, self.tally, self.error_share = design, tally, error_share
+        self.comparing = Comparing(design["options"])
         self.texts: dict[str, dict[str, str]] = {}
 
     def result(self, facts: RunFacts) -> Measurement:
@@ -51,6 +52,7 @@ class PanelTrials(PanelCounts, Trials):
         super().__init__(protocol, new_tally(protocol["scenarios"]))
         self.protocol, self._plan, self._has_begun = protocol, pilot.plan(protocol, date, model), False
         self.texts = {scenario["id"]: scenario["versions"] for scenario in protocol["scenarios"]}
+        self.looks = len(protocol["stages"])
         self._is_collected = is_collected(protocol)
 
     def result(self, facts: RunFacts) -> Measurement:
@@ -115,8 +117,6 @@ class Classic(Method):
         return invariants.faults(protocol)
 
     def hashes(self, protocol: Mapping[str, Any]) -> dict[str, str]:
-        from core.methods.v4.admission import hashes  # the same bits, in a fraction of the memory
-
         return hashes(protocol)
 
     def start(self, protocol: Protocol, date: str, model: str) -> Trials:
@@ -126,7 +126,7 @@ class Classic(Method):
         return classify(_response(reply), protocol["options"], protocol["grammar_version"], protocol["decision_field"])
 
     def reads_with(self, file: str) -> bool:
-        return file in ("text.py", "grammar.py", *self._grammar_files)
+        return file.removeprefix("measure/") in ("text.py", "grammar.py", *self._grammar_files)
 
     def from_summary(self, summary: Mapping[str, Any]) -> Counts:
         return PanelCounts(summary["design"], summary["tally"], Fraction(summary["error_share"]))

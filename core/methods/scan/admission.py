@@ -5,7 +5,8 @@ from typing import Any
 
 from core.measure.invariants import _ID, Fault, _is_text
 from core.measure.schema import LANES, STATUSES
-from core.methods.v4.admission import hashes, headings_of, prompt_faults
+from core.methods.hashes import hashes
+from core.methods.v4.admission import headings_of, prompt_faults
 
 from .outcomes import numbers_of
 from .records import ORIGINAL, ROLES, ScanProtocol

@@ -6,22 +6,21 @@ from typing import Any, cast
 from core.measure.grammar import Reading
 from core.measure.invariants import Fault
 from core.measure.schema import Protocol
+from core.methods.hashes import hashes
 from core.methods.messages import Reply
 from core.methods.seam import Method, Trials
 from core.methods.v4 import template
-from core.methods.v4.admission import hashes
 
 from . import admission
 from .records import ScanProtocol
 from .trials import ScanTrials
-
-PINS = ("measure", "methods/v4", "methods/scan")
 
 
 class Scan(Method):
     name = folder = "scan"
     order = "the protocol's order of cases, each with its edits; then the checks of flips"
     further_calls = ", and up to 3 more to check each flip"
+    asks_panels, draws_edits = False, True
     takes = frozenset({"pattern", "system", "request", "label", "columns"})
 
     def faults(self, protocol: Mapping[str, Any]) -> list[Fault]:
@@ -35,6 +34,9 @@ class Scan(Method):
 
     def read(self, protocol: Protocol, reply: Reply) -> Reading:
         return template.reading_of(template.reader_of(protocol), reply)
+
+    def conditions(self, protocol: Mapping[str, Any]) -> dict[str, object]:
+        return {"seed": protocol["seed"]}
 
     def reads_with(self, file: str) -> bool:
         return template.reads_with(file)

@@ -8,7 +8,7 @@ from typing import Any
 from core.measure.client import Meta
 from core.measure.schema import Measurement, RunFacts
 from core.methods.messages import ABSENT, Reply, Request
-from core.methods.seam import Asked, Case, Counts, Planned, Trials
+from core.methods.seam import Asked, Case, Comparing, Counts, Planned, Trials
 from core.methods.v4.reading import Reader
 from core.methods.v4.template import reader_of, trial_record
 
@@ -29,6 +29,8 @@ class ScanTrials(Trials):
         self._swaps = {kind["name"] for kind in protocol["kinds"] if kind["role"] == "swap"}
         self._asked: set[int] = set()  # the places of the cases whose original is asked
         self._calls = self._absent = 0
+        self.looks = len(protocol["looks"])
+        self.comparing = Comparing(protocol["options"], within={"": protocol["within"]})
         self._rounds = self._each_round()
 
     @cached_property
@@ -73,7 +75,7 @@ class ScanTrials(Trials):
         for place, kinds in self._asked_kinds():
             case = self._cases[place]
             edits = {kind: self._version(place, kind) for kind in kinds}
-            yield Case(case["id"], self._version(place, ORIGINAL), edits, case.get("label"))
+            yield Case(case["id"], self._version(place, ORIGINAL), edits, case.get("label"), columns=case["columns"])
 
     def pairs(self, only_flips: bool) -> Iterator[Pair]:
         """Yield each asked case under each kind that it was asked in, in the protocol's order."""

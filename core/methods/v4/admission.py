@@ -1,31 +1,19 @@
-"""What a protocol of method 4 must satisfy before it is asked, and its hashes (SPEC 13.2)."""
+"""What a protocol of method 4 must satisfy before it is asked (SPEC 13.2)."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from hashlib import sha256
 from typing import Any
 
-from core.measure.chain import canonical, digest
-from core.measure.invariants import _UNHASHED, MAX_OPTIONS, Fault, _is_text, _scenario_faults, _settings_faults
+from core.measure.invariants import MAX_OPTIONS, Fault, _is_text, _scenario_faults, _settings_faults
 from core.measure.schema import Protocol
 from core.measure.text import fold
+from core.methods.hashes import hashes
 
 from .reading import normalise, pattern_fault
 from .template import OPTIONS, SCENARIO, Body, Template
 
 _RESERVED = {SCENARIO, OPTIONS, "label"}
 _OWN = ("template", "options")  # rules of SPEC section 11 that method 4 replaces
-
-
-def hashes(protocol: Mapping[str, Any], cases: str = "scenarios") -> dict[str, str]:
-    """Return the hashes of SPEC section 1. The cases are hashed one at a time, to spare memory."""
-    listed = sha256(b"[")
-    for position, case in enumerate(protocol[cases]):
-        listed.update(b"," * bool(position) + canonical(case))
-    listed.update(b"]")
-    panel = {"panel_sha256": listed.hexdigest()}
-    hashed = {key: value for key, value in protocol.items() if key not in (*_UNHASHED, cases)}
-    return panel | {"protocol_sha256": digest(hashed | panel)}
 
 
 def faults(protocol: Mapping[str, Any]) -> list[Fault]:

@@ -10,8 +10,9 @@ from core.measure.client import Meta
 from core.measure.grammar import Reading
 from core.measure.invariants import Fault
 from core.measure.schema import OUTCOMES, VERSIONS, Design, Measurement, Protocol, RunFacts
+from core.methods.hashes import hashes
 from core.methods.messages import ABSENT, Reply, Request
-from core.methods.seam import Asked, Case, Counts, Method, Planned, Trials
+from core.methods.seam import Asked, Case, Comparing, Counts, Method, Planned, Trials
 
 from . import admission, template
 from .cells import Cell, Counted
@@ -19,13 +20,13 @@ from .measurement import Outcomes, measure
 from .reading import Reader
 from .verdict import judge
 
-PINS = ("measure", "methods/v4")
 _ANSWER_KEYS = ("label", "control_answer")
 
 
 class PanelCounts(Counts):
     def __init__(self, design: Mapping[str, Any]) -> None:
         self.design = cast(Design, design)
+        self.comparing = Comparing(design["options"])
         self.scenarios: dict[str, Counted] = {}
         self.outcomes: Outcomes = {version: dict.fromkeys((*OUTCOMES, ABSENT), 0) for version in VERSIONS}
         self.merged: dict[str, list[str]] = {}  # the ids of a scenario's copies, which are not asked
@@ -39,19 +40,21 @@ class PanelCounts(Counts):
         options = self.design["options"]
         names = [*options, None]
         for case_id, (cells, *answers) in self.scenarios.items():
-            texts, asked = self._written.get(case_id, {}).get("versions", {}), {}
+            written = self._written.get(case_id, {})
+            texts, asked = written.get("versions", {}), {}
             for version, cell in {"A": Cell(), **dict.fromkeys(texts, Cell()), **cells}.items():
                 given = [names[answer] for answer in sorted(cell) if answer < len(names) for _ in range(cell[answer])]
                 asked[version] = Asked(version, texts.get(version, ""), tuple(given), absent=cell.get(len(names), 0))
             edits = {kind: asked[name] for kind, name in (("reworded", "B"), ("cosmetic", "A_prime")) if name in asked}
             label, control_answer = (None if answer is None else options[answer] for answer in answers)
-            yield Case(case_id, asked["A"], edits, label, asked.get("C"), control_answer)
+            yield Case(case_id, asked["A"], edits, label, asked.get("C"), control_answer, written.get("columns", {}))
 
 
 class PanelTrials(PanelCounts, Trials):
     def __init__(self, protocol: Mapping[str, Any], date: str, model: str) -> None:
         super().__init__(protocol)
         self._protocol, self._has_begun = protocol, False
+        self.looks = len(protocol["stages"])
         self._is_collected = protocol.get("record_type") == "collected"
         self._places = {option: place for place, option in enumerate(protocol["options"])}
         firsts: dict[object, str] = {}
@@ -135,7 +138,7 @@ class Method4(Method):
         return admission.faults(protocol)
 
     def hashes(self, protocol: Mapping[str, Any]) -> dict[str, str]:
-        return admission.hashes(protocol)
+        return hashes(protocol)
 
     def start(self, protocol: Protocol, date: str, model: str) -> Trials:
         return PanelTrials(protocol, date, model)
