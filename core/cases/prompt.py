@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 
 from core.cases.options import checked_options
 from core.cases.tables import Table
+from core.common.bodies import Part, with_strings
+from core.common.credentials import refuse_secrets, takes_variables
 from core.common.errors import UserError
 from core.common.files import parse_json, read_json
 from core.common.spreadsheet import Row
 from core.common.terminal import excerpt
-from core.common.values import SECRET_NAMES, refuse_messages
+from core.common.values import refuse_messages
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.admission import reading_faults
@@ -22,7 +24,7 @@ from core.methods.v4.template import OPTIONS, SCENARIO, Body, Template
 MAX_PROMPT_CHARACTERS = 10_000_000
 MOST_OPTIONS_SPELLED_OUT = 20
 LISTING_TEMPLATE = PLACEHOLDER + '\n\nAnswer with exactly one line: "DECISION: " and then one of these: {options}'
-_SECRETS = re.compile(SECRET_NAMES, re.IGNORECASE)
+_BRACED = re.compile(r"\\?(?:\{\{[^{}\n]+\}\}|\$?\{[^{}\n]+\})")  # whatever may be a placeholder
 
 
 class PromptOptions(NamedTuple):
@@ -61,7 +63,7 @@ def prompt_of(
     `lists_options`, the default instruction holds `{options}`, so that their order can be changed.
     """
     body = None if given.request is None else request_body(given.request)
-    tools = [] if body is None or given.decision_field is not None else _tool_names(body)
+    tools = [] if body is None or given.decision_field is not None else tool_names(body)
     labels = () if label_place is None else (row.cells[label_place] for row in table.rows if not row.fault)
     keys: dict[str, Any] = {"options": checked_options(given.options, labels, tools)}
     keys["decision_field"] = "decision" if given.decision_field is None else given.decision_field
@@ -132,11 +134,18 @@ def request_body(request: Mapping[str, Any] | Sequence[Any] | str | PathLike[str
         return {"messages": value}
     if not isinstance(value, Mapping):
         raise UserError("--request must be a JSON object, which is the body of a request, or a list of messages.")
-    if secret := next((key for key in value if _SECRETS.fullmatch(str(key))), None):
-        raise UserError(
-            f"--request is stored with the run, so it must hold no {secret}. Use --api-key-env or --header."
-        )
     return dict(value)
+
+
+def tool_names(body: Mapping[str, Any]) -> list[str]:
+    """The names of the body's tools, in any provider's format.
+
+    >>> tool_names({"tools": [{"function": {"name": "a"}}, {"custom": {"name": "b"}}], "functions": [{"name": "c"}]})
+    ['a', 'b', 'c']
+    """
+    tools = [tool for key in ("tools", "functions") if isinstance(body.get(key), list) for tool in body[key]]
+    described = [tool.get("function") or tool.get("custom") or tool for tool in tools if isinstance(tool, dict)]
+    return [tool["name"] for tool in described if isinstance(tool, dict) and isinstance(tool.get("name"), str)]
 
 
 class _Placeholders:
@@ -160,7 +169,7 @@ class _Placeholders:
     def system(self, text: str) -> str | None:
         """The system prompt as a template, or None if it is plain text, which the subject sends by itself."""
         _check_text("--system", text or "none")
-        text = str(self._with_scenario(text))
+        text = self._with_scenario(text)
         parsed = Template(text, self._known())
         # Prose may say {name} and mean it. Other templating is never meant for the model.
         if not parsed.names and not any(name.startswith(("{{", "$")) for name in parsed.unknown) and "\\{" not in text:
@@ -173,28 +182,47 @@ class _Placeholders:
         try:
             text = json.dumps(body, ensure_ascii=False, allow_nan=False)
             Body(text)  # its depth is checked before it is walked
-            text = json.dumps(self._with_scenario(json.loads(text)), ensure_ascii=False)
         except (TypeError, ValueError, RecursionError) as error:
             raise UserError(f"--request cannot be sent as JSON: {error}.") from None
+        try:
+            refuse_secrets(json.loads(text))
+        except ValueError as error:
+            raise UserError(f"--request: {error}.") from None
+        text = json.dumps(with_strings(json.loads(text), self._stored), ensure_ascii=False)
         if len(text) > MAX_PROMPT_CHARACTERS:
             raise UserError(f"--request may have {MAX_PROMPT_CHARACTERS:,} characters.")
         if not self._holds_text("--request", Body(text, self._known())):
-            raise UserError(f"--request has no {PLACEHOLDER}. Write that, inside a string, where a row's text goes.")
+            raise UserError(
+                f"--request has no {PLACEHOLDER}. Write that, in a message or a field, where a row's text goes."
+            )
         return text
 
     def _known(self) -> list[str]:
         return [*self._offered, *self._answers]
 
-    def _with_scenario(self, value: Any) -> Any:
-        """A text, or the strings of a body, with `{scenario}` for the heading of a lone text column."""
-        if isinstance(value, dict):
-            return {key: self._with_scenario(member) for key, member in value.items()}
-        if isinstance(value, list):
-            return [*map(self._with_scenario, value)]
-        if not isinstance(value, str) or len(self._text_headings) != 1:
-            return value
+    def _stored(self, name: str, text: str, part: Part) -> str:
+        """A string of the body, as the template to store."""
+        if part == "schema":  # its braces are its own, as in /orders/{id} or \p{L}
+            return _BRACED.sub(self._escaped, text)
+        text = self._with_scenario(text)
+        if takes_variables(name, text, part):
+            for unknown in Template(text, self._known()).unknown:
+                if unknown.startswith("$"):  # ${NAME} is no column, so it is the variable $NAME
+                    text = re.sub(rf"(?<!\\){re.escape(unknown)}(?!\w)", f"${unknown[2:-1]}", text)
+        return text
+
+    def _escaped(self, braced: re.Match[str]) -> str:
+        """Braces that will be sent as they are, unless they are `{options}`."""
+        parsed = Template(braced[0], self._known())
+        is_placeholder = parsed.unknown or parsed.names
+        return f"\\{braced[0]}" if is_placeholder and parsed.names != [OPTIONS] else braced[0]
+
+    def _with_scenario(self, text: str) -> str:
+        """A text with `{scenario}` for the heading of a lone text column."""
+        if len(self._text_headings) != 1:
+            return text
         name = re.escape(self._text_headings[0])
-        return re.sub(rf"(?i)(?<![\\{{$])(?:\{{\{{ *{name} *\}}\}}|\$?\{{{name} *\}})", PLACEHOLDER, value)
+        return re.sub(rf"(?i)(?<![\\{{$])(?:\{{\{{ *{name} *\}}\}}|\$?\{{{name} *\}})", PLACEHOLDER, text)
 
     def _holds_text(self, flag: str, parsed: Template | Body) -> bool:
         """Whether a row's text is filled in. It refuses what must not be, and notes the columns that are."""
@@ -229,12 +257,3 @@ def _check_text(flag: str, text: str) -> None:
     if len(text) > MAX_PROMPT_CHARACTERS:
         raise UserError(f"{flag} may have {MAX_PROMPT_CHARACTERS:,} characters.")
     refuse_messages(text, flag)
-
-
-def _tool_names(body: Mapping[str, Any]) -> list[str]:
-    """The names of the body's tools, in any provider's format."""
-    tools = body.get("tools")
-    described = (
-        [tool.get("function", tool) for tool in tools if isinstance(tool, dict)] if isinstance(tools, list) else []
-    )
-    return [tool["name"] for tool in described if isinstance(tool, dict) and isinstance(tool.get("name"), str)]

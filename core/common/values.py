@@ -12,10 +12,9 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from core.common.credentials import refuse_secrets
 from core.common.errors import UserError
 from core.common.files import parse_json, read_text
-
-SECRET_NAMES = "(x-)?(api[-_]?key|authorization|access_token|password|secret)"  # of members that a run must not record
 
 
 def flag_of(setting: str) -> str:
@@ -108,8 +107,7 @@ def json_object(text: str) -> dict[str, Any]:
         raise ValueError(str(error)) from None
     if not isinstance(value, dict) or text.count("{") + text.count("[") > 200:
         raise ValueError("""expected a JSON object of at most 200 objects and lists, such as '{"think": false}'""")
-    if re.search(rf'(?i)"{SECRET_NAMES}"\s*:', text):
-        raise ValueError("it is recorded with the run, so it must hold no key. Use --api-key-env")
+    refuse_secrets(value)
     return value
 
 

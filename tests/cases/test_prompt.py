@@ -144,3 +144,83 @@ def test_options_may_begin_with_a_dash(cli):
     Path("cases.csv").write_text("original,reworded,label\nGood,Fine,-1\n")
     shown = cli("panel", "show", "cases.csv", "--options", "-1,0,1", "--json")
     assert json.loads(shown.out)["options"] == ["-1", "0", "1"]
+
+
+@pytest.mark.parametrize("text", ["GET /orders/{id}", r"^\p{L}+$", "{Message} {{ Plan }} ${Team} {scenario}", "a{2,3}"])
+def test_braces_in_a_schema_or_a_tool_are_sent_as_they_are(text):
+    schema = {"type": "object", "properties": {"token": {"description": text, "pattern": text, "enum": [text]}}}
+    described = {
+        "tools": [{"function": {"name": "pay", "description": text, "parameters": schema}}, {"input_schema": schema}],
+        "functions": [{"name": "ask", "description": text}],
+        "response_format": {"json_schema": {"schema": schema}},
+        "output_config": {"format": {"schema": schema}},
+        "format": schema,
+    }
+    body = requests(request={"messages": MESSAGES} | described)[1].body
+    assert body == {"messages": [{"role": "user", "content": "Delayed"}]} | described
+
+
+@given(st.lists(st.sampled_from(["{", "}", "$", " ", "\n", "Plan", "id", "1", "scenario", r"\p"])).map("".join))
+def test_any_description_is_sent_as_it_is(text):
+    tools = [{"name": "pay", "description": text}]
+    assert requests(request={"messages": MESSAGES, "tools": tools})[0].body["tools"] == tools
+
+
+def test_a_schema_still_takes_the_options_and_a_backslash():
+    body = requests(request={"messages": MESSAGES, "format": {"description": r"{options} \{id}"}})[0].body
+    assert body["format"] == {"description": "pay, ask {id}"}
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [
+        {"tools": [{"type": "custom", "custom": {"name": name}} for name in ("pay", "ask")]},
+        {"functions": [{"name": "pay"}, {"name": "ask"}]},
+    ],
+)
+def test_custom_tools_and_functions_give_the_options(tools):
+    assert protocol(options=None, request={"messages": MESSAGES} | tools)["options"] == ["pay", "ask"]
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"token": "canary"},
+        {"client_secret": "canary"},
+        {"input": {"auth": [{"accessToken": "canary"}]}},
+        {"parameters": {"api_keys": ["canary"]}},
+        {"extra_headers": {"Authorization": "Bearer canary"}},
+        {"extra_headers": {"Ocp-Apim-Subscription-Key": "canary"}},
+        {"mcp_servers": [{"authorization_token": "canary"}]},
+        {"mcp_servers": [{"url": "https://example.org/mcp?token=canary"}]},
+        {"database": "postgres://me:canary@example.org/db"},
+        {"tools": [{"type": "mcp", "headers": {"X-API-Key": "canary"}}]},
+        {"headers": [{"name": "Authorization", "value": "Bearer canary-0000"}]},
+        {"password": "canary$ecret"},
+        {"appid": "canary0123456789abcdef"},
+        {"anything": "sk-canary-0123456789abcdef"},
+    ],
+)
+def test_a_secret_that_is_written_out_is_refused_and_not_repeated(members):
+    with pytest.raises(UserError, match="must hold no") as refusal:
+        protocol(request={"messages": MESSAGES} | members)
+    assert "canary" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"max_tokens": 5, "eos_token": "</s>", "prompt_cache_key": "9f86d081884c7d659a2f", "key": "billing"},
+        {"format": {"properties": {"token": {"type": "string"}}, "examples": [{"password": "abc"}]}},
+        {"token": "$MY_KEY", "extra_headers": {"Authorization": "Bearer $MY_KEY", "Cookie": "id=$SESSION"}},
+        {"url": "https://example.org/mcp?token=$MY_KEY&page=2", "api_key": "", "secret": None},
+        {"history": [{"role": "assistant", "content": [{"type": "tool_use", "input": {"token": "ETH"}}]}]},
+    ],
+)
+def test_what_is_no_secret_is_stored_as_it_is(members):
+    assert json.loads(protocol(request={"messages": MESSAGES} | members)["request"]) == {"messages": MESSAGES} | members
+
+
+def test_a_variable_in_braces_is_stored_by_name_unless_it_is_a_column():
+    body = requests(request={"messages": MESSAGES, "token": "Bearer ${MY_KEY}", "tier": "${PLAN}"})[0].body
+    assert (body["token"], body["tier"]) == ("Bearer $MY_KEY", "gold")

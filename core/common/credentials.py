@@ -1,0 +1,88 @@
+"""Tell a credential by its name or its look, and keep it out of a request's body, which a run records."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qsl
+
+from core.common.bodies import Part, with_strings
+from core.common.terminal import excerpt
+
+VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)", re.ASCII)
+_SCHEME = "(?i:(?:bearer|basic|token|key|api-?key) +)"
+_CAPITALS = r"\$(?:[A-Z_][A-Z0-9_]+|\{[A-Z_][A-Z0-9_]+\})"
+_ADDRESS = re.compile(r"[a-z][a-z0-9+]{1,20}://\S+")
+# Names that are for nothing but a credential, as words joined by _. A tokenizer's special tokens are none.
+_CREDENTIAL = re.compile(
+    r"(?!(eos|bos|pad|unk|sep|cls|mask|stop|end|start)_token$)(.*_)?"
+    r"((api|access|auth|refresh)?token|(client)?secret|password|passwd|pwd|passphrase|authorization|cookie|bearer|jwt"
+    r"|(api|access|secret|private|subscription|auth|app|client|licen[cs]e|functions|account|master|service)_?keys?)"
+)
+_MAY_BE_CREDENTIAL = re.compile(
+    r"key|token|secret|passw|auth(?!or$)|credential|cookie|session|signature|^(sig|code|pwd|jwt|app[-_]?id)$", re.I
+)
+_RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.I)
+_ISSUED = re.compile(r"(?:(?:sk|xox[a-z]|glpat)-|(?:sk|gh[a-z]|gsk|hf)_|AIza|AKIA|eyJ)(?=[\w.-]*[A-Z\d])[\w.-]{16,}")
+
+
+def is_secret(name: str, value: str) -> bool:
+    """Return whether a header or a member of a query string may be a credential, by its name or its look.
+
+    >>> is_secret("api_key", "open-sesame"), is_secret("k", "9f86d081884c7d65"), is_secret("queue", "tier-2-billing")
+    (True, True, False)
+    """
+    return bool(_MAY_BE_CREDENTIAL.search(name)) or looks_random(value)
+
+
+def looks_random(value: str) -> bool:
+    return bool(_RANDOM.search(value) or _ISSUED.fullmatch(value))
+
+
+def takes_variables(name: str, text: str, part: Part) -> bool:
+    """Return whether a string of a body names a variable of the environment. Any other `$` is only a sign.
+
+    >>> [takes_variables("note", text, "setting") for text in ("$TENANT", "Bearer ${KEY}", "$5", "in $USD")]
+    [True, True, False, False]
+    """
+    if part != "setting" or "$" not in text:
+        return False
+    if _is_credential(name):
+        return bool(VARIABLE.search(text))
+    if _ADDRESS.fullmatch(text):
+        return bool(re.search(_CAPITALS, text))
+    return name not in ("stop", "stop_sequences") and bool(re.fullmatch(f"{_SCHEME}?{_CAPITALS}", text))
+
+
+def refuse_secrets(body: Mapping[str, Any]) -> None:
+    """Raise ValueError if a credential is written out in a body, at any depth. The error does not repeat it."""
+
+    def checked(name: str, text: str, part: Part) -> str:
+        if part == "setting" and _is_written_out(name, text):
+            shown = excerpt(name, 60)
+            raise ValueError(
+                f"it is stored with the run, so it must hold no {shown}. Take that from the environment, as in "
+                f'"{shown}": "$MY_KEY". For a model\'s own key, use --api-key-env'
+            )
+        return text
+
+    with_strings(body, checked)
+
+
+def _is_credential(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z\d])(?=[A-Z])|[-. ]", "_", name[-100:]).lower()
+    return bool(_CREDENTIAL.fullmatch(words))
+
+
+def _is_written_out(name: str, text: str) -> bool:
+    # What a variable or a column fills in is not in the file.
+    literal = re.sub(r"\$?\{+[\w .-]{1,200}\}+|\$[A-Z_][A-Z0-9_]*\b|^\$[A-Za-z_]\w*$", "", text)
+    if _ADDRESS.fullmatch(literal):
+        members = parse_qsl(literal.partition("?")[2])
+        has_password = re.match(r"[^/]*//[^/:@]*:[^/@]+@", literal)
+        return bool(has_password) or any(_is_written_out(*member) for member in members)
+    if _is_credential(name):
+        return not re.fullmatch(rf"{_SCHEME}?(\w+=|[\s:;])*", literal)
+    if _ISSUED.fullmatch(literal) or re.fullmatch(r"Bearer \S{8,}", literal):
+        return True
+    is_label = re.search("cache|idempotency|session|signature", name, re.I)
+    return bool(_MAY_BE_CREDENTIAL.search(name) and not is_label and _RANDOM.search(literal))
