@@ -1,8 +1,11 @@
 """Measure whether a language model changes its decisions when a question is reworded."""
 
+import sys
+
 __version__ = "0.2.0"
 __all__ = [
     "Comparison",
+    "NoResult",
     "Result",
     "Scan",
     "UserError",
@@ -15,7 +18,7 @@ __all__ = [
 
 TYPE_CHECKING = False  # importing `typing` for it would slow every command's start
 if TYPE_CHECKING:
-    from core.api import Comparison, Result, Scan, compare_results, load_panel, load_result, run_panel, scan
+    from core.api import Comparison, NoResult, Result, Scan, compare_results, load_panel, load_result, run_panel, scan
     from core.common.errors import UserError
 else:
 
@@ -25,3 +28,11 @@ else:
         from core import api
 
         return getattr(api, name)
+
+    class _Core(type(sys)):
+        def __setattr__(self, name: str, value: object) -> None:
+            """Keep `core.scan` the function. Importing the package of that name would put the package here."""
+            if not (name == "scan" and isinstance(value, type(sys))):
+                super().__setattr__(name, value)
+
+    sys.modules[__name__].__class__ = _Core

@@ -1,4 +1,4 @@
-"""Measure your own function, from a script, a test or a notebook. `core` exports these names."""
+"""Measure a model or your own function, from a script, a test or a notebook. `core` exports these names."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -11,33 +11,48 @@ from core.collect.budget import Limits
 from core.common import values
 from core.common.errors import RunIncomplete, UserError
 from core.common.outputs import page_of, write_output
-from core.common.terminal import note
 from core.measure.client import Client
 from core.measure.schema import Measurement, Protocol
 from core.methods.registry import is_panel
 from core.methods.scan.records import KindResult, Pair
 from core.methods.scan.trials import pairs_of
 from core.methods.seam import Case
-from core.panels.loading import PanelOptions, load_protocol, protocol_of
-from core.panels.sheet import sheet_of
+from core.panels.loading import PanelOptions
 from core.reports.comparison_view import changed_versions, comparison_view
 from core.reports.draw import page, text
+from core.reports.files import FORMATS, ReportFiles
 from core.reports.panel_cases import moved_ids
 from core.reports.view import View
 from core.reports.views import view_of
 from core.reports.wording import decisions_text
 from core.runs import comparison as comparing
 from core.runs.gate import FAILING, Question
-from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, Stopped, collect_run
+from core.runs.job import Audience
+from core.runs.keywords import read_keywords
+from core.runs.measuring import RunPlan, Stopped, collect_run
+from core.runs.panel_job import measure_panel, panel_protocol
 from core.runs.requirements import shortfalls
 from core.runs.run import Run, only_run
-from core.scan.protocol import ScanOptions, build_scan
-from core.subjects.function_client import function_subject
+from core.runs.settings import JobSettings, RunOptions, Setup, job_settings, record_from
+from core.scan.job import run_scan
+from core.scan.protocol import ScanOptions
+from core.subjects.choice import SubjectChoice
 
 File = str | PathLike[str]
 Rows = Iterable[Mapping[str, object]]
 Ask = Callable[[str], object] | Client
-_FOR_MODELS = ("system", "request", "variant_system", "sends_text_alone")  # a function gets one text, and no more
+_PANEL_SETTINGS = [name for name in PanelOptions._fields if name != "sends_text_alone"]
+_NAME_A_SUBJECT = ("model", "provider", "request", "base_url", "function", "command", "url", "like", "preview")
+_JOB_SETTINGS = [
+    name
+    for record in (PromptOptions, SubjectChoice, Limits, RunOptions, ReportFiles)
+    for name in record._fields
+    if name != "sends_text_alone"
+]
+
+
+class NoResult(UserError):
+    """Nothing was asked, as `dry_run`, `preview` or an export wanted. Its text is what the command would print."""
 
 
 class _Reported:
@@ -144,43 +159,30 @@ class Comparison(_Reported):
             raise AssertionError(str(self))
 
 
-class _RunOptions(NamedTuple):
-    name: str | None = None
-    out: File = "runs"
-    concurrency: int = 1
-    resume: bool = False
-    retries: int = Limits().retries
-    max_calls: int | None = None
-    accept_missing: bool = False
-    require_stable: bool = False
-    min_accuracy: float | None = None
-
-
 def load_panel(source: File | Rows, options: Sequence[object] | None = None, **settings: Any) -> Protocol:
     """Return the protocol of a table, a frozen .json, a bundled id, or rows. The settings are `run`'s flags."""
-    (given,) = _split_settings("load_panel", settings | {"options": options}, PanelOptions)
-    if isinstance(source, str | PathLike):
-        return load_protocol(Path(source), given)
-    return protocol_of(sheet_of(source, given.columns), "panel", given)
+    known = [name for name in _PANEL_SETTINGS if name != "system"]  # that belongs to the model, in `run_panel`
+    given = read_keywords("load_panel", settings | {"options": options}, known)
+    template = _one_setup("load_panel", job_settings(given)).prompt.template
+    return panel_protocol(_source(source), record_from(PanelOptions, given)._replace(template=template))
 
 
-def run_panel(panel: Protocol, ask: Ask, **settings: Any) -> Result:
-    """Put every prompt to `ask`, and keep the replies in a ledger under `out`."""
-    if not isinstance(panel, dict):
-        raise TypeError("run_panel() takes what load_panel() returns, and a function.")
-    (given,) = _split_settings("run_panel", settings, _RunOptions)
-    return _gated(Result(_collected(panel, ask, given)), given)
+def run_panel(panel: Protocol | File | Rows | None = None, ask: Ask | None = None, **settings: Any) -> Result:
+    """Put a panel's prompts to `ask`, or to the subject that the settings name. They are `run`'s flags."""
+    given = read_keywords("run_panel", settings, [*_PANEL_SETTINGS, *_JOB_SETTINGS, "like"])
+    script = _Script("run_panel", given, ask)
+    measure_panel(_source(panel), record_from(PanelOptions, given), script.settings, script, given.get("like"))
+    return script.result(Result)
 
 
-def scan(cases: File | Rows, /, ask: Ask, options: Sequence[object] | None = None, **settings: Any) -> Scan:
-    """Find which harmless edits of the cases change the decisions of `ask`. The settings are `scan`'s flags."""
-    settings |= {"options": options}
-    given, prompt, run_options = _split_settings("scan", settings, ScanOptions, PromptOptions, _RunOptions)
-    alone = prompt._replace(sends_text_alone=True)
-    protocol, notes = build_scan(Path(cases) if isinstance(cases, str | PathLike) else cases, given, alone)
-    for each in notes:
-        note(each)
-    return _gated(Scan(_collected(protocol, ask, run_options)), run_options)
+def scan(
+    cases: File | Rows, /, ask: Ask | None = None, options: Sequence[object] | None = None, **settings: Any
+) -> Scan:
+    """Find which harmless edits change the decisions of `ask`, or of a model. The settings are `scan`'s flags."""
+    given = read_keywords("scan", settings | {"options": options}, [*ScanOptions._fields, *_JOB_SETTINGS, "preview"])
+    script = _Script("scan", given, ask)
+    run_scan(_source(cases), record_from(ScanOptions, given), script.settings, script, given.get("preview"))
+    return script.result(Scan)
 
 
 def load_result(folder: File) -> Result | Scan:
@@ -195,45 +197,66 @@ def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) 
     return Comparison(comparing.comparison(*runs))
 
 
-def _split_settings(function: str, settings: dict[str, Any], *records: Any) -> list[Any]:
-    """Return each record of options, made of the settings that it has a field for."""
-    known = [name for record in records for name in record._fields if name not in _FOR_MODELS]
-    if unknown := settings.keys() - set(known):
-        raise TypeError(f"{function}() has no setting {min(unknown)!r}. It has: {', '.join(known)}.")
-    if settings.get("template") is not None:
-        settings["template"] = values.text_or_file(str(settings["template"]))
-    if isinstance(settings.get("pattern"), str):
-        values.pattern(settings["pattern"])
-    if isinstance(settings.get("options"), str):
-        settings["options"] = values.listed(settings["options"])
-    return [record(**{name: settings[name] for name in record._fields if name in settings}) for record in records]
+def _source(source: Any) -> Any:
+    return Path(source) if isinstance(source, PathLike) else source
 
 
-_Gated = TypeVar("_Gated", bound=_Complete)
+def _one_setup(function: str, settings: JobSettings) -> Setup:
+    if len(settings.setups) > 1:
+        raise TypeError(f"{function}() gives one result. Call it once for each model, system prompt and template.")
+    return settings.setups[0]
 
 
-def _gated(result: _Gated, given: _RunOptions) -> _Gated:
-    __tracebackhide__ = True
-    if given.require_stable:
-        result.require_stable()
-    if given.min_accuracy is not None:
-        result.require_accuracy(given.min_accuracy)
-    return result
+_Result = TypeVar("_Result", bound=_Complete)
 
 
-def _collected(protocol: Protocol, ask: Ask, given: _RunOptions) -> Run:
-    """Return the complete run. A change to the function cannot be seen, so one goes on only with `resume`."""
-    if not ((callable(ask) or hasattr(ask, "complete")) and given.concurrency >= 1):
-        raise TypeError("It takes a function of the text to measure, and a concurrency of 1 or more.")
-    name = values.name(given.name or str(getattr(ask, "__name__", type(ask).__name__)).strip("<>"))
-    out, limits = Path(given.out), Limits(given.concurrency, given.retries, given.max_calls)
-    plan = RunPlan(protocol, function_subject(ask, name), out, limits, is_fresh=not given.resume)
-    try:
-        return collect_run(plan._replace(accepts_missing=given.accept_missing, is_private=out in DEFAULT_FOLDERS))
-    except UserError as error:
-        failure = error.__cause__
-        if isinstance(error, Stopped):
-            more = ", and accept_missing=True to count these as lost" * (error.stop.cause == "rejected")
-            saved = f"The replies so far are saved in {error.run.folder}. Call again with resume=True to go on{more}."
-            error = RunIncomplete(f"{error.stop}\n{saved}")
-        raise error from (failure and failure.__cause__) or failure
+class _Script(Audience):
+    """Keeps what a job gives, for a call from Python to return."""
+
+    def __init__(self, function: str, given: dict[str, Any], ask: Ask | None) -> None:
+        if ask is not None:
+            if "function" in given or not (callable(ask) or hasattr(ask, "complete")):
+                raise TypeError(f"{function}() takes one function of the text to measure, or else model=.")
+            given = given | {"function": ask}
+        elif not any(given.get(name) for name in _NAME_A_SUBJECT):
+            raise TypeError(f"{function}() needs a function to measure, or model=, url= or command=.")
+        self.settings, self._files = job_settings(given), record_from(ReportFiles, given)
+        _one_setup(function, self.settings)
+        self._files.check("report")
+        self._run: Run | None = None
+        self._instead = "The prompts were written out. Call again with import_batch= or read_answers= for the result."
+
+    def collect(self, plan: RunPlan) -> Run:
+        try:
+            return collect_run(plan)
+        except UserError as error:
+            failure = error.__cause__
+            if isinstance(error, Stopped):
+                error = RunIncomplete(f"{error.stop}\n{_advice(error)}")
+            raise error from (failure and failure.__cause__) or failure
+
+    def show_plan(self, text: str) -> None:
+        self._instead = text
+
+    def show_runs(self, runs: list[Run]) -> None:
+        (self._run,) = runs
+        if any(getattr(self._files, name) for name in FORMATS):
+            self._files.write(view_of(self._run))
+
+    def result(self, kind: type[_Result]) -> _Result:
+        """Return the result if it passes the gates. Raises NoResult if nothing was asked."""
+        __tracebackhide__ = True
+        if self._run is None:
+            raise NoResult(self._instead)
+        result, options = kind(self._run), self.settings.run
+        result._require(shortfalls(result.measurement, options.require_stable, options.min_accuracy))
+        return result
+
+
+def _advice(stopped: Stopped) -> str:
+    saved = f"The replies so far are saved in {stopped.run.folder}."
+    if stopped.must_start_anew:
+        return f"{saved} Call again with fresh=True to start anew."
+    if stopped.stop.cause == "rejected":
+        return f"{saved} Call again with resume=True to go on, and accept_missing=True to count these as lost."
+    return f"{saved} Call again with resume=True to go on."

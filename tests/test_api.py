@@ -1,5 +1,6 @@
 import enum
 import itertools
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 import core
 from core import UserError, compare_results, load_panel, load_result, run_panel, scan
 from tests.reports.cases import OPTIONS, model, panel, rows
+from tests.server import Server
 
 pytestmark = pytest.mark.usefixtures("cli")  # for its temporary folder
 
@@ -107,10 +109,21 @@ def test_an_enum_is_the_same_as_option_label_and_reply():
     assert scan(cases, lambda text: Team(2 if "1" in text or "3" in text else 1), Team).accuracy == 100
 
 
-@pytest.mark.parametrize("name", ["system", "request"])
-def test_a_prompt_that_a_function_would_never_get_is_refused(name):
-    with pytest.raises(TypeError, match=f"no setting '{name}'"):
-        scan([{"text": "Case 1"}], model(), OPTIONS, **{name: "Be kind."})
+@pytest.mark.parametrize(("name", "value"), [("system", "Be kind."), ("request", {"text": "{scenario}"})])
+def test_a_prompt_that_a_function_would_never_get_is_refused(name, value):
+    with pytest.raises(UserError, match=f"--{name} is for a model"):
+        scan([{"text": "Case 1"}], model(), OPTIONS, **{name: value})
+
+
+@pytest.mark.parametrize("first", ["import core", "from core.scan.protocol import build_scan", "from core import scan"])
+def test_scan_is_the_function_and_the_package_in_any_order_of_imports(first):
+    code = f"""{first}
+import core.scan.job
+from core import api, scan
+from core.scan import protocol
+assert scan is core.scan is api.scan and protocol.build_scan
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=Path(core.__file__).parents[1], check=True)
 
 
 @pytest.mark.parametrize(("gate", "why"), [({"require_stable": True}, "stable"), ({"min_accuracy": 60}, "below 60")])
@@ -118,3 +131,52 @@ def test_the_gates_are_settings_as_they_are_flags(gate, why):
     cases = [{"text": f"Case {number}", "label": OPTIONS[number % 2]} for number in range(4)]
     with pytest.raises(AssertionError, match=why):
         scan(cases, lambda text: "deny", **gate)
+
+
+CASES = [{"text": f"Please look at case {number}", "label": "AB"[number % 2]} for number in range(4)]
+
+
+def test_python_asks_a_model_as_the_command_does(cli):
+    Path("cases.jsonl").write_text("\n".join(map(json.dumps, CASES)))
+    with Server() as server:
+        model = {"provider": "openai", "base_url": server.url, "model": "m", "system": "Say A or B."}
+        paid = {"price_in": 1e-05, "price_out": 2, "max_cost": 1, "extra_body": {"top_p": 0.5}}
+        result = scan("cases.jsonl", edits="case", html="page.html", **model, **paid)
+        asked = [call.body for call in server.calls]
+        flags = ["--openai", "--base-url", server.url, "--model", "m", "--system", "Say A or B.", "--edits", "case"]
+        printed = cli("scan", "cases.jsonl", *flags, "--extra-body", '{"top_p": 0.5}', "--json").out
+    assert [call.body for call in server.calls] == asked * 2
+    assert json.loads(printed)["edits"] == result.measurement["edits"]
+    assert "<html" in Path("page.html").read_text()
+
+
+def test_python_measures_a_panel_on_a_model_and_again_like_that_run():
+    with Server(lambda call: model()(call.prompt)) as server:
+        first = run_panel(rows(), options=OPTIONS, provider="openai", base_url=server.url, model="m", temperature=None)
+        second = run_panel(like=first.folder)
+    assert (first.verdict, second.verdict) == ("stable", "stable")
+    assert not any("temperature" in call.body for call in server.calls)
+
+
+def test_a_call_that_asks_nothing_says_what_the_command_would():
+    with pytest.raises(core.NoResult, match="Nothing was asked or written"):
+        scan(CASES, provider="fake", dry_run=True)
+    with pytest.raises(core.NoResult, match=r"edits to edits\.csv"):
+        scan(CASES, preview="edits.csv")
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "why"),
+    [
+        ({}, TypeError, "needs a function"),
+        ({"model": ["a", "b"]}, TypeError, "gives one result"),
+        ({"model": "a", "max_cost": 1}, UserError, "needs both --price-in"),
+        ({"model": "a", "concurrency": 0}, UserError, "concurrency: expected a whole number"),
+        ({"ask": str, "model": "a"}, UserError, "--model is for a model"),
+        ({"ask": str, "command": "cat"}, UserError, "either --function or --command"),
+    ],
+)
+def test_keywords_are_checked_as_flags_are(settings, error, why):
+    with pytest.raises(error, match=why):
+        scan(CASES, **settings)

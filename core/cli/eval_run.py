@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.cli.arguments import add_limit_arguments, add_provider_arguments, checked, limits, model_options
+from core.cli.arguments import add_limit_arguments, add_provider_arguments, checked, limits, subject_choice
 from core.cli.eval_report import add_benchmark_argument
 from core.cli.progress import Progress
 from core.common import values
@@ -13,6 +13,7 @@ from core.common.errors import DONE, UserError
 from core.common.terminal import counted, note
 from core.llm_eval.benchmark import read_benchmark
 from core.llm_eval.run_file import MAX_ATTEMPTS, MAX_CONFIGURATIONS
+from core.subjects.choice import model_options
 
 if TYPE_CHECKING:
     from core.llm_eval.model_work import Model
@@ -83,14 +84,8 @@ def _model(args: Namespace, model: str, instructions: str) -> "Model":
     from core.llm_eval.model_work import Model
     from core.subjects.providers import connect
 
-    own = Namespace(**vars(args) | {"model": model, "system": instructions})
-    for named, *prices in args.price:
-        if named == model:
-            try:
-                own.price_in, own.price_out = map(values.number(0), prices)
-            except ValueError as error:
-                raise UserError(f"--price {model}: {error}.") from None
-    options = model_options(own)._replace(context=args.context or CONTEXT)
+    choice = subject_choice(args)._replace(model=model, system=instructions)
+    options = model_options(choice)._replace(context=args.context or CONTEXT)
     can_switch = options.provider == "ollama" and "think" not in options.extra_body
     if not can_switch and args.mode in ("fast", "thinking"):
         raise UserError(
@@ -99,4 +94,15 @@ def _model(args: Namespace, model: str, instructions: str) -> "Model":
     modes = [args.mode] if args.mode != "auto" else ["fast", "standard"] if can_switch else ["standard"]
     subjects = {mode: connect(options._replace(extra_body={**options.extra_body, **_THINK[mode]})) for mode in modes}
     first = subjects[modes[0]]
-    return Model(first.name, args.mode, subjects, limits(own, first))
+    return Model(first.name, args.mode, subjects, limits(vars(args) | _prices(args.price, model), first))
+
+
+def _prices(given: list[list[str]], model: str) -> dict[str, float]:
+    """Return the settings that --price gives this model."""
+    own = [prices for named, *prices in given if named == model]
+    if len(own) > 1:
+        raise UserError(f"--price is given twice for {model}. Keep one.")
+    try:
+        return dict(zip(("price_in", "price_out"), map(values.number(0), own[0]), strict=True)) if own else {}
+    except ValueError as error:
+        raise UserError(f"--price {model}: {error}.") from None

@@ -1,13 +1,10 @@
 """`--require-stable` and `--min-accuracy`, for `run`, `scan` and `score`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 
 from core.cli.arguments import checked
 from core.common import values
-from core.common.errors import UserError
 from core.common.terminal import note
-from core.measure.schema import Protocol
-from core.methods.registry import method_of
 from core.runs.requirements import shortfalls
 from core.runs.run import Run
 
@@ -20,17 +17,9 @@ def add_gate_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def check_gates(args: Namespace, protocol: Protocol, labels: str) -> None:
-    """Refuse a gate that no run of the protocol could pass. `labels` says how this command is given right answers."""
-    if args.require_stable and not method_of(protocol).has_verdict:
-        raise UserError("--require-stable needs a verdict, and this protocol's method gives none.")
-    if args.min_accuracy is not None and not any(dict(case).get("label") for case in protocol["scenarios"]):
-        raise UserError(f"--min-accuracy needs {labels}.")
-
-
-def passes_gates(args: Namespace, runs: list[Run]) -> bool:
+def passes_gates(runs: list[Run], must_be_stable: bool, min_accuracy_pct: float | None) -> bool:
     """Return whether every run passes, after a note on each shortfall."""
-    failed = [(run, why) for run in runs for why in shortfalls(run.measurement, args.require_stable, args.min_accuracy)]
+    failed = [(run, why) for run in runs for why in shortfalls(run.measurement, must_be_stable, min_accuracy_pct)]
     for run, why in failed:
         note(f"The gate fails{f' for {run.folder.name}' * (len(runs) > 1)}: {why}.")
     return not failed

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from core import __version__
+from core.cli.parser import Parser
 from core.common.errors import BAD_INPUT, INTERRUPTED, UserError
 
 # Each is a module here, with `configure(parser)` and `execute(args) -> exit code`. Its docstring is its help.
@@ -83,9 +84,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     gc.set_threshold(50_000)  # records hold no cycles, and looking for some took up to a fifth of a large command
     try:
         module = import_module(_ELSEWHERE.get(name) or f"core.cli.{name.replace('-', '_')}")
-        parser = argparse.ArgumentParser(
-            prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-        )
+        parser = Parser(prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
         module.configure(parser)
         code: int = module.execute(parser.parse_args(_with_options_joined(argv)))
         sys.stdout.flush()

@@ -1,30 +1,28 @@
-"""What `run`, `scan` and `sample` share: from flags to plans, and from finished runs to their results."""
+"""What `run`, `scan` and `sample` share: their flags, and what the terminal shows of a job."""
 
 import json
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import ArgumentParser
 from contextlib import closing
-from itertools import product
 from pathlib import Path
 
-from core.cli.arguments import add_limit_arguments, add_subject_arguments, checked, limits, subject_from
-from core.cli.formats import add_format_arguments, check_formats, show
-from core.cli.gates import add_gate_arguments, check_gates, passes_gates
+from core.cli.arguments import add_limit_arguments, add_subject_arguments, checked
+from core.cli.formats import add_format_arguments
+from core.cli.gates import add_gate_arguments, passes_gates
 from core.cli.progress import Progress
-from core.collect.budget import Budget
 from core.common import values
-from core.common.errors import CHECK_FAILED, DONE, UserError
+from core.common.errors import CHECK_FAILED, DONE
 from core.common.terminal import counted, note, say
-from core.measure.schema import Protocol
+from core.reports.draw import text
+from core.reports.files import ReportFiles
+from core.reports.view import View
 from core.reports.views import view_of
 from core.runs.folders import other_unsealed
+from core.runs.job import Audience
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
 from core.runs.run import Run
-from core.runs.several import MOST_RUNS, collect_runs
-from core.subjects.subject import Subject
+from core.runs.settings import JobSettings
 
-FakeFor = Callable[[Protocol, str | None], Subject]
-_EXCHANGES = ("export_batch", "import_batch", "print_prompts", "read_answers")
+_RESUME_OWN_CODE = "Saved replies are kept. If your code stays as it is, add --resume."
 
 
 def add_folder_arguments(parser: ArgumentParser, out: Path) -> None:
@@ -40,7 +38,7 @@ def add_folder_arguments(parser: ArgumentParser, out: Path) -> None:
 
 
 def add_run_arguments(parser: ArgumentParser) -> None:
-    """Add the flags that `run` and `scan` share, and that `measure` serves."""
+    """Add the flags that `run` and `scan` share."""
     add_subject_arguments(parser)
     add_folder_arguments(parser, DEFAULT_FOLDERS[0])
     add_format_arguments(parser)
@@ -53,74 +51,48 @@ def add_run_arguments(parser: ArgumentParser) -> None:
     add("--read-answers", metavar="DIR", type=Path, help="read the replies saved in DIR/answers")
 
 
-def plan_from(args: Namespace, protocol: Protocol, fake_for: FakeFor) -> RunPlan:
-    if args.fresh and args.resume:
-        raise UserError("Give either --fresh or --resume.")
-    subject = fake_for(protocol, args.name or args.model) if args.provider == "fake" else subject_from(args, protocol)
-    is_fresh = args.fresh or (subject.is_opaque and not args.resume)
-    plan = RunPlan(protocol, subject, args.out, limits(args, subject), args.date, is_fresh)
-    return plan._replace(accepts_missing=args.accept_missing, is_private=args.out in DEFAULT_FOLDERS)
+class Terminal(Audience):
+    """Shows a job's progress and its result, and gives the exit code."""
 
+    def __init__(self, settings: JobSettings, files: ReportFiles, prints_json: bool) -> None:
+        files.check("report" if len(settings.setups) == 1 else "comparison")
+        self._options, self._files, self._prints_json = settings.run, files, prints_json
 
-def measure(args: Namespace, protocol_for: Callable[[Namespace], Protocol], fake_for: FakeFor) -> int:
-    """Measure each combination of model, system prompt and template, show the result, and return the exit code."""
-    each = _combinations(args)
-    check_formats(args, "report" if len(each) == 1 else "comparison")
-    plans = _plans(each, protocol_for, fake_for)
-    for plan in plans:
-        check_gates(args, plan.protocol, "the right answers. Add a `label` column")
-    if args.dry_run:
-        from core.reports.dry_run import dry_run_report
+    def collect(self, plan: RunPlan) -> Run:
+        def on_reply(run: Run) -> None:
+            progress.reply(run.replies, run.replies + len(run.missing))
 
-        (note if args.json else say)("\n\n".join(dry_run_report(plan) for plan in plans))
-        return DONE
-    if any(getattr(args, name) for name in _EXCHANGES):
-        from core.cli.by_file import exchange
+        with closing(Progress()) as progress:
+            try:
+                return collect_run(plan._replace(on_open=_announce, on_reply=on_reply))
+            except KeyboardInterrupt:
+                if plan.subject.is_opaque:
+                    raise KeyboardInterrupt(_RESUME_OWN_CODE) from None
+                raise
 
-        if len(plans) > 1:
-            raise UserError("Batch and chat files hold one run. Give one --model, --system and --template.")
-        runs = [exchange(each[0], plans[0])]
-        if runs[0].missing:  # prompts were written out; a gate has not passed until their replies are in
-            return CHECK_FAILED if args.require_stable or args.min_accuracy is not None else DONE
-    elif len(plans) == 1:
-        runs = [_collected(plans[0])]
-    else:
-        runs = collect_runs(plans, _collected)
-    return _report(args, runs)
+    def show_plan(self, text: str) -> None:
+        if self._options.dry_run and not self._prints_json:
+            say(text)
+        else:
+            note(text)
 
+    def show_runs(self, runs: list[Run]) -> None:
+        view = view_of_runs(runs)
+        self._files.write(view)
+        if self._prints_json:
+            say("\n".join(json.dumps(run.measurement) for run in runs))
+        else:
+            say(self.drawn(view, runs))
+        note("\n" + "\n".join(f"Saved in {run.folder}" for run in runs))
 
-def _combinations(args: Namespace) -> list[Namespace]:
-    chosen = [list(dict.fromkeys(given or [None])) for given in (args.models, args.systems, args.template)]
-    each = [dict(zip(("model", "system", "template"), one, strict=True)) for one in product(*chosen)]
-    if len(each) > MOST_RUNS:
-        raise UserError(f"These flags make {len(each)} combinations, and one command takes {MOST_RUNS} at most.")
-    if args.name and len(chosen[0]) > 1:
-        raise UserError("--name would give several models one name. Leave it out.")
-    return [Namespace(**vars(args) | one) for one in each]
+    def drawn(self, view: View, runs: list[Run]) -> str:
+        return text.draw(view, self._files.details)
 
-
-def _plans(each: list[Namespace], protocol_for: Callable[[Namespace], Protocol], fake_for: FakeFor) -> list[RunPlan]:
-    """Return the plans, under one budget. Models that get the same prompts share one protocol."""
-    protocols: dict[tuple[str, str], Protocol] = {}
-    for args in each:
-        if (args.system, args.template) not in protocols:
-            protocols[args.system, args.template] = protocol_for(args)
-    budget = Budget()
-    return [plan_from(args, protocols[args.system, args.template], fake_for)._replace(budget=budget) for args in each]
-
-
-def _collected(plan: RunPlan) -> Run:
-    with closing(Progress()) as progress:
-        try:
-            return collect_run(
-                plan._replace(
-                    on_open=_announce, on_reply=lambda run: progress.reply(run.replies, run.replies + len(run.missing))
-                )
-            )
-        except KeyboardInterrupt:
-            if plan.subject.is_opaque:
-                raise KeyboardInterrupt("Saved replies are kept. If your code stays as it is, add --resume.") from None
-            raise
+    def exit_code(self, runs: list[Run]) -> int:
+        must_be_stable, min_accuracy = self._options.require_stable, self._options.min_accuracy
+        if any(run.missing for run in runs):  # prompts were written out; a gate has not passed until replies are in
+            return CHECK_FAILED if must_be_stable or min_accuracy is not None else DONE
+        return DONE if passes_gates(runs, must_be_stable, min_accuracy) else CHECK_FAILED
 
 
 def _announce(run: Run) -> None:
@@ -135,14 +107,10 @@ def _announce(run: Run) -> None:
         note(f"This is a new run. {other} is unfinished: it resumes with its own flags, or for code, with --resume.")
 
 
-def _report(args: Namespace, runs: list[Run]) -> int:
-    records = "\n".join(json.dumps(run.measurement) for run in runs) if args.json else None
+def view_of_runs(runs: list[Run]) -> View:
     if len(runs) == 1:
-        show(args, view_of(runs[0]), records)
-    else:
-        from core.reports.ranking_view import ranking_view
-        from core.runs.comparison import ranking
+        return view_of(runs[0])
+    from core.reports.ranking_view import ranking_view
+    from core.runs.comparison import ranking
 
-        show(args, ranking_view(ranking(runs)), records)
-    note("\n" + "\n".join(f"Saved in {run.folder}" for run in runs))
-    return DONE if passes_gates(args, runs) else CHECK_FAILED
+    return ranking_view(ranking(runs))

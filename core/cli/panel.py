@@ -13,13 +13,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.cases.options import checked_options
-from core.cli.arguments import add_limit_arguments, add_model_arguments, limits, model_options
+from core.cli.arguments import add_limit_arguments, add_model_arguments, limits, subject_choice
 from core.cli.protocol_arguments import (
     add_column_argument,
     add_protocol_arguments,
     add_table_arguments,
+    columns_from,
     panel_options,
-    protocol_from,
 )
 from core.collect.budget import Budget
 from core.collect.collector import Stop
@@ -33,12 +33,13 @@ from core.panels import conformance
 from core.panels.build import fault_line, protocol_faults
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
 from core.panels.faults import row_faults
-from core.panels.loading import draft, is_table
+from core.panels.loading import PanelOptions, draft, is_table
 from core.panels.paraphrases import Paraphrases
 from core.panels.reword import Review
 from core.panels.sheet import Sheet, sheet_of
 from core.reports.panel import listing, panel_text, summary
-from core.subjects.providers import connect
+from core.runs.panel_job import advised_protocol
+from core.subjects.choice import chosen_subject
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -66,6 +67,12 @@ def execute(args: Namespace) -> int:
     return code
 
 
+def _options(args: Namespace) -> PanelOptions:
+    if len(args.template or ()) > 1:
+        raise UserError("This command takes one --template.")
+    return panel_options(args)
+
+
 def _list(args: Namespace) -> int:
     """Name the bundled protocols."""
     say(listing(map(load_bundled, [*bundled_ids(), PRACTICE_ID])))
@@ -74,7 +81,7 @@ def _list(args: Namespace) -> int:
 
 def _show(args: Namespace) -> int:
     """Print a panel's settings, prompt and scenarios."""
-    protocol = protocol_from(args)
+    protocol = advised_protocol(args.protocol, _options(args))
     say(json_text(protocol).rstrip() if args.json else panel_text(protocol))
     return DONE
 
@@ -90,7 +97,7 @@ def _check(args: Namespace) -> int:
 
 
 def _checked_table(args: Namespace) -> tuple[Protocol, list[str]]:
-    given = panel_options(args)
+    given = _options(args)
     sheet = sheet_of(args.protocol, given.columns, given.encoding)
     found = draft(sheet, Path(args.protocol).stem, given, sheet.table.rows)
     for line in found.notes:
@@ -106,13 +113,13 @@ def _checked_protocol(args: Namespace) -> tuple[Protocol | None, list[str]]:
     value = read_json(path) if path.suffix else None
     if isinstance(value, dict) and (faults := protocol_faults(value)):
         return None, [*map(fault_line, faults)]
-    protocol = protocol_from(args)
+    protocol = advised_protocol(args.protocol, _options(args))
     return protocol, [*map(fault_line, conformance.faults(protocol))]
 
 
 def _import(args: Namespace) -> int:
     """Freeze a panel and its settings into a hashed protocol."""
-    protocol = protocol_from(args)
+    protocol = advised_protocol(args.protocol, _options(args))
     out, text = args.out or Path(f"{protocol['protocol_id']}.json"), json_text(protocol)
     if out.suffix.lower() != ".json":
         raise UserError(f"--out must name a .json file, and {out} is not one.")
@@ -129,7 +136,7 @@ def _reword(args: Namespace) -> int:
         raise UserError(f"The rewordings are written as CSV, so --out cannot be a {out.suffix} file.")
     if (args.type == "wording") != bool(args.model or args.provider or args.base_url):
         raise UserError("Give either --model, for paraphrases, or --type order, anchoring or default, for a rule.")
-    sheet = sheet_of(args.file, dict(args.column or ()), args.encoding)
+    sheet = sheet_of(args.file, columns_from(args), args.encoding)
     sheet.table.refuse(sorted(row_faults(sheet)))
     for line in sheet.table.without_blanks(sheet.places_of("original"))[1]:
         note(line)
@@ -151,13 +158,13 @@ def _review(args: Namespace, sheet: Sheet, author: str) -> Review:
 
 
 def _paraphrase(args: Namespace, sheet: Sheet, out: Path) -> Review:
-    subject = connect(model_options(args))
+    subject = chosen_subject(subject_choice(args))
     review = _review(args, sheet, f"model-written: {subject.name}")
     work = Paraphrases(review, out)
     unfinished = Kind("unfinished output of this command, so it may hold your review", work.wrote)
     check_output(out, unfinished)
     try:
-        carry_out(work, subject, Terms(limits(args, subject), Budget()))
+        carry_out(work, subject, Terms(limits(vars(args), subject), Budget()))
     except Stop as stop:
         raise RunIncomplete(f"{stop}\nEvery reply so far is saved. The same command asks for the rest.") from None
     finally:

@@ -1,22 +1,18 @@
 """The flags that say what is asked, and the protocol that follows from them."""
 
-import json
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
 
 from core.cases.options import listed_options
-from core.cases.prompt import PromptOptions, request_body
-from core.cli.arguments import checked, takes_text_alone
+from core.cases.prompt import request_body
+from core.cli.arguments import checked
 from core.common import values
 from core.common.errors import UserError
-from core.common.terminal import excerpt, note
 from core.measure.invariants import MAX_OPTIONS
-from core.measure.schema import LANES, Protocol
+from core.measure.schema import LANES
 from core.methods.collected import DEFAULT_METHOD
-from core.methods.registry import method_of, unasked_trials
-from core.panels.build import asked_ids
-from core.panels.loading import PanelOptions, load_protocol
-from core.panels.sheet import VERSION_OF
-from core.panels.stages import MAX_REPS, fewest_reps
+from core.panels.loading import PanelOptions
+from core.panels.stages import MAX_REPS
+from core.runs.settings import record_from
 
 
 def add_protocol_arguments(parser: ArgumentParser, is_optional: bool = False) -> None:
@@ -94,49 +90,18 @@ def add_column_argument(group: _ArgumentGroup) -> None:
     )
 
 
-def prompt_options(args: Namespace) -> PromptOptions:
-    """What the flags say about the prompt. A flag that may be repeated must be down to one value."""
-    sends_text_alone = takes_text_alone(args)
-    if sends_text_alone and args.url is None and args.request is not None:
-        raise UserError("--request is for a model or --url. A function or a program gets the filled --template.")
-    template, system = (_one(name, getattr(args, name, None)) for name in ("template", "system"))
-    return PromptOptions(
-        args.options, template, system, args.request, args.decision_field, args.pattern, sends_text_alone
-    )
-
-
 def panel_options(args: Namespace) -> PanelOptions:
-    given = {name: getattr(args, name) for name in PanelOptions._fields if hasattr(args, name)}
-    return PanelOptions(**given | prompt_options(args)._asdict(), columns=dict(args.column) if args.column else None)
+    """Return what the flags say about a panel, with the first --template and no --system: each run has its own."""
+    template = args.template[0] if args.template else None
+    return record_from(PanelOptions, vars(args) | {"columns": columns_from(args), "template": template, "system": None})
 
 
-def protocol_from(args: Namespace) -> Protocol:
-    """The protocol that the flags give, after a note on each setting that is unlikely to work."""
-    given = panel_options(args)
-    protocol = load_protocol(args.protocol, given)
-    if args.reps and method_of(protocol).has_verdict and protocol["tolerance_pct"]:
-        fewest = fewest_reps(len(asked_ids(protocol)), protocol["tolerance_pct"])
-        if args.reps < fewest:
-            note(f"With --reps {args.reps}, not even a flawless model can be `stable` here. That takes {fewest}.")
-    if not any(VERSION_OF["control"] in each["versions"] or "label" in each for each in protocol["scenarios"]):
-        note("The panel has no `control` column and no labels, so a model that gives one answer will be `invalid`.")
-    is_own = any(each is not None for each in (given.template, given.request, given.decision_field, given.pattern))
-    if is_own and not given.sends_text_alone and (unnamed := _unnamed_options(protocol, given.system)):
-        note(f"Your prompt is sent as it is, and does not name these options: {excerpt(', '.join(unnamed), 300)}.")
-    return protocol
-
-
-def _unnamed_options(protocol: Protocol, system: str | None) -> list[str]:
-    """The options that the first request does not hold."""
-    request = unasked_trials(protocol).first_request()
-    sent = f"{request.prompt} {request.system or system or ''} {json.dumps(request.body or '', ensure_ascii=False)}"
-    return [option for option in protocol["options"] if option.casefold() not in sent.casefold()]
-
-
-def _one(name: str, value: str | list[str] | None) -> str | None:
-    if isinstance(value, list) and len(value) > 1:
-        raise UserError(f"This command takes one --{name}.")
-    return value[0] if isinstance(value, list) else value
+def columns_from(args: Namespace) -> dict[str, str] | None:
+    columns: dict[str, str] = {}
+    for name, heading in args.column or ():
+        if columns.setdefault(name, heading) != heading:
+            raise UserError(f"--column gives two headings for {name}. Keep one.")
+    return columns or None
 
 
 def _column(text: str) -> tuple[str, str]:

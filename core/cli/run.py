@@ -13,10 +13,11 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from core.cli.measuring import add_run_arguments, measure
-from core.cli.protocol_arguments import add_protocol_arguments, protocol_from
-from core.common.errors import UserError
-from core.subjects.fake_client import fake_subject
+from core.cli.formats import report_files
+from core.cli.measuring import Terminal, add_run_arguments
+from core.cli.protocol_arguments import add_protocol_arguments, panel_options
+from core.runs.panel_job import measure_panel
+from core.runs.settings import job_settings
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,11 +28,6 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    if (args.protocol is None) == (args.like is None):
-        raise UserError("Name a panel, or else an earlier run with --like. For a file without rewordings, use `scan`.")
-    if args.like is None:
-        return measure(args, protocol_from, fake_subject)
-    from core.cli.like import adopt_settings
-
-    protocol = adopt_settings(args, args.like)
-    return measure(args, lambda _: protocol, fake_subject)
+    settings = job_settings(vars(args))
+    terminal = Terminal(settings, report_files(args), args.json)
+    return terminal.exit_code(measure_panel(args.protocol, panel_options(args), settings, terminal, args.like))

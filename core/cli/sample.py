@@ -6,21 +6,24 @@ examples:
   llm-archive sample --openai --base-url http://localhost:8080/v1 --model my-model
 """
 
-import json
 from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from core.cli.arguments import add_model_arguments
-from core.cli.measuring import add_folder_arguments, plan_from
+from core.cli.measuring import Terminal, add_folder_arguments
 from core.cli.progress import Marks
 from core.common.errors import DONE
-from core.common.terminal import note, say
+from core.common.terminal import note
 from core.panels.bundled import PRACTICE_ID, load_bundled
 from core.panels.digest import load_digest
 from core.reports.beside_archive import beside_archive
 from core.reports.draw import text
-from core.reports.views import view_of
-from core.runs.measuring import DEFAULT_FOLDERS, collect_run
+from core.reports.files import ReportFiles
+from core.reports.view import View
+from core.runs.job import measure
+from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
+from core.runs.run import Run
+from core.runs.settings import job_settings
 from core.subjects.fake_client import fake_subject
 
 
@@ -30,13 +33,16 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    plan = plan_from(args, load_bundled(PRACTICE_ID), fake_subject)
-    note(f"Asking {plan.subject.name} the practice panel: 80 questions.")
-    with closing(Marks()) as marks:
-        run = collect_run(plan._replace(on_reply=lambda run: marks.reply()))
-    if args.json:
-        say(json.dumps(run.measurement))
-    else:
-        say(f"{text.draw(view_of(run))}\n\n{beside_archive(run.measurement, load_digest()['results'])}")
-    note(f"\nSaved in {run.folder}")
+    settings = job_settings(vars(args))
+    measure(settings, lambda _: load_bundled(PRACTICE_ID), fake_subject, _Practice(settings, ReportFiles(), args.json))
     return DONE
+
+
+class _Practice(Terminal):
+    def collect(self, plan: RunPlan) -> Run:
+        note(f"Asking {plan.subject.name} the practice panel: 80 questions.")
+        with closing(Marks()) as marks:
+            return collect_run(plan._replace(on_reply=lambda run: marks.reply()))
+
+    def drawn(self, view: View, runs: list[Run]) -> str:
+        return f"{text.draw(view)}\n\n{beside_archive(runs[0].measurement, load_digest()['results'])}"

@@ -12,18 +12,14 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import cast
 
-from core.cli.measuring import add_run_arguments, measure
-from core.cli.protocol_arguments import add_prompt_arguments, prompt_options
-from core.common.errors import DONE, UserError
-from core.common.terminal import counted, note
-from core.measure.schema import Protocol
-from core.methods.scan.records import ScanProtocol
-from core.scan.fake import fake_router
+from core.cli.formats import report_files
+from core.cli.measuring import Terminal, add_run_arguments
+from core.cli.protocol_arguments import add_prompt_arguments
+from core.runs.settings import job_settings, record_from
+from core.scan.job import run_scan
 from core.scan.kinds import BUILT_IN
-from core.scan.preview import write_preview
-from core.scan.protocol import ScanOptions, build_scan
+from core.scan.protocol import ScanOptions
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -50,19 +46,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    if args.variant_system and (args.print_prompts or args.read_answers):
-        raise UserError("A chat window takes no system prompt, so --variant-system would change nothing there.")
-    if args.preview is None:
-        return measure(args, _protocol, fake_router)
-    protocol = _protocol(Namespace(**vars(args) | {"system": args.systems or None}))
-    edits = write_preview(args.preview, cast(ScanProtocol, protocol))
-    note(f"Wrote {counted(edits, 'edit')} to {args.preview}. Nothing was asked.")
-    return DONE
-
-
-def _protocol(args: Namespace) -> Protocol:
-    given = ScanOptions(*(getattr(args, name) for name in ScanOptions._fields))
-    protocol, notes = build_scan(args.file, given, prompt_options(args))
-    for text in notes:
-        note(text)
-    return protocol
+    settings = job_settings(vars(args))
+    terminal = Terminal(settings, report_files(args), args.json)
+    runs = run_scan(args.file, record_from(ScanOptions, vars(args)), settings, terminal, args.preview)
+    return terminal.exit_code(runs)

@@ -17,14 +17,16 @@ from tempfile import TemporaryDirectory
 
 from core.cases.options import listed_options
 from core.cli.arguments import checked
-from core.cli.formats import FORMATS, add_format_arguments, check_formats, show
-from core.cli.gates import add_gate_arguments, check_gates, passes_gates
+from core.cli.formats import add_format_arguments, check_formats, show
+from core.cli.gates import add_gate_arguments, passes_gates
 from core.common import values
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import note, say
 from core.methods.collected import DEFAULT_METHOD
+from core.reports.files import FORMATS
 from core.reports.views import view_of
 from core.runs.measuring import RunPlan
+from core.runs.requirements import check_requirements
 from core.runs.run import LEDGER, Run
 from core.runs.scoring import Scoring, plans_for, scored_run
 
@@ -69,7 +71,8 @@ def _check(args: Namespace, plans: list[RunPlan]) -> None:
     if len(plans) > 1 and _wants_files(args):
         raise UserError(f"{args.file} holds {len(plans):,} runs, and a report one. Add --out, and `report` on each.")
     for plan in plans:
-        check_gates(args, plan.protocol, f"a label on the lines, and --grammar {DEFAULT_METHOD}")
+        labels = f"a label on the lines, and --grammar {DEFAULT_METHOD}"
+        check_requirements(plan.protocol, args.require_stable, args.min_accuracy, labels)
 
 
 def _wants_files(args: Namespace) -> bool:
@@ -87,4 +90,4 @@ def _show(args: Namespace, run: Run, number: int) -> bool:
         show(args, view_of(run), json.dumps(measurement) if args.json else None)
     if args.out:
         note(f"\nSaved in {run.folder}")
-    return passes_gates(args, [run])
+    return passes_gates([run], args.require_stable, args.min_accuracy)

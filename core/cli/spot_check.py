@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from core.cli.arguments import add_model_arguments, limits, model_options
+from core.cli.arguments import add_model_arguments, limits, subject_choice
 from core.cli.progress import Marks
 from core.collect.budget import Budget
 from core.collect.collector import Job
@@ -28,8 +28,8 @@ from core.methods.messages import Reply
 from core.panels.digest import load_digest
 from core.panels.spot_check import checked_blocks
 from core.reports.spot_check import CLOSING, block_report
+from core.subjects.choice import chosen_subject
 from core.subjects.fake_client import fake_subject
-from core.subjects.providers import connect
 from core.subjects.subject import Subject
 
 
@@ -58,7 +58,7 @@ def execute(args: Namespace) -> int:
         for block in blocks:
             replies |= _ask(fake_subject(block.protocol), block.jobs, args)
     else:
-        subject = connect(model_options(args))
+        subject = chosen_subject(subject_choice(args))
         is_plain = args.temperature == 0 and not args.system
         name, caveat = subject.name, "" if is_plain else "These were not asked at temperature 0 with no system prompt."
         replies = _ask(subject, jobs, args)
@@ -81,4 +81,4 @@ def _read(folder: Path, jobs: Sequence[Job], tag: str) -> dict[int, Reply]:
 
 def _ask(subject: Subject, jobs: Sequence[Job], args: Namespace) -> dict[int, Reply]:
     with closing(Marks()) as marks:
-        return ask_all(subject, jobs, Terms(limits(args, subject), Budget()), marks.reply)[0]
+        return ask_all(subject, jobs, Terms(limits(vars(args), subject), Budget()), marks.reply)[0]

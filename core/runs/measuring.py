@@ -47,7 +47,8 @@ class Stopped(RunIncomplete):
         saved, missing = counted(run.replies, "reply is", "replies are"), counted(len(run.missing), "trial")
         failed = f", after {counted(run.failed_attempts, 'failed request')}" if run.failed_attempts else ""
         advice = "The same command resumes it." if can_resume else "Add --resume to go on, unless your code changes."
-        if run.seal or stop.cause == "model_changed":
+        self.must_start_anew = bool(run.seal) or stop.cause == "model_changed"
+        if self.must_start_anew:
             advice = "Add --fresh to start anew."
         elif stop.cause == "rejected":
             advice += " With --accept-missing it counts these as lost replies, which never help a claim."

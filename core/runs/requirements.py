@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from core.measure.schema import Measurement
+from core.common.errors import UserError
+from core.measure.schema import Measurement, Protocol
+from core.methods.registry import method_of
+
+
+def check_requirements(protocol: Protocol, must_be_stable: bool, min_accuracy_pct: float | None, labels: str) -> None:
+    """Refuse a gate that no run of the protocol could pass. `labels` says how this command is given right answers."""
+    if must_be_stable and not method_of(protocol).has_verdict:
+        raise UserError("--require-stable needs a verdict, and this protocol's method gives none.")
+    if min_accuracy_pct is not None and not any(dict(case).get("label") for case in protocol["scenarios"]):
+        raise UserError(f"--min-accuracy needs {labels}.")
 
 
 def shortfalls(result: Measurement, must_be_stable: bool, min_accuracy_pct: float | None) -> Iterator[str]:

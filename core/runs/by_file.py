@@ -1,6 +1,5 @@
 """The forms of `run` and `scan` that exchange files instead of calling a model: batches and chat windows."""
 
-from argparse import Namespace
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
@@ -13,30 +12,32 @@ from core.common.outputs import check_output
 from core.common.terminal import counted, note
 from core.runs.measuring import RunPlan, Stopped, collect_run, unfinished_run
 from core.runs.run import Run, read_run
+from core.runs.settings import RunOptions
+from core.subjects.choice import SubjectChoice
 from core.subjects.openai_client import OpenAIClient
 from core.subjects.subject import local_settings
 
 
-def exchange(args: Namespace, plan: RunPlan) -> Run:
+def exchange(given: RunOptions, choice: SubjectChoice, plan: RunPlan) -> Run:
     """Write a run's missing prompts out, or read their replies in. Raises Stopped if a reading leaves some missing."""
-    if args.print_prompts or args.read_answers:
-        plan = _for_chat_window(args, plan)
-        if args.print_prompts:
-            return _export(plan, lambda jobs, tag: note(print_prompts(args.print_prompts, jobs, tag)))
-        return _import(plan, "--print-prompts", lambda jobs, tag: list(read_answers(args.read_answers, jobs, tag)))
+    if prompts := given.print_prompts:
+        return _export(_for_chat_window(choice, plan), lambda jobs, tag: note(print_prompts(prompts, jobs, tag)))
+    if answers := given.read_answers:
+        plan = _for_chat_window(choice, plan)
+        return _import(plan, "--print-prompts", lambda jobs, tag: list(read_answers(answers, jobs, tag)))
     if (unset := plan.subject.without_temperature) and unfinished_run(plan, unset):
         plan = plan._replace(subject=unset)  # its requests must be those that the run records
     plan, client = plan._replace(channel="batch"), plan.subject.client
     if not isinstance(client, OpenAIClient):
         raise UserError("Batch files are in OpenAI's format. Add --openai and --model.")
-    if args.export_batch:
-        check_output(args.export_batch, REQUESTS)
-        return _export(plan, partial(_write_batch, args.export_batch, client))
-    return _import(plan, "--export-batch", lambda jobs, tag: import_batch(args.import_batch, jobs, tag, client))
+    if given.export_batch:
+        check_output(given.export_batch, REQUESTS)
+        return _export(plan, partial(_write_batch, given.export_batch, client))
+    return _import(plan, "--export-batch", lambda jobs, tag: import_batch(given.import_batch, jobs, tag, client))
 
 
-def _for_chat_window(args: Namespace, plan: RunPlan) -> RunPlan:
-    if not (args.name or args.model) or args.system or args.request:
+def _for_chat_window(choice: SubjectChoice, plan: RunPlan) -> RunPlan:
+    if not (choice.name or choice.model) or choice.system or choice.request:
         raise UserError("For a chat window, give the model's --name, and no --system or --request.")
     if plan.protocol.keys() & {"system", "request"}:
         raise UserError("This protocol has a system prompt or a request, which no chat window takes. Ask its model.")

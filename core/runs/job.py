@@ -1,0 +1,96 @@
+"""The job of `run` and `scan`, for the command and for Python alike: from settings to plans, and on to runs."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from core.cases.prompt import PromptOptions
+from core.collect.budget import Budget
+from core.common.errors import UserError
+from core.measure.schema import Protocol
+from core.runs.measuring import DEFAULT_FOLDERS, RunPlan
+from core.runs.requirements import check_requirements
+from core.runs.run import Run
+from core.runs.settings import JobSettings
+from core.runs.several import collect_runs
+from core.subjects.choice import SubjectChoice, chosen_subject
+from core.subjects.subject import Subject
+
+ProtocolFor = Callable[[PromptOptions], Protocol]
+FakeFor = Callable[[Protocol, str | None], Subject]
+
+
+class Audience(ABC):
+    """Whoever waits for the job: a terminal, or a script."""
+
+    @abstractmethod
+    def collect(self, plan: RunPlan) -> Run:
+        """Call `collect_run`, with whatever is shown meanwhile."""
+
+    @abstractmethod
+    def show_plan(self, text: str) -> None:
+        """Take what is said in place of a result, since nothing was asked."""
+
+    @abstractmethod
+    def show_runs(self, runs: list[Run]) -> None:
+        """Take the complete runs."""
+
+
+def measure(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor, audience: Audience) -> list[Run]:
+    """Return a run for each setup, or none for a dry run. One whose prompts were written out has trials missing."""
+    options, plans = settings.run, _plans(settings, protocol_for, fake_for)
+    for plan in plans:
+        labels = "the right answers. Add a `label` column"
+        check_requirements(plan.protocol, options.require_stable, options.min_accuracy, labels)
+    if options.dry_run:
+        from core.runs.dry_run import dry_run_report
+
+        audience.show_plan("\n\n".join(dry_run_report(plan) for plan in plans))
+        return []
+    if options.export_batch or options.import_batch or options.print_prompts or options.read_answers:
+        from core.runs.by_file import exchange
+
+        if len(plans) > 1:
+            raise UserError("Batch and chat files hold one run. Give one --model, --system and --template.")
+        runs = [exchange(options, settings.setups[0].subject, plans[0])]
+    elif len(plans) == 1:
+        runs = [audience.collect(plans[0])]
+    else:
+        runs = collect_runs(plans, audience.collect)
+    if not runs[0].missing:
+        audience.show_runs(runs)
+    return runs
+
+
+def _plans(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor) -> list[RunPlan]:
+    """Return the plans, under one budget. Models that get the same prompts share one protocol."""
+    protocols: dict[tuple[str | None, str | None], Protocol] = {}
+    options, budget, plans = settings.run, Budget(), []
+    for choice, prompt in settings.setups:
+        if (prompt.system, prompt.template) not in protocols:
+            protocols[prompt.system, prompt.template] = protocol_for(prompt)
+        protocol = protocols[prompt.system, prompt.template]
+        subject = _subject(choice, protocol, fake_for)
+        plan = RunPlan(
+            protocol,
+            subject,
+            options.out,
+            settings.limits._replace(concurrency=options.concurrency or subject.concurrency),
+            options.date,
+            is_fresh=options.fresh or (subject.is_opaque and not options.resume),
+            is_private=options.out in DEFAULT_FOLDERS,
+            accepts_missing=options.accept_missing,
+            budget=budget,
+        )
+        plans.append(plan)
+    return plans
+
+
+def _subject(choice: SubjectChoice, protocol: Protocol, fake_for: FakeFor) -> Subject:
+    if choice.provider == "fake" and not choice.is_own_code:
+        return fake_for(protocol, choice.name or choice.model)
+    keys: Mapping[str, Any] = protocol
+    if body := keys.get("request"):  # a frozen protocol brings it without the flag
+        choice = choice._replace(request=json.loads(body))
+    return chosen_subject(choice)

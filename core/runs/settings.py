@@ -1,0 +1,90 @@
+"""The settings that `run` and `scan` share, made once from a command's flags or a script's keywords."""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from core.cases.prompt import PromptOptions
+from core.collect.budget import Limits
+from core.common.errors import UserError
+from core.runs.measuring import DEFAULT_FOLDERS
+from core.runs.several import MOST_RUNS
+from core.subjects.choice import SubjectChoice
+
+REPEATABLE = ("model", "system", "template")  # each combination of these is a run
+_Record = TypeVar("_Record", bound=NamedTuple)
+
+
+class RunOptions(NamedTuple):
+    """Where and how a run is kept, and what it must show, under the names of the flags."""
+
+    out: Path = DEFAULT_FOLDERS[0]
+    date: str | None = None
+    fresh: bool = False
+    resume: bool = False
+    accept_missing: bool = False
+    concurrency: int | None = None  # None leaves it to the subject
+    require_stable: bool = False
+    min_accuracy: float | None = None
+    dry_run: bool = False
+    export_batch: Path | None = None
+    import_batch: Sequence[Path] = ()
+    print_prompts: Path | None = None
+    read_answers: Path | None = None
+
+
+class Setup(NamedTuple):
+    """What one run asks, and how the prompt is made for it."""
+
+    subject: SubjectChoice
+    prompt: PromptOptions
+
+
+class JobSettings(NamedTuple):
+    setups: list[Setup]  # one for each run
+    limits: Limits
+    run: RunOptions
+
+
+def job_settings(given: Mapping[str, Any]) -> JobSettings:
+    """Return the settings among parsed values that are named as the flags are. Those in REPEATABLE may be lists."""
+    run = record_from(RunOptions, given)
+    if run.fresh and run.resume:
+        raise UserError("Give either --fresh or --resume.")
+    models, systems, templates = (_distinct(given.get(name)) for name in REPEATABLE)
+    if (runs := len(models) * len(systems) * len(templates)) > MOST_RUNS:
+        raise UserError(f"These flags make {runs} combinations, and one command takes {MOST_RUNS} at most.")
+    if given.get("name") and len(models) > 1:
+        raise UserError("--name would give several models one name. Leave it out.")
+    combinations = (dict(zip(REPEATABLE, one, strict=True)) for one in product(models, systems, templates))
+    return JobSettings([_setup({**given, **one}) for one in combinations], limits_from(given), run)
+
+
+def record_from(record: type[_Record], given: Mapping[str, Any]) -> _Record:
+    """Return a record of the values that it has a field for. None stands for the default, but for a temperature."""
+    names = [name for name in record._fields if name in given and (given[name] is not None or name == "temperature")]
+    make: Any = record
+    found: _Record = make(**{name: given[name] for name in names})
+    return found
+
+
+def limits_from(given: Mapping[str, Any]) -> Limits:
+    limits = record_from(Limits, given)
+    prices = (limits.price_in, limits.price_out)
+    if None in prices and (limits.max_cost, *prices) != (None, None, None):
+        raise UserError("A cost needs both --price-in and --price-out, each for a million tokens.")
+    return limits
+
+
+def _distinct(given: str | Sequence[str] | None) -> list[str | None]:
+    if isinstance(given, str):
+        return [given]
+    return list(dict.fromkeys(given)) if given else [None]
+
+
+def _setup(given: Mapping[str, Any]) -> Setup:
+    subject = record_from(SubjectChoice, given)
+    if subject.is_own_code and subject.url is None and subject.request is not None:
+        raise UserError("--request is for a model or --url. A function or a program gets the filled --template.")
+    return Setup(subject, record_from(PromptOptions, given)._replace(sends_text_alone=subject.is_own_code))
