@@ -13,7 +13,6 @@ from core.common.errors import RunIncomplete, UserError
 from core.common.outputs import page_of, write_output
 from core.measure.client import Client
 from core.measure.schema import Measurement, Protocol
-from core.methods.registry import is_panel
 from core.methods.scan.records import KindResult, Pair
 from core.methods.scan.trials import pairs_of
 from core.methods.seam import Case
@@ -188,7 +187,7 @@ def scan(
 def load_result(folder: File) -> Result | Scan:
     """Return any complete run or scan, whether a script or the command line made it."""
     run = only_run(Path(folder))
-    return Result(run) if is_panel(run.protocol) else Scan(run)
+    return Result(run) if run.method.asks_panels else Scan(run)
 
 
 def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) -> Comparison:

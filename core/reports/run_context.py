@@ -64,8 +64,7 @@ def _remarks(run: Run) -> Iterator[str]:
         yield "These replies are synthetic: they come from the fake client, not from a model."
     if run.failed_attempts:
         yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."
-    protocol: Mapping[str, Any] = run.protocol
-    if (looks := len(protocol.get("stages") or protocol["looks"])) > 1:
+    if (looks := run.trials.looks) > 1:
         yield f"The run ended at look {run.trials.look + 1} of {looks}, after {counted(run.replies, 'call')}."
     if run.unknown_stop_reasons:
         reasons = excerpt(", ".join(sorted(map(str, run.unknown_stop_reasons))))

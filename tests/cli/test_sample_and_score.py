@@ -31,12 +31,12 @@ def test_the_script_works_from_any_folder_and_never_overwrites(tmp_path):
 
 
 def test_the_order_is_fixed_by_protocol_day_and_model(cli):
-    def order(out, *flags):
-        cli("sample", "--fake", "--out", out, "--date", "2030-01-01", *flags)
+    def order(out, *flags, date="2030-01-01"):
+        cli("sample", "--fake", "--out", out, "--date", date, *flags)
         return [(trial["scenario_id"], trial["version"], trial["rep"]) for trial in records("trial", out)]
 
     assert order("a") == order("b")
-    assert order("c", "--date", "2030-01-02") != order("d") != order("e", "--name", "other")
+    assert order("c", date="2030-01-02") != order("d") != order("e", "--name", "other")
 
 
 def test_scoring_a_ledger_gives_its_own_figures(cli):
