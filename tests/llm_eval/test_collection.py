@@ -32,6 +32,8 @@ def run(cli, server):
     def collect(*flags, models="ab"):
         chosen = [word for model in models for word in ("--model", model)]
         common = ("--endpoint", server.url, "--output", "run.json", "--attempts", 2, "--retries", 0)
+        usual = dict(zip(common[::2], common[1::2], strict=True))
+        common = [word for flag, value in usual.items() if flag not in flags for word in (flag, value)]
         return cli("eval", "run", *chosen, *common, *flags)
 
     return collect
