@@ -21,7 +21,7 @@ class Result(NamedTuple):
 def own_environment(monkeypatch):
     """No test may pick up a real key, proxy or server from whoever runs it."""
     for name in list(os.environ):
-        if name.upper().endswith(("_PROXY", "_API_KEY")) or name == "OLLAMA_HOST":
+        if name.upper().endswith(("_PROXY", "_API_KEY", "_AUTH_TOKEN")) or name == "OLLAMA_HOST":
             monkeypatch.delenv(name)
 
 

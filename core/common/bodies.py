@@ -13,7 +13,9 @@ _PROMPTS = ("content", "text", "prompt", "system", "input", "instructions")
 
 
 def with_strings(body: Mapping[str, Any], change: Callable[[str, str, Part], str]) -> dict[str, Any]:
-    """Return a copy of a body, with `change(name, string, part)` for each string. A list's items have its name.
+    """Return a copy of a body, with `change(name, string, part)` for each string.
+
+    A list's items have its name, and a member called `value` has that of its holder.
 
     >>> with_strings({"stop": ["a"], "tools": [{"description": "b"}], "system": "c"}, lambda name, text, part: part)
     {'stop': ['setting'], 'tools': [{'description': 'schema'}], 'system': 'prompt'}
@@ -21,7 +23,7 @@ def with_strings(body: Mapping[str, Any], change: Callable[[str, str, Part], str
 
     def changed(value: Any, names: tuple[str, ...], part: Part) -> Any:
         if isinstance(value, str):
-            return change(names[-1], value, part)
+            return change(names[-2] if names[-1] == "value" and names[:-1] else names[-1], value, part)
         if isinstance(value, list | tuple):
             return [changed(item, names, part) for item in value]
         if not isinstance(value, Mapping):

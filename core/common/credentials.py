@@ -18,11 +18,9 @@ _CREDENTIAL = re.compile(
     r"((api|access|auth|refresh)?token|(client)?secret|password|passwd|pwd|passphrase|authorization|cookie|bearer|jwt"
     r"|(api|access|secret|private|subscription|auth|app|client|licen[cs]e|functions|account|master|service)_?keys?)"
 )
-_MAY_BE_CREDENTIAL = re.compile(
-    r"key|token|secret|passw|auth(?!or$)|credential|cookie|session|signature|^(sig|code|pwd|jwt|app[-_]?id)$", re.I
-)
+_SECRET_NAME = re.compile(r"key|token|secret|passw|auth(?!or$)|credential|cookie|session|signature|^(sig|code)$", re.I)
 _RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.I)
-_ISSUED = re.compile(r"(?:(?:sk|xox[a-z]|glpat)-|(?:sk|gh[a-z]|gsk|hf)_|AIza|AKIA|eyJ)(?=[\w.-]*[A-Z\d])[\w.-]{16,}")
+ISSUED = re.compile(r"(?:(?:sk|xox[a-z]|glpat)-|(?:sk|gh[a-z]|gsk|hf)_|AIza|AKIA|eyJ)(?=[\w.-]*[A-Z\d])[\w.-]{16,}")
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -31,11 +29,11 @@ def is_secret(name: str, value: str) -> bool:
     >>> is_secret("api_key", "open-sesame"), is_secret("k", "9f86d081884c7d65"), is_secret("queue", "tier-2-billing")
     (True, True, False)
     """
-    return bool(_MAY_BE_CREDENTIAL.search(name)) or looks_random(value)
+    return has_secret_name(name) or bool(_RANDOM.search(value) or ISSUED.fullmatch(value))
 
 
-def looks_random(value: str) -> bool:
-    return bool(_RANDOM.search(value) or _ISSUED.fullmatch(value))
+def has_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
 
 
 def takes_variables(name: str, text: str, part: Part) -> bool:
@@ -82,7 +80,8 @@ def _is_written_out(name: str, text: str) -> bool:
         return bool(has_password) or any(_is_written_out(*member) for member in members)
     if _is_credential(name):
         return not re.fullmatch(rf"{_SCHEME}?(\w+=|[\s:;])*", literal)
-    if _ISSUED.fullmatch(literal) or re.fullmatch(r"Bearer \S{8,}", literal):
+    if ISSUED.fullmatch(literal) or re.fullmatch(r"Bearer \S{8,}", literal):
         return True
     is_label = re.search("cache|idempotency|session|signature", name, re.I)
-    return bool(_MAY_BE_CREDENTIAL.search(name) and not is_label and _RANDOM.search(literal))
+    is_suspect = has_secret_name(name) or re.fullmatch("app[-_]?id", name, re.I)
+    return bool(is_suspect and not is_label and _RANDOM.search(literal))

@@ -102,7 +102,7 @@ def _sections(path: Path) -> dict[str, dict[str, str]]:
 
 def _value(key: str, text: str) -> str:
     """Return it without a comment after it or quotes around it. Running text is never cut at a # or ;."""
-    if key not in ("system", "extra_body", "citation") and not re.fullmatch('"[^"]*"', text):
+    if key not in ("system", "extra_body", "headers", "citation") and not re.fullmatch('"[^"]*"', text):
         text = re.sub(r"(?m)\s+[#;].*$", "", text)
     return text[1:-1] if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
 
@@ -180,6 +180,7 @@ def _subject(
         "provider": values.one_of("ollama", "openai", "anthropic"),
         "system": lambda text: values.text_or_file(text, folder),
         **{key: values.LIMIT_SETTINGS[key] for key in ("concurrency", "retries", "price_in", "price_out")},
+        "headers": lambda text: [line for line in text.splitlines() if line.strip()],
         "family": values.name,
         "series": values.one_of(*SERIES),
         "protocols": protocols,

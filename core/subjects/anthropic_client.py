@@ -11,11 +11,12 @@ _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 
 class AnthropicClient(HttpClient):
     default_url = "https://api.anthropic.com/v1"
-    default_key_variable = "ANTHROPIC_API_KEY"
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
     endpoint = "/messages"
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+        named = {"x-api-key": key} if key and not self.is_access_token(key) else super().headers(key)
+        return {"anthropic-version": "2023-06-01"} | named
 
     def flag_members(self) -> dict[str, Any]:
         return {"max_tokens": self.options.max_tokens, "temperature": self.options.temperature}

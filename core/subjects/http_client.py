@@ -9,24 +9,32 @@ from email.message import Message
 from typing import Any, ClassVar
 from urllib.parse import SplitResult, parse_qsl
 
+from core.common.credentials import refuse_secrets
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
+from core.common.terminal import note
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
+from core.subjects.addresses import address, filled, shown_path, values_in
+from core.subjects.environment import Environment
+from core.subjects.headers import from_record, read_headers, recorded
 from core.subjects.redaction import Secrets
 from core.subjects.replies import text_of
 from core.subjects.server_errors import is_error, outcome_of_error
 from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings, flattened
-from core.subjects.transport import Transport, address, is_loopback, usual_concurrency
+from core.subjects.transport import Transport, is_loopback, usual_concurrency
 
 _NO_SETTINGS = {"model", "messages", "system", "stream", "stream_options"}  # among a request's members
+_HEADERS = "http_headers"  # among the recorded parameters, where whatever compares settings finds them
+_KEY_HEADERS = ("authorization", "x-api-key", "api-key")
+_ACCESS_TOKENS = ("eyJ", "ya29.", "sk-ant-oat")  # how those of Entra, Google and Anthropic begin
 
 
 class HttpClient(ABC):
     """A request is made of layers, each over the last: our defaults, the user's request, flags, and --extra-body."""
 
     default_url: ClassVar[str]
-    default_key_variable: ClassVar[str | None] = None
+    key_variables: ClassVar[tuple[str, ...]] = ()  # of which the first that is set is used
     endpoint: ClassVar[str]
 
     def __init__(self, options: ModelOptions) -> None:
@@ -36,19 +44,28 @@ class HttpClient(ABC):
             raise UserError(f"--extra-body cannot set {min(reserved)!r}. Use --model and --system; replies come whole.")
         if options.request is not None:
             self.check(options.request)
+        try:
+            refuse_secrets(options.extra_body)
+        except ValueError as error:
+            raise UserError(f"--extra-body: {error}.") from None
         self.options = options
         self.url = self.base(options.base_url)
         self._path = self.url.path + self.endpoint
-        self._where = f"{self.url.scheme}://{self.url.netloc}{self._path}"
-        # A provider's usual key is for that provider, or a gateway on this machine. Other hosts get it only by name.
+        self._where = f"{self.url.scheme}://{self.url.netloc}{shown_path(self._path)}"
         self._is_provider = self.url.netloc == address(self.default_url).netloc and self.url.scheme == "https"
-        usual = self.default_key_variable if self._is_provider or is_loopback(self.url) else None
-        self._variable = options.api_key_env or usual or ""
+        self._environment = environment = Environment()
+        self._headers = read_headers(options.headers, environment)
+        self._headers |= from_record(options.extra_body.get(_HEADERS), self._headers)
+        filled(f"{self.url.path}?{self.url.query}", environment)
+        environment.read_body(options.request or {}, is_template=True)
+        environment.read_body(options.extra_body, is_template=False)
+        self._variable = options.api_key_env or self._usual_variable()
         self._key = os.environ.get(self._variable, "").strip()
+        self._secrets = Secrets([("key", self._key), *environment.sent, *values_in(self.url)])
+        own_headers = {header.name: header.value for header in self._headers.values()}
+        self._transport = Transport(self.url, self.headers(self._key) | own_headers)
         query = dict(parse_qsl(self.url.query))
-        version = f"?api-version={query.pop('api-version')}" if "api-version" in query else ""
-        self._secrets = Secrets([("key", self._key), *query.items()])
-        self._transport = Transport(self.url, self.headers(self._key))
+        version = f"?api-version={query['api-version']}" if "api-version" in query else ""
         self.settings: Settings = {
             "provider": options.provider,
             "address": self._where + version,
@@ -65,6 +82,10 @@ class HttpClient(ABC):
 
     def headers(self, key: str) -> dict[str, str]:
         return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def is_access_token(self, key: str) -> bool:
+        """Return whether a key goes as a Bearer token, even to a provider that has a header of its own for keys."""
+        return key.startswith(_ACCESS_TOKENS) or self._variable.endswith(("AUTH_TOKEN", "AD_TOKEN", "ACCESS_TOKEN"))
 
     def concurrency(self) -> int:
         return usual_concurrency(self.url)
@@ -100,7 +121,9 @@ class HttpClient(ABC):
         self._defaults, self._flags = self.needed_members(), _given(self.flag_members())
         if self.options.request is None:
             self._defaults = merged(merged(self._defaults, self.neutral_members()), self.flag_members(), False)
-        self.settings["parameters"] = self._parameters(self.options.request or {})
+        self._usual_members = self._parameters(self.options.request or {})
+        headers = recorded(self._headers)
+        self.settings["parameters"] = self._usual_members | ({_HEADERS: headers} if headers else {})
 
     def sends_default_temperature(self) -> bool:
         """Return whether the temperature in a request is ours, since the user gave none in any way."""
@@ -108,13 +131,15 @@ class HttpClient(ABC):
         return isinstance(self.options.temperature, Default) and self.options.request is None and not is_extra
 
     def body(self, request: Request) -> dict[str, Any]:
-        """Return what is sent for a request."""
+        """Return what is sent for a request, but with its variables not yet filled in."""
         own, system = request.body, self.options.system if request.system is None else request.system
         body = {"model": self.options.model, "messages": [{"role": "user", "content": request.prompt}], "stream": False}
         if own is None:
-            body |= self.settings["parameters"]
+            body |= self._usual_members
         else:
             body |= {key: own[key] for key in ("messages", "system") if key in own} | self._parameters(own)
+            if body.get("n") != 1:
+                body.pop("n", None)  # further replies would be paid for, and never read
         return self.with_system(body, system) if system else body
 
     def with_system(self, body: dict[str, Any], system: str) -> dict[str, Any]:
@@ -125,19 +150,29 @@ class HttpClient(ABC):
         return body | {"messages": [{"role": "system", "content": system}, *messages]}
 
     def credential(self) -> Credential | None:
-        return {"variable": self._variable, "host": self.url.hostname or ""} if self._key else None
+        variables = [self._variable] if self._key else []
+        variables += (each for name in _KEY_HEADERS if name in self._headers for each in self._headers[name].variables)
+        return {"variable": variables[-1], "host": self.url.hostname or ""} if variables else None
+
+    def refuse_batch(self) -> None:
+        """Raise UserError if a batch file could not hold the requests as they would be sent."""
+        if self._environment.fills_body or recorded(self._headers):
+            raise UserError("A batch file takes no --header, and no value from the environment. Leave them out.")
 
     def prepare(self) -> Server:
         """Check the key before anything is asked or written, and return what the server says of itself."""
-        if not self._key and (self.options.api_key_env or self._is_provider):
+        self._environment.check()
+        if self._variable and not self._key and (self.options.api_key_env or self._is_provider):
             if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]{0,30}|[A-Z0-9_]+", self._variable):
                 raise UserError("--api-key-env takes the name of an environment variable, not the key itself.")
             raise UserError(f"{self._variable} is not set. Put the key for {self.url.hostname} in it.")
+        if (self.options.request or {}).get("n") not in (None, 1):
+            note("The request's `n` is not sent, since only one reply to each call is read.")
         return self.server()
 
     def ask(self, request: Request, meta: Meta) -> Reply:
         sent = self.body(request)
-        status, headers, data = self._transport.send(self._path, sent, self.options.timeout)
+        status, headers, data = self._transport.send(self._path, self._environment.body(sent), self.options.timeout)
         return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
 
     def interpret(
@@ -170,9 +205,17 @@ class HttpClient(ABC):
     def close(self) -> None:
         self._transport.close()
 
+    def _usual_variable(self) -> str:
+        """Return where the key is by default. That key is for its provider, or for a gateway on this machine."""
+        if not self._headers.keys().isdisjoint(_KEY_HEADERS) or not (self._is_provider or is_loopback(self.url)):
+            return ""
+        candidates = [*filter(os.environ.get, self.key_variables), *self.key_variables]
+        return candidates[0] if candidates else ""
+
     def _parameters(self, own: Mapping[str, Any]) -> dict[str, Any]:
         settings = {key: value for key, value in own.items() if key not in _NO_SETTINGS}
-        return merged(merged(merged(self._defaults, settings), self._flags, False), self.options.extra_body)
+        extra = {key: value for key, value in self.options.extra_body.items() if key != _HEADERS}
+        return merged(merged(merged(self._defaults, settings), self._flags, False), extra)
 
 
 def merged(under: Mapping[str, Any], over: Mapping[str, Any], keeps_null: bool = True) -> dict[str, Any]:

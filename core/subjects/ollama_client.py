@@ -2,26 +2,32 @@
 
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult
 
 from core.common.errors import UserError
+from core.common.terminal import excerpt, note
 from core.measure.chain import digest
-from core.methods.messages import Reply
+from core.methods.messages import Reply, Request
 from core.subjects.http_client import HttpClient
 from core.subjects.replies import function_calls, reply_from, text_of
-from core.subjects.subject import Server
+from core.subjects.subject import ModelOptions, Server
 
 _BLOB = "sha256[-:]([0-9a-f]{64})"
+# The members that Ollama reads. It passes over any other without a word.
+_MEMBERS = (
+    *("model", "messages", "stream", "format", "keep_alive", "tools", "options", "think", "truncate", "shift"),
+    *("logprobs", "top_logprobs"),
+)
+_OPTIONS = (
+    *("temperature", "top_k", "top_p", "min_p", "typical_p", "seed", "stop", "num_predict", "num_keep"),
+    *("repeat_last_n", "repeat_penalty", "presence_penalty", "frequency_penalty"),
+    *("num_ctx", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread"),
+)
 _OF_OTHER_PROVIDERS = (
-    "response_format",
-    "output_config",
-    "system",
-    "temperature",
-    "max_tokens",
-    "max_completion_tokens",
+    *("response_format", "output_config", "system", "max_tokens", "max_completion_tokens", "functions"),
+    *("reasoning_effort", "thinking", *_OPTIONS),
 )
 
 
@@ -31,19 +37,20 @@ class OllamaClient(HttpClient):
     weights_file: Path  # known once the server has named its weights; never recorded
     is_adapted = False  # whether its Modelfile has an ADAPTER or a MESSAGE
 
+    def __init__(self, options: ModelOptions) -> None:
+        super().__init__(options)
+        for flag, members in (("--request", options.request or {}), ("--extra-body", options.extra_body)):
+            if ignored := [member for member in _OF_OTHER_PROVIDERS if members.get(member) is not None]:
+                raise UserError(
+                    f"{flag} has `{ignored[0]}`, which Ollama's own API would ignore. "
+                    "Add --openai or --anthropic, or use Ollama's `options`, `format`, `tools` and `think`."
+                )
+
     def base(self, given: str | None) -> SplitResult:
         return super().base(_as_ollama_reads(given or os.environ.get("OLLAMA_HOST", "")))
 
     def concurrency(self) -> int:
         return 1 if self.url.scheme == "http" else super().concurrency()  # on any machine, it answers one at a time
-
-    def check(self, request: Mapping[str, Any]) -> None:
-        super().check(request)
-        if ignored := [member for member in _OF_OTHER_PROVIDERS if member in request]:
-            raise UserError(
-                f"--request has `{ignored[0]}`, which Ollama's own API would ignore. "
-                "Add --openai or --anthropic, or use Ollama's `options` and `format`."
-            )
 
     def flag_members(self) -> dict[str, Any]:
         temperature, cap, context = self.options.temperature, self.options.max_tokens, self.options.context
@@ -56,6 +63,15 @@ class OllamaClient(HttpClient):
 
     def needed_members(self) -> dict[str, Any]:
         return {"truncate": False, "shift": False}
+
+    def prepare(self) -> Server:
+        sent = self.body(Request(""))
+        options = sent["options"] if isinstance(sent.get("options"), dict) else {}
+        ignored = [name for name in sent if name not in _MEMBERS]
+        ignored += (f"options.{name}" for name in options if name not in _OPTIONS)
+        if ignored:
+            note(f"Ollama is not known to read {excerpt(', '.join(ignored), 200)}, so expect no effect on its replies.")
+        return super().prepare()
 
     def read(self, body: Any) -> Reply:
         message = body["message"]

@@ -21,12 +21,14 @@ _GEMINI_WITHOUT_TEMPERATURE = re.compile(r"gemini-(3\.5-flash-lite|3\.[6-9]|[4-9
 
 class OpenAIClient(HttpClient):
     default_url = "https://api.openai.com/v1"
-    default_key_variable = "OPENAI_API_KEY"
+    key_variables = ("OPENAI_API_KEY",)
     endpoint = "/chat/completions"
     _is_vllm = False  # known once the server has been asked
 
     def headers(self, key: str) -> dict[str, str]:
-        return {"api-key": key} if key and self._is_at("azure.com") else super().headers(key)
+        if key and self._is_at("azure.com") and not self.is_access_token(key):
+            return {"api-key": key}
+        return super().headers(key)
 
     def flag_members(self) -> dict[str, Any]:
         options, own = self.options, self.options.request or {}

@@ -3,25 +3,26 @@
 import json
 import re
 from collections.abc import Iterable
+from functools import cache
+from hashlib import pbkdf2_hmac
 from typing import Any
 
+from core.common.credentials import is_secret
+
+MASK = re.compile(r"\[key-[0-9a-f]{6}\]")
 _SHORTEST = 8  # a placeholder such as "x" is no secret
-_SECRET_NAME = re.compile(r"key|token|secret|passw|auth(?!or$)|credential|cookie|session|signature|^(sig|code)$", re.I)
-_RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.I)
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15})(?:[_ ](?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15}))*")
 
 
-def is_secret(name: str, value: str) -> bool:
-    """Return whether a header or a member of a query string is a credential, by its name or its look.
-
-    >>> is_secret("api_key", "open-sesame"), is_secret("k", "9f86d081884c7d65"), is_secret("queue", "tier-2-billing")
-    (True, True, False)
-    """
-    return bool(_SECRET_NAME.search(name) or _RANDOM.search(value))
+@cache
+def masked(value: str) -> str:
+    """Return what tells a value from others in a record. The hash is slow and short, so that it gives no key away."""
+    hashed = pbkdf2_hmac("sha256", value.encode("utf-8", "replace"), b"llm-archive", 20_000)
+    return f"[key-{hashed.hex()[:6]}]"
 
 
 class Secrets:
-    """It is given the named values that go out with each request: a key, headers and the query string."""
+    """It is given the named values that go out with each request: a key, headers, variables and the address."""
 
     def __init__(self, sent: Iterable[tuple[str, str]]) -> None:
         named = sorted((pair for pair in sent if len(pair[1]) >= _SHORTEST), key=lambda pair: -len(pair[1]))

@@ -1,29 +1,31 @@
 """The user's own HTTP service as a subject: the filled request is posted, and the whole response is the reply."""
 
-import os
-import re
-from collections.abc import Sequence
-from urllib.parse import parse_qsl, urlencode, urlsplit
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+from urllib.parse import urlsplit
 
-from core.common.errors import CallFailed, UserError
+from core.common.errors import CallFailed
 from core.common.terminal import excerpt
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
-from core.subjects.own_code import input_of
-from core.subjects.redaction import Secrets, is_secret
+from core.methods.v4.template import reader_of
+from core.subjects.addresses import address, filled, shown_path, shown_query, values_in
+from core.subjects.environment import Environment
+from core.subjects.headers import read_headers
+from core.subjects.redaction import Secrets
 from core.subjects.server_errors import retry_after
 from core.subjects.subject import Subject, local_settings
-from core.subjects.transport import Transport, address, usual_concurrency
-
-_VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)", re.ASCII)
-_OUR_HEADERS = ("content-length", "transfer-encoding", "accept-encoding")
+from core.subjects.transport import Transport, usual_concurrency
 
 
-def service_subject(url: str, headers: Sequence[str], name: str | None, timeout: float) -> Subject:
-    """Return the subject of an address. No header's value is recorded, nor a secret in the query string."""
-    service = _Service(url, headers, timeout)
-    name = name or f"{service.url.hostname}{service.url.path}"
-    query = urlencode([pair for pair in parse_qsl(service.url.query) if not is_secret(*pair)])
+def service_subject(
+    url: str, headers: Sequence[str], name: str | None, timeout: float, protocol: Mapping[str, Any] | None = None
+) -> Subject:
+    """Return the subject of an address. No header's value is recorded, nor a secret in the address."""
+    service = _Service(url, headers, timeout, protocol or {"options": [], "decision_field": "", "request": "{}"})
+    name = name or f"{service.url.hostname}{shown_path(service.url.path)}"
+    query = shown_query(service.url.query)
     settings = local_settings("service", name)
     settings["address"] = service.where + (query and f"?{query}")
     concurrency = usual_concurrency(service.url)
@@ -31,49 +33,56 @@ def service_subject(url: str, headers: Sequence[str], name: str | None, timeout:
 
 
 class _Service:
-    def __init__(self, url: str, headers: Sequence[str], timeout: float) -> None:
-        self.url, self._timeout = address(url, "--url"), timeout
+    def __init__(self, url: str, headers: Sequence[str], timeout: float, protocol: Mapping[str, Any]) -> None:
+        self.url, self._timeout, self._reader = address(url, "--url"), timeout, reader_of(protocol)
         self._path = urlsplit(url).path or "/"  # as given: a service may need its final slash
-        self.where = f"{self.url.scheme}://{self.url.netloc}{self._path}"
-        fields, sent = {}, parse_qsl(self.url.query)
-        for header in headers:
-            name, value, variables = _header(header)
-            fields[name] = value
-            sent += [(f"{name} {variable}", part) for variable, part in variables.items()]
-            sent.append((name, value.rpartition(" ")[2]))  # a key that the shell put in, after `Bearer`
-        self._secrets, self.transport = Secrets(sent), Transport(self.url, fields, "--url")
+        self.where = f"{self.url.scheme}://{self.url.netloc}{shown_path(self._path)}"
+        self._environment = environment = Environment()
+        fields = {header.name: header.value for header in read_headers(headers, environment).values()}
+        filled(f"{self._path}?{self.url.query}", environment)
+        environment.read_body(json.loads(protocol["request"]), is_template=True)
+        environment.check()
+        self._secrets = Secrets([*environment.sent, *values_in(self.url)])
+        self.transport = Transport(self.url, fields, "--url")
 
     def ask(self, request: Request, meta: Meta) -> Reply:
-        body = input_of(request)
-        status, headers, data = self.transport.send(self._path, body, self._timeout)
+        status, headers, data = self.transport.send(self._path, self._environment.body(request.body), self._timeout)
         text = data.decode("utf-8-sig", "replace")
-        if 200 <= status < 300:
-            return Reply(self._secrets.out_of_reply(text, body))
+        if 200 <= status < 300 and not self._is_failure(text):
+            return Reply(self._secrets.out_of_reply(text, request.body))
         kind, remedy = _diagnosis(status)
         said = excerpt(self._secrets.out_of_error(self._secrets.out_of_reply(text, None)), 300) or "an empty body"
-        message = f"{self.where} answered HTTP {status}: {said}\n{remedy}".strip()
-        raise CallFailed(message, kind, status, retry_after(headers))
+        answer = "with an error" if 200 <= status < 300 else f"HTTP {status}"
+        raise CallFailed(
+            f"{self.where} answered {answer}: {said}\n{remedy}".strip(), kind, status, retry_after(headers)
+        )
+
+    def _is_failure(self, text: str) -> bool:
+        """Return whether a response reports an error in place of a decision, whatever its status says."""
+        return _reports_error(text) and self._reader.classify(text, "end_turn", None, ()).outcome != "valid"
 
 
-def _header(header: str) -> tuple[str, str, dict[str, str]]:
-    """Return a header's name, its value, and the variables that went into it. Errors never repeat the value."""
-    name, colon, value = (part.strip() for part in header.partition(":"))
-    if not (colon and re.fullmatch(r"[\w-]+", name, re.ASCII) and value):
-        raise UserError("--header takes 'Name: value' or 'Name: $VARIABLE', in single quotes.")
-    if name.lower() in _OUR_HEADERS:
-        raise UserError(f"--header cannot set {name}. Leave it out.")
-    variables = {
-        braced or bare: os.environ.get(braced or bare, "").strip() for braced, bare in _VARIABLE.findall(value)
-    }
-    if unset := [variable for variable, part in variables.items() if not part]:
-        raise UserError(f"{unset[0]} is not set, and the header {name} needs it.")
-    return name, _VARIABLE.sub(lambda found: variables[found[1] or found[2]], value), variables
+def _reports_error(text: str) -> bool:
+    try:
+        body = json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    if isinstance(body, list) and len(body) == 1:
+        body = body[0]
+    if not isinstance(body, dict):
+        return False
+    members = {name.lower().replace("_", ""): value for name, value in body.items()}
+    return (
+        any(members.get(name) for name in ("error", "errors", "errormessage"))
+        or any(members.get(name) is False for name in ("ok", "success"))
+        or str(members.get("status")).lower() in ("error", "failed", "failure")
+    )
 
 
 def _diagnosis(status: int) -> tuple[str, str]:
     if status == 429:
         return "rate_limit", "Try a lower --concurrency."
-    if status in (408, 409) or status >= 500:
+    if 200 <= status < 300 or status in (408, 409) or status >= 500:
         return "transient", ""
     if status in (401, 402, 403, 407):
         return "fatal", "Check the key, and send it with --header 'Name: $VARIABLE'."

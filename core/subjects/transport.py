@@ -6,6 +6,7 @@ It follows no redirect, so a key goes only to the host that it was meant for.
 import http.client
 import io
 import json
+import os
 import re
 import socket
 import ssl
@@ -19,7 +20,9 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from core import __version__
 from core.common.errors import CallFailed, UserError
+from core.subjects.addresses import filled, shown_path
 from core.subjects.deadline import within
+from core.subjects.environment import Environment
 from core.subjects.subject import MAX_RESPONSE_BYTES, too_long
 
 CONNECT_SECONDS = 10
@@ -60,6 +63,9 @@ class _Timed(io.RawIOBase):
         response = http.client.HTTPResponse(cast(socket.socket, self))
         try:
             response.begin()
+            while 101 < response.status < 200:  # of the interim responses, http.client passes over 100 alone
+                response.headers = None  # type: ignore[assignment]  # so that it reads the next
+                response.begin()
         except BaseException:
             response.close()  # left to the garbage collector, it prints a traceback under Python 3.13
             raise
@@ -71,21 +77,6 @@ class _Timed(io.RawIOBase):
         if not 0 <= (self._connection.gettimeout() or 0) - left <= _SLACK_SECONDS:
             self._connection.settimeout(left + _SLACK_SECONDS / 5)
         return self._connection
-
-
-def address(url: str, flag: str = "--base-url") -> SplitResult:
-    """Return a checked server address. The errors do not repeat it, since it may hold a secret."""
-    try:
-        parts = urlsplit(url)
-        is_usable = parts.scheme in ("http", "https") and parts.port != 0 and (parts.hostname or "").encode("idna")
-    except ValueError:
-        is_usable = False
-    if not is_usable or re.search("[^!-~]", url):
-        raise UserError(f"The server's address must look like http://localhost:8000/v1 ({flag}).")
-    if "@" in parts.netloc:
-        remedy = "--header" if flag == "--url" else "--api-key-env"
-        raise UserError(f"The server's address must not hold a password. Name a key with {remedy}.")
-    return parts._replace(path=parts.path.rstrip("/"), fragment="")
 
 
 def is_loopback(url: SplitResult) -> bool:
@@ -115,7 +106,7 @@ class Transport:
             **(_proxy_headers(self._proxy) if self._proxy and is_relayed else {}),
         }
         if re.search("[^ -~]", "".join(fields.values())):
-            raise UserError("The key holds a line break, or another character that no key has. Copy it again.")
+            raise UserError("The key or a header holds a line break, or a character outside ASCII. Copy it again.")
         self._fields = _lines(fields)
 
     def send(self, path: str, body: object, timeout: float) -> HttpResponse:
@@ -124,7 +115,10 @@ class Transport:
         # third of the time that http.client's own request() takes for a call.
         data = "" if body is None else json.dumps(body)
         method, length = ("POST", f"Content-Length: {len(data)}\r\n") if data else ("GET", "")
-        request = f"{method} {self._prefix}{path}{self._query} HTTP/1.1\r\n{self._fields}{length}\r\n{data}".encode()
+        target = path + self._query
+        if "$" in target:
+            target = filled(target, Environment())
+        request = f"{method} {self._prefix}{target} HTTP/1.1\r\n{self._fields}{length}\r\n{data}".encode()
         deadline = time.monotonic() + timeout
         try:
             # With no idle connection, or one that the server has closed meanwhile, make a new one.
@@ -132,16 +126,19 @@ class Transport:
                 return self._exchange(self._idle.pop(), request, deadline)
             return self._exchange(self._connect(deadline, path), request, deadline)
         except TimeoutError:
-            message = f"{self._origin}{path} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
+            message = f"{self._shown(path)} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
             raise CallFailed(message, "transient") from None
         except (OSError, http.client.HTTPException) as error:
             # The text of an HTTPException is the server's own, so only its kind is passed on.
             cause = error if isinstance(error, OSError) else type(error).__name__
-            raise CallFailed(f"The connection to {self._origin}{path} broke: {cause}", "transient") from None
+            raise CallFailed(f"The connection to {self._shown(path)} broke: {cause}", "transient") from None
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    def _shown(self, path: str) -> str:
+        return self._origin + shown_path(path)
 
     def _connect(self, deadline: float, path: str) -> socket.socket:
         try:
@@ -150,9 +147,9 @@ class Transport:
             if isinstance(error, TimeoutError) and time.monotonic() >= deadline:
                 raise
             through = f" through the proxy {self._proxy.hostname}" if self._proxy else ""
-            problem = f"Could not reach {self._origin}{path}{through}: {error.strerror or error}."
+            problem = f"Could not reach {self._shown(path)}{through}: {error.strerror or error}."
             if isinstance(error, ssl.SSLCertVerificationError):
-                raise CallFailed(f"{problem} To trust a private authority, set SSL_CERT_FILE.") from None
+                raise CallFailed(f"{problem} {_tls_remedy(error)}") from None
             raise CallFailed(f"{problem} Is the server running, and is {self._flag} right?", "unreachable") from None
 
     def _opened(self, deadline: float) -> socket.socket:
@@ -218,7 +215,19 @@ def _seconds_left(deadline: float) -> float:
 
 @cache
 def _tls() -> ssl.SSLContext:
-    return ssl.create_default_context()
+    context = ssl.create_default_context()
+    if os.environ.get("SSL_CERT_FILE"):
+        # From Python 3.13 an authority is refused if it states no key usage, as many private ones do not.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
+
+
+def _tls_remedy(error: ssl.SSLCertVerificationError) -> str:
+    if re.search("mismatch|expired|not yet valid", error.verify_message):
+        return "Check the host's name and this machine's clock, or have the certificate renewed."
+    if os.environ.get("SSL_CERT_FILE"):
+        return "The file that SSL_CERT_FILE names must exist, and hold the authority that signed it, in PEM form."
+    return "To trust a private authority, set SSL_CERT_FILE to the file of its certificate."
 
 
 def _proxy_for(url: SplitResult) -> SplitResult | None:

@@ -269,3 +269,29 @@ def test_only_a_secret_of_the_query_string_is_taken_out_of_a_reply(server):
     url = f"{server.url}/v1?queue=technical&sig=9f86d081884c7d65"
     with closing(connect(ModelOptions("openai", "m", url))) as subject:
         assert subject.ask(Request("Well?"), None).text == "DECISION: technical; signed with [key]"
+
+
+def test_further_replies_are_not_paid_for(server, capsys):
+    body = {"messages": [{"role": "user", "content": "Well?"}], "n": 3}
+    server.script = lambda call: GOOD
+    with closing(connect(ModelOptions("openai", "m", server.url, request=body))) as subject:
+        subject.prepare()
+        subject.ask(Request("Well?", body=body), None)
+    assert "n" not in server.calls[-1].body
+    assert "`n` is not sent" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("member", ["seed", "top_p", "stop", "functions", "reasoning_effort"])
+@pytest.mark.parametrize("place", ["request", "extra_body"])
+def test_a_setting_that_ollama_would_ignore_is_refused(member, place):
+    body = {member: 1} | ({"messages": [{}]} if place == "request" else {})
+    with pytest.raises(UserError, match=f"`{member}`, which Ollama's own API would ignore"):
+        connect(ModelOptions(**{place: body}))
+
+
+def test_any_other_member_that_ollama_ignores_is_named(server, capsys):
+    for extra in ({"think": False}, {"tool_choice": "required", "options": {"temprature": 1}}):
+        with closing(connect(ModelOptions(base_url=server.url, extra_body=extra))) as subject:
+            subject.prepare()
+    (said,) = capsys.readouterr().err.strip().split("Ollama")[1:]
+    assert "tool_choice, options.temprature" in said

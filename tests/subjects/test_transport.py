@@ -12,8 +12,9 @@ import pytest
 
 from core.common.errors import CallFailed, UserError
 from core.subjects import transport
+from core.subjects.addresses import address
 from core.subjects.subject import MAX_RESPONSE_BYTES
-from core.subjects.transport import Transport, address
+from core.subjects.transport import Transport
 from tests.server import Raw, Server
 
 REQUEST = {"model": "m", "messages": [{"content": "Well?"}]}
@@ -156,3 +157,37 @@ def test_the_timeout_covers_trickled_headers_and_chunk_sizes(opening):
         with pytest.raises(CallFailed, match="--timeout"):
             transport.send("/", {}, 0.3)
     assert time.monotonic() - start < 5
+
+
+def test_an_interim_response_is_not_the_reply():
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            for number in (1, 2):
+                self.request.recv(65536)
+                interim = b"HTTP/1.1 102 Processing\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"
+                self.request.sendall(interim + b"HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\n%d" % number)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        with closing(Transport(address(f"http://127.0.0.1:{server.server_address[1]}"), {})) as sender:
+            responses = [sender.send("/", REQUEST, 5) for _ in range(2)]
+    assert [(each.status, each.body) for each in responses] == [(200, b"1"), (200, b"2")]
+
+
+def test_a_private_authority_that_states_no_key_usage_is_trusted_once_named(tls, tmp_path, monkeypatch):
+    _, authority = tls
+    key, certificate = tmp_path / "leaf.key", tmp_path / "leaf.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=leaf"
+    signed = ["-CA", authority, "-CAkey", tmp_path / "key.pem", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*request.split(), *signed, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with Server(tls=context) as server:
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "mistyped.pem"))
+        with pytest.raises(CallFailed, match="must exist, and hold the authority"):
+            send(server.url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(authority))
+        transport._tls.cache_clear()
+        assert send(server.url) == [200]
+        with pytest.raises(CallFailed, match="Check the host's name"):
+            send(server.url.replace("127.0.0.1", "localhost"))
