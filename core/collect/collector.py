@@ -7,16 +7,20 @@ import random
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from itertools import takewhile
+from itertools import count
 from typing import Any, NamedTuple
 
 from core.collect.budget import Budget, Limits
+from core.collect.set_aside import SetAside
+from core.collect.threads import Crew
 from core.common import clock
 from core.common.errors import CallFailed
+from core.common.patterns import patterns_limited
 from core.common.privacy import without_home
 from core.common.terminal import note
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
+from core.subjects.own_code import UnexplainedFailure
 from core.subjects.subject import Ask
 
 FIRST_DELAY_SECONDS = 0.5
@@ -73,10 +77,10 @@ class Collector:
         self._ask, self._to_record, self._save, self._limits, self._budget = ask, to_record, save, limits, budget
         self._model, self._had_replies, self._has_replied = model, has_replies, False
         self._turn = threading.Condition(threading.Lock())  # guards the budget and the counts below
-        self._saving = threading.Lock()  # apart from that one, so that no call waits for another's write
+        self._crew = Crew()
+        self._aside = SetAside()
         self._halted = threading.Event()
         self._stop: BaseException | None = None
-        self._is_abandoned = False
         self._in_flight = self._failures_in_a_row = 0
         self._failing_cases: set[Hashable] = set()  # those that were given up since the last reply
         self._allowed = float(limits.concurrency)  # lowered by rate limits, and slowly raised again
@@ -87,18 +91,17 @@ class Collector:
 
     def collect(self, jobs: Iterable[Job]) -> None:
         """Return when every job has its reply or is given up. Otherwise raise Stop, after saving those in flight."""
-        queue = iter(jobs)
+        self._aside = SetAside()
         try:
-            if self._limits.concurrency == 1:
-                self._work(queue)
-            else:
-                # Calls go alone until one is answered, so that a wrong key or setting costs one request.
-                turns = takewhile(lambda _: not self._has_replied, iter(int, 1))
-                self._work(job for _, job in zip(turns, queue, strict=False))
-                self._in_threads(queue)
+            with patterns_limited():
+                self._ask_each(iter(jobs))
+                for turn in count(1):
+                    if self._stop or not self._aside.jobs:
+                        break
+                    if self._aside.may_be_outage():
+                        self._halted.wait(_delay(turn))  # one wait for them all
+                    self._ask_each(iter(self._aside.take()))
         except BaseException:
-            with self._saving:
-                self._is_abandoned = True
             with self._turn:
                 self._halt(Stop("failed", "Interrupted."))
             raise
@@ -113,38 +116,50 @@ class Collector:
         else:
             self._keep(job, result, self._record(job, result, {"attempts": 1}))
 
-    def _in_threads(self, queue: Iterator[Job]) -> None:
+    def _ask_each(self, queue: Iterator[Job]) -> None:
+        # Calls go alone until one is answered, so that a wrong key or setting costs one request.
+        while self._limits.concurrency == 1 or not self._has_replied:
+            if not self._ask_next(queue):
+                return
+
         def work() -> None:
             try:
-                self._work(queue)
+                while self._ask_next(queue):
+                    pass
             except BaseException as error:
                 with self._turn:
                     self._halt(error)
 
-        # Daemons, so that Ctrl-C does not wait for a slow server.
-        workers = [threading.Thread(target=work, daemon=True) for _ in range(self._limits.concurrency)]
-        for worker in workers:
-            worker.start()
-        for worker in workers:
-            while worker.is_alive():
-                worker.join(0.2)  # on Windows an endless wait would not see Ctrl-C
+        self._crew.run(work, self._limits.concurrency)
 
-    def _work(self, queue: Iterator[Job]) -> None:
-        while not self._stop:
-            with self._turn:
-                job = next(queue, None)
+    def _ask_next(self, queue: Iterator[Job]) -> bool:
+        """See one job through its retries, or set it aside. Return whether there may be another."""
+        with self._turn:
+            job = None if self._stop else next(queue, None)
             if job is None:
-                return
-            attempt, waited_out = 1, 0
-            while not (self.given_up and self._is_hopeless(job)) and self._admit():
-                if not (failure := self._call(job, attempt)):
+                return False
+            if self._aside.joins(job):
+                return True
+        attempt, waited_out = self._aside.attempts(job) + 1, 0
+        while not (self.given_up and self._is_hopeless(job)) and self._admit():
+            if not (failure := self._call(job, attempt)):
+                break
+            with self._turn:
+                self._end_call()
+                waited_out += self._waits_out(failure)
+                if self._can_wait_its_turn(job, failure, attempt - waited_out):
+                    self._aside.add(job, attempt)
                     break
-                with self._turn:
-                    self._end_call()
-                    waited_out += self._waits_out(failure)
-                    delay = self._after_failure(job, failure, attempt, attempt - waited_out)
-                self._halted.wait(delay)
-                attempt += 1
+                delay = self._after_failure(job, failure, attempt, attempt - waited_out)
+            self._halted.wait(delay)
+            attempt += 1
+        return True
+
+    def _can_wait_its_turn(self, job: Job, failure: CallFailed, counted_attempts: int) -> bool:
+        """Return whether to go on with other jobs, and not to wait out what may be the fault of one text."""
+        if not (isinstance(failure, UnexplainedFailure) and (self._has_replied or self._had_replies)):
+            return False
+        return counted_attempts <= self._limits.retries and self._aside.has_room_for(job)
 
     def _is_hopeless(self, job: Job) -> bool:
         """Return whether its request has failed for good. Until one works, a case gets only one chance."""
@@ -181,27 +196,26 @@ class Collector:
             failure = error if isinstance(error, CallFailed) else CallFailed(f"The call raised {type(error).__name__}.")
             if failure is not error:  # the text of a stranger's exception may hold a key, so it is not recorded
                 failure.__cause__ = error
-            self._unless_abandoned(self._save, _attempt(job, failure, attempt))
+            self._on_first_thread(lambda: self._save(_attempt(job, failure, attempt)))
             return failure
         latency_ms = round(1000 * (time.perf_counter() - start), 3)
-        record = self._record(job, reply, {"attempts": attempt, "started_at": started_at, "latency_ms": latency_ms})
-        self._unless_abandoned(self._keep, job, reply, record)
+        timing = {"attempts": attempt, "started_at": started_at, "latency_ms": latency_ms}
+        self._on_first_thread(lambda: self._keep(job, reply, self._record(job, reply, timing)))
         with self._turn:
             self._end_call()
             self._has_replied, self._failures_in_a_row, self._limited_since = True, 0, None
             self._failing_cases.clear()
+            self._aside.note_reply()
             if self._allowed < self._limits.concurrency:
                 self._allowed = min(self._limits.concurrency, self._allowed + 1 / self._allowed)
             if self._limits.price_in is not None:
                 self._budget.charge(self._limits, (job.request.system or self._system) + job.request.prompt, reply)
         return None
 
-    def _unless_abandoned(self, save: Callable[..., object], *what: object) -> None:
-        """Save, unless Ctrl-C has closed the ledger while the call was out."""
+    def _on_first_thread(self, save: Callable[[], object]) -> None:
+        """Read and save on the thread that collects: one at a time, and where a user's pattern can be stopped."""
         try:
-            with self._saving:
-                if not self._is_abandoned:
-                    save(*what)
+            self._crew.hand_back(save)
         except Stop as stop:
             with self._turn:
                 self._halt(stop)
@@ -245,7 +259,7 @@ class Collector:
             return self._back_off(failure, attempt)
         if failure.kind in ("transient", "rejected"):  # these may be the fault of one case
             self.given_up[job.question] = failure
-            if not (job.has_failed and self._had_replies):
+            if not ((job.has_failed and self._had_replies) or self._aside.failed_among_replies(job)):
                 self._failing_cases.add(job.case)
             if not self._is_failing_everywhere(failure):
                 return 0
@@ -259,7 +273,7 @@ class Collector:
         return cases >= OUTAGE_CASES and (self._failures_in_a_row >= OUTAGE_FAILURES or not has_worked)
 
     def _back_off(self, failure: CallFailed, attempt: int) -> float:
-        step: float = min(LONGEST_DELAY_SECONDS, FIRST_DELAY_SECONDS * 2 ** min(attempt - 1, 10))
+        step = _delay(attempt)
         if failure.kind == "rate_limit":
             now = time.monotonic()
             if now >= self._paused_until:  # the calls that were in flight together count as one warning
@@ -285,6 +299,10 @@ def stop_for(failure: CallFailed, cause: str = "failed", message: str | None = N
     stop = Stop(cause, message or str(failure))
     stop.__cause__ = failure
     return stop
+
+
+def _delay(attempt: int) -> float:
+    return min(LONGEST_DELAY_SECONDS, FIRST_DELAY_SECONDS * 2.0 ** min(attempt - 1, 10))
 
 
 def _attempt(job: Job, failure: CallFailed, attempt: int) -> dict[str, Any]:

@@ -6,21 +6,24 @@ import shlex
 import shutil
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from core.common import processes
 from core.common.errors import CallFailed, UserError
-from core.common.processes import kill
 from core.measure.chain import digest
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
-from core.subjects.deadline import within
-from core.subjects.own_code import Failures, input_of
-from core.subjects.subject import MAX_RESPONSE_BYTES, Subject, local_settings, too_long
+from core.subjects.own_code import Failures, UnexplainedFailure, input_of
+from core.subjects.sources import command_sha256
+from core.subjects.subject import MAX_RESPONSE_BYTES, Server, Subject, local_settings, too_long
 
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>&1", "2>/dev/null"}
 _SHOWN_BYTES = 1000  # of the end of its standard error
+_SECONDS_BETWEEN_CHECKS = 0.05
 
 
 def command_subject(command: str, name: str | None, timeout: float) -> Subject:
@@ -29,7 +32,7 @@ def command_subject(command: str, name: str | None, timeout: float) -> Subject:
     script = Path(next((word for word in words[1:2] if os.path.isfile(word)), words[0])).name
     settings, program = local_settings("command", script), _Program(words, timeout)
     settings["parameters"] = {"command_sha256": digest(words)}
-    return Subject(name or script, program.ask, settings, close=program.close, is_opaque=True)
+    return Subject(name or script, program.ask, settings, prepare=program.prepare, close=program.close, is_opaque=True)
 
 
 def _words(command: str) -> list[str]:
@@ -51,49 +54,61 @@ class _Program:
     def __init__(self, words: list[str], timeout: float) -> None:
         self._words, self._timeout, self._failures = words, timeout, Failures()
         self._running: set[subprocess.Popen[bytes]] = set()
+        processes.end_with_us()
+
+    def prepare(self) -> Server:
+        return {"source_sha256": command_sha256(self._words)}
 
     def ask(self, request: Request, meta: Meta) -> Reply:
         given = input_of(request)
-        # Files, not pipes, so that a program which reads little or logs much cannot block.
-        with TemporaryFile() as prompt, TemporaryFile() as log:
+        # Files, not pipes, so that a program which reads little or logs much cannot block, nor a child that it
+        # leaves behind hold the reply open.
+        with TemporaryFile() as prompt, TemporaryFile() as output, TemporaryFile() as log:
             prompt.write((given if isinstance(given, str) else json.dumps(given)).encode("utf-8", "replace"))
             prompt.seek(0)
-            status, output = self._run(prompt, log)
-            if status:
-                log.seek(max(0, log.seek(0, os.SEEK_END) - _SHOWN_BYTES))
-                said = (log.read() or output[-_SHOWN_BYTES:]).decode("utf-8", "replace").strip()
-                raise self._failures.failed(f"The program exited with status {status}.", said)
+            if status := self._run(prompt, output, log):
+                raise self._failures.failed(
+                    f"The program exited with status {status}.", _end_of(log) or _end_of(output)
+                )
+            output.seek(0)
+            reply = output.read(MAX_RESPONSE_BYTES)
         self._failures.has_replied = True
-        return Reply(output.decode("utf-8-sig", "replace"))
+        return Reply(reply.decode("utf-8-sig", "replace"))
 
     def close(self) -> None:
         for process in self._running.copy():
-            kill(process)
+            processes.kill(process)
 
-    def _run(self, prompt: IO[bytes], log: IO[bytes]) -> tuple[int, bytes]:
+    def _run(self, prompt: IO[bytes], output: IO[bytes], log: IO[bytes]) -> int:
+        """Return the exit status as soon as the program itself has ended. What it left running is its own affair."""
         try:
-            process = subprocess.Popen(
-                self._words, stdin=prompt, stdout=subprocess.PIPE, stderr=log, start_new_session=True
-            )
+            process = processes.start(self._words, prompt, output, log)
         except OSError as error:
             raise CallFailed(f"The program could not be started: {error.strerror}.") from None
         self._running.add(process)
         try:
-            return within(self._timeout, lambda: _outcome(process))
-        except BaseException as error:
-            kill(process)
-            if isinstance(error, TimeoutError):
-                message = f"The program gave no whole reply in {self._timeout:g} s. Allow longer with --timeout."
-                raise CallFailed(message, "transient") from None
+            return self._status(process, output)
+        except BaseException:
+            processes.kill(process)
             raise
         finally:
             self._running.discard(process)
 
+    def _status(self, process: "subprocess.Popen[bytes]", output: IO[bytes]) -> int:
+        deadline = time.monotonic() + self._timeout
+        waiting = threading.Thread(target=process.wait, daemon=True)  # its own timeout would poll, and add delay
+        waiting.start()
+        while True:
+            waiting.join(min(_SECONDS_BETWEEN_CHECKS, self._timeout))
+            if os.fstat(output.fileno()).st_size > MAX_RESPONSE_BYTES:
+                raise too_long()
+            if process.returncode is not None:
+                return process.returncode
+            if time.monotonic() >= deadline:
+                message = f"The program gave no whole reply in {self._timeout:g} s. Allow longer with --timeout."
+                raise UnexplainedFailure(message, "transient")
 
-def _outcome(process: "subprocess.Popen[bytes]") -> tuple[int, bytes]:
-    assert process.stdout
-    with process.stdout:
-        output = process.stdout.read(MAX_RESPONSE_BYTES + 1)
-    if len(output) > MAX_RESPONSE_BYTES:
-        raise too_long()
-    return process.wait(), output
+
+def _end_of(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _SHOWN_BYTES))
+    return file.read(_SHOWN_BYTES).decode("utf-8", "replace").strip()

@@ -4,24 +4,40 @@ It has a thread of its own, so that it works beside a running loop, such as a no
 process, so that an async client can be shared between calls and between runs.
 """
 
-import asyncio
 import threading
 from collections.abc import Awaitable
+from functools import cache
+from typing import TYPE_CHECKING
 
-_LOOP = asyncio.new_event_loop()
-threading.Thread(target=_LOOP.run_forever, daemon=True).start()
+if TYPE_CHECKING:
+    import asyncio
+
+_STARTING = threading.Lock()
 
 
-def awaited(awaitable: Awaitable[object], timeout: float | None) -> object:
-    """Return or raise what an awaitable does. It is cancelled at the timeout, or at Ctrl-C."""
-    future = asyncio.run_coroutine_threadsafe(_outcome(awaitable), _LOOP)
+def awaited(awaitable: Awaitable[object]) -> object:
+    """Return or raise what an awaitable does. It is cancelled at Ctrl-C."""
+    import asyncio  # slow to import
+
+    with _STARTING:
+        loop = _loop()
+    future = asyncio.run_coroutine_threadsafe(_outcome(awaitable), loop)
     try:
-        value, error = future.result(timeout)
+        value, error = future.result()
     finally:
         future.cancel()
     if error:
         raise error
     return value
+
+
+@cache
+def _loop() -> "asyncio.AbstractEventLoop":
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
 
 
 async def _outcome(awaitable: Awaitable[object]) -> tuple[object, BaseException | None]:

@@ -18,6 +18,14 @@ def input_of(request: Request) -> str | Mapping[str, Any]:
     return request.prompt if request.body is None else request.body
 
 
+class Raised(Exception):
+    """An exception of a function's, as plain values that can leave its process: the arguments of `Failures.failed`."""
+
+
+class UnexplainedFailure(CallFailed):
+    """A failure that may come of the text or of an outage. The collector tells which by asking other texts."""
+
+
 class Failures:
     """Shows what the code said as it failed. That may hold a key, so it goes to the terminal and never to a ledger."""
 
@@ -31,5 +39,8 @@ class Failures:
         if details and message not in self._shown and len(self._shown) < _MOST_SHOWN:
             self._shown.add(message)
             note(f"{message}\n  " + details.replace("\n", "\n  "))
-        is_broken = not self.has_replied and (is_bug or self._count >= FAILURES_OF_BROKEN_CODE)
-        return CallFailed(message, kind or ("rejected" if is_broken else "transient"))
+        if kind:
+            return CallFailed(message, kind)
+        if not self.has_replied and (is_bug or self._count >= FAILURES_OF_BROKEN_CODE):
+            return CallFailed(message, "rejected")
+        return UnexplainedFailure(message, "transient")

@@ -3,6 +3,8 @@
 import asyncio
 import enum
 import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -103,10 +105,12 @@ def test_the_files_settings_stand_unless_a_flag_overrides_them(run):
 
 def test_a_function_gets_the_text_alone_and_what_it_prints_stays_out_of_the_result(run):
     Path("router.py").write_text(ROUTER.replace("print('thinking')", "print(text)"))
-    result = run("--function", "router.py:route", "--json")
-    assert json.loads(result.out)["accuracy_pct"] == 100
-    assert f"{ROWS[0]['original']}\n" in result.err
-    assert "DECISION" not in result.err
+    words = [sys.executable, "-m", "core", "run", "cases.csv", "--function", "router.py:route", "--json"]
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    result = subprocess.run(words, env=environment, capture_output=True, text=True)
+    assert json.loads(result.stdout)["accuracy_pct"] == 100
+    assert f"{ROWS[0]['original']}\n" in result.stderr
+    assert "DECISION" not in result.stderr
 
 
 def test_a_run_of_own_code_resumes_only_when_asked(run):
