@@ -146,6 +146,7 @@ class Collector:
                 break
             with self._turn:
                 self._end_call()
+                self._failures_in_a_row += 1
                 waited_out += self._waits_out(failure)
                 if self._can_wait_its_turn(job, failure, attempt - waited_out):
                     self._aside.add(job, attempt)
@@ -250,7 +251,6 @@ class Collector:
 
     def _after_failure(self, job: Job, failure: CallFailed, attempt: int, counted_attempts: int) -> float:
         """Return the seconds to wait before the job's next call. It may give the job up, or halt them all."""
-        self._failures_in_a_row += 1
         may_pass = failure.kind in ("transient", "rate_limit") or (failure.kind == "unreachable" and self._has_replied)
         if failure.retry_after > LONGEST_RETRY_AFTER_SECONDS:
             message = f"{failure}\nThe server asks for a pause of {failure.retry_after:.0f} s."

@@ -23,11 +23,15 @@ if TYPE_CHECKING:
     from core.subjects.worker_client import Worker
 
 
-def function_subject(function: Callable[..., Any] | Client, name: str, known_answers: Collection[str] = ()) -> Subject:
+def function_subject(
+    function: Callable[..., Any] | Client, name: str, timeout: float | None = None, known_answers: Collection[str] = ()
+) -> Subject:
     """Return the subject of a function, or of an object with `complete(prompt, meta)`.
 
     `known_answers` are the user's options or labels, which show whether an integer enum goes by name or by value.
     """
+    if timeout is not None:
+        raise UserError("A timeout cannot stop a function of this process. Give it by name, as in 'router.py:route'.")
     given = _Given(function, known_answers)
     return Subject(name, given, local_settings("function", name), prepare=given.prepare, is_opaque=True)
 
