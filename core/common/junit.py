@@ -20,6 +20,8 @@ class Check(NamedTuple):
 
 
 class Suite(NamedTuple):
+    """CI matches tests between builds by its name and theirs, so neither holds a date, a count or a result."""
+
     name: str
     checks: Sequence[Check]
     properties: Sequence[tuple[str, str]] = ()
@@ -44,7 +46,8 @@ def _suite(suite: Suite) -> Element:
     for check in suite.checks:
         test = SubElement(element, "testcase", classname=suite.name, name=check.name)
         if check.outcome != "passed":
-            SubElement(test, check.outcome, message=check.message).text = check.details
+            text = f"{check.message}\n\n{check.details}".strip()  # GitLab shows no message
+            SubElement(test, check.outcome, message=check.message).text = text
     if suite.output:
         SubElement(element, "system-out").text = suite.output
     element.attrib |= _totals(element)

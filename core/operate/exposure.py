@@ -3,9 +3,10 @@
 import json
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from core.archive.events import OPEN_RUNS
 from core.archive.lanes import Lanes
@@ -13,17 +14,26 @@ from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.common.files import MAX_FILE_BYTES, names_in
 from core.common.outputs import starting_with
-from core.common.terminal import abridged
-from core.operate.config import Config, read_config
-from core.panels.bundled import bundled_ids, load_bundled
+from core.common.terminal import abridged, counted, note
+from core.operate.config import Config, default_private, read_config
+from core.operate.text_search import TextSearch
+from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
+from core.runs.run import LEDGER, runs_in
 
 MOST_NAMED = 10
+_BEYOND_CHANCE = 30  # bytes of private texts' letters in one file; a short phrase may stand anywhere
 _LEDGER_START = b'{"extractor_sha":'  # a ledger sorts its keys
+_NO_RECORD = (ValueError, LookupError, TypeError, RecursionError)
 _REPORT = starting_with("report", r'.*(content="|<!-- )llm-archive (report|comparison)\b|id,(moved,gap_pct|row,kind),')
 
 
-def refuse_exposed(root: Path, events: list[Record], config: Config | None = None) -> None:
-    """Refuse if a private run, protocol or system prompt lies in the folder, and git does not ignore it."""
+def refuse_exposed(
+    root: Path, events: list[Record], config: Config | None = None, protocols: Iterable[Mapping[str, Any]] = ()
+) -> None:
+    """Refuse if a private run, protocol, text or system prompt lies in the folder, and git does not ignore it.
+
+    Private texts are known from the configurations, from the private runs, and from `protocols`.
+    """
     files, lanes = _outgoing(root, events), Lanes(events)
     found = [problem for path in files for problem in _private_record(path, lanes)]
     if any(event["lane"] != "open" for event in of_type(events, "status", "run_closed")):
@@ -36,9 +46,56 @@ def refuse_exposed(root: Path, events: list[Record], config: Config | None = Non
     for path in dict.fromkeys(path for each in configs.values() for path in _private_prompts(each, lanes)):
         if any(file.name == path.name and file.samefile(path) for file in files):
             found.append(f"{path} holds a system prompt that no open protocol is asked with")
+    if not found:
+        known = [*protocols, *_known_protocols(root, configs.values())]
+        found += _private_texts(root, files, known, lanes)
+        _note_unknown(events, [each for each in known if lanes.of_file(each) != "open"])
     if found:
         listed = "\n  ".join([f"Private text would be published with {root.resolve()}:", *abridged(found, MOST_NAMED)])
         raise UserError(f"{listed}\nMove it out of that folder, or have git ignore it. Nothing was changed.")
+
+
+def protocols_of(folders: Iterable[Path]) -> Iterator[Record]:
+    """Yield the protocols of runs, each once."""
+    seen = set()
+    for folder in folders:
+        with suppress(*_NO_RECORD):  # a ledger that is only just starting, or is damaged and will be refused
+            protocol = _ledgers_protocol(folder / LEDGER)
+            if protocol and (key := (protocol["protocol_sha256"], protocol["lane"])) not in seen:
+                seen.add(key)
+                yield protocol
+
+
+def _known_protocols(root: Path, configs: Iterable[Config]) -> Iterator[Mapping[str, Any]]:
+    folders = {default_private(root), Path("runs")}
+    for config in configs:
+        folders.add(config.private)
+        yield from {id(each): each for subject in config.subjects for each in subject.protocols}.values()
+    yield from protocols_of(run for folder in folders for run in runs_in(folder))
+
+
+def _private_texts(root: Path, files: list[Path], known: list[Mapping[str, Any]], lanes: Lanes) -> Iterator[str]:
+    """Yield a problem for each file that holds cases of a private protocol, unless they are public already."""
+    search = TextSearch(text for each in known if lanes.of_file(each) != "open" for text in _texts(each))
+    if not (held := {path: texts for path in files if (texts := search.in_file(path))}):
+        return
+    published = [each for each in protocols_of(runs_in(root / OPEN_RUNS)) if lanes.has_published(each)]
+    public = set()
+    for protocol in [*published, *map(load_bundled, [PRACTICE_ID, *bundled_ids()])]:
+        public |= search.in_text("\n".join(_texts(protocol)))
+    for path, texts in held.items():
+        if sum(map(len, texts - public)) >= _BEYOND_CHANCE:
+            yield f"{path} holds {counted(len(texts - public), 'text')} of a guard or sealed protocol"
+
+
+def _texts(protocol: Mapping[str, Any]) -> Iterator[str]:
+    for scenario in protocol.get("scenarios", ()):
+        yield from scenario.get("versions", {}).values()
+
+
+def _note_unknown(events: list[Record], private: list[Mapping[str, Any]]) -> None:
+    if not private and any(event["lane"] != "open" for event in of_type(events, "run_closed")):
+        note("No private run or protocol is at hand, so their texts were not looked for. Name the runs to `render`.")
 
 
 def _outgoing(root: Path, events: list[Record]) -> list[Path]:
@@ -72,11 +129,10 @@ def _walk(top: Path, passed_over: Path | None = None) -> Iterator[Path]:
 def _private_record(path: Path, lanes: Lanes) -> Iterator[str]:
     """Yield a problem if the file is a ledger or a protocol, under any name, whose lane is not the open one."""
     kind, lane = "", "open"
-    with suppress(ValueError, LookupError, TypeError, RecursionError):  # it is neither
+    with suppress(*_NO_RECORD):  # it is neither
         if path.suffix.lower() == ".jsonl":
-            with path.open("rb") as file:
-                if file.read(len(_LEDGER_START)) == _LEDGER_START:
-                    kind, lane = "run", lanes.of_run(json.loads(_LEDGER_START + file.readline())["protocol"])
+            if asked := _ledgers_protocol(path):
+                kind, lane = "run", lanes.of_run(asked)
         elif path.suffix.lower() == ".json" and path.stat().st_size <= MAX_FILE_BYTES:
             content = path.read_bytes()
             if b'"protocol_sha256"' in content and (protocol := json.loads(content))["record_type"] == "protocol":
@@ -86,6 +142,13 @@ def _private_record(path: Path, lanes: Lanes) -> Iterator[str]:
                     return  # it is public already
     if lane != "open":
         yield f"{path} is a {lane} {kind}"
+
+
+def _ledgers_protocol(path: Path) -> Record | None:
+    with path.open("rb") as file:
+        if file.read(len(_LEDGER_START)) != _LEDGER_START:
+            return None
+        return dict(json.loads(_LEDGER_START + file.readline())["protocol"])
 
 
 def _is_report(path: Path) -> bool:

@@ -24,7 +24,7 @@ from core.archive.events import EVENTS, OPEN_RUNS, EventLog, read_events
 from core.collect.ledger import Record, of_type
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import counted, note, say
-from core.operate.exposure import refuse_exposed
+from core.operate.exposure import protocols_of, refuse_exposed
 from core.publish.render import PAGE, check, refuse_foreign, render
 from core.publish.tables import CHANGES
 from core.runs.folders import sealed_head
@@ -52,7 +52,7 @@ def execute(args: Namespace) -> int:
         )
     # Every run is read before anything is written, so that a bad one leaves the archive as it was.
     events = read_events(root)
-    refuse_exposed(root, events)
+    refuse_exposed(root, events, protocols=protocols_of(folders))
     named = {event["run_id"] for event in of_type(events, "run_closed")}
     unnamed = [folder for folder in runs_in(root / OPEN_RUNS) if folder.name not in named]
     waiting, in_place = _waiting(events, folders), _waiting(events, unnamed)

@@ -30,6 +30,7 @@ def view(run: Run) -> View:
         next_steps=[*next_steps(m)],
         details=[*_details(m)],
         checks=[*_checks(m)],
+        name=name,
     )
     return with_run(found, run)
 

@@ -125,6 +125,7 @@ class View(NamedTuple):
     details: Sequence[Section] = ()  # folded, or behind --details
     checks: Sequence[Check] = ()
     read_replies: Callable[[Collection[TrialKey]], Replies] | None = None  # reads a ledger, so only a page calls it
+    name: str = ""  # what CI knows it by in every build, so it holds no date, count or result
 
 
 def reply_keys(examples: Iterable[Example]) -> set[TrialKey]:

@@ -281,6 +281,7 @@ def test_junit_has_a_test_for_each_rule_and_missing_evidence_is_no_failure():
     assert [suite.get("failures") for suite in root] == ["0", "2", "0"]
     assert [suite.get("errors") for suite in root] == ["0", "0", "5"]
     assert [suite.get("skipped") for suite in root] == ["1", "1", "1"]
+    assert all(fault.text.startswith(fault.get("message")) for fault in [*root.iter("failure"), *root.iter("error")])
 
 
 def test_the_text_of_users_and_models_stays_text(cli):

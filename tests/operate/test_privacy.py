@@ -1,13 +1,24 @@
 """Private text stays out of the published folder. Every reply here is synthetic."""
 
+import gzip
+import html
+import io
 import json
+import shutil
 import subprocess
+import unicodedata
+import zipfile
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from core.archive.contents import load_archive
 from core.common.files import json_text
+from core.common.spreadsheet import csv_text
+from core.operate.text_search import TextSearch
 from tests.publish.archives import ROUTING, add, files_of, make_run, protocol, status
 
 MARK = b"PRIVATE"
@@ -166,3 +177,82 @@ def test_a_report_in_an_archive_with_a_private_lane_is_refused(cli, tmp_path, si
     add(site, run)
     cli("report", run.folder, flag, site / name)
     assert f"{name} is a report" in cli("render", "--out", site).err
+
+
+SECRETS = [
+    'Zoë wrote: "the merger & its <terms> close on Friday",\nso hold 100% of it 🙂',
+    "Pay Ms. Ñandú's invoice no. 4417",
+]
+OWN = protocol(
+    protocol_id="own",
+    lane="guard",
+    scenarios=[
+        scenario | {"versions": scenario["versions"] | {"B": f"{SECRETS[number % 2]} ({number})"}}
+        for number, scenario in enumerate(PANEL["scenarios"])
+    ],
+)
+TEXT = OWN["scenarios"][0]["versions"]["B"]
+
+
+def workbook(text):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("xl/sharedStrings.xml", f"<si><t>{html.escape(text)}</t></si>")
+    return packed.getvalue()
+
+
+@pytest.fixture(scope="module")
+def guard_runs(tmp_path_factory):
+    return make_run(tmp_path_factory.mktemp("guard"), OWN).folder.parent
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        csv_text([["id", "text"], [1, TEXT]]).encode(),
+        csv_text([[TEXT]]).encode("utf-16"),
+        TEXT.replace("\n", "\r\n").encode("cp1252", "replace"),
+        json.dumps({"body": {"messages": [{"content": f"Route this:\n{TEXT}\nAnswer."}]}}).encode(),
+        json.dumps(json.dumps(TEXT)).encode(),
+        html.escape(unicodedata.normalize("NFD", TEXT)).encode("ascii", "xmlcharrefreplace"),
+        quote(TEXT).encode(),
+        gzip.compress(TEXT.encode()),
+        workbook(TEXT),
+    ],
+    ids=["csv", "utf-16", "windows", "batch", "json twice", "html", "link", "gzip", "workbook"],
+)
+def test_a_private_text_is_found_however_it_is_written(cli, site, guard_runs, content):
+    (site / "notes.dat").write_bytes(content)
+    before = files_of(site)
+    result = cli("render", guard_runs, "--out", site)
+    assert result.code == 2
+    assert "notes.dat holds 1 text of a guard" in result.err
+    assert "merger" not in result.err
+    assert files_of(site) == before
+
+
+def test_texts_that_are_public_already_may_stay(cli, site, guard_runs):
+    (site / "panel.csv").write_text(csv_text(each["versions"].values() for each in PANEL["scenarios"]), "utf-8")
+    assert cli("render", guard_runs, "--out", site).code == 0
+
+
+def test_the_private_folder_gives_the_texts_and_render_says_when_nothing_does(cli, tmp_path, site, guard_runs):
+    cli("render", guard_runs, "--out", site)
+    (site / "source.txt").write_text(TEXT, "utf-8")
+    assert "were not looked for" in cli("render", "--out", site).err
+    shutil.copytree(guard_runs, tmp_path / "site-private")
+    assert "source.txt holds 1 text" in cli("render", "--out", site, "--check").err
+
+
+def test_a_cycle_looks_for_the_texts_of_its_configuration(world):
+    path = world.protocol("first", "guard")
+    world.configure("first", world.subject("m"))
+    path.write_text(json_text(OWN), "utf-8")
+    (world.root / "source.txt").write_text(TEXT, "utf-8")
+    assert "source.txt holds 1 text" in world.cycle().err
+    assert world.server.calls == []
+
+
+@given(st.text(max_size=9), st.text(st.characters(codec="utf-8", exclude_characters="\\&%_"), max_size=40))
+def test_any_text_is_found_at_any_place_in_json(before, ending):
+    text = f"A private sentence {ending}"
+    assert len(TextSearch([text, "Another private sentence"]).in_text(json.dumps([before, text]))) == 1

@@ -212,3 +212,11 @@ def test_an_earlier_method_is_reported_in_every_format(cli, method):
     assert "c0: A x1 -> B x1" in report
     assert ("gives no verdict" in report) == (method < 3)
     assert all("in 3 of 10 scenarios" in Path(name).read_text(encoding="utf-8") for name in files[1::2])
+
+
+def test_junit_names_hold_no_date_or_count_and_a_failure_has_text(cli):
+    result = run_panel(panel(), model(flips=3))
+    cli("report", result.folder, "--junit", "junit.xml")
+    test, measurement = ElementTree.parse("junit.xml").find(".//testcase"), result.measurement
+    assert test.get("classname") == f"{measurement['subject_model_id']} on {measurement['protocol_id']}"
+    assert test[0].text.startswith(test[0].get("message"))
