@@ -1,8 +1,8 @@
 """Say whether a later run or scan is worse than an earlier one, or set several side by side.
 
 With --fail-on-regression the exit code is 1 if accuracy, fragility or the share of replies with no decision got
-worse, if the later run is invalid, or if there are no labels and the decisions changed. An unchanged model fails at
-most 5% of the time.
+worse, if one label or one field did, if the later run is invalid, or if there are no labels and the decisions changed.
+An unchanged model fails at most 5% of the time. The exit code is 2 if the later run asked too little to tell.
 
 examples:
   llm-archive compare baseline runs/2027-02-02__cases__llama3.3__r0 --fail-on-regression
@@ -18,7 +18,8 @@ from core.cli.formats import add_format_arguments, check_formats, show
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.outputs import write_output
 from core.common.terminal import note
-from core.reports.comparison_view import CHANGES_CSV, changes_csv, comparison_view
+from core.reports.comparison_cases import CHANGES_CSV, changes_csv
+from core.reports.comparison_view import comparison_view
 from core.runs.comparison import comparison, ranking
 from core.runs.gate import FAILING
 from core.runs.run import Run, read_run, runs_in

@@ -3,21 +3,19 @@
 from collections.abc import Iterator
 
 from core.common.junit import Check
-from core.common.outputs import starting_with
-from core.common.spreadsheet import csv_text
 from core.common.terminal import counted
-from core.methods.seam import Asked
-from core.reports.view import Bar, BarChart, Cases, Example, Notes, Table, Tone, Toned, Version, View
-from core.reports.wording import EDIT_NAMES, decisions_text, p_value, pct
-from core.runs.changed_cases import ChangedCase
+from core.reports.comparison_cases import changed_section, changed_versions
+from core.reports.comparison_wording import NET_OF_NOISE, change_told, finding, headings, kind_name, name_of
+from core.reports.view import Bar, BarChart, Notes, Table, Tone, Toned, View
+from core.reports.wording import p_value, pct
 from core.runs.comparison import Comparison
-from core.runs.conditions import timing_obstacles
-from core.runs.gate import ACCURACY, CHANGED, FAILING, FRAGILITY, Judgement, Question
-from core.runs.pairing import versions
+from core.runs.conditions import distinct_names, timing_obstacles
+from core.runs.gate import FAILING, Judgement
+from core.runs.questions import ACCURACY, CHANGED, FRAGILITY, LABEL, VANISHED, Question
 
-CHANGES_CSV = starting_with("list of changed decisions", "id,version,earlier,later")
+__all__ = ["changed_versions", "comparison_view"]
+
 _TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "same": "plain"}
-_KINDS = EDIT_NAMES | {"case": "letter case"}
 _HEADLINES = {
     "invalid": "The later run is invalid",
     "regressed": "The later run is worse",
@@ -33,11 +31,10 @@ _NEXT_STEPS = {
 
 
 def comparison_view(found: Comparison) -> View:
-    judgement, names = found.judgement, [each.run.run_id for each in (found.earlier, found.later)]
-    fails, went_wrong = judgement.verdict in FAILING, sum(each.effect == "right to wrong" for each in judgement.changed)
-    title = f"Decisions changed in {len(judgement.changed):,} of {counted(judgement.cases, 'case')}"
-    if went_wrong:
-        title += f", and {went_wrong:,} went from right to wrong"
+    judgement, runs = found.judgement, [found.earlier.run, found.later.run]
+    fails, names = judgement.verdict in FAILING, headings(distinct_names(runs))
+    shown = [question for question in judgement.questions if _has_row(question)]
+    is_net = any(question.tested_pct != (question.before_pct, question.after_pct) for question in shown)
     return View(
         "comparison",
         f"The pair is {found.label}" + "".join(f"; {difference}" for difference in found.differences),
@@ -45,119 +42,63 @@ def comparison_view(found: Comparison) -> View:
         "bad" if fails else "good",
         _HEADLINES[judgement.verdict],
         finding(judgement),
-        [*_left_out(judgement), *found.caveats, _timing(found)],
+        [*_not_compared(found), *_relabelled(found), *found.caveats, _timing(found)],
         [
-            Table("", ("", "cases", "earlier", "later", "", ""), [*map(_row, judgement.questions)], "<>>><<"),
-            BarChart("Earlier and later", [bar for question in judgement.questions for bar in _bars(question)]),
-            Cases(f"{title} (earlier -> later):", [*map(_example, judgement.changed)]),
+            Table("", ("", "cases", *names, "", ""), [*map(_row, shown)], "<>>><<", NET_OF_NOISE if is_net else ""),
+            BarChart("Earlier and later", [bar for question in shown for bar in _bars(question)]),
+            changed_section(found),
         ],
         [_NEXT_STEPS[judgement.verdict]] if fails else [],
-        [Notes("The runs", [f"earlier: {names[0]}", f"later: {names[1]}"])],
+        [Notes("The runs", [f"1, the earlier: {runs[0].run_id}", f"2, the later: {runs[1].run_id}"])],
         list(_checks(judgement)),
     )
 
 
-def finding(judgement: Judgement) -> str:
-    """Return the verdict in a sentence, and for a pass, how large a loss it could have missed."""
-    trend = "worse" if judgement.verdict in FAILING else "better"
-    moved = [question for question in judgement.questions if question.trend == trend]
-    told = "; ".join(map(_change, moved[:3])) + (f"; and {len(moved) - 3} more" if len(moved) > 3 else "")
-    if judgement.verdict == "invalid":
-        return "Invalid: the later run does not show that its model reads the question" + (told and f"; {told}") + "."
-    if judgement.verdict in FAILING:
-        return f"{judgement.verdict.capitalize()}: {told}."
-    opening = f"Improved: {told}" if moved else f"Flat: no change was shown on {counted(judgement.cases, 'case')}"
-    return f"{opening}. It could have missed {' or '.join(_missable(judgement.questions))} (95% bounds)."
-
-
-def name_of(question: Question) -> str:
-    if question.topic == FRAGILITY:
-        return f"flips: {_KINDS.get(question.name, question.name)}"
-    if question.topic == ACCURACY:
-        return "accuracy" if question.name == "labels" else "accuracy on controls"
-    return "changed decisions" if question.topic == CHANGED else "replies with no decision"
-
-
-def changes_csv(found: Comparison) -> str:
-    rows = (
-        (
-            case.pair.later.id,
-            kind,
-            decisions_text(tuple(earlier.decisions)),
-            decisions_text(tuple(later.decisions)),
-            case.effect,
-        )
-        for case in found.judgement.changed
-        for kind, earlier, later in changed_versions(case)
-    )
-    return csv_text([("id", "version", "earlier", "later", "case_went"), *rows])
-
-
-def changed_versions(case: ChangedCase) -> list[tuple[str, Asked, Asked]]:
-    return [found for found in versions(case.pair) if found[0] in case.kinds]
-
-
-def _change(question: Question) -> str:
-    before, after = pct(question.before_pct), pct(question.after_pct)
-    if question.topic == CHANGED:
-        return f"{after} of the decisions are not what they were, where the model's own noise explains {before}"
-    name = name_of(question).replace("flips: ", "flips under ")
-    went = "rose" if (question.after_pct or 0) > (question.before_pct or 0) else "fell"
-    return f"{name} {went} from {before} to {after}"
-
-
-def _missable(questions: list[Question]) -> Iterator[str]:
-    phrases = {
-        ACCURACY: "a loss of up to {:.1f} points of accuracy",
-        FRAGILITY: "up to {:.1f} points more flips under one edit",
-        CHANGED: "a change in up to {:.1f}% of the decisions",
-    }
-    for topic, phrase in phrases.items():
-        if bounds := [question.missable_pct or 0 for question in questions if question.topic == topic]:
-            yield phrase.format(max(bounds))
+def _has_row(question: Question) -> bool:
+    """Each field's flips under each kind of edit would fill a screen, so they have a row only if they moved."""
+    return not (question.field and question.topic == FRAGILITY and question.trend == "same")
 
 
 def _row(question: Question) -> list[str | Toned]:
-    before = pct(question.before_pct)
+    before, after = map(pct, question.tested_pct)
     return [
         name_of(question),
         f"{question.cases:,}",
         f"noise {before}" if question.topic == CHANGED else before,
-        pct(question.after_pct),
+        after,
         Toned("" if question.trend == "same" else question.trend, _TONES[question.trend]),
         "" if question.trend == "same" else p_value(question.p_value or 0),
     ]
 
 
 def _bars(question: Question) -> Iterator[Bar]:
-    if question.topic in (ACCURACY, FRAGILITY) and (question.before_pct or question.after_pct):
-        yield Bar(f"{name_of(question)}, earlier", question.before_pct or 0)
-        yield Bar(f"{name_of(question)}, later", question.after_pct or 0, tone=_TONES[question.trend])
+    before, after = question.tested_pct
+    if question.topic in (ACCURACY, LABEL, FRAGILITY) and (before or after):
+        yield Bar(f"{name_of(question)}, earlier", before or 0)
+        yield Bar(f"{name_of(question)}, later", after or 0, tone=_TONES[question.trend])
 
 
-def _example(case: ChangedCase) -> Example:
-    later, changed = case.pair.later, changed_versions(case)
-
-    def version(kind: str, old: Asked, new: Asked) -> Version:
-        before, after = decisions_text(tuple(old.decisions)), decisions_text(tuple(new.decisions))
-        decided = f"{before} -> {after}" if kind in case.kinds else after
-        tone: Tone = "warn" if kind in case.kinds else "plain"
-        return Version(_KINDS.get(kind, kind), new.text, decided, tone, kind in later.edits)
-
-    shown = changed if case.kinds[0] == "original" else [next(versions(case.pair)), *changed]
-    first = version(*changed[0])
-    tone: Tone = {"right to wrong": "bad", "wrong to right": "good"}.get(case.effect, "plain")  # type: ignore[assignment]
-    badges = [] if case.effect == "changed" else [Toned(case.effect, tone)]
-    outcome = first.decisions if case.kinds[0] == "original" else f"{first.name}, {first.decisions}"
-    return Example(later.id, outcome, [version(*each) for each in shown], badges)
-
-
-def _left_out(judgement: Judgement) -> Iterator[str]:
-    if any(judgement.left_out):
-        earlier, later = judgement.left_out
+def _not_compared(found: Comparison) -> Iterator[str]:
+    if any(found.judgement.left_out):
+        earlier, later = found.judgement.left_out
         yield (
             f"Left out, since the other run lacks them or the earlier one got no reply: {counted(earlier, 'case')} of "
             f"the earlier run, and {later:,} of the later."
+        )
+    if found.new_kinds:
+        results = found.later.run.measurement.get("edits", {})  # a panel's edits have no verdicts of their own
+        kinds = (kind_name(kind) + (f" ({results[kind]['verdict']})" if results else "") for kind in found.new_kinds)
+        yield f"Only the later run asked these edits, so they are not compared: {', '.join(kinds)}."
+    if found.terms.new_fields:
+        yield f"Only the later run has these fields, so they are not compared: {', '.join(found.terms.new_fields)}."
+
+
+def _relabelled(found: Comparison) -> Iterator[str]:
+    if found.judgement.relabelled:
+        own = pct(found.earlier.accuracy_pct(found.terms))
+        yield (
+            f"The labels changed in {counted(found.judgement.relabelled, 'case')}. By its own labels, the earlier run "
+            f"scored {own}."
         )
 
 
@@ -171,8 +112,13 @@ def _timing(found: Comparison) -> str:
 
 
 def _checks(judgement: Judgement) -> Iterator[Check]:
-    is_invalid = judgement.verdict == "invalid"
-    yield Check("the later run is valid", "failure" if is_invalid else "passed", finding(judgement) * is_invalid)
+    """Yield the checks. Single labels and decisions share one, so that every build has the same names."""
+    invalid = [finding(judgement)] if judgement.verdict == "invalid" else []
+    faults = {"the later run is valid": invalid, "no label or decision is lost": []}
     for question in judgement.questions:
-        is_worse = question.trend == "worse"
-        yield Check(name_of(question), "failure" if is_worse else "passed", _change(question) * is_worse)
+        name = "no label or decision is lost" if question.topic in (LABEL, VANISHED) else name_of(question)
+        faults.setdefault(name, [])
+        if question.trend == "worse":
+            faults[name].append(change_told(question))
+    for name, found in faults.items():
+        yield Check(name, "failure" if found else "passed", "; ".join(found))

@@ -1,19 +1,21 @@
 """The View of several runs: one table, accuracy against fragility, and the cases on which they disagree."""
 
-from collections import Counter
-from collections.abc import Iterator
-from statistics import fmean, multimode
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from statistics import fmean
 
 from core.common.junit import Check
-from core.common.terminal import counted, excerpt
-from core.methods.seam import Case
-from core.reports.comparison_view import name_of
-from core.reports.view import Cases, Example, Facts, Notes, Point, Scatter, Table, Toned, Version, View
+from core.common.terminal import counted
+from core.methods.scan.decisions import Comparer
+from core.methods.seam import Asked, Case
+from core.reports.comparison_cases import label_badges, narrowed
+from core.reports.comparison_wording import NET_OF_NOISE, headings, kind_name, name_of
+from core.reports.view import Cases, Example, Facts, Notes, Point, Scatter, Table, Tone, Toned, Version, View
 from core.reports.wording import decisions_text, pct
+from core.runs.aspects import Aspect, aspects_of
+from core.runs.changed_cases import disagree, is_mostly_right
 from core.runs.comparison import Ranked
-from core.runs.gate import ACCURACY, FRAGILITY
-
-_HEADING_WIDTH = 24
+from core.runs.questions import ACCURACY, FRAGILITY
 
 
 def ranking_view(ranked: list[Ranked]) -> View:
@@ -26,8 +28,10 @@ def ranking_view(ranked: list[Ranked]) -> View:
         finding = f"Not shown worse than any other run, on {counted(cases, 'case')}: {'; '.join(unbeaten)}."
     else:
         finding = f"Each run is invalid, or worse than another in some way, on {counted(cases, 'case')}."
-    disputed = [*filter(None, map(_dispute, zip(*(each.contender.cases for each in ranked), strict=True)))]
     note = "Only the differences that the tests support are marked, with at most 5% false alarms over the table."
+    if any(found.tested_pct[1] != found.after_pct for each in ranked for found in each.figures):
+        note += f" {NET_OF_NOISE}"
+    columns = headings([each.name for each in ranked])
     chart = [point for place, each in enumerate(ranked) for point in _point(place, each)]
     return View(
         "comparison",
@@ -37,19 +41,14 @@ def ranking_view(ranked: list[Ranked]) -> View:
         f"{len(ranked)} runs side by side",
         finding,
         sections=[
-            *([Notes("The runs", titles)] if max(map(len, titles)) > _HEADING_WIDTH else []),
-            Table(
-                "",
-                ["", *(excerpt(title, _HEADING_WIDTH) for title in titles)],
-                [*_rows(ranked)],
-                note=note,
-            ),
+            *([Notes("The runs", titles)] if columns != titles else []),
+            Table("", ["", *columns], [*_rows(ranked)], note=note),
             *(
                 [Scatter("Accuracy against fragility", "flips, mean over the edits (%)", "accuracy (%)", chart)]
                 if chart
                 else []
             ),
-            Cases(f"They disagree on {counted(len(disputed), 'case')}:", disputed),
+            _disputes(ranked),
         ],
         details=[
             Facts(
@@ -62,9 +61,10 @@ def ranking_view(ranked: list[Ranked]) -> View:
 
 def _rows(ranked: list[Ranked]) -> Iterator[list[str | Toned]]:
     yield ["verdict", *(each.contender.run.measurement["verdict"] or "n/a" for each in ranked)]
-    questions = {(found.topic, found.name): found for each in ranked for found in each.figures}
+    questions = {found.key: found for each in ranked for found in each.figures}
     for key, question in questions.items():
-        yield [name_of(question), *(_cell(each, key) for each in ranked)]
+        if not (question.field and question.topic == FRAGILITY) or any(key in each.worse_than for each in ranked):
+            yield [name_of(question), *(_cell(each, key) for each in ranked)]
     yield ["noise: asked again", *(pct(_noise(each)) for each in ranked)]
     contenders = [each.contender for each in ranked]
     yield ["calls", *(f"{each.run.replies:,}" for each in contenders)]
@@ -74,52 +74,83 @@ def _rows(ranked: list[Ranked]) -> Iterator[list[str | Toned]]:
     yield ["median call", *("n/a" if each.median_ms is None else f"{each.median_ms:,.0f} ms" for each in contenders)]
 
 
-def _cell(ranked: Ranked, key: tuple[str, str]) -> str | Toned:
-    figure = pct(next((found.after_pct for found in ranked.figures if (found.topic, found.name) == key), None))
+def _cell(ranked: Ranked, key: tuple[str, str, str]) -> str | Toned:
+    figure = pct(next((found.tested_pct[1] for found in ranked.figures if found.key == key), None))
     better = ", ".join(str(place + 1) for place in sorted(ranked.worse_than.get(key, ())))
     return Toned(f"(worse than {better}) {figure}", "bad") if better else figure
 
 
 def _noise(ranked: Ranked) -> float | None:
     """Return how often two replies to one original differ."""
+    differs = Comparer(ranked.terms.comparing).differs
     repeated = [case.original.decisions for case in ranked.contender.cases if len(case.original.decisions) > 1]
-    alike = (
-        sum(times * (times - 1) for times in Counter(each).values()) / (len(each) * (len(each) - 1))
-        for each in repeated
-    )
-    return 100 * (1 - fmean(alike)) if repeated else None
+    shares = [fmean(differs(*two) for two in combinations(decisions, 2)) for decisions in repeated]
+    return 100 * fmean(shares) if shares else None
 
 
 def _point(place: int, ranked: Ranked) -> Iterator[Point]:
-    flips = [found.after_pct or 0 for found in ranked.figures if found.topic == FRAGILITY]
-    for accuracy in (found.after_pct or 0 for found in ranked.figures if found.topic == ACCURACY and flips):
-        tone = "bad" if ranked.worse_than or _is_invalid(ranked) else "good"
-        yield Point(_title(place, ranked), fmean(flips), accuracy, tone)  # type: ignore[arg-type]
+    def figures(topic: str) -> list[float]:
+        return [found.tested_pct[1] or 0 for found in ranked.figures if found.topic == topic and not found.field]
+
+    if figures(FRAGILITY) and figures(ACCURACY):
+        tone: Tone = "bad" if ranked.worse_than or _is_invalid(ranked) else "good"
+        yield Point(_title(place, ranked), fmean(figures(FRAGILITY)), figures(ACCURACY)[0], tone)
 
 
-def _dispute(cases: tuple[Case, ...]) -> Example | None:
-    """Return a case as an example, if no decision on its original is a commonest one of every run."""
-    commonest = [set(multimode(case.original.decisions)) for case in cases]
-    if set.intersection(*commonest):
-        return None
+def _disputes(ranked: list[Ranked]) -> Cases:
+    """Return the cases on which the runs disagree, first those that show why one of them is worse."""
+    comparer = Comparer(ranked[0].terms.comparing)
+    aspects = aspects_of((case for each in ranked for case in each.contender.cases), comparer)
+    faults = [found for each in ranked for found in each.figures if found.key in each.worse_than]
+    telling = {found.name if found.topic == FRAGILITY else "original" for found in faults}
+    disputes = []
+    for cases in zip(*(each.contender.cases for each in ranked), strict=True):
+        if disputed := _disputed_versions(cases, aspects[1:] or aspects):
+            name = next((name for name in disputed if name in telling), next(iter(disputed)))
+            disputes.append((name not in telling, "original" in disputed, _example(cases, name, disputed[name])))
+    disputes.sort(key=lambda dispute: dispute[0])
+    title = f"They disagree on {counted(len(disputes), 'case')}"
+    if only_edited := sum(not on_original for _, on_original, _ in disputes):
+        title += f", {only_edited:,} of them only under an edit"
+    return Cases(f"{title}:", [example for _, _, example in disputes])
+
+
+def _disputed_versions(cases: Sequence[Case], aspects: Sequence[Aspect]) -> dict[str, list[Aspect]]:
+    """Return the original and each edit on which two of the runs disagree, with the aspects in which they do."""
+    found = {}
+    for name in ("original", *cases[0].edits):
+        if all(name in case.versions for case in cases):
+            twos = list(combinations((case.versions[name] for case in cases), 2))
+            if moved := [aspect for aspect in aspects if any(disagree(*two, aspect) for two in twos)]:
+                found[name] = moved
+    return found
+
+
+def _example(cases: Sequence[Case], name: str, moved: list[Aspect]) -> Example:
+    """Return a case with what each run made of one of its versions."""
     label = next((case.label for case in reversed(cases) if case.label is not None), None)
-    versions = [Version("original", cases[0].original.text, "" if label is None else f"the right answer is {label}")]
-    versions += (
-        Version(
-            f"run {place + 1}",
-            "",
-            decisions_text(tuple(case.original.decisions)),
-            "plain" if label is None else "good" if label in found else "bad",
-        )
-        for place, (case, found) in enumerate(zip(cases, commonest, strict=True))
-    )
-    outcome = "; ".join(f"{version.name}: {version.decisions}" for version in versions[1:])
-    return Example(cases[0].id, outcome, versions, [] if label is None else [Toned(f"right: {label}")])
+    comparer, fields = moved[0].comparer, [aspect.field for aspect in moved if aspect.field]
+    asked = [case.versions[name] for case in cases]
+
+    def decided(place: int, version: Asked) -> Version:
+        marks = [is_mostly_right(version, label, aspect) for aspect in moved if aspect.of_label(label)]
+        tone: Tone = "plain" if not marks else "good" if all(marks) else "bad"
+        decisions = decisions_text(tuple(narrowed(version, fields, comparer).decisions))
+        own_text = "" if version.text == asked[0].text else version.text  # another seed draws other edits
+        return Version(f"run {place + 1}", own_text, decisions, tone, is_edit=bool(own_text))
+
+    runs = [decided(place, version) for place, version in enumerate(asked)]
+    outcome = "; ".join(f"{version.name}: {version.decisions}" for version in runs)
+    texts = [Version("original", cases[0].original.text, "")]
+    if name != "original":
+        texts.append(Version(kind_name(name), asked[0].text, "", is_edit=True))
+        outcome = f"{kind_name(name)}, {outcome}"
+    return Example(cases[0].id, outcome, [*texts, *runs], label_badges(label, fields, comparer))
 
 
 def _check(place: int, ranked: Ranked) -> Check:
-    faults = ["its run is invalid"] * _is_invalid(ranked)
-    faults += (f"worse in {name_of(each)}" for each in ranked.figures if (each.topic, each.name) in ranked.worse_than)
+    faults = ["its run is invalid"] if _is_invalid(ranked) else []
+    faults += (f"worse in {name_of(each)}" for each in ranked.figures if each.key in ranked.worse_than)
     return Check(_title(place, ranked), "failure" if faults else "passed", "; ".join(faults))
 
 

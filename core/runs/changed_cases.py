@@ -1,54 +1,81 @@
 """The cases whose commonest decision differs between two runs."""
 
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
 from statistics import multimode
 from typing import NamedTuple
 
-from core.measure.stats import exact
+from core.methods.scan.decisions import Comparer
+from core.methods.seam import Asked
+from core.runs.aspects import Aspect
 from core.runs.pairing import Pair, versions
 
-Differs = Callable[[str | None, str | None], bool]
+WENT_WRONG, MENDED, MOVED = "right to wrong", "wrong to right", "changed"
+_EFFECTS = (WENT_WRONG, MENDED, MOVED)  # the gravest first
+
+
+class ChangedVersion(NamedTuple):
+    kind: str  # original, control, or the kind of edit
+    earlier: Asked
+    later: Asked
+    fields: list[str]  # those that changed; none for a plain decision
+    effect: str
 
 
 class ChangedCase(NamedTuple):
     pair: Pair
-    kinds: list[str]  # the versions whose commonest decision changed
-    effect: str  # right to wrong, wrong to right, or changed
+    versions: list[ChangedVersion]  # the first speaks for the case
+    comparer: Comparer
+
+    @property
+    def kinds(self) -> list[str]:
+        return [version.kind for version in self.versions]
+
+    @property
+    def effect(self) -> str:
+        return self.versions[0].effect
 
 
-def changed_cases(pairs: Iterable[Pair], differs: Differs) -> list[ChangedCase]:
+def changed_cases(pairs: Iterable[Pair], aspects: Sequence[Aspect]) -> list[ChangedCase]:
     """Return the cases that changed, those that went from right to wrong first."""
-    return sorted(filter(None, (_changed_case(pair, differs) for pair in pairs)), key=_importance)
+    cases = (ChangedCase(pair, _changed_versions(pair, aspects), aspects[0].comparer) for pair in pairs)
+    changed = [case for case in cases if case.versions]
+    return sorted(changed, key=lambda case: (case.effect != WENT_WRONG, case.kinds[0] != "original"))
 
 
-def _changed_case(pair: Pair, differs: Differs) -> ChangedCase | None:
-    """Return the case if, in some version, no commonest decision of one run is a commonest one of the other."""
-    kinds, effects = [], set()
+def commonest(asked: Asked, aspect: Aspect) -> list[str | None]:
+    """Return a decision for each of the aspect's commonest values."""
+    values = [aspect.value(decision) for decision in asked.decisions]
+    return [asked.decisions[values.index(value)] for value in multimode(values)]
+
+
+def disagree(one: Asked, other: Asked, aspect: Aspect) -> bool:
+    """Return whether no commonest decision of one is a commonest one of the other."""
+    if one.decisions == other.decisions:
+        return False
+    return all(aspect.differs(old, new) for old in commonest(one, aspect) for new in commonest(other, aspect))
+
+
+def is_mostly_right(asked: Asked, answer: str | None, aspect: Aspect) -> bool:
+    return any(aspect.is_right(decision, answer) for decision in commonest(asked, aspect))
+
+
+def _changed_versions(pair: Pair, aspects: Sequence[Aspect]) -> list[ChangedVersion]:
+    found = []
     for kind, earlier, later in versions(pair):
-        if earlier.decisions == later.decisions or earlier.text != later.text:  # another seed draws other edits
+        if earlier.text != later.text:  # another seed draws other edits
             continue
-        before, after = set(multimode(earlier.decisions)), set(multimode(later.decisions))
-        if all(differs(old, new) for old in before for new in after):
-            kinds.append(kind)
-            is_control = kind == "control" and kind not in pair.later.edits  # a user's own edit may have that name
-            old, new = (case.control_answer if is_control else case.label for case in pair[:2])
-            if new is not None and (old in before) != (new in after):
-                effects.add("right to wrong" if old in before else "wrong to right")
-    return ChangedCase(pair, kinds, min(effects, default="changed")) if kinds else None
+        if moved := [aspect for aspect in aspects[1:] or aspects if disagree(earlier, later, aspect)]:
+            effect = min((_effect(pair, earlier, later, aspect) for aspect in moved), key=_EFFECTS.index)
+            found.append(ChangedVersion(kind, earlier, later, [each.field for each in moved if each.field], effect))
+    # Accuracy is that of the original, so a labelled one speaks for its case whatever became of the edits.
+    is_labelled = pair.label is not None
+    return sorted(found, key=lambda each: (not (is_labelled and each.kind == "original"), _EFFECTS.index(each.effect)))
 
 
-def _importance(case: ChangedCase) -> tuple[bool, bool]:
-    return case.effect != "right to wrong", case.kinds[0] != "original"
-
-
-def differing_by_more_than(within: float) -> Differs:
-    """Return the test of whether two decisions differ. Unless `within` is 0, the options are numbers."""
-
-    @cache
-    def differs(one: str | None, other: str | None) -> bool:
-        if not within or one is None or other is None:
-            return one != other
-        return abs(exact(one) - exact(other)) > exact(within)
-
-    return differs
+def _effect(pair: Pair, earlier: Asked, later: Asked, aspect: Aspect) -> str:
+    is_control = later is pair.later.control  # by identity, since a user's own edit may have that name
+    old, new = (case.control_answer if is_control else case.label for case in (pair.earlier, pair.later))
+    was_right, is_right = is_mostly_right(earlier, old, aspect), is_mostly_right(later, new, aspect)
+    if was_right == is_right:
+        return MOVED
+    return WENT_WRONG if was_right else MENDED

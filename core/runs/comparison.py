@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from itertools import combinations
-from statistics import median
-from typing import Any, NamedTuple
+from statistics import fmean, median
+from typing import NamedTuple
 
 from core.cases.options import option_key
 from core.collect.budget import Limits
@@ -11,10 +11,12 @@ from core.common.errors import UserError
 from core.common.terminal import counted
 from core.methods.messages import ABSENT, meta_of, reply_of
 from core.methods.registry import unasked_trials
-from core.methods.seam import Asked, Case, Method
-from core.runs import conditions
-from core.runs.gate import CHANGED, ERROR_RATE, Judgement, Question, judge
-from core.runs.pairing import Side, paired
+from core.methods.scan.decisions import Comparer
+from core.methods.seam import Asked, Case, Comparing, Method
+from core.runs import conditions, coverage
+from core.runs.gate import Judgement, Terms, judge
+from core.runs.pairing import Side, matched
+from core.runs.questions import CHANGED, ERROR_RATE, VANISHED, Question
 from core.runs.run import Run
 from core.runs.several import MOST_RUNS
 
@@ -30,9 +32,13 @@ class Contender(NamedTuple):
 
     @property
     def side(self) -> Side:
-        protocol: dict[str, Any] = dict(self.run.protocol)
-        columns = {case["id"]: case.get("columns", {}) for case in protocol["scenarios"]}
-        return Side(self.cases, self.run.is_invalid, self.options, columns)
+        return Side(self.cases, self.run.is_invalid, self.options)
+
+    def accuracy_pct(self, terms: Terms) -> float | None:
+        """Return the share of its originals' replies that are right, on all its cases and by its own labels."""
+        is_right = Comparer(terms.comparing).is_right
+        marks = [is_right(each, case.label) for case in self.cases if case.label for each in case.original.decisions]
+        return 100 * fmean(marks) if marks else None
 
     @property
     def cost(self) -> float | None:
@@ -47,6 +53,8 @@ class Comparison(NamedTuple):
     label: str
     differences: list[str]
     caveats: list[str]
+    terms: Terms
+    new_kinds: list[str]  # of edit, which only the later run asked
 
 
 class Ranked(NamedTuple):
@@ -55,22 +63,27 @@ class Ranked(NamedTuple):
     contender: Contender
     name: str
     figures: list[Question]  # its own are the `after_pct`
-    worse_than: dict[tuple[str, str], list[int]]  # by topic and name: the places of the runs that are shown better
+    worse_than: dict[tuple[str, str, str], list[int]]  # by a question's key: the places of the runs shown better
+    terms: Terms
 
 
 def comparison(earlier: Run, later: Run) -> Comparison:
     """Return the gate's judgement, or raise UserError where it would mislead."""
     old, new = _contenders([earlier, later])
-    judgement = _judged(old, new)
-    _refuse_few(judgement.cases, [old, new])
-    caveats = list(conditions.caveats(earlier, later))
+    terms = _terms([old, new])
+    shared = matched(old.cases, new.cases, terms.are_edits_drawn)
+    coverage.require_cases(old.cases, new.cases, later, shared)
+    caveats = [*conditions.caveats(earlier, later), *coverage.dropped_kinds(shared, new.cases, later)]
     if earlier.is_invalid:
         caveats.append("The earlier run is invalid, so fragility is not compared: it may only have seemed steady.")
-    if dropped := _kinds(old) - _kinds(new):
-        caveats.append(
-            f"The later run did not ask these edits, so they are not compared: {', '.join(sorted(dropped))}."
-        )
-    return Comparison(old, new, judgement, *conditions.kind_of_pair(earlier, later), caveats)
+    terms = terms._replace(new_fields=coverage.new_fields(shared, earlier, later))
+    # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
+    answered = [case for case in old.cases if case.id not in old.unanswered]
+    judgement = judge(old.side._replace(cases=answered), new.side, earlier.protocol["tolerance_pct"], terms)
+    judgement = judgement._replace(left_out=(len(old.cases) - judgement.cases, judgement.left_out[1]))
+    _refuse_few(judgement.cases, [old, new])
+    new_kinds = sorted(coverage.kinds_of(new.cases) - coverage.kinds_of(old.cases))
+    return Comparison(old, new, judgement, *conditions.kind_of_pair(earlier, later), caveats, terms, new_kinds)
 
 
 def ranking(runs: list[Run]) -> list[Ranked]:
@@ -78,36 +91,47 @@ def ranking(runs: list[Run]) -> list[Ranked]:
     if len(runs) > MOST_RUNS:
         raise UserError(f"Not compared: {len(runs)} runs are more than the limit of {MOST_RUNS}.")
     whole = _contenders(runs)
+    terms = _terms(whole)._replace(error_rate=ERROR_RATE / (len(runs) * (len(runs) - 1)))
     matches = [
-        {pair.earlier.id: pair.later.id for pair in paired(whole[0].side, each.side, _are_edits_drawn(runs[0]))}
-        for each in whole
+        {old.id: new for old, new in matched(whole[0].cases, each.cases, terms.are_edits_drawn)} for each in whole
     ]
     shared = [case_id for case_id in matches[0] if all(case_id in match for match in matches)]
     _refuse_few(len(shared), whole)
     ranked = []
     for each, match, name in zip(whole, matches, conditions.distinct_names(runs), strict=True):
-        by_id = {case.id: case for case in each.cases}
-        cases = [by_id[match[case_id]] for case_id in shared]
-        own = judge(Side(cases), Side(cases), 100, within=_within(*runs)).questions
-        ranked.append(Ranked(each._replace(cases=cases), name, [found for found in own if found.topic != CHANGED], {}))
-    for (one, first), (other, second) in combinations(enumerate(ranked), 2):
-        old, new = first.contender.side, second.contender.side
-        sides = old._replace(is_invalid=old.is_invalid or new.is_invalid), new
-        share = ERROR_RATE / (len(runs) * (len(runs) - 1))
-        for question in judge(*sides, 100, _are_edits_drawn(runs[0]), _within(*runs), share).questions:
-            if question.trend != "same":
-                loser, winner = (second, one) if question.trend == "worse" else (first, other)
-                loser.worse_than.setdefault((question.topic, question.name), []).append(winner)
+        cases = [match[case_id] for case_id in shared]
+        own = [found for found in judge(Side(cases), Side(cases), 100, terms).questions if found.topic != CHANGED]
+        ranked.append(Ranked(each._replace(cases=cases), name, own, {}, terms))
+    for one, other in combinations(range(len(ranked)), 2):
+        _mark_worse(ranked, one, other)
     return ranked
 
 
-def _judged(earlier: Contender, later: Contender) -> Judgement:
-    # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
-    answered = [case for case in earlier.cases if case.id not in earlier.unanswered]
-    old, new = earlier.side._replace(cases=answered), later.side
-    runs = earlier.run, later.run
-    found = judge(old, new, earlier.run.protocol["tolerance_pct"], _are_edits_drawn(later.run), _within(*runs))
-    return found._replace(left_out=(len(earlier.cases) - found.cases, found.left_out[1]))
+def _mark_worse(ranked: list[Ranked], one: int, other: int) -> None:
+    """Note in each of two runs the questions on which it is shown worse than the other."""
+    first, second = ranked[one], ranked[other]
+    old, new = first.contender.side, second.contender.side
+    old = old._replace(is_invalid=old.is_invalid or new.is_invalid)
+    for question in judge(old, new, 100, first.terms).questions:
+        if question.trend == "same" or question.topic == VANISHED:  # without labels, neither run is the right one
+            continue
+        loser, winner = (second, one) if question.trend == "worse" else (first, other)
+        loser.worse_than.setdefault(question.key, []).append(winner)
+        for run, figure in ((first, question.before_pct), (second, question.after_pct)):
+            if all(known.key != question.key for known in run.figures):  # a single label has a row only if it shows
+                run.figures.append(question._replace(after_pct=figure))
+
+
+def _terms(contenders: list[Contender]) -> Terms:
+    """Return the first run's terms of comparing, made as strict as any other's."""
+    each = [contender.run.trials.comparing for contender in contenders]
+    paths = {path for terms in each for path in terms.within}
+    comparing: Comparing = each[0]._replace(
+        options=sorted({option for contender in contenders for option in contender.options}),
+        ordered=sorted({path for terms in each for path in terms.ordered}),
+        within={path: min(terms.within.get(path, terms.within.get("", 0)) for terms in each) for path in paths},
+    )
+    return Terms(comparing, contenders[0].run.method.draws_edits)
 
 
 def _contenders(runs: list[Run]) -> list[Contender]:
@@ -116,7 +140,7 @@ def _contenders(runs: list[Run]) -> list[Contender]:
             cause = run.seal["reason"] if run.seal else "Repeat its command to resume it."
             missing = counted(len(run.missing), "trial")
             raise UserError(f"Not compared: incomplete evidence. {run.folder} lacks {missing}. {cause}")
-    if len({run.measurement["record_type"] for run in runs}) > 1:
+    if len({run.method.asks_panels for run in runs}) > 1:
         raise UserError("Not compared: a scan and a run ask different things. Compare scans, or compare runs.")
     newest = max((run.method for run in runs), key=lambda method: method.name)
     spellings = {option_key(option): option for option in runs[-1].protocol["options"]}
@@ -130,7 +154,7 @@ def _respelled(contender: Contender, spellings: dict[str, str]) -> Contender:
         return contender
 
     def named(decision: str | None) -> str | None:
-        return decision and names[decision]
+        return decision and names.get(decision, decision)
 
     def version(asked: Asked) -> Asked:
         return asked._replace(decisions=tuple(map(named, asked.decisions)), checks=tuple(map(named, asked.checks)))
@@ -170,17 +194,5 @@ def _refuse_few(shared: int, contenders: list[Contender]) -> None:
     if 2 * shared < fewest or not shared:
         raise UserError(
             f"Not compared: a different panel. Only {shared:,} of {counted(fewest, 'case')} are in every run, with the "
-            "same texts. Run each model on one file, and with --cases or --until-decided, on one --seed."
+            "same texts. Run each model on one file, and with --cases or --until-decided, on one --sample."
         )
-
-
-def _kinds(contender: Contender) -> set[str]:
-    return {kind for case in contender.cases for kind in case.edits}
-
-
-def _are_edits_drawn(run: Run) -> bool:
-    return "seed" in run.protocol
-
-
-def _within(*runs: Run) -> float:
-    return min(float(dict(run.protocol).get("within") or 0) for run in runs)  # type: ignore[arg-type]

@@ -19,7 +19,7 @@ def kind_of_pair(earlier: Run, later: Run) -> tuple[str, list[str]]:
 
 
 def distinct_names(runs: list[Run]) -> list[str]:
-    """Return a short name for each run: its model, with whichever of its settings tell it from the others."""
+    """Return a short name for each run: its model, with the settings, or else the folder, that tell it apart."""
     settings = [_parameters(run) | _settings(run) for run in runs]
     names = [[run.header["subject_model_id"]] for run in runs]
     for key in dict.fromkeys(["system prompt", "template", *(key for each in settings for key in each)]):
@@ -29,7 +29,19 @@ def distinct_names(runs: list[Run]) -> list[str]:
             for name, value in zip(names, values, strict=True):
                 is_long = max(map(len, distinct)) > 12
                 name.append(f"{key} {distinct.index(value) + 1 if is_long else value}")
-    return [", ".join(name) for name in names]
+    if len(set(map(tuple, names))) < len(runs):
+        for name, folder in zip(names, _distinct_folders(runs), strict=True):
+            name.insert(0, folder)
+    return [", ".join(filter(None, name)) for name in names]
+
+
+def _distinct_folders(runs: list[Run]) -> list[str]:
+    """Return the part of each run's path that tells it from the others: `baseline` and `new`, or `r0` and `r1`."""
+    paths = [[part for name in run.folder.resolve().parts for part in name.split("__")] for run in runs]
+    for parts in zip(*paths, strict=False):
+        if len(set(parts)) > 1:
+            return list(parts)
+    return [""] * len(runs)
 
 
 def _model(run: Run) -> dict[str, Any]:
@@ -55,10 +67,8 @@ def _settings(run: Run) -> dict[str, Any]:
         "decision field": protocol.get("decision_field"),
         "pattern": protocol.get("pattern"),
         "method": run.method.name,
-        "repetitions": "+".join(str(max(stage["reps"].values())) for stage in protocol.get("stages", ())),
-        "seed": protocol.get("seed"),
         "tolerance": protocol["tolerance_pct"],
-        "control threshold": protocol.get("theta_positive_pct"),
+        **run.method.conditions(protocol),
         "temperature": _temperature(run),
         "server software": run.receipts[0]["server"].get("software"),
     }
@@ -121,12 +131,13 @@ def timing_obstacles(earlier: Run, later: Run) -> list[str]:
 
 
 def _timing_conditions(run: Run) -> dict[str, object]:
-    receipts, protocol = run.receipts, run.protocol
+    receipts = run.receipts
+    repetitions = run.method.conditions(run.protocol).get("repetitions")
     caching = {name: value for name, value in _parameters(run).items() if "cache" in name or name == "keep_alive"}
     return {
         # Each provider caches in its own way, and each further repetition of a prompt can hit the cache.
         "caching": ({receipt["cache"] for receipt in receipts}, caching, run.header["settings"]["provider"]),
-        "order": ({receipt["order"] for receipt in receipts}, protocol.get("stages", [])[: run.trials.look + 1]),
+        "order": ({receipt["order"] for receipt in receipts}, repetitions, run.trials.look),
         "warm-up": [receipt["warm_up"] for receipt in receipts],
         "concurrency": {receipt["limits"]["concurrency"] for receipt in receipts},
         "machine": {receipt["platform"] for receipt in receipts},

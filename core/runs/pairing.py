@@ -1,7 +1,7 @@
 """Match the cases of two runs by their text, and put each pair on equal terms."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from core.measure.chain import digest
@@ -14,14 +14,14 @@ class Side(NamedTuple):
 
     cases: Sequence[Case]
     is_invalid: bool = False
-    options: Collection[str] | None = None  # if the runs may differ in them
-    columns: Mapping[str, Mapping[str, str]] = {}  # by a case's id: the cells that its prompt was filled with
+    options: Collection[str] = ()  # if the runs may differ in them
 
 
 class Pair(NamedTuple):
     earlier: Case
     later: Case
     salt: str  # for drawing among its replies; it differs by case, and with any decision of the two runs
+    own_label: str | None  # the one that the earlier run was made with
 
     @property
     def label(self) -> str | None:
@@ -30,7 +30,16 @@ class Pair(NamedTuple):
 
 
 def paired(earlier: Side, later: Side, are_edits_drawn: bool = False) -> list[Pair]:
-    """Return the cases that both have. Edits that were drawn at random need not be the same ones."""
+    """Return the cases that both runs have, on equal terms."""
+    pairs, salt = [], digest([case.original.decisions for case in (*earlier.cases, *later.cases)])
+    for old, new in matched(earlier.cases, later.cases, are_edits_drawn):
+        if both := _evened(*_answered(old, new, earlier.options), salt + new.id):
+            pairs.append(Pair(*both, salt + new.id, old.label))
+    return pairs
+
+
+def matched(earlier: Sequence[Case], later: Sequence[Case], are_edits_drawn: bool) -> list[tuple[Case, Case]]:
+    """Return the cases that both have, in the later's order. Edits that were drawn need not be the same ones."""
 
     def text(case: Case) -> object:
         if not case.original.text:  # only counts or replies were kept
@@ -38,25 +47,21 @@ def paired(earlier: Side, later: Side, are_edits_drawn: bool = False) -> list[Pa
         written = () if are_edits_drawn else (asked.text for _, asked in sorted(case.edits.items()))
         return case.original.text, *written
 
-    times = Counter(map(text, earlier.cases)) | Counter(map(text, later.cases))
-    old_headings, new_headings = (next(iter(side.columns.values()), {}).keys() for side in (earlier, later))
+    times = Counter(map(text, earlier)) | Counter(map(text, later))
+    old_headings, new_headings = ({heading for case in side for heading in case.columns} for side in (earlier, later))
     headings = sorted(old_headings & new_headings)
 
-    def key(side: Side, case: Case) -> object:
+    def key(case: Case) -> object:
         """Cases that share a text are told apart by their other cells, or failing those, by their ids."""
         if times[found := text(case)] == 1:
             return found
-        return found, *([side.columns[case.id][heading] for heading in headings] or [case.id])
+        return found, *([repr(case.columns.get(heading)) for heading in headings] or [case.id])
 
-    waiting = {key(earlier, case): case for case in earlier.cases}
-    pairs, salt = [], digest([case.original.decisions for case in (*earlier.cases, *later.cases)])
-    for case in later.cases:
-        if alike := waiting.pop(key(later, case), None):
-            pairs.append(_evened(*_answered(alike, case, earlier.options), salt + case.id))
-    return [pair for pair in pairs if pair]
+    waiting = {key(case): case for case in earlier}
+    return [(alike, case) for case in later if (alike := waiting.pop(key(case), None))]
 
 
-def _answered(earlier: Case, later: Case, earlier_options: Collection[str] | None) -> tuple[Case, Case]:
+def _answered(earlier: Case, later: Case, earlier_options: Collection[str]) -> tuple[Case, Case]:
     """Give each the right answers by which it is judged.
 
     The later run's may have corrected the earlier one's. But an answer that the earlier run could not give, since an
@@ -64,22 +69,25 @@ def _answered(earlier: Case, later: Case, earlier_options: Collection[str] | Non
     """
     for name in ("label", "control_answer"):
         old, new = getattr(earlier, name), getattr(later, name) or getattr(earlier, name)
-        old = new if earlier_options is None or new in earlier_options else old
-        if (new := old and new) != getattr(later, name) or old != getattr(earlier, name):
+        if earlier_options and new not in earlier_options and old is None:
+            new = None
+        elif old not in earlier_options or new in earlier_options:
+            old = new
+        if new != getattr(later, name) or old != getattr(earlier, name):
             earlier, later = earlier._replace(**{name: old}), later._replace(**{name: new})
     return earlier, later
 
 
 def versions(pair: Pair) -> Iterator[tuple[str, Asked, Asked]]:
     """Yield each version that both runs asked: its name, and what each run made of it."""
-    earlier, later, _ = pair
+    earlier, later = pair.earlier, pair.later
     yield "original", earlier.original, later.original
     yield from ((kind, earlier.edits[kind], asked) for kind, asked in later.edits.items())
     if earlier.control and later.control:
         yield "control", earlier.control, later.control
 
 
-def _evened(earlier: Case, later: Case, salt: str) -> Pair | None:
+def _evened(earlier: Case, later: Case, salt: str) -> tuple[Case, Case] | None:
     """Return the pair with only what both were asked, equally often, since fewer replies make gaps larger."""
     originals = _evened_version(earlier.original, later.original, salt)
     if not originals:
@@ -98,7 +106,7 @@ def _evened(earlier: Case, later: Case, salt: str) -> Pair | None:
         )
         for side, case in enumerate((earlier, later))
     )
-    return Pair(old, new, salt)
+    return old, new
 
 
 def _evened_version(earlier: Asked, later: Asked, salt: str) -> tuple[Asked, Asked] | None:

@@ -1,0 +1,73 @@
+"""What the gate looks at in a decision: the whole of it, and each of its fields.
+
+A field is asked about alone, so that one which is noisy, or nearly always wrong, hides no loss in another.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable
+from typing import NamedTuple
+
+from core.measure.text import fold
+from core.methods.scan.decisions import Comparer
+from core.methods.scan.values import CALLS
+from core.methods.seam import Case
+
+
+class Aspect(NamedTuple):
+    """The whole decision, or one field of it."""
+
+    comparer: Comparer
+    field: str = ""
+    left_out: frozenset[str] = frozenset()  # of the whole: the fields that only the later run has
+
+    def differs(self, one: str | None, other: str | None) -> bool:
+        if one == other or one is None or other is None:
+            return one != other
+        changed = self.comparer.changed(one, other)
+        return self.field in changed if self.field else not self.left_out.issuperset(changed)
+
+    def value(self, decision: str | None) -> Hashable:
+        """Return what equal decisions share. It is None for no decision, and for a field that holds nothing."""
+        if decision is not None and self.field:
+            return self.comparer.values(decision).get(self.field)
+        return self.comparer.key(decision)
+
+    def spelled(self, decision: str) -> str:
+        """Return the decision, or the field's value, for a reader."""
+        return str(self.comparer.fields(decision).get(self.field)) if self.field else self.comparer.spelled(decision)
+
+    def of_label(self, label: str | None) -> "Aspect | None":
+        """Return this aspect as the label names it, or None if the label does not speak of it."""
+        if label is None or not self.field:
+            return None if label is None else Aspect(self.comparer)
+        terms = self.comparer.comparing
+        for name in self.comparer.fields(label):
+            if fold(name) == fold(self.field) or (name, self.field) == (terms.field, terms.label_field):
+                return Aspect(self.comparer, name)
+        return None
+
+    def is_right(self, decision: str | None, label: str | None) -> bool:
+        named = self.of_label(label)
+        if label is None or named is None:
+            return False
+        if named.field:
+            return self.comparer.marks(decision, label)[named.field]
+        return self.comparer.is_right(decision, label)
+
+
+def fields_of(cases: Iterable[Case], comparer: Comparer) -> Counter[str]:
+    """Return, for each field, the number of cases that have it in some decision."""
+    found: Counter[str] = Counter()
+    for case in cases:
+        decisions = {decision for asked in case.versions.values() for decision in asked.decisions}
+        found.update({name for decision in decisions for name in comparer.fields(decision)} - {CALLS})
+    return found
+
+
+def aspects_of(cases: Iterable[Case], comparer: Comparer, left_out: Collection[str] = ()) -> list[Aspect]:
+    """Return the whole decision, and after it each field if there are several."""
+    whole = Aspect(comparer, left_out=frozenset(left_out))
+    names = sorted(fields_of(cases, comparer).keys() - whole.left_out)
+    if len(names) < 2 and not left_out:
+        return [whole]
+    return [whole, *(Aspect(comparer, name) for name in names)]

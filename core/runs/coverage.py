@@ -1,0 +1,99 @@
+"""Whether a later run asked what its baseline did. A gate would pass whatever became of the cases that it lacks."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from core.common.errors import UserError
+from core.common.terminal import counted, excerpt
+from core.methods.scan.decisions import Comparer
+from core.methods.seam import Case
+from core.runs.aspects import fields_of
+from core.runs.lost_decisions import FEWEST_CASES
+from core.runs.run import Run
+
+Shared = Sequence[tuple[Case, Case]]  # the cases that both runs asked
+SMALLEST_SAMPLE = 30
+_NEW_BASELINE = "If that is what you want, make the later run your baseline."
+
+
+def require_cases(baseline: Sequence[Case], cases: Sequence[Case], later: Run, shared: Shared) -> None:
+    """Raise UserError if the later run's file lacks over half of the baseline's cases, or all of one label."""
+    kept = {old.id: new for old, new in shared}
+    due = baseline if later.method.asks_panels else _sampled(baseline, cases, later, kept)
+    if 2 * (found := sum(case.id in kept for case in due)) < len(due):
+        remedy = "Run both on one file"
+        if not later.method.asks_panels:
+            remedy += f"; a part of it must be drawn with --cases {SMALLEST_SAMPLE} or more, and the same --sample"
+        raise UserError(
+            f"Not compared: a different panel. Only {found:,} of {counted(len(due), 'case')} of the earlier run are "
+            f"in the later, with the same texts. {remedy}."
+        )
+    if lost := _lost_labels(due, kept, later):
+        raise UserError(f"Not compared: the later run has no case left with the label {_listed(lost)}. {_NEW_BASELINE}")
+
+
+def dropped_kinds(shared: Shared, cases: Sequence[Case], later: Run) -> list[str]:
+    """Return a caveat on the kinds of edit that a later panel did not ask. Of a scan, raise it as a UserError."""
+    if not (dropped := kinds_of(old for old, _ in shared) - kinds_of(cases)):
+        return []
+    if later.method.asks_panels:
+        return [f"The later run did not ask these edits, so they are not compared: {_listed(dropped)}."]
+    raise UserError(
+        f"Not compared: the later scan did not ask these edits of the earlier one: {_listed(dropped)}. "
+        f"Scan again with the earlier one's --edits. {_NEW_BASELINE}"
+    )
+
+
+def new_fields(shared: Shared, earlier: Run, later: Run) -> list[str]:
+    """Return the fields that only the later run compared. Raises UserError if it dropped one.
+
+    A field that few cases have, such as one tool's argument, may come and go: that is a change of decision.
+    """
+    old = fields_of((case for case, _ in shared), Comparer(earlier.trials.comparing))
+    new = fields_of((case for _, case in shared), Comparer(later.trials.comparing))
+    is_plain = old.keys() <= {earlier.trials.comparing.field} and new.keys() <= {later.trials.comparing.field}
+    if is_plain or later.is_invalid:
+        return []
+    if dropped := [name for name in old if name not in new and 2 * old[name] > len(shared)]:
+        raise UserError(
+            f"Not compared: the later scan's decisions lack {_listed(dropped)}, which the earlier one compared. "
+            f"Either --decision-field or --ignore leaves that out, or the model no longer gives it. {_NEW_BASELINE}"
+        )
+    return sorted(name for name in new if name not in old and 2 * new[name] > len(shared))
+
+
+def kinds_of(cases: Iterable[Case]) -> set[str]:
+    return {kind for case in cases for kind in case.edits}
+
+
+def _sampled(baseline: Sequence[Case], cases: Sequence[Case], later: Run, kept: dict[str, Case]) -> Sequence[Case]:
+    """Return the baseline's cases as far as the later scan got.
+
+    Scans take a file's cases in one shuffled order, and --cases and --until-decided stop somewhere in it. So a sample
+    has the baseline's first cases, whereas a file that was cut lacks some everywhere.
+    """
+    if later.trials.looks > 1:  # past its last look, it asks only the cases that a rare edit fits
+        cases = cases[: max(Counter(kind for case in cases for kind in case.edits).values(), default=0)]
+    reached = {case.id for case in cases}
+    places = [place for place, case in enumerate(baseline) if case.id in kept and kept[case.id].id in reached]
+    return baseline[: places[-1] + 1] if len(places) >= SMALLEST_SAMPLE else baseline
+
+
+def _lost_labels(baseline: Sequence[Case], kept: dict[str, Case], later: Run) -> list[str]:
+    """Return the labels whose every case is gone, or now has another of the old labels. A renamed one is not lost."""
+    comparer = Comparer(later.trials.comparing)
+    labelled = [(case, case.label) for case in baseline if case.label is not None]
+    sizes = Counter(comparer.key(label) for _, label in labelled)
+    lost = {comparer.key(label): label for _, label in labelled}
+    for case, label in labelled:
+        if case.id in kept:
+            now = comparer.key(kept[case.id].label)
+            if now == comparer.key(label) or now not in sizes:
+                lost.pop(comparer.key(label), None)
+    # Where answers come from no list, most labels belong to one case, which may be removed like any other.
+    fewest = 1 if later.protocol["options"] else FEWEST_CASES
+    return [label for key, label in lost.items() if sizes[key] >= fewest]
+
+
+def _listed(names: Iterable[str]) -> str:
+    return excerpt(", ".join(sorted(names)), 200)
