@@ -17,8 +17,9 @@ from core.common.files import MAX_FILE_BYTES
 _KEY, _STRIDE = 8, 4  # a file is sampled at every fourth byte, so each text is indexed at four places in a row
 _SHORTEST, _LONGEST = _KEY + _STRIDE - 1, 1000  # bytes of a text's letters; of a longer one, its middle is sought
 _PIECE, _OVERLAP = 4_000_000, 64_000
-_CODE_POINT = re.compile(r"\\+u([0-9a-fA-F]{4})|\\+x([0-9a-fA-F]{2})|_x([0-9A-F]{4})_")
-_NO_LETTERS = re.compile(r"\\+[nrtbf]|[^\w\\]+|[\\_]")
+_CODE_POINT = re.compile(r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})|_x([0-9A-F]{4})_")
+_NO_LETTERS = re.compile(r"[\W_]+")
+_ESCAPED_SPACE = re.compile(r"\\[nrtbf]")
 _BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")  # JSON writes these as two halves, which are no letters
 # A byte that is not UTF-8 is read as Windows would have written it.
 _AS_WINDOWS = {0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") for byte in range(128, 256)}
@@ -33,26 +34,30 @@ def letters(text: str) -> bytes:
     text = _CODE_POINT.sub(lambda found: chr(int(found[found.lastindex or 0], 16)), text)
     text = unquote(html.unescape(html.unescape(text)))
     text = unicodedata.normalize("NFKC", _BEYOND_16_BITS.sub("", text))
-    return _NO_LETTERS.sub("", text).casefold().encode()
+    return _NO_LETTERS.sub("", _ESCAPED_SPACE.sub("", text).replace(" ", "")).casefold().encode()
 
 
 class TextSearch:
     """Looks for many texts at once, in a time that grows with the file and hardly with their number."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._index: dict[bytes, list[bytes]] = {}
+        self._index: dict[bytes, list[tuple[bytes, int]]] = {}  # from some letters to texts, and their place there
         for whole in set(map(letters, texts)):
             text = whole[max(0, len(whole) - _LONGEST) // 2 :][:_LONGEST]
             if len(text) >= _SHORTEST:
                 middle = (len(text) - _SHORTEST) // 2  # texts often begin and end alike
                 for start in range(middle, middle + _STRIDE):
-                    self._index.setdefault(text[start : start + _KEY], []).append(text)
+                    self._index.setdefault(text[start : start + _KEY], []).append((text, start))
 
     def in_text(self, text: str) -> set[bytes]:
         """Return the letters of each text that this one holds."""
         held = letters(text)
-        keys = self._index.keys() & (held[start : start + _KEY] for start in range(0, len(held), _STRIDE))
-        return {sought for sought in {each for key in keys for each in self._index[key]} if sought in held}
+        return {
+            sought
+            for place in range(0, len(held), _STRIDE)
+            for sought, start in self._index.get(held[place : place + _KEY], ())
+            if start <= place and held.startswith(sought, place - start)
+        }
 
     def in_file(self, path: Path) -> set[bytes]:
         found: set[bytes] = set()
