@@ -7,15 +7,15 @@ from typing import NamedTuple
 from core.common.terminal import counted
 from core.measure.schema import Measurement
 from core.methods.seam import Asked, Case
-from core.reports.wording import EDIT_NAMES
+from core.reports.comparison_wording import change_told
 from core.runs.changed_cases import ChangedCase
-from core.runs.gate import ACCURACY, CHANGED, FRAGILITY, Question, judge
+from core.runs.gate import CHANGED, Question, judge
 from core.runs.pairing import Side, versions
 
 MOST_SCENARIOS = 10
 FINDINGS = {
     "regressed": "It is less accurate, gives no decision more often, or is moved more by an edit.",
-    "changed": "More decisions than the tolerance changed, beyond the model's own noise.",
+    "changed": "More decisions than the tolerance changed, or one vanished, beyond the model's own noise.",
     "invalid": "The run is invalid, and the one before it was not.",
     "improved": "It is better in one of those respects, and worse in none.",
 }
@@ -58,7 +58,10 @@ class Change(NamedTuple):
         """The figures behind the finding, in sentences that hold no private text."""
         changed = f"{self.changed_cases:,} of {counted(self.cases, 'scenario')}"
         sentences = [f"Since {self.earlier['run_date']}, a decision changed in {changed}."]
-        sentences += (_sentence(question) for question in self.questions if question.topic != CHANGED)
+        for question in self.questions:
+            if question.topic != CHANGED:
+                told = change_told(question)
+                sentences.append(f"{told[0].upper()}{told[1:]}.")
         if self.is_suspect:
             sentences.append("The instrument was suspect during one of the two runs.")
         return " ".join(sentences)
@@ -101,12 +104,3 @@ def _scenario(changed: ChangedCase, written: Case) -> ChangedScenario:
     before, after = next(both for name, *both in versions(changed.pair) if name == kind)
     asked = written.versions.get(kind, written.original)
     return ChangedScenario(written.id, kind, asked.text, mode(before.decisions), mode(after.decisions), changed.effect)
-
-
-def _sentence(question: Question) -> str:
-    figures = {
-        ACCURACY: "Accuracy" + " on the control" * (question.name == "control"),
-        FRAGILITY: f"The share of decisions that the {EDIT_NAMES.get(question.name, question.name)} moves",
-    }
-    figure = figures.get(question.topic, "The share of replies with no decision")
-    return f"{figure} went from {question.before_pct:.0f}% to {question.after_pct:.0f}%."

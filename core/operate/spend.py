@@ -27,14 +27,14 @@ def recent_charges(folders: Iterable[Path], events: list[Record], today: str) ->
 
 
 def _run_charges(folder: Path) -> Iterator[Charge]:
-    """Yield the charge for each reply, at the prices of the receipt before it."""
+    """Yield the charge for each reply, a resumed run's probes too, at the prices of the receipt before it."""
     run, prices, received_at = None, Limits(), ""
     try:
         for record in read_ledger(folder / LEDGER):
             if receipt := record.get("receipt"):
                 prices, received_at = Limits(**receipt["limits"]), receipt["started_at"]
             reply = record.get("unused_reply", record)
-            if reply["record_type"] == "trial" and prices.is_paid:
+            if reply["record_type"] in ("trial", "probe") and prices.is_paid:
                 run = run or read_run(folder)
                 usage = Reply(
                     reply["response_text"], input_tokens=reply["input_tokens"], output_tokens=reply["output_tokens"]

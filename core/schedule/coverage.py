@@ -77,7 +77,7 @@ def gap(job: str, due_date: str, cause: str) -> CoverageGap:
 
 def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
     """Return why a job that was tried has no measurement."""
-    by_stop = {"budget": "budget_halted", "model_changed": "generation_retired_early"}
+    by_stop = {"budget": "budget_halted", **dict.fromkeys(("model_changed", "changed"), "generation_retired_early")}
     if isinstance(failure, CallFailed):
         if failure.kind in ("transient", "rate_limit", "unreachable"):
             return "provider_outage"

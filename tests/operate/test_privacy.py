@@ -256,3 +256,15 @@ def test_a_cycle_looks_for_the_texts_of_its_configuration(world):
 def test_any_text_is_found_at_any_place_in_json(before, ending):
     text = f"A private sentence {ending}"
     assert len(TextSearch([text, "Another private sentence"]).in_text(json.dumps([before, text]))) == 1
+
+
+def test_a_subjects_headers_are_sent_and_their_secret_is_not_published(world, monkeypatch):
+    monkeypatch.setenv("GATE_TOKEN", "canary-0000")
+    world.protocol("first", "open")
+    keys = "series = open_weights\nheaders = anthropic-beta: fast\n  X-Gate: $GATE_TOKEN"
+    world.configure("first", world.subject("m", keys=keys))
+    assert world.cycle().code == 0
+    assert {(call.headers["anthropic-beta"], call.headers["x-gate"]) for call in world.server.calls} == {
+        ("fast", "canary-0000")
+    }
+    assert b"canary-0000" not in published(world.root)

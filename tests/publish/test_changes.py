@@ -73,7 +73,7 @@ def test_a_change_is_a_row_and_an_entry(monthly, site):
     (row,) = csv.DictReader((site / "changes.csv").read_text("utf-8").splitlines())
     assert row["finding"] == "regressed"
     assert row["earlier_run_id"] == f"2031-01-01__{ROUTING}__tiny__r0"
-    assert "went from 0% to 80%" in row["summary"]
+    assert "rose from 0.0% to 80.0%" in row["summary"]
     assert json.loads(row["scenario_ids"])[0] == "s01"
     feed = ElementTree.parse(site / "feed.xml")
     assert feed.findtext("title", namespaces=ATOM) == "A <title>: what changed"
