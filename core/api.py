@@ -221,7 +221,7 @@ class _Script(Audience):
             raise TypeError(f"{function}() needs a function to measure, or model=, url= or command=.")
         self.settings, self._files = job_settings(given), record_from(ReportFiles, given)
         _one_setup(function, self.settings)
-        self._files.check("report")
+        self._files.check("report", self.settings.run.out)
         self._run: Run | None = None
         self._instead = "The prompts were written out. Call again with import_batch= or read_answers= for the result."
 

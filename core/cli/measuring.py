@@ -55,7 +55,7 @@ class Terminal(Audience):
     """Shows a job's progress and its result, and gives the exit code."""
 
     def __init__(self, settings: JobSettings, files: ReportFiles, prints_json: bool) -> None:
-        files.check("report" if len(settings.setups) == 1 else "comparison")
+        files.check("report" if len(settings.setups) == 1 else "comparison", settings.run.out)
         self._options, self._files, self._prints_json = settings.run, files, prints_json
 
     def collect(self, plan: RunPlan) -> Run:
@@ -77,8 +77,13 @@ class Terminal(Audience):
             note(text)
 
     def show_runs(self, runs: list[Run]) -> None:
-        view = view_of_runs(runs)
-        self._files.write(view)
+        try:
+            view = view_of_runs(runs)
+            self._files.write(view)
+        except KeyboardInterrupt:
+            folders = " ".join(str(run.folder) for run in runs)
+            command = f"llm-archive {'report' if len(runs) == 1 else 'compare'} {folders}"
+            raise KeyboardInterrupt(f"Every reply is saved. This shows the result without a call: {command}") from None
         if self._prints_json:
             say("\n".join(json.dumps(run.measurement) for run in runs))
         else:

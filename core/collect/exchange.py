@@ -15,6 +15,7 @@ from core.common.errors import CallFailed, UserError
 from core.common.files import json_lines, read_text, write_file
 from core.common.outputs import check_output, starting_with, write_output
 from core.methods.messages import Reply
+from core.subjects.seeds import with_own_seed
 from core.subjects.subject import MAX_RESPONSE_BYTES
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ def export_batch(path: Path, jobs: Iterable[Job], tag: str, client: "HttpClient"
     size = 0
     for job in jobs:
         request = {"custom_id": job_name(job, tag), "method": "POST", "url": "/v1/chat/completions"}
-        line = json.dumps(request | {"body": client.body(job.request)}) + "\n"  # ASCII, so a character is a byte
+        body = with_own_seed(client.body(job.request), job.meta)
+        line = json.dumps(request | {"body": body}) + "\n"  # ASCII, so a character is a byte
         if len(parts[-1]) == MAX_BATCH_REQUESTS or size + len(line) > MAX_BATCH_BYTES:
             parts.append([])
             size = 0

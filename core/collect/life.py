@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from core.collect.budget import Budget, Limits
 from core.collect.collector import Collector, Job, Stop, stop_for
+from core.collect.sameness import Changed, Earlier, check_unchanged
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
 from core.common.terminal import counted, excerpt, note
 from core.methods.messages import ABSENT, Reply
+from core.subjects.seeds import VARIED, has_seed
 from core.subjects.subject import Server, Subject, is_same_model
 
 MOST_NAMED = 10
@@ -39,7 +41,11 @@ class Work(ABC):
 
     @abstractmethod
     def save(self, record: dict[str, Any]) -> None:
-        """Keep a reply's record, or an `attempt` record. It may raise Stop."""
+        """Keep a reply's record, or an `attempt` or `probe` record. It may raise Stop."""
+
+    def earlier(self) -> Earlier | None:
+        """Return the replies that an earlier command saved, if they must come from the same subject as the rest."""
+        return None
 
     def stop(self, stop: Stop) -> None:  # noqa: B027
         """Note why collecting ended early. The work can be resumed."""
@@ -102,6 +108,7 @@ def _open_and_collect(work: Work, subject: Subject, server: Server, terms: Terms
             subject.settings["system"],
         )
         try:
+            _before_asking(work, subject, terms)
             _collect(work, collector, terms)
             if _is_missing(work):  # its jobs were written out
                 return
@@ -122,6 +129,19 @@ def _open_and_collect(work: Work, subject: Subject, server: Server, terms: Terms
                 work.discard()
                 raise
             raise Stop("failed", f"Could not write {error.filename}: {error.strerror}.") from None
+
+
+def _before_asking(work: Work, subject: Subject, terms: Terms) -> None:
+    """Say if a seed is varied, and check that the subject of any saved replies has not changed."""
+    if (first := next(iter(work.jobs()), None)) is None:
+        return
+    if has_seed(subject.settings["parameters"]) or has_seed(first.request.body):
+        note(VARIED)
+    if work.replies and not terms.exchange and (earlier := work.earlier()):
+        try:
+            check_unchanged(earlier, subject, terms.limits, terms.budget, work.save)
+        except Changed as change:  # the work ends here, or trying again and again would pass by chance
+            raise Void(change.cause, f"{change} One run holds one subject's replies.") from None
 
 
 def _collect(work: Work, collector: Collector, terms: Terms) -> None:

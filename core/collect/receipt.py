@@ -7,6 +7,7 @@ from core.collect.budget import Limits
 from core.collect.source import Code, code
 from core.common import clock
 from core.methods.seam import Method
+from core.subjects.seeds import has_seed
 from core.subjects.subject import Credential, Server, Subject
 
 
@@ -22,6 +23,7 @@ class Receipt(TypedDict):
     order: str
     warm_up: str
     cache: str
+    is_seed_varied: bool  # each call had a seed of its own, derived from the one in the settings
 
 
 def receipt(
@@ -39,4 +41,5 @@ def receipt(
         "order": order,
         "warm_up": "none; the first call is made alone" if channel == "live" else "not known",
         "cache": "no reply is reused; the server's prompt cache is as the request's settings leave it",
+        "is_seed_varied": has_seed(subject.settings["parameters"]),
     }

@@ -41,11 +41,24 @@ def copy_of(content: str | bytes) -> Kind:
 
 
 def check_output(path: Path, kind: Kind) -> None:
-    """Refuse a path that holds anything else. Call it before work is paid for; `write_output` checks again."""
+    """Refuse a path that holds anything else, or cannot be written. Call it before work is paid for."""
     if path.is_dir():
         raise UserError(f"{path} is a folder. Name a file.")
     if path.is_file() and path.stat().st_size and not kind.recognises(path):
         raise UserError(f"{path} exists, and is not an earlier {kind.name}. Delete it, or choose another name.")
+    if path.is_file() or not path.exists():  # a device is written as it is
+        _check_folder(path)
+
+
+def _check_folder(path: Path) -> None:
+    """Try the nearest folder that exists. Permissions alone do not tell: a disk may be read-only."""
+    from tempfile import TemporaryFile  # slow to import
+
+    folder = next(each for each in Path(realpath(path)).parents if each.exists())
+    try:
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UserError(f"{path} cannot be written in {folder}: {error.strerror}. Name another place.") from None
 
 
 def check_distinct(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:

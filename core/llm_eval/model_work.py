@@ -1,5 +1,7 @@
 """One model's share of a run, as work for the life of a run."""
 
+import json
+import operator
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -8,6 +10,7 @@ from core.collect.collector import Job, Stop
 from core.collect.ledger import Record
 from core.collect.life import Work
 from core.collect.receipt import receipt
+from core.collect.sameness import Answer, Earlier
 from core.common import clock
 from core.common.privacy import without_home
 from core.common.terminal import excerpt
@@ -80,13 +83,26 @@ class ModelWork(Work):
 
     def save(self, record: Record) -> None:
         self._journal.add(**record, model=self._model.name)
-        if record["record_type"] != "attempt":
+        if record["record_type"] in ("warm_up", "trial"):
             self._is_warm, self.replies = True, self.replies + 1
         if record["record_type"] == "trial":
             self._on_trial()
             # It happens once, so resuming goes on. A run that is half done is cheaper to finish than to stop.
             if len(self._state.trials) == FIRST_REPLIES < self._planned / 2:
                 self._check_readable()
+
+    def earlier(self) -> Earlier:
+        answers = (
+            Answer(index, Meta(trial["case_id"], "", trial["attempt"] - 1), _answer_in(trial["response"]))
+            for index, trial in self._state.trials.items()
+        )
+        return Earlier(
+            answers,
+            lambda meta: Request(self._benchmark.cases[meta.scenario_id].input),
+            lambda reply: _answer_in(reply.text or ""),
+            operator.ne,
+            self.returned_model_id,
+        )
 
     def seal(self, why_void: str | None = None) -> None:
         if why_void:
@@ -113,3 +129,11 @@ class ModelWork(Work):
         if trial["stop_reason"] == "max_tokens":
             return "was cut off. Raise --output-limit, or turn the model's thinking off"
         return "is not bare JSON. Only the benchmark's instructions tell the model what form to answer in"
+
+
+def _answer_in(response: str) -> str | None:
+    """Return a reply's JSON in one spelling, or None if it is not JSON."""
+    try:
+        return json.dumps(json.loads(response), sort_keys=True)
+    except (ValueError, RecursionError):
+        return None

@@ -10,6 +10,7 @@ from core.reports.view import Facts, Replies, SeenReply, TrialKey, View
 from core.reports.wording import NO_DECISION, loss_meaning, without_middle
 from core.runs.remedies import remedy_for
 from core.runs.run import Run
+from core.subjects.seeds import VARIED
 
 MOST_REPLIES = 3  # different ones for each decision in a version
 MOST_CHARACTERS = 2000  # of a reply
@@ -66,6 +67,12 @@ def _remarks(run: Run) -> Iterator[str]:
         yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."
     if (looks := run.trials.looks) > 1:
         yield f"The run ended at look {run.trials.look + 1} of {looks}, after {counted(run.replies, 'call')}."
+    for what, seen in (("name for the model", run.model_ids), ("fingerprint", run.fingerprints)):
+        if len(seen) > 1:
+            each = ", ".join(f"{name} ({counted(calls, 'reply', 'replies')})" for name, calls in seen.items())
+            yield f"The server's {what} changed within this run: {excerpt(each, 300)}."
+    if any(receipt.get("is_seed_varied") for receipt in run.receipts):
+        yield VARIED
     if run.unknown_stop_reasons:
         reasons = excerpt(", ".join(sorted(map(str, run.unknown_stop_reasons))))
         yield f"Replies with a stop reason that is not known here ({reasons}) were read as finished."

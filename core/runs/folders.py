@@ -9,7 +9,7 @@ from core.collect.ledger import Known, Record, read_ledger
 from core.measure.schema import Protocol
 from core.methods.pins import extractor_sha
 from core.methods.registry import method_of
-from core.runs.names import RunName, folder_safe
+from core.runs.names import RunName, folder_safe, in_order_made
 from core.runs.run import LEDGER
 from core.subjects.subject import Server, Subject, is_same_model
 
@@ -26,7 +26,7 @@ def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Ser
 
 def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iterator[tuple[Path, Record]]:
     """Yield the folder and header of each run without a seal, the latest first."""
-    for path in sorted(out.glob(f"*__{protocol_id}__{folder_safe(model)}__r*/{LEDGER}"), reverse=True):
+    for path in _latest_first(out, f"{protocol_id}__{folder_safe(model)}"):
         if sealed_head(path) or not (header := next(read_ledger(path, known=known), None)):
             continue
         if header["run_id"].startswith(str(RunName(header["run_date"], protocol_id, model, 0))[:-1]):
@@ -36,8 +36,13 @@ def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iter
 def other_unsealed(folder: Path) -> Path | None:
     """Return the latest run beside this one, of the same protocol id and model, that has no seal."""
     protocol_and_model = folder.name.partition("__")[2].rpartition("__r")[0]
-    alike = folder.parent.glob(f"*__{protocol_and_model}__r*/{LEDGER}")
-    return max((path.parent for path in alike if path.parent != folder and not sealed_head(path)), default=None)
+    alike = _latest_first(folder.parent, protocol_and_model)
+    return next((path.parent for path in alike if path.parent != folder and not sealed_head(path)), None)
+
+
+def _latest_first(out: Path, protocol_and_model: str) -> list[Path]:
+    ledgers = out.glob(f"*__{protocol_and_model}__r*/{LEDGER}")
+    return sorted(ledgers, key=lambda path: in_order_made(path.parent.name), reverse=True)
 
 
 def sealed_head(path: Path) -> str | None:

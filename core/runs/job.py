@@ -13,7 +13,7 @@ from core.runs.measuring import DEFAULT_FOLDERS, RunPlan
 from core.runs.requirements import check_requirements
 from core.runs.run import Run
 from core.runs.settings import JobSettings
-from core.runs.several import collect_runs
+from core.runs.several import collect_runs, mark_reported
 from core.subjects.choice import SubjectChoice, chosen_subject
 from core.subjects.subject import Subject
 
@@ -54,12 +54,11 @@ def measure(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor,
         if len(plans) > 1:
             raise UserError("Batch and chat files hold one run. Give one --model, --system and --template.")
         runs = [exchange(options, settings.setups[0].subject, plans[0])]
-    elif len(plans) == 1:
-        runs = [audience.collect(plans[0])]
     else:
         runs = collect_runs(plans, audience.collect)
     if not runs[0].missing:
         audience.show_runs(runs)
+        mark_reported(plans)
     return runs
 
 

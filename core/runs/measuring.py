@@ -1,5 +1,6 @@
 """Measure a subject on a protocol: a run's folder as the Work that `collect.life` carries out."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,16 +9,19 @@ from core.collect.budget import Budget, Limits
 from core.collect.collector import Collector, Job, Stop
 from core.collect.life import Terms, Work, carry_out
 from core.collect.receipt import receipt
+from core.collect.sameness import Answer, Earlier
 from core.common import clock
-from core.common.errors import RunIncomplete
-from core.common.terminal import counted
+from core.common.errors import RunIncomplete, UserError
+from core.common.terminal import counted, note
 from core.measure.schema import Protocol
-from core.methods.messages import Reply
+from core.methods.messages import ABSENT, Reply, meta_of
 from core.methods.registry import method_of
+from core.methods.scan.decisions import Comparer
 from core.runs.folders import find_unfinished
 from core.runs.run import Run
 from core.runs.watch import CacheWatch, check_readable
 from core.runs.writer import RunWriter, start_run
+from core.subjects.seeds import has_seed
 from core.subjects.subject import Server, Subject
 
 DEFAULT_FOLDERS = (Path("runs"), Path("sample_results"))  # these ignore themselves in git
@@ -76,6 +80,18 @@ def unfinished_run(plan: RunPlan, subject: Subject | None = None, server: Server
     return None if plan.is_fresh else next(filter(None, found), None)
 
 
+def earlier_replies(run: Run) -> Earlier:
+    """Return a run's replies, for `check_unchanged`."""
+    trials = (trial for trial in run.stored_trials() if trial["stop_reason"] != ABSENT)
+    return Earlier(
+        (Answer(trial["index"], meta_of(trial), trial["token"]) for trial in trials),
+        run.trials.request,
+        lambda reply: run.method.read(run.protocol, reply).token,
+        Comparer(run.trials.comparing).differs,
+        run.returned_model_id,
+    )
+
+
 class _RunWork(Work):
     def __init__(self, plan: RunPlan) -> None:
         self._plan, self._cache = plan, CacheWatch()
@@ -104,6 +120,9 @@ class _RunWork(Work):
             if self._plan.checks_first_replies and not self._plan.exchange:
                 check_readable(self.run)
 
+    def earlier(self) -> Earlier:
+        return earlier_replies(self.run)
+
     def stop(self, stop: Stop) -> None:
         self._writer.stop(stop)
 
@@ -121,10 +140,19 @@ class _RunWork(Work):
         plan = self._plan
         method = method_of(plan.protocol)
         conditions = receipt(subject, server, plan.limits, method.order, plan.channel, method)
+        if plan.channel == "live" and has_seed(json.loads(str(plan.protocol.get("request", "{}")))):
+            conditions["is_seed_varied"] = True  # a service's settings do not hold its request
         if folder := unfinished_run(plan, subject, server):
             writer = RunWriter(folder, protocol=plan.protocol)
             if not writer.run.seal:  # another process may have finished it just now
                 writer.append({"record_type": "receipt", "receipt": conditions})
                 return writer
             writer.close()
+        elif other := unfinished_run(plan, subject):  # it matches in all but what `prepare` found
+            if subject.is_opaque:
+                raise UserError(
+                    f"The source of {subject.name} has changed since {other} began, and one run must not mix two "
+                    "versions. Undo the change to go on, or leave out --resume to start anew."
+                )
+            note(f"{other} is unfinished, but the model's weights or set-up have changed since. Starting anew.")
         return start_run(plan.out, plan.protocol, subject, conditions, plan.date or clock.today(), plan.is_private)

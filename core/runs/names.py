@@ -40,3 +40,13 @@ def parse_run_id(run_id: str) -> RunName | None:
     """
     found = _RUN_ID.fullmatch(run_id) if len(run_id) < 1000 else None
     return RunName(found[1], found[2], unquote(found[3]), int(found[4])) if found else None
+
+
+def in_order_made(run_id: str) -> tuple[str, int]:
+    """Return a key that sorts runs by name, with their replicates as numbers.
+
+    >>> max("d__p__m__r9", "d__p__m__r10", key=in_order_made)
+    'd__p__m__r10'
+    """
+    found = re.fullmatch(r"(.*__r)(\d{1,9})", run_id, re.ASCII)
+    return (found[1], int(found[2])) if found else (run_id, 0)

@@ -1,5 +1,6 @@
 """A run, as its ledger tells it. Reading replays the plan, so every trial must be due and come only once."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from core.methods.collected import source_of
 from core.methods.messages import meta_of
 from core.methods.pins import disclosed_since
 from core.methods.registry import method_of
+from core.runs.names import in_order_made
 from core.subjects.subject import Settings
 
 LEDGER = "trials.jsonl"
@@ -75,6 +77,8 @@ class Run:
         self.records, self.replies, self.decisions, self.failed_attempts = 1, 0, 0, 0
         self.input_tokens = self.output_tokens = 0
         self.unknown_stop_reasons: set[str | None] = set()
+        self.model_ids: Counter[str] = Counter()  # as the server named them, also in replies that were not used
+        self.fingerprints: Counter[str] = Counter()  # of the server's set-up, where it gives one
         self.method = method_of(self.protocol)
         self.trials = self.method.start(self.protocol, self.header["run_date"], self.header["subject_model_id"])
         self.missing: dict[int, Meta] = dict(enumerate(self.trials.next_round()))  # by index, of the current round
@@ -91,6 +95,10 @@ class Run:
             self.failed_attempts += 1
             if meta := self.missing.get(record["index"]):
                 self._failed_cases[meta.scenario_id] = self.records
+            if unused := record.get("unused_reply"):
+                self._note_call(unused)
+        elif kind == "probe":  # it was paid for, and is no evidence
+            self._note_call(record)
         elif kind == "receipt":
             self.receipts.append(record["receipt"])
         elif kind == "measurement":
@@ -181,12 +189,19 @@ class Run:
         self.replies += 1
         self.decisions += trial["outcome"] == "valid"
         self.returned_model_id = self.returned_model_id or trial["returned_model_id"]
-        self.input_tokens += trial["input_tokens"] or 0
-        self.output_tokens += trial["output_tokens"] or 0
+        self._note_call(trial)
         if "unknown_stop_reason" in trial.get("details", ()):
             self.unknown_stop_reasons.add(trial["stop_reason"])
         if not self.missing:
             self.missing = dict(enumerate(self.trials.next_round(), self.replies))
+
+    def _note_call(self, reply: Record) -> None:
+        self.input_tokens += reply["input_tokens"] or 0
+        self.output_tokens += reply["output_tokens"] or 0
+        if named := reply["returned_model_id"]:
+            self.model_ids[named] += 1
+        if "details" in reply and (fingerprint := reply["details"].get("system_fingerprint")):
+            self.fingerprints[str(fingerprint)] += 1
 
     def _damage(self, problem: str) -> DamagedLedger:
         return DamagedLedger(f"{self.folder / LEDGER}, line {self.records} {problem}.")
@@ -194,7 +209,7 @@ class Run:
 
 def runs_in(folder: Path) -> list[Path]:
     """The folders directly inside it that have a ledger, by name."""
-    return [path.parent for path in sorted(folder.glob(f"*/{LEDGER}"))]
+    return sorted((path.parent for path in folder.glob(f"*/{LEDGER}")), key=lambda run: in_order_made(run.name))
 
 
 def read_run(folder: Path, protocol: Protocol | None = None) -> Run:
