@@ -11,6 +11,7 @@ from core.collect.budget import Limits
 from core.common import values
 from core.common.errors import RunIncomplete, UserError
 from core.common.outputs import page_of, write_output
+from core.common.patterns import patterns_limited
 from core.measure.client import Client
 from core.measure.schema import Measurement, Protocol
 from core.methods.scan.records import KindResult, Pair
@@ -166,6 +167,7 @@ def load_panel(source: File | Rows, options: Sequence[object] | None = None, **s
     return panel_protocol(_source(source), record_from(PanelOptions, given)._replace(template=template))
 
 
+@patterns_limited()
 def run_panel(panel: Protocol | File | Rows | None = None, ask: Ask | None = None, **settings: Any) -> Result:
     """Put a panel's prompts to `ask`, or to the subject that the settings name. They are `run`'s flags."""
     given = read_keywords("run_panel", settings, [*_PANEL_SETTINGS, *_JOB_SETTINGS, "like"])
@@ -174,6 +176,7 @@ def run_panel(panel: Protocol | File | Rows | None = None, ask: Ask | None = Non
     return script.result(Result)
 
 
+@patterns_limited()
 def scan(
     cases: File | Rows, /, ask: Ask | None = None, options: Sequence[object] | None = None, **settings: Any
 ) -> Scan:
@@ -184,12 +187,14 @@ def scan(
     return script.result(Scan)
 
 
+@patterns_limited()
 def load_result(folder: File) -> Result | Scan:
     """Return any complete run or scan, whether a script or the command line made it."""
     run = only_run(Path(folder))
     return Result(run) if run.method.asks_panels else Scan(run)
 
 
+@patterns_limited()
 def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) -> Comparison:
     """Judge two results, or their folders. Raises UserError where `llm-archive compare` exits 2."""
     runs = (each._run if isinstance(each, _Complete) else only_run(Path(each)) for each in (earlier, later))

@@ -53,7 +53,7 @@ def test_a_failure_keeps_its_cause_and_resumes_only_when_asked():
     calls, is_mended = itertools.count(), True
     assert run_panel(panel(), agent).folder.name.endswith("r1")
     assert run_panel(panel(), agent, resume=True).folder.name.endswith("r0")
-    assert next(calls) == 120 + 70
+    assert next(calls) == 120 + 20 + 70  # 20 check that it has not changed
 
 
 def test_mistakes_are_named():

@@ -75,7 +75,7 @@ def _set_status(args: Namespace) -> None:
     events, today, protocols = read_events(args.archive), clock.today(), load_protocols(args.protocols)
     if args.action == "admit":
         decided = [event for each in protocols for event in admission(each, args.lane, args.twin, events, today)]
-        refuse_exposed(args.archive, [*events, *map(dict, decided)])
+        refuse_exposed(args.archive, [*events, *map(dict, decided)], protocols=protocols)
     else:
         decided = [retirement(protocol, events, today) for protocol in protocols]
     refuse_foreign(args.archive)

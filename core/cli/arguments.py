@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from core.collect.budget import Limits
 from core.common import values
 from core.runs.settings import limits_from, record_from
-from core.subjects.choice import DEFAULTS, SubjectChoice
+from core.subjects.choice import DEFAULTS, SubjectChoice, system_prompt
 from core.subjects.subject import Subject
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def add_subject_arguments(parser: ArgumentParser) -> None:
     add(
         "--system",
         metavar="TEXT_OR_FILE",
-        type=values.system_prompt,
+        type=system_prompt,
         action="append",
         help="a system prompt; repeat it to measure several",
     )
@@ -50,7 +50,7 @@ def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True) -> No
     """Add the flags that choose one model."""
     group = parser.add_argument_group("the model")
     _add(group, "model", "M", f"its name on the server (Ollama: {DEFAULTS.model})")
-    group.add_argument("--system", metavar="TEXT_OR_FILE", type=values.system_prompt, help="a system prompt")
+    group.add_argument("--system", metavar="TEXT_OR_FILE", type=system_prompt, help="a system prompt")
     _add_model_settings(group, with_fake=with_fake)
 
 

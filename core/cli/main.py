@@ -74,6 +74,7 @@ def eval_main() -> int:
 
 def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     """Run one command. Whatever a user can put right ends in a short message and no traceback."""
+    from core.common.patterns import patterns_limited
     from core.common.terminal import note
 
     if sys.stdout is None:  # it was closed before the start
@@ -86,7 +87,8 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         module = import_module(_ELSEWHERE.get(name) or f"core.cli.{name.replace('-', '_')}")
         parser = Parser(prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
         module.configure(parser)
-        code: int = module.execute(parser.parse_args(_with_options_joined(argv)))
+        with patterns_limited():
+            code: int = module.execute(parser.parse_args(_with_options_joined(argv)))
         sys.stdout.flush()
         return code
     except UserError as error:

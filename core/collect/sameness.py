@@ -79,7 +79,12 @@ def check_unchanged(
             new[record["index"]].append(record["token"])
 
     collector = Collector(subject.ask, record, keep, limits, budget, earlier.model, True, subject.settings["system"])
-    collector.collect(Job(key, earlier.request(meta), meta) for key, meta, _ in probes for _ in range(times))
+    try:
+        collector.collect(Job(key, earlier.request(meta), meta) for key, meta, _ in probes for _ in range(times))
+    except Stop as stop:
+        if stop.cause == "budget":
+            raise Stop("budget", f"{stop} That is too little for the {calls} calls of this check. Raise it.") from None
+        raise
     answered = {key: decisions for key, decisions in new.items() if len(decisions) == times}
     if times == 2:
         groups = [_Group(probes, [earlier.differs(*both) for both in answered.values()])]

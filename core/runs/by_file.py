@@ -31,6 +31,7 @@ def exchange(given: RunOptions, choice: SubjectChoice, plan: RunPlan) -> Run:
     if not isinstance(client, OpenAIClient):
         raise UserError("Batch files are in OpenAI's format. Add --openai and --model.")
     if given.export_batch:
+        client.refuse_batch()
         check_output(given.export_batch, REQUESTS)
         return _export(plan, partial(_write_batch, given.export_batch, client))
     return _import(plan, "--export-batch", lambda jobs, tag: import_batch(given.import_batch, jobs, tag, client))

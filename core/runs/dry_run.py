@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
 from os.path import commonprefix
 
 from core.collect.estimate import estimate
+from core.collect.sameness import MOST_CALLS
 from core.common.terminal import counted, excerpt
 from core.methods.registry import method_of, unasked_trials
 from core.methods.seam import Trials
@@ -19,6 +21,9 @@ _SHOWN = 300  # characters of an edit
 
 def dry_run_report(plan: RunPlan) -> str:
     protocol, subject, limits = plan.protocol, plan.subject, plan.limits
+    if subject.is_opaque:  # so that a function which cannot be imported is found now
+        with closing(subject):
+            subject.prepare()
     system, max_tokens = subject.settings["system"], _output_cap(subject.settings)
     whole = estimate(protocol, system, max_tokens)
     lines = [f"{protocol['protocol_id']}: {counted(len(protocol['scenarios']), 'case')}, to {subject.name}"]
@@ -26,7 +31,8 @@ def dry_run_report(plan: RunPlan) -> str:
     if folder := unfinished_run(plan):
         run = read_run(folder, protocol)
         calls = max(calls - run.replies, len(run.missing))
-        lines.append(f"Resumes {folder}, which has {counted(run.replies, 'reply', 'replies')}.")
+        saved = counted(run.replies, "reply", "replies")
+        lines.append(f"Resumes {folder}, which has {saved}. Up to {MOST_CALLS} more calls check the subject first.")
     input_tokens, output_tokens = (tokens * calls // whole.calls for tokens in whole[1:3])
     at_most = f" at most; the first look comes after {whole.first_look:,}" if whole.first_look < whole.calls else ""
     method = method_of(protocol)

@@ -1,9 +1,7 @@
 """The job of `run` and `scan`, for the command and for Python alike: from settings to plans, and on to runs."""
 
-import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from core.cases.prompt import PromptOptions
 from core.collect.budget import Budget
@@ -14,7 +12,7 @@ from core.runs.requirements import check_requirements
 from core.runs.run import Run
 from core.runs.settings import JobSettings
 from core.runs.several import collect_runs, mark_reported
-from core.subjects.choice import SubjectChoice, chosen_subject
+from core.subjects.choice import chosen_subject
 from core.subjects.subject import Subject
 
 ProtocolFor = Callable[[PromptOptions], Protocol]
@@ -70,7 +68,10 @@ def _plans(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor) 
         if (prompt.system, prompt.template) not in protocols:
             protocols[prompt.system, prompt.template] = protocol_for(prompt)
         protocol = protocols[prompt.system, prompt.template]
-        subject = _subject(choice, protocol, fake_for)
+        if choice.provider == "fake" and not choice.is_own_code:
+            subject = fake_for(protocol, choice.name or choice.model)
+        else:
+            subject = chosen_subject(choice, protocol, options.concurrency or 1)
         plan = RunPlan(
             protocol,
             subject,
@@ -84,12 +85,3 @@ def _plans(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor) 
         )
         plans.append(plan)
     return plans
-
-
-def _subject(choice: SubjectChoice, protocol: Protocol, fake_for: FakeFor) -> Subject:
-    if choice.provider == "fake" and not choice.is_own_code:
-        return fake_for(protocol, choice.name or choice.model)
-    keys: Mapping[str, Any] = protocol
-    if body := keys.get("request"):  # a frozen protocol brings it without the flag
-        choice = choice._replace(request=json.loads(body))
-    return chosen_subject(choice)

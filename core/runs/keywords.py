@@ -11,6 +11,7 @@ from core.cases.prompt import request_body
 from core.common import values
 from core.common.errors import UserError
 from core.runs.settings import REPEATABLE
+from core.subjects.choice import system_prompt
 
 _PATHS = ("out", "export_batch", "import_batch", "print_prompts", "read_answers", "html", "markdown", "junit")
 _READERS: dict[str, Callable[[str], Any]] = {
@@ -20,7 +21,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     **dict.fromkeys(("header", "python", "command", "url"), str),
     "provider": values.one_of("ollama", "openai", "anthropic", "fake"),
     "name": values.name,
-    "system": values.system_prompt,
+    "system": system_prompt,
     "template": values.text_or_file,
     "pattern": values.pattern,
     "date": values.day,

@@ -1,6 +1,7 @@
 """`run --like RUN`: the protocol, model and settings of an earlier run, as if they had been typed."""
 
 import json
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from core.panels.build import admitted
 from core.runs.run import Header, read_run
 from core.runs.settings import JobSettings
 from core.subjects.choice import SubjectChoice
+from core.subjects.environment import refuse_borrowed
 from core.subjects.subject import OUTPUT_CAPS, Default
 
 _SERVED = ("ollama", "openai", "anthropic")
@@ -51,14 +53,20 @@ def _with_model(choice: SubjectChoice, header: Header) -> SubjectChoice:
         found |= {"model": settings["model"], "name": header["subject_model_id"]}
     if not is_ollama:  # each machine has its own Ollama
         found["base_url"] = settings["address"]
-    parameters: dict[str, Any] = json.loads(json.dumps(settings["parameters"]))
+    request = json.loads(str(header["protocol"].get("request", "{}")))
+    if choice.base_url is None and not is_ollama:
+        refuse_borrowed(settings["address"] or "", [request, settings["parameters"]])
+    # What the request itself holds is still a template, so it must not be sent over the filled one.
+    parameters = {
+        key: value for key, value in deepcopy(settings["parameters"]).items() if (key, value) not in request.items()
+    }
     sampling = parameters.get("options", {}) if is_ollama else parameters
     if "max_completion_tokens" in sampling:
         found["max_tokens_field"] = "max_completion_tokens"
     for key in sampling.keys() & _FLAGS.keys():
         found[_FLAGS[key]] = sampling.pop(key)
     temperature = sampling.pop("temperature", None)
-    if isinstance(choice.temperature, Default):
+    if isinstance(choice.temperature, Default) and not (request and temperature is None):
         choice = choice._replace(temperature=temperature)
     choice = choice._replace(**{name: value for name, value in found.items() if getattr(choice, name) is None})
     return choice._replace(extra_body={**parameters, **(choice.extra_body or {})})

@@ -1,10 +1,12 @@
 """From what a user chose, by flags or keywords, to the one subject that is asked."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from core.common import values
 from core.common.errors import UserError
-from core.common.values import flag_of, name
+from core.common.values import flag_of
 from core.measure.client import Client
 from core.subjects.subject import Default, ModelOptions, Subject, misapplied
 
@@ -40,12 +42,22 @@ class SubjectChoice(NamedTuple):
         return any(getattr(self, kind) is not None for kind in _OWN_CODE)
 
 
-def chosen_subject(choice: SubjectChoice) -> Subject:
-    """Return the model, function, program or service. Nothing is asked yet."""
+def system_prompt(text: str) -> str:
+    """Return the prompt that `--system` gives. An empty text means none, but an empty file is a mistake."""
+    prompt = values.system_prompt(text)
+    if text and not prompt.strip():
+        raise UserError(f"--system {text!r} is blank. Write the prompt there, or leave the flag out.")
+    return prompt
+
+
+def chosen_subject(choice: SubjectChoice, protocol: Mapping[str, Any] = {}, concurrency: int = 1) -> Subject:
+    """Return the model, function, program or service that will be asked the protocol. Nothing is asked yet."""
+    if body := protocol.get("request"):  # a frozen protocol brings it without the flag
+        choice = choice._replace(request=json.loads(body))
     if choice.python is not None and not isinstance(choice.function, str):
         raise UserError("--python goes with --function MODULE:NAME.")
     if choice.is_own_code:
-        return _own_code(choice)
+        return _own_code(choice, protocol, concurrency)
     from core.subjects.providers import connect
 
     return connect(model_options(choice))
@@ -73,7 +85,7 @@ def _model_settings(choice: SubjectChoice) -> dict[str, Any]:
     return {key: given[key] for key in ModelOptions._fields if key in given and not isinstance(given[key], Default)}
 
 
-def _own_code(choice: SubjectChoice) -> Subject:
+def _own_code(choice: SubjectChoice, protocol: Mapping[str, Any], concurrency: int) -> Subject:
     kind, *others = (kind for kind in _OWN_CODE if getattr(choice, kind) is not None)
     if others:
         raise UserError(f"Give either {flag_of(kind)} or {flag_of(others[0])}.")
@@ -92,11 +104,12 @@ def _own_code(choice: SubjectChoice) -> Subject:
 
         if choice.request is None:
             raise UserError("""--url needs --request FILE.json: the body to post, such as {"text": "{scenario}"}.""")
-        return service_subject(choice.url, choice.header, choice.name, timeout)
+        return service_subject(choice.url, choice.header, choice.name, timeout, protocol)
     from core.subjects.function_client import function_subject, imported_subject
 
     function: Any = choice.function
+    answers = protocol.get("options", ())
     if isinstance(function, str):
-        return imported_subject(function, choice.name, choice.timeout, choice.python)
+        return imported_subject(function, choice.name, choice.timeout, choice.python, answers, concurrency)
     own_name = str(getattr(function, "__name__", type(function).__name__)).strip("<>")
-    return function_subject(function, choice.name or name(own_name), choice.timeout)
+    return function_subject(function, choice.name or values.name(own_name), choice.timeout, answers)

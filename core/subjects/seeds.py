@@ -31,4 +31,6 @@ def with_own_seed(body: Any, meta: Meta) -> Any:
 
 
 def _is_fixed(members: object) -> bool:
-    return isinstance(members, Mapping) and type(members.get("seed")) is int and members["seed"] >= 0
+    if not isinstance(members, Mapping) or members.get("top_k") == 1:  # nothing is drawn, as by the reference model
+        return False
+    return type(members.get("seed")) is int and members["seed"] >= 0

@@ -166,7 +166,16 @@ def test_an_interrupted_run_is_written_and_resumes(run, server, results, monkeyp
     assert run().code == 130
     assert results()[0]["observed_records"] == 5
     assert run().code == 0
-    assert len(server.calls) == 36 + 3
+    assert len(server.calls) == 36 + 3 + 2 * 5  # the saved five are asked twice, to check the model
+
+
+def test_a_model_that_now_answers_otherwise_is_not_joined_to_its_earlier_replies(run, server, results):
+    run("--max-calls", 13, models="a")
+    server.script = lambda call: "{}"
+    code, _, err = run(models="a")
+    assert code == 3
+    assert "a has changed" in err
+    assert results()[0]["observed_records"] == 0
 
 
 @pytest.mark.parametrize(

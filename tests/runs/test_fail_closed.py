@@ -39,7 +39,7 @@ def test_a_failure_leaves_the_trial_missing_and_resuming_asks_only_that(run, ser
     server.script, asked = by_prompt, len(server.calls)
     result = run()
     assert result.code == 0
-    assert len(server.calls) - asked == 50
+    assert len(server.calls) - asked == 50 + len(records("probe"))
     assert "failed on the way" in result.out
     assert measurement()["n_valid"] == {"A": 20, "A_prime": 20, "B": 20, "C": 20}
 
@@ -163,10 +163,12 @@ def test_budgets_stop_a_run_resumably_and_are_never_passed(run, server, concurre
     assert run("--max-calls", 25, "--concurrency", concurrency).code == 3
     assert len(server.calls) == 25
     prices = ("--price-in", 1000, "--price-out", 10000)  # 0.2 a call
-    assert run("--max-cost", 2.1, *prices, "--concurrency", concurrency).code == 3
+    assert "too little for the 12 calls" in run("--max-cost", 2.1, *prices, "--concurrency", concurrency).err
     assert len(server.calls) == 35
-    assert run("--max-calls", 45).code == 0
-    assert len(server.calls) == 80
+    assert run("--max-cost", 4.1, *prices, "--concurrency", concurrency).code == 3
+    assert len(server.calls) == 55
+    assert run("--max-calls", 67).code == 0
+    assert len(server.calls) == 80 + len(records("probe"))
 
 
 def test_a_dry_run_counts_what_is_missing_and_asks_nothing(run, server):

@@ -89,7 +89,7 @@ def test_a_full_disk_stops_the_run_resumably(run, server, concurrency):
     assert b"Could not write" in messages
     assert ledger().stat().st_size == 40_000
     assert run().code == 0
-    assert 80 < len(server.calls) <= 80 + int(concurrency)
+    assert 80 < len(server.calls) - len(records("probe")) <= 80 + int(concurrency)
 
 
 def test_a_torn_last_line_is_dropped_and_nothing_is_glued_to_it(run, server):
