@@ -91,7 +91,7 @@ def test_a_run_resumes_within_its_window_and_keeps_its_date(simple):
     assert "UNFINISHED" in audited.out
     simple.server.script, asked = simple.answer, len(simple.server.calls)
     assert simple.cycle("2030-01-03").code == 0
-    assert len(simple.server.calls) - asked == 5 + 6
+    assert len(simple.server.calls) - asked == 5 + 6 + 20  # the trials, the fingerprint, and the check of the model
     assert simple.coverage() == {("first m", "2030-01-01"): "ran"}
     assert [row["run_date"] for row in simple.rows("stability.csv")] == ["2030-01-01"]
 
@@ -311,7 +311,7 @@ def test_a_refused_setting_needs_a_person_and_is_not_tried_for_each_job(pair):
 
 
 def test_a_run_without_its_default_temperature_resumes_in_its_series(simple):
-    simple.configure("first", simple.subject("m", keys=PRICED), keys="monthly_budget = 2.2")
+    simple.configure("first", simple.subject("m", keys=PRICED), keys="monthly_budget = 4")
     fail_after(simple, 15, Raw(503, {"error": "down"}))
     refuse_temperature(simple)
     assert simple.cycle().code == 3

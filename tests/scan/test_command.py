@@ -86,8 +86,8 @@ def test_a_preview_never_replaces_the_cases(scan):
 def test_a_budget_stops_it_in_either_round_and_nothing_is_paid_twice(scan, server):
     scan("--out", "whole")
     server.calls.clear()
-    assert [scan("--max-calls", 25).code for _ in range(3)] == [3, 3, 0]
-    assert len(server.calls) == 66
+    assert [scan("--max-calls", calls).code for calls in (25, 35, 60)] == [3, 3, 0]
+    assert len(server.calls) == 66 + len(records("probe"))
     assert measurement() == measurement("whole")
 
 
@@ -106,7 +106,7 @@ def test_a_kill_among_the_checks_loses_only_the_call_in_flight(scan, server):
     with subprocess.Popen([*command, "--out", Path("runs").resolve()], cwd=ROOT, stderr=subprocess.DEVNULL) as child:
         assert child.wait() != 0
     assert scan().code == 0
-    assert len(server.calls) == 67
+    assert len(server.calls) == 67 + len(records("probe"))
     assert measurement() == measurement("whole")
 
 
