@@ -51,6 +51,7 @@ def comparison_view(found: Comparison) -> View:
         [_NEXT_STEPS[judgement.verdict]] if fails else [],
         [Notes("The runs", [f"1, the earlier: {runs[0].run_id}", f"2, the later: {runs[1].run_id}"])],
         list(_checks(judgement)),
+        name=f"{runs[1].protocol['protocol_id']} against its baseline",
     )
 
 
@@ -89,8 +90,8 @@ def _not_compared(found: Comparison) -> Iterator[str]:
         results = found.later.run.measurement.get("edits", {})  # a panel's edits have no verdicts of their own
         kinds = (kind_name(kind) + (f" ({results[kind]['verdict']})" if results else "") for kind in found.new_kinds)
         yield f"Only the later run asked these edits, so they are not compared: {', '.join(kinds)}."
-    if found.terms.new_fields:
-        yield f"Only the later run has these fields, so they are not compared: {', '.join(found.terms.new_fields)}."
+    if found.terms.left_out:
+        yield f"Only the later run has these fields, so they are not compared: {', '.join(found.terms.left_out)}."
 
 
 def _relabelled(found: Comparison) -> Iterator[str]:

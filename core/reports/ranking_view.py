@@ -31,6 +31,7 @@ def ranking_view(ranked: list[Ranked]) -> View:
     note = "Only the differences that the tests support are marked, with at most 5% false alarms over the table."
     if any(found.tested_pct[1] != found.after_pct for each in ranked for found in each.figures):
         note += f" {NET_OF_NOISE}"
+    left_out = ", ".join(ranked[0].terms.left_out)
     columns = headings([each.name for each in ranked])
     chart = [point for place, each in enumerate(ranked) for point in _point(place, each)]
     return View(
@@ -40,6 +41,7 @@ def ranking_view(ranked: list[Ranked]) -> View:
         "plain",
         f"{len(ranked)} runs side by side",
         finding,
+        [f"Not every run has these fields, so they are not compared: {left_out}."] if left_out else [],
         sections=[
             *([Notes("The runs", titles)] if columns != titles else []),
             Table("", ["", *columns], [*_rows(ranked)], note=note),
@@ -55,7 +57,8 @@ def ranking_view(ranked: list[Ranked]) -> View:
                 "Their folders", [(str(place + 1), str(each.contender.run.folder)) for place, each in enumerate(ranked)]
             )
         ],
-        checks=[_check(place, each) for place, each in enumerate(ranked)],
+        checks=[*map(_check, ranked)],
+        name=f"ranking on {ranked[0].contender.run.protocol['protocol_id']}",
     )
 
 
@@ -100,7 +103,7 @@ def _point(place: int, ranked: Ranked) -> Iterator[Point]:
 def _disputes(ranked: list[Ranked]) -> Cases:
     """Return the cases on which the runs disagree, first those that show why one of them is worse."""
     comparer = Comparer(ranked[0].terms.comparing)
-    aspects = aspects_of((case for each in ranked for case in each.contender.cases), comparer)
+    aspects = aspects_of((case for each in ranked for case in each.contender.cases), comparer, ranked[0].terms.left_out)
     faults = [found for each in ranked for found in each.figures if found.key in each.worse_than]
     telling = {found.name if found.topic == FRAGILITY else "original" for found in faults}
     disputes = []
@@ -148,10 +151,10 @@ def _example(cases: Sequence[Case], name: str, moved: list[Aspect]) -> Example:
     return Example(cases[0].id, outcome, [*texts, *runs], label_badges(label, fields, comparer))
 
 
-def _check(place: int, ranked: Ranked) -> Check:
+def _check(ranked: Ranked) -> Check:
     faults = ["its run is invalid"] if _is_invalid(ranked) else []
     faults += (f"worse in {name_of(each)}" for each in ranked.figures if each.key in ranked.worse_than)
-    return Check(_title(place, ranked), "failure" if faults else "passed", "; ".join(faults))
+    return Check(ranked.name, "failure" if faults else "passed", "; ".join(faults))
 
 
 def _title(place: int, ranked: Ranked) -> str:

@@ -18,7 +18,7 @@ class Aspect(NamedTuple):
 
     comparer: Comparer
     field: str = ""
-    left_out: frozenset[str] = frozenset()  # of the whole: the fields that only the later run has
+    left_out: frozenset[str] = frozenset()  # of the whole: the fields that not every run has
 
     def differs(self, one: str | None, other: str | None) -> bool:
         if one == other or one is None or other is None:
@@ -39,7 +39,7 @@ class Aspect(NamedTuple):
     def of_label(self, label: str | None) -> "Aspect | None":
         """Return this aspect as the label names it, or None if the label does not speak of it."""
         if label is None or not self.field:
-            return None if label is None else Aspect(self.comparer)
+            return None if label is None else self
         terms = self.comparer.comparing
         for name in self.comparer.fields(label):
             if fold(name) == fold(self.field) or (name, self.field) == (terms.field, terms.label_field):
@@ -52,22 +52,44 @@ class Aspect(NamedTuple):
             return False
         if named.field:
             return self.comparer.marks(decision, label)[named.field]
+        if self.left_out and decision is not None:
+            marks = self.comparer.marks(decision, label)
+            return all(marks[name] for name in marks if name not in self.left_out)
         return self.comparer.is_right(decision, label)
 
 
-def fields_of(cases: Iterable[Case], comparer: Comparer) -> Counter[str]:
-    """Return, for each field, the number of cases that have it in some decision."""
+class Fields(NamedTuple):
+    """The names of the fields in a run's decisions."""
+
+    seen: set[str]
+    usual: set[str]  # in over half of its cases
+    is_plain: bool
+
+
+def fields_of(cases: Iterable[Case], comparer: Comparer) -> Fields:
     found: Counter[str] = Counter()
+    size = 0
     for case in cases:
         decisions = {decision for asked in case.versions.values() for decision in asked.decisions}
         found.update({name for decision in decisions for name in comparer.fields(decision)} - {CALLS})
-    return found
+        size += 1
+    return Fields(
+        set(found), {name for name in found if 2 * found[name] > size}, found.keys() <= {comparer.comparing.field}
+    )
+
+
+def only_in(one: Fields, other: Fields) -> list[str]:
+    """Return the fields that one run compared and the other did not.
+
+    A field that few cases have, such as one tool's argument, may come and go: that is a change of decision.
+    """
+    return [] if one.is_plain and other.is_plain else sorted(one.usual - other.seen)
 
 
 def aspects_of(cases: Iterable[Case], comparer: Comparer, left_out: Collection[str] = ()) -> list[Aspect]:
     """Return the whole decision, and after it each field if there are several."""
     whole = Aspect(comparer, left_out=frozenset(left_out))
-    names = sorted(fields_of(cases, comparer).keys() - whole.left_out)
+    names = sorted(fields_of(cases, comparer).seen - whole.left_out)
     if len(names) < 2 and not left_out:
         return [whole]
     return [whole, *(Aspect(comparer, name) for name in names)]

@@ -1,7 +1,7 @@
 """Runs side by side: the gate's judgement of two, or how each of several fares. Replies are never pooled."""
 
 from collections.abc import Collection, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from core.methods.registry import unasked_trials
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked, Case, Comparing, Method
 from core.runs import conditions, coverage
+from core.runs.aspects import fields_of, only_in
 from core.runs.gate import Judgement, Terms, judge
 from core.runs.pairing import Side, matched
 from core.runs.questions import CHANGED, ERROR_RATE, VANISHED, Question
@@ -76,7 +77,7 @@ def comparison(earlier: Run, later: Run) -> Comparison:
     caveats = [*conditions.caveats(earlier, later), *coverage.dropped_kinds(shared, new.cases, later)]
     if earlier.is_invalid:
         caveats.append("The earlier run is invalid, so fragility is not compared: it may only have seemed steady.")
-    terms = terms._replace(new_fields=coverage.new_fields(shared, earlier, later))
+    terms = terms._replace(left_out=coverage.new_fields(shared, earlier, later))
     # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
     answered = [case for case in old.cases if case.id not in old.unanswered]
     judgement = judge(old.side._replace(cases=answered), new.side, earlier.protocol["tolerance_pct"], terms)
@@ -97,6 +98,8 @@ def ranking(runs: list[Run]) -> list[Ranked]:
     ]
     shared = [case_id for case_id in matches[0] if all(case_id in match for match in matches)]
     _refuse_few(len(shared), whole)
+    fields = [fields_of(each.cases, Comparer(each.run.trials.comparing)) for each in whole if not each.run.is_invalid]
+    terms = terms._replace(left_out=sorted({name for two in permutations(fields, 2) for name in only_in(*two)}))
     ranked = []
     for each, match, name in zip(whole, matches, conditions.distinct_names(runs), strict=True):
         cases = [match[case_id] for case_id in shared]

@@ -1,13 +1,13 @@
 """Whether a later run asked what its baseline did. A gate would pass whatever became of the cases that it lacks."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from core.common.errors import UserError
 from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Case
-from core.runs.aspects import fields_of
+from core.runs.aspects import Aspect, aspects_of, fields_of, only_in
 from core.runs.lost_decisions import FEWEST_CASES
 from core.runs.run import Run
 
@@ -28,7 +28,10 @@ def require_cases(baseline: Sequence[Case], cases: Sequence[Case], later: Run, s
             f"Not compared: a different panel. Only {found:,} of {counted(len(due), 'case')} of the earlier run are "
             f"in the later, with the same texts. {remedy}."
         )
-    if lost := _lost_labels(due, kept, later):
+    aspects = aspects_of(cases, Comparer(later.trials.comparing))
+    # Where answers come from no list, most labels belong to one case, which may be removed like any other.
+    fewest = 1 if later.protocol["options"] and len(aspects) == 1 else FEWEST_CASES
+    if lost := [label for aspect in aspects[1:] or aspects for label in _lost_labels(due, kept, aspect, fewest)]:
         raise UserError(f"Not compared: the later run has no case left with the label {_listed(lost)}. {_NEW_BASELINE}")
 
 
@@ -45,21 +48,17 @@ def dropped_kinds(shared: Shared, cases: Sequence[Case], later: Run) -> list[str
 
 
 def new_fields(shared: Shared, earlier: Run, later: Run) -> list[str]:
-    """Return the fields that only the later run compared. Raises UserError if it dropped one.
-
-    A field that few cases have, such as one tool's argument, may come and go: that is a change of decision.
-    """
+    """Return the fields that only the later run compared. Raises UserError if it dropped one."""
+    if earlier.is_invalid or later.is_invalid:  # it may have no decision at all
+        return []
     old = fields_of((case for case, _ in shared), Comparer(earlier.trials.comparing))
     new = fields_of((case for _, case in shared), Comparer(later.trials.comparing))
-    is_plain = old.keys() <= {earlier.trials.comparing.field} and new.keys() <= {later.trials.comparing.field}
-    if is_plain or later.is_invalid:
-        return []
-    if dropped := [name for name in old if name not in new and 2 * old[name] > len(shared)]:
+    if dropped := only_in(old, new):
         raise UserError(
             f"Not compared: the later scan's decisions lack {_listed(dropped)}, which the earlier one compared. "
             f"Either --decision-field or --ignore leaves that out, or the model no longer gives it. {_NEW_BASELINE}"
         )
-    return sorted(name for name in new if name not in old and 2 * new[name] > len(shared))
+    return only_in(new, old)
 
 
 def kinds_of(cases: Iterable[Case]) -> set[str]:
@@ -79,20 +78,20 @@ def _sampled(baseline: Sequence[Case], cases: Sequence[Case], later: Run, kept: 
     return baseline[: places[-1] + 1] if len(places) >= SMALLEST_SAMPLE else baseline
 
 
-def _lost_labels(baseline: Sequence[Case], kept: dict[str, Case], later: Run) -> list[str]:
+def _lost_labels(baseline: Sequence[Case], kept: dict[str, Case], aspect: Aspect, fewest: int) -> list[str]:
     """Return the labels whose every case is gone, or now has another of the old labels. A renamed one is not lost."""
-    comparer = Comparer(later.trials.comparing)
-    labelled = [(case, case.label) for case in baseline if case.label is not None]
-    sizes = Counter(comparer.key(label) for _, label in labelled)
-    lost = {comparer.key(label): label for _, label in labelled}
-    for case, label in labelled:
-        if case.id in kept:
-            now = comparer.key(kept[case.id].label)
-            if now == comparer.key(label) or now not in sizes:
-                lost.pop(comparer.key(label), None)
-    # Where answers come from no list, most labels belong to one case, which may be removed like any other.
-    fewest = 1 if later.protocol["options"] else FEWEST_CASES
-    return [label for key, label in lost.items() if sizes[key] >= fewest]
+
+    def wanted(case: Case) -> Hashable:
+        named = aspect.of_label(case.label)
+        return named.value(case.label) if named else None
+
+    sizes = Counter(value for value in map(wanted, baseline) if value is not None)
+    labels = {wanted(case): case.label for case in baseline}
+    for case in baseline:
+        if case.id in kept and ((now := wanted(kept[case.id])) == wanted(case) or now not in sizes):
+            labels.pop(wanted(case), None)
+    lost = ((label, aspect.of_label(label)) for value, label in labels.items() if sizes[value] >= fewest)
+    return [aspect.comparer.spelled(label, [named.field] if named.field else ()) for label, named in lost if named]
 
 
 def _listed(names: Iterable[str]) -> str:

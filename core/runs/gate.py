@@ -27,7 +27,7 @@ class Terms(NamedTuple):
 
     comparing: Comparing = Comparing()
     are_edits_drawn: bool = False  # so the two runs need not have asked the same ones
-    new_fields: Collection[str] = ()  # only the later run has them
+    left_out: Collection[str] = ()  # the fields that not every run has
     error_rate: Fraction = ERROR_RATE
 
 
@@ -44,7 +44,7 @@ def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms | None 
     """Return the gate's verdict."""
     terms = terms or Terms()
     pairs, comparer = paired(earlier, later, terms.are_edits_drawn), Comparer(terms.comparing)
-    aspects = aspects_of((case for pair in pairs for case in (pair.earlier, pair.later)), comparer, terms.new_fields)
+    aspects = aspects_of((case for pair in pairs for case in (pair.earlier, pair.later)), comparer, terms.left_out)
     parts = aspects[1:] or aspects  # the fields, or else the one whole
     totals = [test for aspect in aspects for test in scores.accuracy(pairs, aspect)] + scores.no_decisions(pairs)
     if not earlier.is_invalid:  # a model that gives one answer throughout has no flips, and is not the better for it
@@ -65,7 +65,7 @@ def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms | None 
         changed_cases(pairs, aspects),
         len(pairs),
         left_out=(len(earlier.cases) - len(pairs), len(later.cases) - len(pairs)),
-        relabelled=sum(pair.own_label is not None and comparer.differs(pair.own_label, pair.label) for pair in pairs),
+        relabelled=sum(pair.own_label is not None and aspects[0].differs(pair.own_label, pair.label) for pair in pairs),
     )
 
 

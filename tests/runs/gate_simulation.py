@@ -225,7 +225,8 @@ def understated_losses(pairs):
 def main(pairs, word):
     met = []
     for row in (row for row in ROWS if word in row.name):
-        share = failure_rate(row, pairs // 4 if row.at_least else pairs)  # a rate near 100% needs fewer
+        # A rate near 100% needs fewer pairs, and small ones are cheap.
+        share = failure_rate(row, pairs // 4 if row.at_least else pairs * 10 if row.cases == 15 else pairs)
         met.append(row.at_least <= share <= row.at_most)
         needed = f">= {row.at_least:.0%}" if row.at_least else f"<= {row.at_most:.0%}"
         print(f"{'ok  ' if met[-1] else 'MISS'} {row.name:<80} fails {share:6.1%} ({needed})", flush=True)

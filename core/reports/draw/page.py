@@ -23,6 +23,7 @@ CASES_WITH_REPLIES = 500
 FOLDED_FROM_ROWS = 25
 UNFOLDED_ROWS = 8
 _COLUMNS_ON_A_PHONE = 4
+_FIGURES_ON_A_PHONE = 30  # characters of a row, which never wrap
 _PACK = 100  # cards
 _ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -100,7 +101,11 @@ def _table(section: Table) -> Html:
             yield tag(element, typeset(text_of_cell(value)), class_=classes or None, data_heading=heading or None)
 
     def drawn(rows: Sequence[Sequence[str | Toned]], label: str) -> Html:
-        width = "wide" if len(section.headings) > _COLUMNS_ON_A_PHONE else None
+        figures = (
+            column for column, side in zip(zip(*rows, strict=False), section.column_sides, strict=False) if side == ">"
+        )
+        length = sum(max(len(text_of_cell(cell)) for cell in column) for column in figures)
+        width = "wide" if len(section.headings) > _COLUMNS_ON_A_PHONE or length > _FIGURES_ON_A_PHONE else None
         return table(cells("th", section.headings), (cells("td", row) for row in rows), label, class_=width)
 
     label, rest = section.title or "Figures", section.rows[UNFOLDED_ROWS:]
