@@ -20,6 +20,7 @@ from core.subjects.environment import Environment
 from core.subjects.headers import from_record, read_headers, recorded
 from core.subjects.redaction import Secrets
 from core.subjects.replies import text_of
+from core.subjects.seeds import with_own_seed
 from core.subjects.server_errors import is_error, outcome_of_error
 from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings, flattened
 from core.subjects.transport import Transport, is_loopback, usual_concurrency
@@ -36,6 +37,7 @@ class HttpClient(ABC):
     default_url: ClassVar[str]
     key_variables: ClassVar[tuple[str, ...]] = ()  # of which the first that is set is used
     endpoint: ClassVar[str]
+    varies_seed: ClassVar[bool] = True
 
     def __init__(self, options: ModelOptions) -> None:
         if options.base_url == "":  # an unset shell variable must not send a private panel to a hosted provider
@@ -171,7 +173,7 @@ class HttpClient(ABC):
         return self.server()
 
     def ask(self, request: Request, meta: Meta) -> Reply:
-        sent = self.body(request)
+        sent = with_own_seed(self.body(request), meta) if self.varies_seed else self.body(request)
         status, headers, data = self._transport.send(self._path, self._environment.body(sent), self.options.timeout)
         return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
 

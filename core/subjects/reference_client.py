@@ -29,6 +29,8 @@ _DETERMINISM = {
 
 
 class ReferenceClient(OllamaClient):
+    varies_seed = False  # its replies are meant to repeat
+
     def __init__(self, model: str, weights_sha256: str, base_url: str | None = None) -> None:
         super().__init__(ModelOptions(model=model, base_url=base_url))
         self._pinned = weights_sha256

@@ -14,16 +14,17 @@ from core.subjects.addresses import address, filled, shown_path, shown_query, va
 from core.subjects.environment import Environment
 from core.subjects.headers import read_headers
 from core.subjects.redaction import Secrets
+from core.subjects.seeds import with_own_seed
 from core.subjects.server_errors import retry_after
 from core.subjects.subject import Subject, local_settings
 from core.subjects.transport import Transport, usual_concurrency
 
 
 def service_subject(
-    url: str, headers: Sequence[str], name: str | None, timeout: float, protocol: Mapping[str, Any] | None = None
+    url: str, headers: Sequence[str], name: str | None, timeout: float, protocol: Mapping[str, Any]
 ) -> Subject:
     """Return the subject of an address. No header's value is recorded, nor a secret in the address."""
-    service = _Service(url, headers, timeout, protocol or {"options": [], "decision_field": "", "request": "{}"})
+    service = _Service(url, headers, timeout, protocol)
     name = name or f"{service.url.hostname}{shown_path(service.url.path)}"
     query = shown_query(service.url.query)
     settings = local_settings("service", name)
@@ -46,7 +47,8 @@ class _Service:
         self.transport = Transport(self.url, fields, "--url")
 
     def ask(self, request: Request, meta: Meta) -> Reply:
-        status, headers, data = self.transport.send(self._path, self._environment.body(request.body), self._timeout)
+        body = self._environment.body(with_own_seed(request.body, meta))
+        status, headers, data = self.transport.send(self._path, body, self._timeout)
         text = data.decode("utf-8-sig", "replace")
         if 200 <= status < 300 and not self._is_failure(text):
             return Reply(self._secrets.out_of_reply(text, request.body))

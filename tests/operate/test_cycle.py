@@ -273,6 +273,7 @@ def test_work_past_midnight_gets_the_new_day_its_own_check(simple):
 
 
 def test_a_disclosed_change_to_the_core_is_logged_once_and_shown(simple, monkeypatch):
+    monkeypatch.setattr("core.operate.register.pin", lambda folder: {"history": [None]})
     simple.cycle()
     change = {
         "date": "2030-01-20",

@@ -131,10 +131,10 @@ def test_a_prompt_is_never_silently_shortened(server):
 
 
 def test_extra_body_merges_and_null_or_none_leave_a_setting_out(server):
-    ask(server, "ollama", GOOD, temperature=None, extra_body={"think": False, "options": {"seed": 1, "min_p": None}})
+    ask(server, "ollama", GOOD, temperature=None, extra_body={"think": False, "options": {"top_k": 1, "min_p": None}})
     body = server.calls[-1].body
     assert body["think"] is False
-    assert body["options"]["seed"] == 1
+    assert body["options"]["top_k"] == 1
     assert body["options"]["repeat_penalty"] == 1
     assert not {"temperature", "min_p"} & body["options"].keys()
     with pytest.raises(UserError, match="cannot set 'stream'"):

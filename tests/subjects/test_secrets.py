@@ -9,13 +9,14 @@ from contextlib import closing
 import pytest
 
 from core.common.errors import CallFailed, UserError
+from core.measure.client import Meta
 from core.methods.messages import Request
 from core.subjects.addresses import shown_path, shown_query
 from core.subjects.environment import refuse_borrowed
 from core.subjects.providers import connect
 from core.subjects.service_client import service_subject
 from core.subjects.subject import ModelOptions
-from tests.server import Raw, Server, closed_url
+from tests.server import Raw, Server, closed_url, openai_body
 
 KEY = "canary7Qx2Lp9ZtB4mW1"
 MESSAGES = [{"role": "user", "content": "{scenario}"}]
@@ -209,3 +210,36 @@ def test_a_services_error_under_200_is_retried(body):
 def test_a_services_decision_or_lack_of_one_is_a_reply(body):
     with Server(lambda call: Raw(200, body)) as server:
         assert json.loads(ask(service(server.url), {"text": "Well?"}).text) == body
+
+
+def test_no_secret_reaches_a_services_run_or_reports(cli, tmp_path):
+    flags = "--html", "r.html", "--junit", "r.xml", "--request", '{"text": "{scenario}", "auth": {"token": "${MINE}"}}'
+    with Server(lambda call: Raw(200, {"decision": "A", "from": call.path, "auth": call.body["auth"]})) as server:
+        url = f"{server.url}/hooks/{KEY}?appid={KEY}"
+        (tmp_path / "panel.csv").write_text("original,reworded\nOne?,The first?\nTwo?,The second?\n")
+        result = cli("run", "panel.csv", "--options", "A,B", "--url", url, *flags)
+    assert result.code == 0
+    assert server.calls[0].body["auth"] == {"token": KEY}
+    written = [f"{path} {path.read_text('utf-8')}" for path in tmp_path.rglob("*.*") if path.is_file()]
+    assert KEY not in " ".join([*written, result.out, result.err])
+
+
+def test_like_sends_no_variable_to_the_address_in_a_run(cli, tmp_path):
+    (tmp_path / "panel.csv").write_text("original,reworded\nOne?,The first?\nTwo?,The second?\n")
+    with Server() as server:
+        flags = "--openai", "--model", "m", "--base-url", server.url, "--extra-body", '{"token": "$MINE"}'
+        cli("run", "panel.csv", "--options", "A,B", *flags, "--header", "anthropic-beta: fast")
+        (folder,) = (tmp_path / "runs").glob("*__r0")
+        server.calls.clear()
+        assert "name the server with --base-url" in cli("run", "--like", folder).err
+        assert server.calls == []
+        assert cli("run", "--like", folder, "--base-url", server.url).code == 0
+    assert (server.calls[0].body["token"], server.calls[0].headers["anthropic-beta"]) == (KEY, "fast")
+
+
+@pytest.mark.parametrize("make", [service, model])
+def test_a_seed_differs_between_repetitions(make):
+    with Server(lambda call: Raw(200, openai_body("A"))) as server, closing(make(server.url)) as subject:
+        for repetition in (0, 1):
+            subject.ask(Request("", body={"messages": MESSAGES, "seed": 7}), Meta("q", "A", repetition))
+    assert server.calls[0].body["seed"] != server.calls[1].body["seed"]
