@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import IO
 from weakref import WeakSet
 
@@ -23,6 +23,13 @@ def start(words: Sequence[str], stdin: Stream, stdout: Stream, stderr: Stream) -
     return process
 
 
+def waiting_for(process: "subprocess.Popen[bytes]") -> threading.Thread:
+    """Return a thread that ends with a program. Joining it has none of the delay of Popen's timeout, which polls."""
+    waiting = threading.Thread(target=process.wait, daemon=True)
+    waiting.start()
+    return waiting
+
+
 def kill(process: "subprocess.Popen[bytes]") -> None:
     """End a program with all that it started, since `go run` and its like leave the work to a child."""
     if process not in _killed:  # by a second time, its number may be another's
@@ -37,27 +44,6 @@ def end_with_us() -> None:
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, _end_all)
-
-
-@contextmanager
-def time_limit(seconds: float, end: Callable[[], object]) -> Iterator[None]:
-    """Call `end` if the block takes longer than this. That must make the block finish, and TimeoutError follows."""
-    is_late = threading.Event()
-
-    def expire() -> None:
-        is_late.set()
-        end()
-
-    timer = threading.Timer(seconds, expire)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-    if is_late.is_set():
-        timer.join()
-        raise TimeoutError
 
 
 def _end_all(number: int, frame: object) -> None:

@@ -6,7 +6,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-import threading
 import time
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -17,7 +16,7 @@ from core.common.errors import CallFailed, UserError
 from core.measure.chain import digest
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
-from core.subjects.own_code import Failures, UnexplainedFailure, input_of
+from core.subjects.own_code import Failures, input_of, no_reply
 from core.subjects.sources import command_sha256
 from core.subjects.subject import MAX_RESPONSE_BYTES, Server, Subject, local_settings, too_long
 
@@ -96,8 +95,7 @@ class _Program:
 
     def _status(self, process: "subprocess.Popen[bytes]", output: IO[bytes]) -> int:
         deadline = time.monotonic() + self._timeout
-        waiting = threading.Thread(target=process.wait, daemon=True)  # its own timeout would poll, and add delay
-        waiting.start()
+        waiting = processes.waiting_for(process)
         while True:
             waiting.join(min(_SECONDS_BETWEEN_CHECKS, self._timeout))
             if os.fstat(output.fileno()).st_size > MAX_RESPONSE_BYTES:
@@ -105,8 +103,7 @@ class _Program:
             if process.returncode is not None:
                 return process.returncode
             if time.monotonic() >= deadline:
-                message = f"The program gave no whole reply in {self._timeout:g} s. Allow longer with --timeout."
-                raise UnexplainedFailure(message, "transient")
+                raise no_reply("program", self._timeout)
 
 
 def _end_of(file: IO[bytes]) -> str:

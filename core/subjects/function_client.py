@@ -8,19 +8,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from copy import deepcopy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
+from core.common.processes import end_with_us
 from core.measure.client import Client, Meta
 from core.methods.messages import Reply, Request
 from core.subjects.calling import call, parameter_names
-from core.subjects.own_code import Failures, Raised, UnexplainedFailure, input_of
+from core.subjects.own_code import Failures, Raised, input_of, no_reply
 from core.subjects.sources import function_sha256
 from core.subjects.subject import Server, Subject, local_settings
-
-if TYPE_CHECKING:
-    from core.subjects.worker_client import Worker
+from core.subjects.worker_client import Setup, Worker
 
 
 def function_subject(
@@ -50,7 +49,7 @@ def imported_subject(
         raise UserError("--function takes MODULE:NAME or FILE.py:NAME, such as router.py:route.")
     if source.endswith(".py") and not os.path.isfile(source):
         raise UserError(f"--function: there is no file {source}. Check the path.")
-    imported = _Imported(target, timeout, _interpreter(python), known_answers, concurrency)
+    imported = _Imported(Setup(_interpreter(python), target, list(known_answers), concurrency, timeout))
     settings = local_settings("function", without_home(target))
     subject = Subject(name or attribute, imported, settings, concurrency, is_opaque=True)
     return subject._replace(prepare=imported.prepare, close=imported.close)
@@ -119,19 +118,12 @@ class _Given(_Function):
 class _Imported(_Function):
     """A function in a worker, which is started anew after a crash or a timeout."""
 
-    def __init__(
-        self, target: str, timeout: float | None, python: str, known_answers: Collection[str], concurrency: int
-    ) -> None:
-        from core.common.processes import end_with_us
-
+    def __init__(self, setup: Setup) -> None:
         super().__init__()
-        self._timeout, self._concurrency = timeout, concurrency
-        self._start = python, target, list(known_answers), concurrency
+        self._setup = setup
         self._worker: Worker | None = None
         self._is_closed = False
         self._entry = threading.Lock()  # held to start a worker, and through a call that must go alone
-        self._turn = threading.Condition(threading.Lock())  # guards the count
-        self._in_flight = 0
         end_with_us()
 
     def prepare(self) -> Server:
@@ -144,18 +136,14 @@ class _Imported(_Function):
     def close(self) -> None:
         self._is_closed = True
         atexit.unregister(self.close)
-        if self._worker and self._in_flight:
-            self._worker.kill()
-        elif self._worker:
+        if self._worker:
             self._worker.close()
 
-    def _running(self) -> "Worker":
-        from core.subjects.worker_client import Worker  # slow to import
-
-        if self._worker and not self._worker.has_ended:
-            return self._worker
+    def _running(self) -> Worker:
         earlier = self._worker
-        worker = Worker(*self._start)
+        if earlier and not earlier.has_ended:
+            return earlier
+        worker = Worker(self._setup)
         if earlier and earlier.source_sha256 != worker.source_sha256:
             worker.close()
             raise UserError("The function's source changed during the run. One run holds one version's replies.")
@@ -164,16 +152,19 @@ class _Imported(_Function):
         return worker
 
     def _reply(self, given: str | Mapping[str, Any], meta: Meta) -> Reply:
-        with self._entry:
-            worker = self._enter()
-        answer = self._answer(worker, given, meta)
-        if answer is None and self._concurrency > 1:
-            # Another call may have ended the process, and this case must not take the blame.
+        message = given, tuple(meta)
+        try:
             with self._entry:
-                with self._turn:
-                    self._turn.wait_for(lambda: not self._in_flight)
-                worker = self._enter()
-                answer = self._answer(worker, given, meta)
+                worker = self._worker_for_call()
+            answer = worker.exchange(message)
+            if answer is None and self._setup.concurrency > 1:
+                # Another call may have ended the process, and this case must not take the blame.
+                with self._entry:
+                    self._worker_for_call().wait_until_idle()
+                    worker = self._worker_for_call()
+                    answer = worker.exchange(message)
+        except TimeoutError:
+            raise no_reply("function", self._setup.timeout) from None
         if answer is None:
             raise Raised(f"The function's process {worker.kill()}.", "")
         outcome, arguments = answer
@@ -181,33 +172,11 @@ class _Imported(_Function):
             return Reply(*arguments)
         raise Raised(*arguments) if outcome == "raised" else CallFailed(*arguments)
 
-    def _enter(self) -> "Worker":
-        """Count a call as in flight, and return the worker for it."""
+    def _worker_for_call(self) -> Worker:
         if self._is_closed:
             raise CallFailed("The run was stopped.")
         try:
-            worker = self._running()
+            return self._running()
         except UserError as error:
             # What an import said may hold a key, so it is only shown.
             raise Raised("The function could not be loaded again as it was.", str(error), "fatal") from None
-        with self._turn:
-            self._in_flight += 1
-        return worker
-
-    def _answer(self, worker: "Worker", given: str | Mapping[str, Any], meta: Meta) -> list[Any] | None:
-        """Return the worker's answer, or None if it ended for another reason than this call's timeout."""
-        try:
-            answer = worker.exchange([given, meta], self._timeout)
-            if answer is None:
-                worker.kill()  # its children too
-            return answer
-        except TimeoutError:
-            message = f"The function gave no reply in {self._timeout:g} s. Allow longer with --timeout."
-            raise UnexplainedFailure(message, "transient") from None
-        except KeyboardInterrupt:
-            worker.kill()
-            raise
-        finally:
-            with self._turn:
-                self._in_flight -= 1
-                self._turn.notify_all()

@@ -26,6 +26,10 @@ class UnexplainedFailure(CallFailed):
     """A failure that may come of the text or of an outage. The collector tells which by asking other texts."""
 
 
+def no_reply(what: str, timeout: float | None) -> CallFailed:
+    return UnexplainedFailure(f"The {what} gave no reply in {timeout:g} s. Allow longer with --timeout.", "transient")
+
+
 class Failures:
     """Shows what the code said as it failed. That may hold a key, so it goes to the terminal and never to a ledger."""
 

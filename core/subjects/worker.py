@@ -1,10 +1,11 @@
-"""The process in which `--function` runs. It imports the application, and answers calls as lines of JSON.
+"""The process in which `--function` runs. It imports the application, and answers calls as pickles of plain values.
 
 Its interpreter may be the application's own, in which llm-archive is not installed. `worker_client.py` starts it.
 """
 
 import json
 import os
+import pickle
 import sys
 import threading
 from contextlib import suppress
@@ -19,15 +20,17 @@ from typing import IO, Any
 from core.common.errors import CallFailed, UserError
 from core.common.terminal import excerpt
 from core.measure.client import Meta
+from core.methods.messages import Reply
 from core.subjects.calling import call, described, failure_for, parameter_names
 from core.subjects.own_code import Raised
 from core.subjects.sources import application_sha256
 
+_USUAL_REST = Reply("")[1:]
+
 
 def main(greeting: str) -> None:
     """Read what to import, say how that went, and answer calls until the input ends."""
-    channel = _Channel()
-    channel.send(greeting)
+    channel = _Channel(greeting)
     target, known_answers, concurrency = channel.receive()
     _forget_our_modules()
     try:
@@ -40,8 +43,8 @@ def main(greeting: str) -> None:
     def serve() -> None:
         with suppress(BrokenPipeError):  # the command was killed
             while message := channel.receive():
-                number, given, meta = message
-                channel.send([number, *_outcome(function, given, Meta(*meta), known_answers)])
+                number, (given, meta) = message
+                channel.send((number, _outcome(function, given, Meta(*meta), known_answers)))
 
     for _ in range(concurrency - 1):
         threading.Thread(target=serve, daemon=True).start()
@@ -51,9 +54,11 @@ def main(greeting: str) -> None:
 class _Channel:
     """The standard input and output, taken out of the reach of the application and of its children."""
 
-    def __init__(self) -> None:
+    def __init__(self, greeting: str) -> None:
         self._input: IO[bytes] = os.fdopen(os.dup(0), "rb")
         self._output: IO[bytes] = os.fdopen(os.dup(1), "wb")
+        self._output.write(f"{greeting}\n".encode())
+        self._output.flush()
         self._reading, self._writing = threading.Lock(), threading.Lock()
         self._nowhere = os.open(os.devnull, os.O_RDWR)
         os.dup2(self._nowhere, 0)
@@ -65,13 +70,15 @@ class _Channel:
     def receive(self) -> Any:
         """Return the next message, or None at the end."""
         with self._reading:
-            line = self._input.readline()
-        return json.loads(line.decode()) if line else None
+            try:
+                return pickle.load(self._input)
+            except EOFError:
+                return None
 
     def send(self, message: object) -> None:
-        line = f"{json.dumps(message)}\n".encode()
+        data = pickle.dumps(message, protocol=5)
         with self._writing:
-            self._output.write(line)
+            self._output.write(data)
             self._output.flush()
 
     def _let_go(self) -> None:
@@ -87,10 +94,17 @@ def _outcome(function: Any, given: Any, meta: Meta, known_answers: list[str]) ->
     except Raised as raised:
         return "raised", raised.args
     except CallFailed as failure:
-        return "failed", [str(failure), failure.kind, failure.status, failure.retry_after]
+        return "failed", _in_plain_types([str(failure), failure.kind, failure.status, failure.retry_after])
     except KeyboardInterrupt as error:  # the function's own, since Ctrl-C does not reach this process
         return "raised", failure_for(error).args
-    return "reply", reply
+    if type(reply.text) is str and reply[1:] == _USUAL_REST:
+        return "reply", (reply.text,)
+    return "reply", _in_plain_types(reply)
+
+
+def _in_plain_types(values: object) -> object:
+    """Return values without the application's classes, which the command could not load."""
+    return json.loads(json.dumps(values, default=str, skipkeys=True))
 
 
 def _forget_our_modules() -> None:

@@ -1,12 +1,13 @@
 """Start a worker process, and exchange messages with it from any number of threads."""
 
-import json
+import pickle
 import subprocess
 import threading
+import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from core.common import processes
 from core.common.errors import UserError
@@ -26,38 +27,66 @@ main({_GREETING!r})
 """
 
 
+class Setup(NamedTuple):
+    python: str
+    target: str  # MODULE:NAME or FILE.py:NAME
+    known_answers: list[str]
+    concurrency: int
+    timeout: float | None  # of one call
+
+
 class Worker:
     """One process. When it has ended, it stays so."""
 
-    def __init__(self, python: str, target: str, known_answers: list[str], concurrency: int) -> None:
-        words = [python, "-c", _START, str(Path(__file__).parents[1])]
+    def __init__(self, setup: Setup) -> None:
+        words = [setup.python, "-c", _START, str(Path(__file__).parents[1])]
         self._process = processes.start(words, subprocess.PIPE, subprocess.PIPE, None)
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
-        self._numbers, self._writing, self._turn = count(), threading.Lock(), threading.Condition(threading.Lock())
-        self._answers: dict[int, list[Any]] = {}
+        self._numbers, self._writing, self._lock = count(), threading.Lock(), threading.Lock()
+        self._turn = threading.Condition(self._lock)
+        self._answers: dict[int, Any] = {}
+        self._calls: dict[int, float] = {}  # when each one in flight began
+        self._late_call: int | None = None
         self._is_being_read = self.has_ended = False
         try:
-            loaded = self._load(python, target, known_answers, concurrency)
+            self.source_sha256, self.parameters = self._load(setup)
         except BaseException:
             self.kill()
             raise
-        self.source_sha256: str = loaded["source_sha256"]
-        self.parameters: list[str] = loaded["parameters"]
+        if setup.timeout:
+            threading.Thread(target=self._watch, args=[setup.timeout], daemon=True).start()
 
-    def exchange(self, message: list[object], timeout: float | None) -> list[Any] | None:
-        """Return the answer, or None if the process ends first. At the timeout, kill it and raise TimeoutError."""
-        if timeout is None:
-            return self._exchange(message)
-        with processes.time_limit(timeout, self.kill):
-            return self._exchange(message)
+    def exchange(self, message: object) -> Any:
+        """Return the answer, or None if the process ends first. Raises TimeoutError if it was ended for this call."""
+        number = next(self._numbers)
+        self._calls[number] = time.monotonic()
+        try:
+            self._send((number, message))
+            answer = self._answer(number)
+        except BaseException:  # such as Ctrl-C
+            self.kill()
+            raise
+        finally:
+            del self._calls[number]
+        if answer is None:
+            self.kill()  # its children too
+            if number == self._late_call:
+                raise TimeoutError
+        return answer
+
+    def wait_until_idle(self) -> None:
+        while True:
+            time.sleep(0.01)  # first, since a call that has just been let in may not be counted yet
+            if not self._calls:
+                return
 
     def close(self) -> None:
-        """Let the application exit in its own way, and then end whatever is left of it."""
+        """Let an idle application exit in its own way, and then end whatever is left of it."""
         try:
-            with suppress(OSError), processes.time_limit(SECONDS_TO_EXIT, self.kill):  # TimeoutError is an OSError
+            if not (self._calls or self.has_ended):
                 self._input.close()
-                self._process.wait()
+                processes.waiting_for(self._process).join(SECONDS_TO_EXIT)
         finally:
             self.kill()
 
@@ -70,48 +99,66 @@ class Worker:
         status = self._process.returncode
         return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
 
-    def _load(self, python: str, target: str, known_answers: list[str], concurrency: int) -> Any:
+    def _load(self, setup: Setup) -> tuple[str, list[str]]:
         # A wrapper script or a sitecustomize module may print before the worker can prevent it.
-        if not any(_GREETING.encode() + b'"' in line for line in self._output):
-            raise UserError(f"{python} could not run the function. Give --python an interpreter of 3.10 or later.")
-        self._send([target, known_answers, concurrency])
-        if not (line := self._output.readline()):
-            raise UserError(f"--function could not import {target}: its process {self.kill()}.")
-        loaded = json.loads(line)
+        if not any(line.endswith(f"{_GREETING}\n".encode()) for line in self._output):
+            raise UserError(
+                f"{setup.python} could not run the function. Give --python an interpreter of 3.10 or later."
+            )
+        self._send((setup.target, setup.known_answers, setup.concurrency))
+        if (loaded := self._receive()) is None:
+            raise UserError(f"--function could not import {setup.target}: its process {self.kill()}.")
         if "error" in loaded:
             raise UserError(loaded["error"])
-        return loaded
+        return loaded["source_sha256"], loaded["parameters"]
 
-    def _exchange(self, message: list[object]) -> list[Any] | None:
-        number = next(self._numbers)
-        self._send([number, *message])
-        # The callers take turns at reading for all, since a thread that only reads would slow every call.
-        with self._turn:
+    def _answer(self, number: int) -> Any:
+        """Wait for one call's answer. The callers take turns at reading, since a reading thread would slow each."""
+        with self._lock:
             while number not in self._answers and not self.has_ended:
                 if self._is_being_read:
                     self._turn.wait()
                 else:
-                    self._read_an_answer()
+                    self._read_for_all()
             return self._answers.pop(number, None)
 
-    def _send(self, message: object) -> None:
-        line = f"{json.dumps(message)}\n".encode()
-        with self._writing, suppress(OSError, ValueError):  # it has ended, as the reader will find
-            self._input.write(line)
-            self._input.flush()
-
-    def _read_an_answer(self) -> None:
-        """Wait for one line, without holding the lock meanwhile."""
+    def _read_for_all(self) -> None:
         self._is_being_read = True
-        self._turn.release()
+        self._lock.release()
         try:
-            line = self._output.readline()
+            received = self._receive()
         finally:
-            self._turn.acquire()
+            self._lock.acquire()
             self._is_being_read = False
-            self._turn.notify_all()
-        if line.endswith(b"\n"):
-            number, *answer = json.loads(line.decode())
-            self._answers[number] = answer
-        else:
+            if len(self._calls) > 1:
+                self._turn.notify_all()
+        if received is None:
             self.has_ended = True
+        else:
+            self._answers[received[0]] = received[1]
+
+    def _send(self, message: object) -> None:
+        data = pickle.dumps(message, protocol=5)  # which every interpreter that we take can read
+        with self._writing:
+            try:
+                self._input.write(data)
+                self._input.flush()
+            except (OSError, ValueError):
+                return  # it has ended, as the reader will find
+
+    def _receive(self) -> Any:
+        try:
+            return pickle.load(self._output)
+        except (EOFError, pickle.UnpicklingError):
+            return None
+
+    def _watch(self, timeout: float) -> None:
+        """End the process when a call is late."""
+        while not self.has_ended:
+            now = time.monotonic()
+            began, number = min(((began, number) for number, began in self._calls.copy().items()), default=(now, None))
+            if now >= began + timeout:
+                self._late_call = number
+                self.kill()
+            else:
+                time.sleep(min(1, began + timeout - now))

@@ -193,7 +193,7 @@ def test_a_program_gets_a_body_as_json_and_its_background_child_is_not_waited_fo
     assert json.loads(body) == {"messages": []}
 
 
-@pytest.mark.parametrize(("command", "timeout", "why"), [("sleep 60", 0.05, "no whole reply"), ("yes", 20, "limit")])
+@pytest.mark.parametrize(("command", "timeout", "why"), [("sleep 60", 0.05, "no reply"), ("yes", 20, "limit")])
 def test_a_program_that_never_ends_is_ended(command, timeout, why):
     with pytest.raises(CallFailed, match=why):
         ask(command_subject(command, None, timeout))
