@@ -5,8 +5,8 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import IO
 from weakref import WeakSet
 
@@ -17,9 +17,16 @@ _starting = threading.RLock()
 
 
 def start(words: Sequence[str], stdin: Stream, stdout: Stream, stderr: Stream) -> "subprocess.Popen[bytes]":
-    with _starting:
-        process = subprocess.Popen(words, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
-        _started.add(process)
+    """Return the running program. A signal that comes meanwhile is acted on once the program can be ended."""
+    process = None
+    try:
+        with _signals_held(), _starting:
+            process = subprocess.Popen(words, stdin=stdin, stdout=stdout, stderr=stderr, start_new_session=True)
+            _started.add(process)
+    except KeyboardInterrupt:
+        if process:
+            kill(process)
+        raise
     return process
 
 
@@ -40,10 +47,30 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
 
 def end_with_us() -> None:
     """Have SIGTERM and a closed terminal end the started programs too, which their own sessions would spare."""
-    if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
-            if signal.getsignal(number) == signal.SIG_DFL:
-                signal.signal(number, _end_all)
+    for number in _signals():
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _end_all)
+
+
+def _signals() -> list[signal.Signals]:
+    """Return the signals that end a command, if this thread can handle them."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
+        return []
+    return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT]
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    held: list[int] = []
+    handled = [number for number in _signals() if callable(signal.getsignal(number))]
+    handlers = {number: signal.signal(number, lambda number, frame: held.append(number)) for number in handled}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 def _end_all(number: int, frame: object) -> None:

@@ -89,6 +89,8 @@ class Worker:
                 processes.waiting_for(self._process).join(SECONDS_TO_EXIT)
         finally:
             self.kill()
+            if not self._calls:  # else a thread is still reading it
+                self._output.close()
 
     def kill(self) -> str:
         """End the process, and return how it ended."""
@@ -149,7 +151,7 @@ class Worker:
     def _receive(self) -> Any:
         try:
             return pickle.load(self._output)
-        except (EOFError, pickle.UnpicklingError):
+        except (EOFError, ValueError, pickle.UnpicklingError):
             return None
 
     def _watch(self, timeout: float) -> None:

@@ -1,6 +1,7 @@
 """A function in the caller's process: what it gets and returns, its hash, its failures, and a pattern's time."""
 
 import enum
+import json
 import sys
 import time
 from collections import Counter
@@ -171,3 +172,13 @@ def test_a_pattern_that_backtracks_is_stopped_and_the_replies_before_it_are_kept
     with pytest.raises(UserError, match="The pattern took over 0.1 s"):
         run_panel(panel, lambda _: next(replies, "word" * 20), concurrency=concurrency)
     assert "So: a" in next(Path("runs").rglob("trials.jsonl")).read_text()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a timer's signal")
+def test_a_pattern_that_backtracks_is_stopped_on_stored_replies(cli, monkeypatch):
+    monkeypatch.setattr("core.common.patterns.LONGEST_SECONDS", 0.1)
+    rows = [{"scenario_id": "s1", "version": version, "response_text": "word" * 20} for version in "AB"]
+    Path("replies.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = cli("score", "replies.jsonl", "--pattern", r"^(?:\w+\s*)+: (\w)")
+    assert result.code == 2
+    assert "The pattern took over 0.1 s" in result.err

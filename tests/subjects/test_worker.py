@@ -212,3 +212,17 @@ def test_a_signal_ends_the_users_code_and_its_children(app, flags, sent, code):
         assert b"Traceback" not in command.communicate(timeout=20)[1]
     assert command.returncode == code
     assert soon(lambda: is_gone(int(Path("pid").read_text())))
+
+
+def test_ctrl_c_while_a_program_starts_does_not_leave_it_running(monkeypatch):
+    started, popen = [], subprocess.Popen
+
+    def interrupted(*words, **settings):
+        started.append(popen(*words, **settings))
+        signal.raise_signal(signal.SIGINT)
+        return started[0]
+
+    monkeypatch.setattr(subprocess, "Popen", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        ask(command_subject("sleep 60", None, 20))
+    assert started[0].returncode == -signal.SIGKILL
