@@ -85,6 +85,8 @@ def test_the_recipes(cli, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "app.router", SimpleNamespace(route=team_of))
     names = {}
     exec(blocks("recipes.md", "python")[0], names)
+    shutil.rmtree("baseline")
+    names["scan"]("tickets.csv", team_of, text="Message", label="Team", out="baseline")
     names["test_the_router_is_no_worse_than_its_baseline"](tmp_path / "tested")
 
 
