@@ -158,6 +158,22 @@ def test_python_measures_a_panel_on_a_model_and_again_like_that_run():
     assert not any("temperature" in call.body for call in server.calls)
 
 
+def test_a_panel_keeps_no_one_field_of_several():
+    with pytest.raises(UserError, match="one decision field"):
+        run_panel(rows(), model(), options=OPTIONS, decision_field=["a", "b"])
+
+
+def test_a_run_like_another_sends_the_very_same_requests():
+    message = {"role": "user", "content": "{scenario}"}
+    request = {"messages": [message], "temperature": 0.5, "max_tokens": 9, "stop": ["{options}"]}
+    with Server(lambda call: model()(call.prompt)) as server:
+        chosen = {"provider": "openai", "base_url": server.url, "model": "m", "header": "X-Beta: on"}
+        first = run_panel(rows(), options=OPTIONS, request=request, **chosen)
+        run_panel(like=first.folder, header="X-Beta: on")
+    sent = [(call.body, call.headers["x-beta"]) for call in server.calls]
+    assert sent == sent[: len(sent) // 2] * 2
+
+
 def test_a_call_that_asks_nothing_says_what_the_command_would():
     with pytest.raises(core.NoResult, match="Nothing was asked or written"):
         scan(CASES, provider="fake", dry_run=True)

@@ -44,7 +44,7 @@ def add_protocol_arguments(parser: ArgumentParser, is_optional: bool = False) ->
     add("--lane", choices=LANES, help="what an archive may publish (default for a table: guard, which is no text)")
 
 
-def add_prompt_arguments(parser: ArgumentParser) -> _ArgumentGroup:
+def add_prompt_arguments(parser: ArgumentParser, *, several_fields: bool = False) -> _ArgumentGroup:
     """Add the flags that say how a table's rows are asked and how replies are read, and return their group."""
     group = add_table_arguments(parser)
     add = group.add_argument
@@ -61,7 +61,11 @@ def add_prompt_arguments(parser: ArgumentParser) -> _ArgumentGroup:
         type=request_body,
         help="the body that your application sends, with {scenario} in a string",
     )
-    add("--decision-field", metavar="KEY", help="the JSON key, tool argument or keyword that holds the decision")
+    field = "the JSON key, tool argument or keyword that holds the decision"
+    if several_fields:
+        add("--decision-field", metavar="PATH", action="append", help=f"{field}; repeatable, or between commas")
+    else:
+        add("--decision-field", metavar="KEY", help=field)
     parse = "your own parser of a reply: its one group must be an option"
     add("--pattern", metavar="REGEX", type=checked(values.pattern), help=parse)
     return group

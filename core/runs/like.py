@@ -13,7 +13,7 @@ from core.runs.run import Header, read_run
 from core.runs.settings import JobSettings
 from core.subjects.choice import SubjectChoice
 from core.subjects.environment import refuse_borrowed
-from core.subjects.subject import OUTPUT_CAPS, Default
+from core.subjects.subject import OUTPUT_CAPS, Default, flattened
 
 _SERVED = ("ollama", "openai", "anthropic")
 _FLAGS = {"num_ctx": "context", **dict.fromkeys(OUTPUT_CAPS, "max_tokens")}
@@ -65,8 +65,8 @@ def _with_model(choice: SubjectChoice, header: Header) -> SubjectChoice:
         found["max_tokens_field"] = "max_completion_tokens"
     for key in sampling.keys() & _FLAGS.keys():
         found[_FLAGS[key]] = sampling.pop(key)
-    temperature = sampling.pop("temperature", None)
-    if isinstance(choice.temperature, Default) and not (request and temperature is None):
-        choice = choice._replace(temperature=temperature)
+    sampling.pop("temperature", None)
+    if isinstance(choice.temperature, Default):
+        choice = choice._replace(temperature=flattened(settings["parameters"]).get("temperature"))
     choice = choice._replace(**{name: value for name, value in found.items() if getattr(choice, name) is None})
     return choice._replace(extra_body={**parameters, **(choice.extra_body or {})})

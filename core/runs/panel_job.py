@@ -31,6 +31,8 @@ def measure_panel(
     """Measure a panel, or else the protocol of the run `like`, and return the runs as `measure` does."""
     if (source is None) == (like is None):
         raise UserError("Name a panel, or else an earlier run with --like. For a file without rewordings, use `scan`.")
+    if not isinstance(given.decision_field, str | None):
+        raise UserError("A panel has one decision field. For several, use `scan`.")
     if like is not None:
         from core.runs.like import like_run
 

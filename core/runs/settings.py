@@ -87,4 +87,6 @@ def _setup(given: Mapping[str, Any]) -> Setup:
     subject = record_from(SubjectChoice, given)
     if subject.is_own_code and subject.url is None and subject.request is not None:
         raise UserError("--request is for a model or --url. A function or a program gets the filled --template.")
-    return Setup(subject, record_from(PromptOptions, given)._replace(sends_text_alone=subject.is_own_code))
+    first_field = _distinct(given.get("decision_field"))[0]  # a scan takes several, in its own settings
+    prompt = record_from(PromptOptions, given)
+    return Setup(subject, prompt._replace(decision_field=first_field, sends_text_alone=subject.is_own_code))

@@ -169,6 +169,11 @@ def test_an_interrupted_run_is_written_and_resumes(run, server, results, monkeyp
     assert len(server.calls) == 36 + 3 + 2 * 5  # the saved five are asked twice, to check the model
 
 
+def test_a_header_goes_with_every_call(run, server):
+    assert run("--header", "X-Beta: on").code == 0
+    assert {call.headers["x-beta"] for call in server.calls} == {"on"}
+
+
 def test_a_model_that_now_answers_otherwise_is_not_joined_to_its_earlier_replies(run, server, results):
     run("--max-calls", 13, models="a")
     server.script = lambda call: "{}"

@@ -212,7 +212,7 @@ def test_several_models_share_one_budget_and_none_is_paid_for_twice(cli, three):
     assert cli(*command, "--max-calls", 500).code == 3
     assert len(server.calls) == 500
     assert cli(*command).code == 0
-    assert len(server.calls) == 3 * 320
+    assert len(server.calls) == 3 * 320 + 2 * 20  # the complete run and the unfinished one are checked
     assert len(list(Path("runs").iterdir())) == 3 + 1  # and its .gitignore
 
 
