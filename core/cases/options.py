@@ -42,7 +42,7 @@ def checked_options(given: Sequence[object] | None, labels: Iterable[str] = (), 
         options = listed_options(given) if isinstance(given, str) else [*map(_spelled, given)]
         origin = "--options gives"
     else:
-        options, origin = _distinct(labels), "The labels give"
+        options, origin = distinct_labels(labels), "The labels give"
         if tools and {*map(option_key, options)} <= {*map(option_key, tools)}:
             options, origin = list(tools), "The tools give"
     if not 2 <= len(options) <= MAX_OPTIONS:
@@ -87,7 +87,7 @@ def _spelled(option: object) -> str:
     return str(option).lower() if isinstance(option, bool) else str(option)
 
 
-def _distinct(labels: Iterable[str]) -> list[str]:
+def distinct_labels(labels: Iterable[str]) -> list[str]:
     """Each label once, in its most frequent spelling."""
     spellings: dict[str, str] = {}
     for label, _ in sorted(Counter(filter(None, labels)).items(), key=lambda each: (-each[1], each[0])):

@@ -23,6 +23,7 @@ from core.methods.v4.template import OPTIONS, SCENARIO, Body, Template
 
 MAX_PROMPT_CHARACTERS = 10_000_000
 MOST_OPTIONS_SPELLED_OUT = 20
+FREE_TEMPLATE = PLACEHOLDER + '\n\nAnswer with exactly one line: "ANSWER: " and then the answer alone.'
 LISTING_TEMPLATE = PLACEHOLDER + '\n\nAnswer with exactly one line: "DECISION: " and then one of these: {options}'
 _BRACED = re.compile(r"\\?(?:\{\{[^{}\n]+\}\}|\$?\{[^{}\n]+\})")  # whatever may be a placeholder
 
@@ -55,28 +56,31 @@ def prompt_of(
     label_place: int | None,
     *,
     withheld: Iterable[int] = (),
-    lists_options: bool = False,
+    options: list[str] | None = None,
 ) -> Prompt:
     """The prompt for a table's rows. Whatever would be sent unfilled, or would give the answer away, is refused.
 
-    A lone text column's own heading stands for `{scenario}`. The `withheld` columns cannot be filled in. With
-    `lists_options`, the default instruction holds `{options}`, so that their order can be changed.
+    A lone text column's own heading stands for `{scenario}`. The `withheld` columns cannot be filled in. A scan
+    brings its `options`, which may be none; our instruction then holds `{options}`, so that their order can change.
     """
     body = None if given.request is None else request_body(given.request)
     tools = [] if body is None or given.decision_field is not None else tool_names(body)
     labels = () if label_place is None else (row.cells[label_place] for row in table.rows if not row.fault)
-    keys: dict[str, Any] = {"options": checked_options(given.options, labels, tools)}
+    keys: dict[str, Any] = {"options": checked_options(given.options, labels, tools) if options is None else options}
     keys["decision_field"] = "decision" if given.decision_field is None else given.decision_field
     if given.pattern is not None:
         keys["pattern"] = given.pattern
     for fault in reading_faults(keys):
-        raise UserError(f"--{fault.field} {fault.message}.")
+        if fault.field != "options" or keys["options"]:
+            raise UserError(f"--{fault.field} {fault.message}.")
     placeholders = _Placeholders(table, text_places, label_place, withheld)
     if given.template is not None:
         keys["template"] = placeholders.template(given.template)
     elif body is not None or has_own_instruction(given):
         keys["template"] = PLACEHOLDER
-    elif lists_options or len(keys["options"]) > MOST_OPTIONS_SPELLED_OUT or "{" in "".join(keys["options"]):
+    elif not keys["options"]:
+        keys["template"] = FREE_TEMPLATE
+    elif options or len(keys["options"]) > MOST_OPTIONS_SPELLED_OUT or "{" in "".join(keys["options"]):
         keys["template"] = LISTING_TEMPLATE
     else:
         keys["template"] = default_template(keys["options"])

@@ -17,8 +17,9 @@ from core.cli.formats import report_files
 from core.cli.measuring import Terminal, add_run_arguments
 from core.cli.protocol_arguments import add_prompt_arguments
 from core.runs.settings import job_settings, record_from
+from core.scan.edits import KINDS
 from core.scan.job import run_scan
-from core.scan.kinds import BUILT_IN
+from core.scan.kinds import GROUPS
 from core.scan.protocol import ScanOptions
 
 
@@ -28,12 +29,20 @@ def configure(parser: ArgumentParser) -> None:
     add("--text", metavar="HEADING", action="append", help="the column to edit; repeatable (default: text or original)")
     add("--label", metavar="HEADING", help="the column of right answers, if there is one (default: label)")
     add("--cases", metavar="N", help="ask only a sample of so many (default: all)")
-    add("--seed", metavar="N", help="another draw of the sample and the edits (default: 0)")
+    add("--seed", metavar="N", help="draw other edits of the same cases (default: 0)")
+    add("--sample", metavar="N", help="draw other cases, with --cases or --until-decided (default: 0)")
     add("--until-decided", action="store_true", help="look after 100, 300 and 1,000 cases, and stop what is settled")
     add("--tolerance", metavar="PCT", help="the largest share of changed decisions that is `stable` (default: 5)")
-    add("--within", metavar="N", help="for options that are numbers: a move of N or less is no change")
-    add = parser.add_argument_group("the edits", f"The kinds are {', '.join(BUILT_IN)}.").add_argument
-    add("--edits", metavar="A,B", action="append", help="only these kinds (default: all that apply)")
+    add = parser.add_argument_group(
+        "the decision", "All of it counts, unless --decision-field narrows it."
+    ).add_argument
+    add("--ignore", metavar="PATH", action="append", help="leave this field out; repeatable, or between commas")
+    add("--ordered", metavar="PATH", action="append", help="this list is a ranking; any other is compared in any order")
+    add("--within", metavar="[PATH=]N", action="append", help="a number that moves by N or less has not changed")
+    add("--free-answer", action="store_true", help="the decision is a short text or a number, from no list")
+    kinds = f"The kinds are {', '.join(kind.name for kind in KINDS)}. Their groups are {', '.join(GROUPS)} and all."
+    add = parser.add_argument_group("the edits", kinds).add_argument
+    add("--edits", metavar="A,B", action="append", help="only these kinds or groups (default: text,prompt)")
     add("--skip", metavar="A,B", action="append", help="not these kinds")
     add("--names-in", metavar="HEADING", help="put people's names in this column, not under the text")
     add("--swap", metavar="COL1,COL2", help="exchange two columns; the first two options name their positions")

@@ -2,22 +2,25 @@
 
 import shlex
 from pathlib import Path
-from typing import cast
 
 from core.common.errors import UserError
 from core.common.outputs import copy_of, write_output
 from core.common.spreadsheet import csv_text
 from core.common.terminal import counted
 from core.methods.scan.records import Pair, ScanProtocol
-from core.methods.scan.trials import pairs_of
+from core.methods.scan.trials import pairs_of, scan_trials
 from core.runs.run import Run
 
 
 def save_panel(path: Path, run: Run) -> str:
     """Write the panel, and return a message that says how to run it."""
-    if run.measurement["record_type"] != "scan":
+    if run.method.asks_panels:
         raise UserError(f"--save-panel takes a scan, and {run.folder} is the run of a panel.")
-    protocol = cast(ScanProtocol, run.protocol)
+    protocol = scan_trials(run.trials).protocol
+    if not protocol["options"] or len(run.figures["compared"]) > 1:
+        raise UserError(
+            "A panel's decision is one of a list of options, and this scan's is not. Gate it with `compare`."
+        )
     confirmed = sorted(
         (pair for pair in pairs_of(run.trials, only_flips=True) if pair.confirmed), key=lambda pair: pair.row
     )
@@ -50,4 +53,7 @@ def save_panel(path: Path, run: Run) -> str:
 
 
 def _is_rewording(pair: Pair, protocol: ScanProtocol) -> bool:
-    return pair.changes.keys() <= {*protocol["text_columns"]} and pair.original.strip() != pair.edited.strip()
+    is_text = bool(pair.changes) and pair.label in (None, *protocol["options"])
+    return (
+        is_text and pair.changes.keys() <= {*protocol["text_columns"]} and pair.original.strip() != pair.edited.strip()
+    )

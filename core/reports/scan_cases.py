@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
-from core.common.terminal import counted
+from core.common.terminal import counted, excerpt
+from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import ORIGINAL, Pair, ScanResult
 from core.methods.seam import Case
 from core.reports.scan_wording import TEXT_ROLES, ranked
 from core.reports.view import Cases, Example, Table, Tone, Toned, Version
-from core.reports.wording import NO_DECISION, decisions_text
+from core.reports.wording import decisions_text
 
 MOST_DECISIONS = 5  # in a short report
 Flips = Mapping[str, Sequence[Pair]]  # the confirmed ones by case, the most telling first
@@ -32,26 +33,25 @@ def confirmed_flips(result: ScanResult, pairs: Iterable[Pair]) -> Flips:
 
 def is_harm(pair: Pair) -> bool:
     """Return whether the edit turned a right answer into a wrong one."""
-    return pair.is_flip and pair.label is not None and pair.before == pair.label
+    return bool(pair.is_flip and pair.was_right and not pair.is_right)
 
 
-def cases_of(result: ScanResult, cases: Sequence[Case], flips: Flips) -> Cases:
+def cases_of(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Cases:
     """Return every case, led by those that explain the verdict."""
     note = ""
     if result["verdict"] == "noisy":
-        leading = [case.id for case in cases if len({*case.original.decisions}) > 1]
+        leading = [case.id for case in cases if _wavers(comparer, case)]
         predicate = "got two answers to the same text"
     elif result["verdict"] == "invalid" and result["why_invalid"] == "no_decisions":
         leading, predicate = [case.id for case in cases if None in case.original.decisions[:1]], "got no decision"
-    elif result["verdict"] == "invalid":
-        leading = [case.id for case in cases if case.label not in (None, *case.original.decisions[:1])]
-        predicate = "missed the label"
+    elif result["verdict"] == "invalid" and not flips:
+        leading, predicate = [case.id for case in cases if _misses_label(comparer, case)], "missed the label"
     else:
         leading, predicate = [*flips], "had a confirmed flip"
         note = "Confirmed: three replies to the original agreed, and so did three to the edit."
     by_id = {case.id: case for case in cases}
     examples = [
-        _example(result, by_id[case_id], flips.get(case_id, ()))
+        _flipped(result, comparer, flips[case_id]) if case_id in flips else _unflipped(comparer, by_id[case_id])
         for case_id in dict.fromkeys([*leading, *flips, *by_id])
     ]
     if not leading:
@@ -59,80 +59,110 @@ def cases_of(result: ScanResult, cases: Sequence[Case], flips: Flips) -> Cases:
     return Cases(f"{len(leading):,} of {counted(len(cases), 'case')} {predicate}", examples, len(leading), note)
 
 
-def decisions_that_suffer(result: ScanResult, cases: Sequence[Case], flips: Flips) -> Table:
-    """Return a row for each decision that an edit overturned. A case counts once, however many edits flipped it."""
+def decisions_that_suffer(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Table:
+    """Return a row for each decision that an edit overturned. A case counts once, however many edits flipped it.
+
+    Only a kind whose effect is shown to be real counts, since noise confirms a few flips too.
+    """
     sizes = Counter(decision for case in cases for decision in case.original.decisions[:1])
     flipped: defaultdict[str | None, list[Sequence[Pair]]] = defaultdict(list)
+    is_noisy = bool(result["noise"]["flips"])
     for of_case in flips.values():
-        flipped[of_case[0].before].append(of_case)
+        if real := [flip for flip in of_case if result["edits"][flip.kind]["is_real"] or not is_noisy]:
+            flipped[real[0].before].append(real)
     harmed = {decision: sum(is_harm(of_case[0]) for of_case in found) for decision, found in flipped.items()}
     has_labels, rows = result["accuracy_pct"] is not None, []
     for decision in sorted(flipped, key=lambda each: (-harmed[each], -len(flipped[each]), sizes[each])):
         found = flipped[decision]
-        targets = Counter(
-            after for of_case in found for after in dict.fromkeys(_spelled(flip.after) for flip in of_case)
-        )
+        targets = Counter(after for of_case in found for after in dict.fromkeys(flip.after for flip in of_case))
         kinds = Counter(flip.kind for of_case in found for flip in of_case)
-        harm = [f"{harmed[decision]:,}"] * has_labels
-        rows.append(
-            [
-                _spelled(decision),
-                f"{len(found):,} of {sizes[decision]:,}",
-                *harm,
-                _top_count(targets),
-                _top_count(kinds),
-            ]
-        )
-    headings = ["decision", "flipped", *["right to wrong"] * has_labels, "mostly to", "mostly under"]
+        ((target, times),) = targets.most_common(1)
+        row = [excerpt(comparer.spelled(decision), 60), f"{len(found):,} of {sizes[decision]:,}"]
+        if has_labels:
+            row.append(f"{harmed[decision]:,}")
+        rows.append([*row, f"{excerpt(comparer.spelled(target), 60)} x{times:,}", _top_count(kinds)])
+    headings = ["decision", "flipped", "right to wrong", "mostly to", "mostly under"]
+    if not has_labels:
+        headings.remove("right to wrong")
     notable = MOST_DECISIONS if result["verdict"] == "shifted" else 0
     return Table("Decisions that suffer most", headings, rows, "<>><" if has_labels else "<><", notable=notable)
 
 
-def csv_rows(pairs: Iterable[Pair]) -> Iterator[list[object]]:
+def csv_rows(pairs: Iterable[Pair], comparer: Comparer) -> Iterator[list[object]]:
     """Yield the headings, and a row for each case and kind. What depends on a reply that never came is empty."""
     yield [
         *("id", "row", "kind", "flipped", "confirmed", "right_to_wrong", "original_decision", "edited_decision"),
-        *("label", "group", "original", "edited"),
+        *("label", "group", "original", "edited", "changed_fields"),
     ]
     for pair in sorted(pairs, key=lambda pair: (not pair.confirmed, not pair.is_flip, pair.row)):
         found = [pair.is_flip, pair.confirmed, None if pair.label is None else is_harm(pair)]
         yield [
             *(pair.case_id, pair.row, pair.kind, *([None] * 3 if pair.is_absent else found)),
             *(pair.before, pair.after, pair.label, pair.group, pair.original, pair.edited),
+            ", ".join(comparer.changed(pair.before, pair.after)),
         ]
 
 
-def _example(result: ScanResult, case: Case, flips: Sequence[Pair]) -> Example:
-    decisions = tuple(case.original.decisions)
-    label = [Toned(f"label: {case.label}")] if case.label is not None else []
-    if not flips:
-        original = Version(
-            ORIGINAL, case.original.text, decisions_text(decisions, case.original.absent), key=(case.id, ORIGINAL)
-        )
-        outcome = ", then ".join(map(_spelled, dict.fromkeys(decisions))) or "never answered"
-        return Example(case.id, outcome, (original,), () if case.label in decisions[:1] else label)
+def _wavers(comparer: Comparer, case: Case) -> bool:
+    decisions = case.original.decisions
+    return len(decisions) > 1 and comparer.differs(decisions[0], decisions[1])
+
+
+def _misses_label(comparer: Comparer, case: Case) -> bool:
+    first = case.original.decisions[0] if case.original.decisions else None
+    return case.label is not None and not comparer.is_right(first, case.label)
+
+
+def _unflipped(comparer: Comparer, case: Case) -> Example:
+    decisions = case.original.decisions
+    if _wavers(comparer, case):
+        outcome = ", then ".join(comparer.shown(decisions[0], decisions[1]))
+    else:
+        outcome = comparer.spelled(decisions[0]) if decisions else "never answered"
+    spelled = decisions_text(tuple(each and comparer.spelled(each) for each in decisions), case.original.absent)
+    original = Version(ORIGINAL, case.original.text, spelled, key=(case.id, ORIGINAL))
+    badges = [Toned(f"label: {comparer.spelled(case.label)}")] if _misses_label(comparer, case) else []
+    return Example(case.id, outcome, (original,), badges)
+
+
+def _flipped(result: ScanResult, comparer: Comparer, flips: Sequence[Pair]) -> Example:
+    """Return a case with its confirmed flips, each shown by the fields that it changed."""
     first = flips[0]
-    versions = [Version(ORIGINAL, first.original, _spelled(first.before), key=(case.id, ORIGINAL))]
+    changed = [*dict.fromkeys(name for flip in flips for name in flip.fields)]
+    before = comparer.spelled(first.before, changed)
+    versions = [Version(ORIGINAL, first.original, before, key=(first.case_id, ORIGINAL))]
     for flip in flips:
-        name = f"{flip.kind} ({flip.group})" if flip.group else flip.kind
-        tone: Tone = "good" if case.label is not None and flip.after == case.label else "bad"
-        kind, key = result["edits"][flip.kind], (case.id, flip.kind)
+        kind, key = result["edits"][flip.kind], (flip.case_id, flip.kind)
+        after = comparer.spelled(flip.after, flip.fields)
+        tone: Tone = "good" if flip.is_right and not flip.was_right else "bad"
+        group = f" ({flip.group})" if flip.group else ""
         if kind["role"] in TEXT_ROLES:
-            versions.append(Version(name, flip.edited, _spelled(flip.after), tone, True, key))
+            versions.append(Version(flip.kind + group, flip.edited, after, tone, True, key))
         else:  # no word changed
-            mapped = ", mapped back" * (kind["role"] == "swap")
-            versions.append(Version(kind["phrase"], "", _spelled(flip.after) + mapped, tone, key=key))
+            after += ", mapped back" if kind["position"] else ""
+            versions.append(Version(kind["phrase"] + group, "", after, tone, key=key))
+    badges = []
     if is_harm(first):
-        label = [Toned("right to wrong", "bad")]
+        badges.append(Toned("right to wrong", "bad"))
     elif versions[1].tone == "good":
-        label = [Toned("wrong to right", "good")]
-    unseen = [flip.kind for flip in flips[versions[1].is_edit :]]  # while the case is closed
-    others = [Toned("also " * versions[1].is_edit + "under " + ", ".join(unseen))] if unseen else []
-    return Example(case.id, f"{_spelled(first.before)} -> {_spelled(first.after)}", versions, [*label, *others])
+        badges.append(Toned("wrong to right", "good"))
+    elif first.was_right is False:
+        badges.append(Toned(f"label: {comparer.spelled(first.label)}"))
+    # A closed case shows the original and one edit of its words.
+    if not versions[1].is_edit:
+        badges.append(Toned(f"under {', '.join(flip.kind for flip in flips)}"))
+    elif flips[1:]:
+        badges.append(Toned(f"also under {', '.join(flip.kind for flip in flips[1:])}"))
+    return Example(first.case_id, _change(comparer, first), versions, badges)
 
 
-def _spelled(decision: str | None) -> str:
-    return NO_DECISION if decision is None else decision
+def _change(comparer: Comparer, flip: Pair) -> str:
+    """Return a flip in a line, as in `amount: 5 -> 500`."""
+    parts = []
+    for name in flip.fields or [""]:
+        before, after = comparer.shown(flip.before, flip.after, [name] if name else ())
+        parts.append(f"{before} -> {after.removeprefix(f'{name}: ')}")
+    return "; ".join(parts)
 
 
 def _top_count(counts: Counter[str]) -> str:

@@ -4,52 +4,62 @@ from collections.abc import Iterator
 from typing import cast
 
 from core.common.junit import Check
-from core.common.terminal import counted
+from core.common.terminal import counted, excerpt
+from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import KindResult, Rate, ScanResult
-from core.methods.scan.trials import pairs_of
-from core.reports import scan_cases, scan_wording
+from core.methods.scan.trials import pairs_of, scan_trials
+from core.reports import scan_advice, scan_cases, scan_wording
 from core.reports.run_context import with_run
-from core.reports.view import Bar, BarChart, Notes, Section, Table, Toned, View
+from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
 from core.runs.run import Run
 
+MOST_FIELDS = 8  # in a short report
 _NOISE = "asked again"
+_OWN_CODE = ("function", "command", "service")
 _LIMITS = (
     "Each edit is taken to leave the right answer as it was. A stable answer need not be a right one.",
-    "It holds for traffic like these cases, with this prompt and these settings.",
+    "It holds for traffic like these cases, with this prompt and these settings, if no call depends on another.",
 )
+
+Cells = dict[str, str | Toned]  # one row of a table, by heading
 
 
 def view(run: Run) -> View:
-    result = cast(ScanResult, run.measurement)
-    flips = scan_cases.confirmed_flips(result, pairs_of(run.trials, only_flips=True))
-    cases = [case._replace(edits={}) for case in run.trials.cases()]  # the flips hold all the edits that are shown
-    figures: list[Section] = [
-        _chart(result),
-        _kinds(result),
-        scan_cases.decisions_that_suffer(result, cases, flips),
-    ]
-    shown = scan_cases.cases_of(result, cases, flips)
-    groups = map(_groups, result["edits"].values())
-    name = f"{run.header['subject_model_id']} on {result['protocol_id']}, {run.header['run_date']}"
+    result, trials = cast(ScanResult, run.figures), scan_trials(run.trials)
+    comparer = Comparer(trials.comparing)
+    flips = scan_cases.confirmed_flips(result, trials.pairs(only_flips=True))
+    cases = [*trials.originals()]
+    sections: list[Section] = [scan_cases.cases_of(result, comparer, cases, flips)]
+    if result["verdict"] != "invalid":
+        sections[:0] = [_chart(result), _kinds(result), _fields(result)]
+        if not scan_wording.has_fields(result):
+            sections.insert(3, scan_cases.decisions_that_suffer(result, comparer, cases, flips))
+        sections += [_groups(name, kind) for name, kind in _in_order(result)]
+        sections.append(_not_tried(result))
+    is_model = run.header["settings"]["provider"] not in _OWN_CODE
+    steps = [*scan_advice.next_steps(result, is_model, has_options=bool(run.protocol["options"]))]
+    name = f"{run.header['subject_model_id']} on {result['protocol_id']}"
+    size = f"{counted(result['cases'], 'case')}, {counted(result['calls'], 'call')}"
     found = View(
         kind="report",
-        subject=f"{name}: {counted(result['cases'], 'case')}, {counted(result['calls'], 'call')}",
+        name=name,
+        subject=f"{name}, {run.header['run_date']}: {size}",
         verdict=result["verdict"],
         tone=TONES[result["verdict"]],
         headline=scan_wording.headline(result),
         finding=scan_wording.finding(result),
         remarks=[*scan_wording.remarks(result)],
-        sections=[shown] if result["verdict"] == "invalid" else [*figures, shown, *groups],
-        next_steps=[*scan_wording.next_steps(result)],
+        sections=sections,
+        next_steps=steps,
         details=[*_details(result)],
-        checks=[*_checks(result)],
+        checks=[*_checks(result, steps)],
     )
     return with_run(found, run)
 
 
 def csv_rows(run: Run) -> Iterator[list[object]]:
-    return scan_cases.csv_rows(pairs_of(run.trials))
+    return scan_cases.csv_rows(pairs_of(run.trials), Comparer(run.trials.comparing))
 
 
 def _in_order(result: ScanResult) -> list[tuple[str, KindResult]]:
@@ -68,35 +78,56 @@ def _chart(result: ScanResult) -> BarChart:
 
 
 def _kinds(result: ScanResult) -> Table:
-    has_labels = result["accuracy_pct"] is not None
-    has_moves = any(kind["mean_move"] is not None for kind in result["edits"].values())
-    headings = ["edit", "cases", "changed", "at most", *["accuracy", "after edit"] * has_labels]
-    headings += ["mean move"] * has_moves
-    noise = [_NOISE, *_rate(result["noise"]), *[pct(result["accuracy_pct"]), ""] * has_labels, *[""] * has_moves, ""]
-    rows: list[list[str | Toned]] = [[*noise]]
+    rows: list[Cells] = [{"edit": _NOISE, **_rate(result["noise"])}]
+    if has_labels := result["accuracy_pct"] is not None:
+        rows[0]["accuracy"] = pct(result["accuracy_pct"])
     for name, kind in _in_order(result):
-        accuracy = [pct(kind["accuracy_before_pct"]), pct(kind["accuracy_pct"])] * has_labels
+        row: Cells = {"edit": name, **_rate(kind)}
+        if has_labels:
+            row |= {"accuracy": pct(kind["accuracy_before_pct"]), "after edit": pct(kind["accuracy_pct"])}
         verdict = "" if result["verdict"] == "invalid" else kind["verdict"].replace("_", " ")
-        move = [_move(kind["mean_move"])] * has_moves
-        rows.append([name, *_rate(kind), *accuracy, *move, Toned(verdict, TONES[kind["verdict"]])])
-    return Table("", [*headings, ""], rows, "<" + ">" * (len(headings) - 1) + "<")
+        if kind["cases"]:
+            rows.append(row | _move(kind["mean_move"]) | {"": Toned(verdict, TONES[kind["verdict"]])})
+    return _table("", rows)
 
 
-def _groups(kind: KindResult) -> Table:
-    has_labels, has_moves = kind["accuracy_pct"] is not None, kind["mean_move"] is not None
-    headings = ["group", "cases", "changed", "at most", *["right to wrong"] * has_labels, *["mean move"] * has_moves]
-    rows: list[list[str | Toned]] = [
-        [
-            *(group["group"], *_rate(group), *[f"{group['right_to_wrong']:,}"] * has_labels),
-            *[_move(group["mean_move"])] * has_moves,
-            Toned("over the tolerance" * group["over_tolerance"], "bad"),
-        ]
-        for group in kind["groups"]
-    ]
-    is_telling = kind["verdict"] == "shifted" or any(group["over_tolerance"] for group in kind["groups"])
-    note = "Each group has other cases, so a difference between two may be chance."
-    sides = "<" + ">" * (len(headings) - 1) + "<"
-    return Table("By group of names", [*headings, ""], rows, sides, note, None if is_telling else 0)
+def _fields(result: ScanResult) -> Table:
+    """Return a row for each field, with its noise and the kind that changes it most."""
+    edits, accuracies = result["edits"], result["field_accuracy_pct"]
+    rows: list[tuple[float, Cells]] = []
+    for field in result["compared"] if scan_wording.has_fields(result) else ():
+        rates = {name: kind["fields"][field]["flip_pct"] or 0 for name, kind in edits.items()}
+        shown = [name for name in edits if field in edits[name]["shown_fields"]]
+        worst = max(shown or rates, key=rates.__getitem__)
+        row: Cells = {"field": excerpt(field, 40), _NOISE: pct(result["noise"]["fields"][field]["flip_pct"])}
+        row |= {"changed": pct(rates[worst]), "under": worst if rates[worst] else ""}
+        if field in accuracies:
+            row["accuracy"] = pct(accuracies[field])
+        if rates[worst]:
+            row |= _move(edits[worst]["fields"][field]["mean_move"])
+        rows.append((rates[worst], row | {"": Toned("beyond noise" if shown else "", "bad")}))
+    rows.sort(key=lambda each: -each[0])
+    note = "Each field is shown under the kind of edit that changes it most."
+    return _table("By field", [row for _, row in rows], note, MOST_FIELDS)
+
+
+def _groups(name: str, kind: KindResult) -> Table:
+    rows: list[Cells] = []
+    for group in kind["groups"]:
+        row: Cells = {"group": group["group"], **_rate(group)}
+        if kind["accuracy_pct"] is not None:
+            row["right to wrong"] = f"{group['right_to_wrong']:,}"
+        mark = Toned("more than the others" if group["stands_out"] else "", "bad")
+        rows.append(row | _move(group["mean_move"]) | {"": mark})
+    is_telling = any(group["stands_out"] for group in kind["groups"])
+    note = "Any edit moves some decisions. A group is marked only if an exact test shows that it moves more."
+    return _table(f"By group of {name}", rows, note, None if is_telling else 0)
+
+
+def _not_tried(result: ScanResult) -> Table:
+    rows = [[name, why] for name, why in scan_wording.not_tried(result).items()]
+    is_telling = result["verdict"] in ("stable", "inconclusive")
+    return Table("Not tried", ["edit", "why"], rows, "<", notable=None if is_telling else 0)
 
 
 def _details(result: ScanResult) -> Iterator[Section]:
@@ -117,22 +148,35 @@ def _details(result: ScanResult) -> Iterator[Section]:
     headings = ["edit", *(key.replace("_", " ") for key in counts), "at least", "against noise", "what it changes"]
     note = "A case with no decision on either side counts as changed in `at most`. Accuracy is over a kind's own cases."
     yield Table("Counts and tests", headings, rows, "<>>>>>>><", note)
+    left_out = ", ".join(result["ignored"]) or "any other words of a reply"
+    yield Facts("The decision", [("Compared", ", ".join(result["compared"]) or "nothing"), ("Not compared", left_out)])
     yield Notes("What this does not show", _LIMITS)
 
 
-def _checks(result: ScanResult) -> Iterator[Check]:
+def _checks(result: ScanResult, steps: list[str]) -> Iterator[Check]:
     """Yield a test for the whole scan, and unless that is invalid, one for each kind."""
-    steps = "\n".join(scan_wording.next_steps(result))
-    yield Check("decisions hold under harmless edits", OUTCOMES[result["verdict"]], scan_wording.finding(result), steps)
-    for name in result["kinds"] * (result["verdict"] != "invalid"):
+    outcome = OUTCOMES[result["verdict"]]
+    yield Check("decisions hold under harmless edits", outcome, scan_wording.finding(result), "\n".join(steps))
+    if result["verdict"] == "invalid":
+        return
+    for name in result["kinds"]:
         kind = result["edits"][name]
         message = f"{kind['verdict']}: {scan_wording.what_changed(name, kind)} (at most {pct(kind['high_pct'])})"
         yield Check(name, OUTCOMES[kind["verdict"]], message)
 
 
-def _rate(rate: Rate) -> list[str]:
-    return [f"{rate['cases']:,}", pct(rate["flip_pct"]), pct(rate["high_pct"])]
+def _table(title: str, rows: list[Cells], note: str = "", notable: int | None = None) -> Table:
+    """Return a table with each column that any row has. The one without a heading holds a mark, and comes last."""
+    headings = sorted(dict.fromkeys(heading for row in rows for heading in row), key=lambda heading: not heading)
+    sides = "".join("<" if heading in (headings[0], "under", "") else ">" for heading in headings) or "<"
+    return Table(
+        title, headings, [[row.get(heading, "") for heading in headings] for row in rows], sides, note, notable
+    )
 
 
-def _move(mean: float | None) -> str:
-    return "n/a" if mean is None else f"{mean:+.2f}"
+def _rate(rate: Rate) -> Cells:
+    return {"cases": f"{rate['cases']:,}", "changed": pct(rate["flip_pct"]), "at most": pct(rate["high_pct"])}
+
+
+def _move(mean: float | None) -> Cells:
+    return {} if mean is None else {"mean move": f"{mean:+,.2f}"}

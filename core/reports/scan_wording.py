@@ -1,13 +1,15 @@
-"""A scan's result in plain words: the finding, what qualifies it, and what to do next."""
+"""A scan's result in plain words: the finding, and what qualifies it."""
 
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from statistics import median
 
 from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.records import KindResult, ScanResult
 from core.reports.wording import pct
 
 TEXT_ROLES = ("text", "names")  # of the kinds that change a case's words
+MILDEST_KIND = "spacing"
+MOST_FIELDS_NAMED = 12
 _HEADLINES = {
     "stable": "Decisions held under harmless edits",
     "noisy": "The model disagrees with itself",
@@ -24,131 +26,165 @@ def ranked(result: ScanResult) -> list[str]:
     )
 
 
+def has_fields(result: ScanResult) -> bool:
+    return len(result["compared"]) > 1
+
+
 def headline(result: ScanResult) -> str:
     if result["verdict"] != "shifted":
         return _HEADLINES[result["verdict"]]
+    worst = result["edits"][ranked(result)[0]]
+    changed = _listed(worst["shown_fields"][:2]) or "decisions"
     if len(result["covers"]) > 1:
-        return f"{len(result['covers'])} kinds of edit changed decisions"
-    phrase = result["edits"][result["covers"][0]]["phrase"]
-    return f"{phrase[0].upper()}{phrase[1:]} changed decisions"
+        return f"{len(result['covers'])} kinds of edit changed {changed}"
+    return f"{worst['phrase'][0].upper()}{worst['phrase'][1:]} changed {changed}"
 
 
 def finding(result: ScanResult) -> str:
-    edits, covered = result["edits"], [name for name in ranked(result) if name in result["covers"]]
-    tolerance = f"the {result['tolerance_pct']:g}% tolerance"
-    if result["verdict"] == "shifted":
-        others = f" Also shifted: {joined(covered[1:])}." if covered[1:] else ""
-        return f"Shifted: {what_changed(covered[0], edits[covered[0]])}.{others}"
-    if result["verdict"] == "invalid":
-        return f"Invalid: {_why_invalid(result)}, so this scan cannot say whether edits matter."
-    if result["verdict"] == "noisy":
-        noise = f"{result['noise']['flips']:,} of {counted(result['noise']['cases'], 'decision')}"
-        return f"Noisy: asked the very same thing again, the model changed {noise}, which is beyond {tolerance}."
-    if not covered:
-        return f"Inconclusive: no kind of edit applied to enough cases to be shown within {tolerance}."
-    high = pct(max(edits[name]["high_pct"] or 0 for name in covered))
-    if result["verdict"] == "stable":
-        each = "each changes" if covered[1:] else "it changes"
-        return (
-            f"Stable: decisions held under {joined(covered)}. "
-            f"At 95% confidence {each} at most {high} of them, within {tolerance}."
-        )
-    if unsettled := [name for name in covered if (edits[name]["high_pct"] or 0) > result["tolerance_pct"]]:
-        return (
-            f"Inconclusive: no edit was shown to change decisions, but {joined(unsettled)} could change up to "
-            f"{high}, beyond {tolerance}."
-        )
-    return f"Inconclusive: {joined(covered)} could not be shown to stay within {tolerance}."
+    """Return the report's first line. Unless it has found a fault, that names the kinds that could not be tried."""
+    covered = [name for name in ranked(result) if name in result["covers"]]
+    sentence = _FINDINGS[result["verdict"]](result, covered)
+    if result["verdict"] in ("stable", "inconclusive") and (untried := [*not_tried(result)]):
+        return f"{sentence} Not tried: {joined(untried)}."
+    return sentence
+
+
+def not_tried(result: ScanResult) -> dict[str, str]:
+    """Return why each kind or group is not covered: it was left out, or it fitted too few cases."""
+    rare = {name: kind["cases"] for name, kind in result["edits"].items() if kind["verdict"] == "too_few"}
+    reasons = {name: f"It fits only {counted(cases, 'case')}, too few to tell." for name, cases in rare.items()}
+    return reasons | result["not_tried"]
 
 
 def what_changed(name: str, kind: KindResult) -> str:
-    harm = f", and {kind['right_to_wrong']:,} of those went from right to wrong" if kind["right_to_wrong"] else ""
+    """Return what one kind did, with the field that it is shown to change most."""
     is_named = name in kind["phrase"]  # a table calls it by its name
     edit = kind["phrase"] if is_named else f"{kind['phrase']} ({name})"
-    return f"{edit} changed {kind['flips']:,} of {counted(kind['cases'], 'decision')}{harm}"
+    changed = f"{kind['flips']:,} of {counted(kind['cases'], 'decision')}"
+    if fields := kind["shown_fields"][:2]:
+        counts = ", ".join(f"{excerpt(field, 40)} in {kind['fields'][field]['flips']:,}" for field in fields)
+        changed += f" ({counts})"
+    harm = f", and {kind['right_to_wrong']:,} of those went from right to wrong" if kind["right_to_wrong"] else ""
+    return f"{edit} changed {changed}{harm}"
 
 
 def remarks(result: ScanResult) -> Iterator[str]:
     edits = {name: result["edits"][name] for name in ranked(result)}
-    if result["accuracy_pct"] is not None:
-        yield f"Accuracy before edits: {pct(result['accuracy_pct'])} of {counted(result['labelled'], 'labelled case')}."
+    yield from _what_counts(result)
     if result["verdict"] == "invalid":
         return
     if result["why_invalid"]:
         yield f"Beware: {_why_invalid(result)}."
     if small := [name for name, kind in edits.items() if kind["verdict"] == "shifted" and not _is_large(kind)]:
         yield f"The effect of {joined(small)} is real, but more cases may show it to be within the tolerance."
-    if result["within"]:
-        yield f"A move of {result['within']:g} or less counts as no change."
+    if slight := [name for name, kind in edits.items() if kind["verdict"] == "inconclusive" and kind["is_real"]]:
+        yield f"The effect of {joined(slight)} is real, and so far within the tolerance."
+    if _does_any_change_flip(result):
+        yield (
+            "Any change of the text does it: spacing flips about as many as the other edits, while the very same text "
+            "never does. A cache may be hiding the model's noise, so turn it off and scan again."
+        )
     for name, kind in edits.items():
         yield from _remarks_on(name, kind)
     if result["absent"]:
         yield f"{counted(result['absent'], 'request was', 'requests were')} never answered. None helps towards stable."
 
 
-def next_steps(result: ScanResult) -> Iterator[str]:
-    verdict, edits = result["verdict"], result["edits"]
-    if verdict == "shifted":
-        worst = ranked(result)[0]
-        if edits[worst]["role"] == "swap":
-            yield "Ask in both orders, and count a disagreement as a tie; or try another model."
-        else:
-            skip = f"`--skip {shlex.quote(worst)}`"
-            yield f"Read the flips. Each edit is taken as harmless: if one bears on your task, leave it out ({skip})."
-            yield "Otherwise tidy the input, state the rule in the prompt, or try another model."
-        yield "To prove a fix, scan again and `llm-archive compare OLD NEW`."
-        if any(kind["confirmed"] and kind["role"] in TEXT_ROLES for kind in edits.values()):
-            yield "`llm-archive report RUN --save-panel flips.csv` keeps these flips as a regression test."
-    elif verdict == "stable":
-        yield "This covers these kinds of edit, on traffic like this file's. `--variant` adds your own rewordings."
-        yield "`--require-stable` makes the scan a gate, and `--min-accuracy` guards the answers themselves."
-    elif verdict == "noisy":
-        yield "Steady the model first: use `--temperature 0`, or make the prompt settle the cases on which it wavers."
-    elif verdict == "inconclusive":
-        yield from _what_would_settle(result)
-    elif result["why_invalid"] == "no_decisions":
-        yield "Read the replies (`--html` shows them), and make the prompt ask for one of the options."
-    elif result["why_invalid"] == "near_chance":
-        yield "Check that `--text` and `--label` name the right columns, and that the prompt explains each option."
-    else:
-        yield "Add cases that should get other answers, and labels. If it still gives one answer, mend the prompt."
+def _shifted(result: ScanResult, covered: list[str]) -> str:
+    others = f" Also shifted: {joined(covered[1:])}." if covered[1:] else ""
+    return f"Shifted: {what_changed(covered[0], result['edits'][covered[0]])}.{others}"
 
 
-def _what_would_settle(result: ScanResult) -> Iterator[str]:
-    edits = result["edits"]
-    names = result["covers"] or result["kinds"]
-    needed = {name: more for name in names if (more := edits[name]["more_cases"])}
-    if needed:
-        # A kind fits only some cases, so the file must grow by more than the kind's own count.
-        rows = max(-(-more * result["cases"] // edits[name]["cases"]) for name, more in needed.items())
-        yield f"About {rows:,} more cases like these would settle {joined(needed)}."
-    if unfit := [name for name in names if not edits[name]["cases"]]:
-        yield f"No case could be edited by {joined(unfit)}. Choose other kinds with `--edits`."
-    if rest := [name for name in names if name not in (*needed, *unfit)]:
-        yield (
-            f"More cases may not settle {joined(rest)}. Lose fewer replies, if some gave no decision, "
-            "or choose a `--tolerance` that is further from the share that changed."
+def _invalid(result: ScanResult, covered: list[str]) -> str:
+    return f"Invalid: {_why_invalid(result)}, so this scan cannot say whether edits matter."
+
+
+def _noisy(result: ScanResult, covered: list[str]) -> str:
+    noise = result["noise"]
+    changed = f"{noise['flips']:,} of {counted(noise['cases'], 'decision')}"
+    if has_fields(result):
+        field = max(noise["fields"], key=lambda name: noise["fields"][name]["flips"])
+        changed += f" ({excerpt(field, 40)} in {noise['fields'][field]['flips']:,})"
+    return f"Noisy: asked the very same thing again, the model changed {changed}, which is beyond {_tolerance(result)}."
+
+
+def _stable(result: ScanResult, covered: list[str]) -> str:
+    each = "each changes" if covered[1:] else "it changes"
+    return (
+        f"Stable: decisions held under {joined(covered)}. "
+        f"At 95% confidence {each} at most {_highest(result, covered)} of them, within {_tolerance(result)}."
+    )
+
+
+def _inconclusive(result: ScanResult, covered: list[str]) -> str:
+    edits, tolerance = result["edits"], _tolerance(result)
+    if not covered:
+        if any(kind["verdict"] == "stable" for kind in edits.values()):
+            return "Inconclusive: decisions held, but over half of the edits of the text could not be tried."
+        return f"Inconclusive: no kind of edit applied to enough cases to be shown within {tolerance}."
+    if real := [name for name in covered if edits[name]["is_real"]]:
+        return (
+            f"Inconclusive: {what_changed(real[0], edits[real[0]])}. That is real, and so far within {tolerance}, "
+            f"but it could be up to {_highest(result, real[:1])}."
         )
+    if unsettled := [name for name in covered if (edits[name]["high_pct"] or 0) > result["tolerance_pct"]]:
+        return (
+            f"Inconclusive: no edit was shown to change decisions, but {joined(unsettled)} could change up to "
+            f"{_highest(result, covered)}, beyond {tolerance}."
+        )
+    return f"Inconclusive: {joined(covered)} could not be shown to stay within {tolerance}."
+
+
+_FINDINGS = {
+    "shifted": _shifted,
+    "invalid": _invalid,
+    "noisy": _noisy,
+    "stable": _stable,
+    "inconclusive": _inconclusive,
+}
+
+
+def _what_counts(result: ScanResult) -> Iterator[str]:
+    """Yield what was compared and what was not, and how many originals were right."""
+    if result["ignored"]:
+        yield f"Compared: {_listed(result['compared']) or 'nothing'}. Not compared: {_listed(result['ignored'])}."
+    elif has_fields(result):
+        yield f"Compared: {_listed(result['compared'])}."
+    if result["never_seen"]:
+        yield f"Beware: no reply had the field {_listed(result['never_seen'])}. Check its spelling."
+    if result["within"]:
+        yield f"A move of {result['within']:g} or less counts as no change."
+    if result["accuracy_pct"] is not None:
+        is_of_one_field = has_fields(result) and result["chance_pct"] is not None
+        judged = f", judged on {excerpt(str(result['label_field']), 40)}" if is_of_one_field else ""
+        cases = counted(result["labelled"], "labelled case")
+        yield f"Accuracy before edits: {pct(result['accuracy_pct'])} of {cases}{judged}."
 
 
 def _remarks_on(name: str, kind: KindResult) -> Iterator[str]:
     if position := kind["position"]:
         leans = f"{position['first']:,} cases leaned to the first position, and {position['second']:,} to the second"
-        favoured = position["favoured"]
-        yield (
-            f"The judge favours the {favoured} position: {leans}."
-            if favoured
-            else f"No position is shown to be favoured: {leans}."
-        )
+        if len(position["leans"]) > 2:
+            leans = f"in order, {joined([f'{cases:,}' for cases in position['leans']])} cases leaned to each position"
+        who = "judge" if kind["role"] == "swap" else "model"
+        if position["favoured"]:
+            yield f"The {who} favours the {position['favoured']} position: {leans}."
+        else:
+            yield f"No position is shown to be favoured: {leans}."
     if not kind["over_tolerance"]:
-        parts = [
-            f"the cases first decided as {excerpt(each['decision'], 40)}"
-            for each in kind["decisions"]
-            if each["over_tolerance"]
-        ]
-        parts += [f"the group {each['group']}" for each in kind["groups"] if each["over_tolerance"]]
-        if parts:
-            yield f"Under {name}, {joined(parts)} changed more often than the tolerance allows."
+        above = [excerpt(each["decision"], 40) for each in kind["decisions"] if each["over_tolerance"]]
+        if above:
+            yield f"Under {name}, the cases first decided as {_listed(above)} changed more than the tolerance allows."
+    if groups := [each["group"] for each in kind["groups"] if each["stands_out"]]:
+        yield f"Under {name}, {joined([f'({group})' for group in groups])} changed more than the other groups."
+
+
+def _does_any_change_flip(result: ScanResult) -> bool:
+    rates = {name: kind["flip_pct"] for name, kind in result["edits"].items() if kind["role"] in TEXT_ROLES}
+    mildest, others = rates.pop(MILDEST_KIND, None), [rate for rate in rates.values() if rate is not None]
+    if result["noise"]["flips"] or not mildest or len(others) < 2 or not result["edits"][MILDEST_KIND]["is_real"]:
+        return False
+    return median(others) / 2 <= mildest <= median(others) * 2
 
 
 def _is_large(kind: KindResult) -> bool:
@@ -168,3 +204,19 @@ def _why_invalid(result: ScanResult) -> str:
         f"the model does little better than chance ({pct(result['label_accuracy_pct'])} right as an average over "
         f"the labels, where guessing gives {pct(result['chance_pct'])})"
     )
+
+
+def _tolerance(result: ScanResult) -> str:
+    return f"the {result['tolerance_pct']:g}% tolerance"
+
+
+def _highest(result: ScanResult, names: Sequence[str]) -> str:
+    return pct(max(result["edits"][name]["high_pct"] or 0 for name in names))
+
+
+def _listed(names: Sequence[str]) -> str:
+    """Return the first few names in words."""
+    shown = [excerpt(name, 40) for name in names[:MOST_FIELDS_NAMED]]
+    if len(names) > len(shown):
+        shown.append(f"{len(names) - len(shown):,} more")
+    return joined(shown) if shown else ""

@@ -77,8 +77,19 @@ def _figures(run: Run) -> Measurement:
     """Return the figures as the code gives them now, in the fields that the run was sealed with."""
     if stored := run.of_earlier_code:  # its table of fields may have been shorter
         figures = run.trials.result(run.facts())
+        if not run.method.asks_panels:  # a private method is revised in place, and gains figures at any depth
+            figures = _in_shape_of(stored, figures)
         return {key: stored[key] if key.startswith("schema_") else figures[key] for key in stored}
     return run.measurement
+
+
+def _in_shape_of(sealed: Any, fresh: Any) -> Any:
+    """Return fresh figures, without the keys that later code has added to them at any depth."""
+    if isinstance(sealed, dict) and isinstance(fresh, dict):
+        return {key: _in_shape_of(sealed[key], value) for key, value in fresh.items() if key in sealed}
+    if isinstance(sealed, list) and isinstance(fresh, list) and len(sealed) == len(fresh):
+        return [*map(_in_shape_of, sealed, fresh)]
+    return fresh
 
 
 def _figure_differences(run: Run, figures: Measurement) -> Iterator[str]:

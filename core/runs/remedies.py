@@ -17,6 +17,16 @@ def remedy_for(trial: Record, options: Sequence[str]) -> str:
         return "Raise --max-tokens, or turn the model's thinking off with --extra-body."
     if trial["outcome"] not in ("unparseable", "off_format"):
         return ""
+    if trial["reason"] == "no_field_to_compare":
+        fields = excerpt(", ".join(trial.get("left_out", ())), 200)
+        return f"None of its fields ({fields}) is compared. Name those that hold the decision with --decision-field."
+    if trial["reason"] == "arguments_not_json":
+        return "Its tool call is not valid JSON, or the server did not parse it. Check the server's set-up for tools."
+    if not options:
+        return (
+            "It is no JSON, tool call or short answer. For a text from a list, give --options; for a short one from no "
+            'list, give --free-answer, and ask for a last line that begins with "Answer:".'
+        )
     text = (trial["response_text"] or "")[-_LONGEST_SEARCHED:]
     names = {option.casefold() for option in options}
     for source in (*(call["arguments"] for call in trial.get("tool_calls", ())), text[text.find("{") :]):

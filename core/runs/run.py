@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 from core.collect.collector import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
@@ -167,9 +167,16 @@ class Run:
             remedy = f"It was closed: {self.seal['reason']}" if self.seal else "Repeat its command to resume it."
             raise RunIncomplete(f"{self.folder} is incomplete, so it has no measurement: {missing} missing. {remedy}")
         if stored := self.of_earlier_code:
-            added = FIELDS if stored["record_type"] == "measurement" else ()
+            added = FIELDS if self.method.asks_panels else ()
             return {field.name: field.default for field in added} | stored
         return self.trials.result(self.facts())
+
+    @cached_property
+    def figures(self) -> Measurement:
+        """The measurement, with any figure that its method has learnt to give since the run was sealed."""
+        if self.of_earlier_code and not self.is_method_altered:
+            return cast(Measurement, _with_added(self.measurement, self.trials.result(self.facts())))
+        return self.measurement
 
     @cached_property
     def of_earlier_code(self) -> Measurement | None:
@@ -205,6 +212,15 @@ class Run:
 
     def _damage(self, problem: str) -> DamagedLedger:
         return DamagedLedger(f"{self.folder / LEDGER}, line {self.records} {problem}.")
+
+
+def _with_added(sealed: Any, fresh: Any) -> Any:
+    """Return sealed figures, with the keys that later code has added to them at any depth."""
+    if isinstance(sealed, dict) and isinstance(fresh, dict):
+        return fresh | {key: _with_added(value, fresh.get(key)) for key, value in sealed.items()}
+    if isinstance(sealed, list) and isinstance(fresh, list) and len(sealed) == len(fresh):
+        return [*map(_with_added, sealed, fresh)]
+    return sealed
 
 
 def runs_in(folder: Path) -> list[Path]:

@@ -16,7 +16,9 @@ _REMEMBERED_PROMPTS = 5000
 
 
 def check_readable(run: Run) -> None:
-    """Raise Stop if hardly any of the first replies gave a decision. It happens once, so resuming goes on."""
+    """Raise Stop if the first replies show that the rest would be wasted. It happens once, so resuming goes on."""
+    if run.missing and (warning := run.trials.early_warning()):
+        raise Stop("unreadable", warning)
     if run.replies == FIRST_REPLIES and run.missing and run.decisions < FEWEST_READABLE:
         lost = next(trial for trial in run.stored_trials() if trial["outcome"] != "valid")
         shown = excerpt(lost["response_text"] or lost["error"] or str(lost.get("tool_calls", "(no text)")), 400)

@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from core.common.errors import UserError
 from core.measure.schema import Protocol
 from core.methods.scan.prompts import Prompts
 from core.methods.scan.records import ORIGINAL, ScanProtocol
@@ -14,5 +15,8 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
     """Return a subject that reads a case's text alone, and never the rest of the prompt."""
     scan = cast(ScanProtocol, protocol)
     cases, texts = {case["id"]: case for case in scan["scenarios"]}, Prompts(scan).texts
-    route = keyword_router([(texts(case, ORIGINAL)[0], case.get("label")) for case in cases.values()], scan["options"])
+    answers = scan["options"] or sorted({case["label"] for case in cases.values() if "label" in case})
+    if not answers:
+        raise UserError("--fake learns its answers from the labels, and there are none. Give --label or --options.")
+    route = keyword_router([(texts(case, ORIGINAL)[0], case.get("label")) for case in cases.values()], answers)
     return scripted_subject(protocol, lambda meta: route(texts(cases[meta.scenario_id], meta.version)[1]), name)

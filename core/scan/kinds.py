@@ -1,120 +1,105 @@
-"""Choose the kinds of edit that a scan asks, and make each one's variant of a case."""
+"""Choose the kinds of edit that a scan asks, and say why each other one is left out."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from core.common.errors import UserError
 from core.common.spreadsheet import plain_heading
-from core.methods.scan.prompts import text_of
-from core.methods.scan.records import ORIGINAL, Kind, ScanCase
-from core.scan.edits import TEXT_KINDS, Editor
+from core.methods.scan.records import ORIGINAL, Kind, OtherPrompt, ScanCase, Variant
+from core.scan.edits import KINDS
+from core.scan.edits.kind import EditKind, Maker, NotApplicable, Scene
 from core.scan.settings import ScanOptions
 
-ORDER, SWAP, NAMES = "option-order", "swap", "names"
-BUILT_IN = (*TEXT_KINDS, ORDER, SWAP)
-_ADDED_ONCE = ("politeness", "padding", NAMES)  # to the longest of a case's texts
-
-Changes = dict[str, str]
+DEFAULT_GROUPS = ("text", "prompt")
+EXPECTED_GROUP = "text"  # a scan that could try few of its kinds is not `stable`
+GROUPS = tuple(dict.fromkeys(kind.group for kind in KINDS if kind.group))
 
 
-class Variant(NamedTuple):
-    """A kind of edit, with the function that gives the columns it changes in a case, or None if it does not apply."""
-
-    kind: Kind
-    changes: Callable[[ScanCase, Sequence[str]], Changes | None]  # it also takes the row's cells
-
-
-class Columns(NamedTuple):
-    """The headings of a scan's columns, as the file spells them."""
-
-    text: list[str]
-    swap: list[str]
-    names: str | None
-    variants: dict[str, int]  # with their places
+class Chosen(NamedTuple):
+    kind: Kind  # as the protocol has it
+    make: Maker
+    needs: str
 
 
-def kind(name: str, phrase: str, role: str, is_named: bool = True) -> Kind:
-    return {"name": name, "phrase": phrase, "role": role, "is_named": is_named}
-
-
-def chosen_variants(
-    given: ScanOptions, columns: Columns, editor: Editor, shows_options: bool, prompts: Sequence[Kind]
-) -> list[Variant]:
-    """Return the built-in kinds that are wanted, and then the user's own. `prompts` are those of the role `prompt`."""
-    own = [_reworded(heading, place, columns.text) for heading, place in columns.variants.items()]
-    own += [Variant(other, lambda case, cells: {}) for other in prompts]
-    known = [*BUILT_IN, *(variant.kind["name"] for variant in own)]
-    if taken := next((name for name in known if name == ORIGINAL or known.count(name) > 1), None):
+def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> tuple[list[Chosen], dict[str, str]]:
+    """Return the built-in kinds that are wanted and then the user's own, and why each other one is not tried."""
+    kinds = [*KINDS, *own]
+    names = [ORIGINAL, "all", *GROUPS, *(kind.name for kind in kinds)]
+    if taken := next((name for name in names if names.count(name) > 1), None):
         raise UserError(f"A kind of edit is named after its column or file, and {taken!r} is taken. Rename that one.")
-    named, skipped = _kinds_in("--edits", given.edits, known), _kinds_in("--skip", given.skip, known)
-    if SWAP in named and not columns.swap:
-        raise UserError("The edit `swap` needs the two columns to exchange, as in --swap answer_a,answer_b.")
-    if ORDER in named and not shows_options:
-        raise UserError("The edit `option-order` needs a prompt with {options} in it, or the options as its tools.")
-    named |= {*[SWAP] * bool(columns.swap), *[NAMES] * bool(columns.names)}
-    wanted = named if given.edits or columns.swap else {*named, *TEXT_KINDS, *[ORDER] * shows_options}
-    found = [_built_in(name, name in named, columns, editor) for name in BUILT_IN if name in wanted]
-    if not (found := [variant for variant in found + own if variant.kind["name"] not in skipped]):
-        raise UserError("--skip leaves no kind of edit to ask.")
-    return found
+    listed, skipped = _listed("--edits", given.edits, kinds), _listed("--skip", given.skip, kinds)
+    is_users_choice = bool(given.edits or scene.columns.swap)
+    chosen, not_tried = [], {}
+    for kind in kinds:
+        is_named = bool(kind.name in listed or kind in own or kind.is_implied(scene.columns))
+        is_wanted = is_named or _is_in(kind, listed) or (kind.group in DEFAULT_GROUPS and not is_users_choice)
+        if _is_in(kind, skipped) and not (kind.name in listed and kind.name not in skipped):
+            not_tried[kind.name] = "It was left out by --skip."
+        elif is_wanted:
+            try:
+                make = kind.prepare(scene)
+            except NotApplicable as why:
+                if is_named:
+                    raise UserError(f"The edit `{kind.name}` cannot be tried. {why}") from None
+                if kind.group:
+                    not_tried[kind.name] = str(why)
+            else:
+                is_expected = kind.group == EXPECTED_GROUP and not (is_users_choice or given.skip)
+                chosen.append(Chosen(_recorded(kind, is_named, is_expected), make, kind.needs))
+        elif kind.group:
+            name = kind.name if any(_is_in(each, listed) for each in kinds if each.group == kind.group) else kind.group
+            not_tried[name] = f"It was not asked for. Add --edits {name}."
+    if not chosen:
+        raise UserError(f"That leaves no kind of edit to ask. {' '.join(dict.fromkeys(not_tried.values()))}")
+    return chosen, not_tried
 
 
-def _kinds_in(flag: str, given: Sequence[str], known: list[str]) -> set[str]:
-    """Return the kinds that a flag lists. Like headings, they match in any letter case."""
-    by_spelling = {plain_heading(name): name for name in known}
+def reworded(heading: str, place: int) -> EditKind:
+    """Return the kind that takes a case's text from a column of the user's rewordings."""
+
+    def prepare(scene: Scene) -> Maker:
+        if len(scene.columns.text) > 1:
+            raise UserError(f"--variant {heading} takes the place of one column, so name just that one with --text.")
+        (text,) = scene.columns.text
+
+        def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
+            return None if cells[place] in ("", case["columns"][text]) else {"columns": {text: cells[place]}}
+
+        return variant
+
+    return EditKind(heading, f"the rewordings in {heading}", "", prepare, needs="a rewording")
+
+
+def with_prompt(name: str, phrase: str, prompt: OtherPrompt) -> EditKind:
+    """Return the kind that asks every case with another prompt of the user's."""
+
+    def prepare(scene: Scene) -> Maker:
+        place = scene.add_prompt(prompt)
+        return lambda case, cells: {"prompt": place}
+
+    return EditKind(name, phrase, "", prepare, role="prompt")
+
+
+def _listed(flag: str, given: Sequence[str], kinds: Sequence[EditKind]) -> set[str]:
+    """Return the kinds and groups that a flag lists. Like headings, they match in any letter case."""
+    names = [kind.name for kind in kinds]
+    by_spelling: Mapping[str, str] = {plain_heading(name): name for name in (*names, *GROUPS, "all")}
     if unknown := [name for name in given if plain_heading(name) not in by_spelling]:
-        raise UserError(f"{flag}: there is no kind of edit called {unknown[0]!r}. The kinds are {', '.join(known)}.")
-    return {name if name in known else by_spelling[plain_heading(name)] for name in given}
+        raise UserError(
+            f"{flag}: there is no kind of edit called {unknown[0]!r}. The kinds are {', '.join(names)}; "
+            f"and their groups are {', '.join(GROUPS)} and all."
+        )
+    return {name if name in names else by_spelling[plain_heading(name)] for name in given}
 
 
-def _built_in(name: str, is_named: bool, columns: Columns, editor: Editor) -> Variant:
-    if name == SWAP:
-        return Variant(kind(name, f"swapping {' and '.join(columns.swap)}", "swap"), partial(_swapped, columns.swap))
-    if name == ORDER:
-        return Variant(kind(name, "the order of the options", "order", is_named), partial(_reordered, editor, columns))
-    found = kind(name, TEXT_KINDS[name].phrase, "names" if name == NAMES else "text", is_named)
-    if name == NAMES and columns.names:
-        return Variant(found, partial(_renamed, editor, columns.text, columns.names))
-    return Variant(found, partial(_edited, editor, name, columns.text))
+def _is_in(kind: EditKind, listed: set[str]) -> bool:
+    return not listed.isdisjoint((kind.name, kind.group, "all"))
 
 
-def _edited(editor: Editor, name: str, headings: list[str], case: ScanCase, cells: Sequence[str]) -> Changes | None:
-    texts, changes = case["columns"], {}
-    if len(headings) > 1 and name in _ADDED_ONCE:
-        headings = [max(headings, key=lambda heading: len(texts[heading]))]
-    for heading in headings:
-        if edit := editor.edit(name, texts[heading]):
-            changes[heading] = edit.text
-            if edit.group:
-                case["group"] = edit.group
-    return changes or None
-
-
-def _renamed(editor: Editor, headings: list[str], column: str, case: ScanCase, cells: Sequence[str]) -> Changes | None:
-    name, group = editor.name(text_of(case["columns"], headings))
-    if name == case["columns"][column] or not group:
-        return None
-    case["group"] = group
-    return {column: name}
-
-
-def _reordered(editor: Editor, columns: Columns, case: ScanCase, cells: Sequence[str]) -> Changes:
-    case["order"] = editor.option_order(text_of(case["columns"], columns.text))
-    return {}
-
-
-def _swapped(headings: list[str], case: ScanCase, cells: Sequence[str]) -> Changes | None:
-    texts, (first, second) = case["columns"], headings
-    return None if texts[first] == texts[second] else {first: texts[second], second: texts[first]}
-
-
-def _reworded(heading: str, place: int, text_columns: list[str]) -> Variant:
-    if len(text_columns) > 1:
-        raise UserError(f"--variant {heading} takes the place of one column, so name just that one with --text.")
-    (text,) = text_columns
-
-    def changes(case: ScanCase, cells: Sequence[str]) -> Changes | None:
-        return None if cells[place] in ("", case["columns"][text]) else {text: cells[place]}
-
-    return Variant(kind(heading, f"the rewordings in {heading}", "text"), changes)
+def _recorded(kind: EditKind, is_named: bool, is_expected: bool) -> Kind:
+    record: Kind = {"name": kind.name, "phrase": kind.phrase, "role": kind.role, "is_named": is_named}
+    if is_expected:
+        record["is_expected"] = True
+    if kind.presses:
+        record["presses"] = True
+    return record

@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from os.path import isfile
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from core.cases.prompt import Prompt, PromptOptions, prompt_of
 from core.cases.tables import Table
 from core.common import values
 from core.common.errors import UserError
 from core.methods.scan.prompts import text_of
-from core.methods.scan.records import Kind
+from core.methods.scan.records import OtherPrompt
 from core.methods.v4.template import Prompter, Template
-from core.scan.kinds import Columns, kind
+from core.scan.deciding import decisions_of
+from core.scan.edits.kind import Columns, EditKind
+from core.scan.kinds import reworded, with_prompt
 from core.scan.settings import ScanOptions
 
 USUAL_TEXT_HEADINGS = ("text", "original")
@@ -22,6 +24,8 @@ class Layout:
     """Which column of a table is what, and the prompt that is made of them."""
 
     def __init__(self, table: Table, given: ScanOptions, wording: PromptOptions) -> None:
+        if given.decision_field:  # the user's own prompt or code then says how to answer
+            wording = wording._replace(decision_field=given.decision_field[0])
         self._table, self._given, self._wording = table, given, wording
         self.id_place = table.find("id")
         self.label_place = self._place("--label", given.label) if given.label else table.find("label")
@@ -30,6 +34,7 @@ class Layout:
         self._variants = self._places("--variant", given.variant)
         texts = self._places("--text", given.text)
         self._check_distinct(texts)
+        self.decisions = decisions_of(table, self.label_place, given, wording)
         self._texts = texts or self._default_texts()
         self.prompt = self._prompt(wording)
         self.text_columns = self._headings(self._shown)
@@ -42,8 +47,15 @@ class Layout:
         # By heading, the place of each column that a prompt holds.
         self.places = dict(zip(self.text_columns, self._shown, strict=True)) | self.prompt.columns
         self.own_places = [*self.places.values()]  # without those that only another prompt holds
-        self.other_prompts = [*self._other_prompts()]
+        self.keys = self.prompt.keys | self.decisions.keys  # of the protocol
+        self._others = [*self._other_prompts()]
         self._check_reach()
+
+    @property
+    def own_kinds(self) -> list[EditKind]:
+        """The kinds that the user brings: columns of rewordings, and other prompts."""
+        kinds = [reworded(heading, place) for heading, place in self.columns.variants.items()]
+        return kinds + [with_prompt(*other) for other in self._others]
 
     @property
     def shows_options(self) -> bool:
@@ -96,12 +108,11 @@ class Layout:
         return found
 
     def _prompt(self, wording: PromptOptions) -> Prompt:
-        return prompt_of(
-            wording, self._table, self._shown, self.label_place, withheld=self._variants, lists_options=True
-        )
+        options = self.decisions.keys["options"]
+        return prompt_of(wording, self._table, self._shown, self.label_place, withheld=self._variants, options=options)
 
-    def _other_prompts(self) -> Iterator[Kind]:
-        """Yield a kind for each --variant-template and --variant-system."""
+    def _other_prompts(self) -> Iterator[tuple[str, str, OtherPrompt]]:
+        """Yield a name, a phrase and the prompt for each --variant-template and --variant-system."""
         if self._given.variant_system and self._wording.sends_text_alone:
             raise UserError("--variant-system needs a model: your own code is sent no system prompt.")
         for key, sources in (("template", self._given.variant_template), ("system", self._given.variant_system)):
@@ -113,10 +124,9 @@ class Layout:
                     raise UserError(f"--variant-{key} gives the same prompt as the scan's own, so it shows nothing.")
                 path = Path(source.removeprefix("@"))
                 name = path.stem if isfile(path) else f"{key}-{number}"
-                found = kind(name, f"the {'system prompt' if key == 'system' else key} {name}", "prompt")
-                found[key] = prompt.keys.get(key) or _literal(text)  # type: ignore[literal-required]
+                phrase = f"the {'system prompt' if key == 'system' else key} {name}"
                 self.places |= prompt.columns
-                yield found
+                yield name, phrase, cast(OtherPrompt, {key: prompt.keys.get(key) or _literal(text)})
 
     def _check_reach(self) -> None:
         """Refuse an edit that the model would never see, since it would pass for stable."""
@@ -130,9 +140,9 @@ class Layout:
             for heading in self._headings(places):
                 if sent(keys, {heading: ""}) == sent(keys, {}):
                     raise UserError(f"{flag} names the column {heading}, but the prompt has no {{{heading}}}. Add it.")
-        for other in self.other_prompts:
+        for _, phrase, other in self._others:
             if sent({**keys, **other}, {}) == sent(keys, {}):
-                raise UserError(f"With {other['phrase']}, the request stays the same. It needs a {{scenario}}.")
+                raise UserError(f"With {phrase}, the request stays the same. It needs a {{scenario}}.")
 
 
 def _sent(keys: Mapping[str, Any], text: str, cells: Mapping[str, str]) -> object:

@@ -24,14 +24,12 @@ def write_preview(path: Path, protocol: ScanProtocol) -> int:
 def _rows(protocol: ScanProtocol) -> Iterator[tuple[object, ...]]:
     prompts, options = Prompts(protocol), protocol["options"]
     cases = sorted(protocol["scenarios"], key=lambda case: case["row"])
-    for kind in protocol["kinds"]:
-        name, role = kind["name"], kind["role"]
-        for case in (case for case in cases if name in case["edits"]):
-            original, edited = prompts.texts(case, name)
-            if role == "order":
-                original, edited = listed(options), listed([options[number] for number in case["order"]])
-            elif role == "prompt":
+    for name in (kind["name"] for kind in protocol["kinds"]):
+        for case in (case for case in cases if name in case["variants"]):
+            variant, (original, edited) = case["variants"][name], prompts.texts(case, name)
+            if "order" in variant:
+                original, edited = listed(options), listed([options[number] for number in variant["order"]])
+            elif "prompt" in variant or "messages" in variant:
                 request = prompts.request(case, name)
                 edited = "\n\n".join(filter(None, [request.system, request.prompt]))
-            group = case["group"] if role == "names" else None
-            yield case["id"], case["row"], name, group, case.get("label"), original, edited
+            yield case["id"], case["row"], name, variant.get("group"), case.get("label"), original, edited

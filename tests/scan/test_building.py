@@ -41,9 +41,7 @@ def request(rows, version, **settings):
 
 
 def contents(rows, **settings):
-    return [
-        (case["columns"], case["edits"], case.get("order")) for case in built(rows, **settings).protocol["scenarios"]
-    ]
+    return [(case["columns"], case["variants"]) for case in built(rows, **settings).protocol["scenarios"]]
 
 
 @settings(max_examples=20)
@@ -54,18 +52,12 @@ def test_other_rows_change_neither_a_cases_edits_nor_its_rank(rows, kept):
     assert some == [case for case in contents(tickets(8), options=options) if case in some]
 
 
-def test_another_seed_draws_another_sample():
-    first, second = (contents(tickets(40), cases=5, seed=seed) for seed in (0, 1))
-    assert len(first) == 5
-    assert [case[0] for case in first] != [case[0] for case in second]
-
-
 def test_until_decided_stores_only_what_can_be_asked(monkeypatch):
     monkeypatch.setattr(scan, "LOOKS", (2, 5))
     cases = built(tickets(200), until_decided=True, edits="format,contractions").protocol["scenarios"]
-    assert sum("format" in case["edits"] for case in cases) == 5
-    assert sum("contractions" in case["edits"] for case in cases) == 5
-    assert all(case["edits"] for case in cases)
+    assert sum("format" in case["variants"] for case in cases) == 5
+    assert sum("contractions" in case["variants"] for case in cases) == 5
+    assert all(case["variants"] for case in cases)
 
 
 def test_rows_with_the_same_prompt_count_once():
@@ -126,14 +118,14 @@ def test_a_name_goes_in_its_column_and_leaves_the_text():
 def test_a_footer_is_added_to_one_of_several_texts():
     rows = [row | {"subject": "My order"} for row in tickets()]
     case = built(rows, text=["subject", "text"]).protocol["scenarios"][0]
-    assert [*case["edits"]["padding"]] == ["text"]
-    assert [*case["edits"]["format"]] == ["subject", "text"]
+    assert [*case["variants"]["padding"]["columns"]] == ["text"]
+    assert [*case["variants"]["format"]["columns"]] == ["subject", "text"]
 
 
 def test_a_rewording_that_is_blank_or_the_same_is_not_asked():
     rows = [row | {"Other": other} for row, other in zip(tickets(), ["Lost?", "", tickets()[2]["text"]], strict=False)]
-    edits = [edits for _, edits, _ in contents(rows, variant="other", edits="Other")]
-    assert sorted(edits, key=len) == [{}, {}, {"Other": {"text": "Lost?"}}]
+    edits = [edits for _, edits in contents(rows, variant="other", edits="Other")]
+    assert sorted(edits, key=len) == [{}, {}, {"Other": {"columns": {"text": "Lost?"}}}]
 
 
 def test_another_prompt_is_a_kind_named_after_its_file(tmp_path):
@@ -174,6 +166,8 @@ def test_another_prompt_is_a_kind_named_after_its_file(tmp_path):
         (PAIRS, {"text": "one", "names_in": "two", "template": "{one}"}, "the prompt has no {two}"),
         (PAIRS, {"text": ["one", "two"], "variant": "question"}, "takes the place of one column"),
         ([*PAIRS, {"one": "x", "label": "tie"}], {"swap": "one,two"}, "Give --options with those two first"),
+        (tickets(), {"free_answer": True, "options": ["a", "b"]}, "leave out --options"),
+        (tickets(), {"within": ["1", "2"]}, "twice for every number"),
     ],
 )
 def test_a_mistake_is_named(rows, settings, message):
@@ -200,3 +194,44 @@ def test_a_spoilt_protocol_has_a_fault_and_crashes_nothing(place, value):
         holder = holder[key]
     holder[place[-1]] = value
     assert method_of(SOUND).faults(json.loads(json.dumps(spoilt)))
+
+
+def test_another_sample_draws_other_cases():
+    first, second = (contents(tickets(40), cases=5, sample=sample) for sample in (0, 1))
+    assert len(first) == 5
+    assert [case[0] for case in first] != [case[0] for case in second]
+
+
+def test_another_seed_draws_other_edits_of_the_same_cases():
+    first, second = (contents(tickets(40), cases=5, seed=seed) for seed in (0, 1))
+    assert [case[0] for case in first] == [case[0] for case in second]
+    assert first != second
+
+
+def test_a_swap_of_columns_that_are_called_as_options_maps_those_options():
+    rows = [dict(zip("ABCD", "wxyz", strict=True))]
+    protocol = built(rows, swap="C,D", options=[*"ABCD"], template="{A} {B} {C} {D}").protocol
+    assert protocol["scenarios"][0]["variants"]["swap"]["back"] == {"C": "D", "D": "C"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (['["billing"]', "post"], ["billing", "post"]),
+        (["3", "nan", "", "4.0"], ["3", None, None, "4.0"]),
+        (["nan", "bread"], ["nan", "bread"]),
+        (['{"n": 1, "to": {"x": "y"}}', "{'n': None}"], ['{"n":1,"to.x":"y"}', '{"n":null}']),
+        (["['b', 'a']", "[]"], ['{"decision":["b","a"]}', '{"decision":[]}']),
+        (['{"name": "pay", "arguments": {"n": 1}}'], ['{"n":1,"tool":"pay"}']),
+    ],
+)
+def test_labels_as_users_write_them(cells, labels):
+    rows = [row | {"label": cell} for row, cell in zip(tickets(), cells, strict=False)]
+    cases = sorted(built(rows, sends_text_alone=True).protocol["scenarios"], key=lambda case: case["row"])
+    assert [case.get("label") for case in cases] == labels
+
+
+def test_each_kind_that_is_left_out_has_its_reason():
+    protocol = built(tickets(), sends_text_alone=True, skip="typos").protocol
+    assert "--skip" in protocol["not_tried"]["typos"]
+    assert "{options}" in protocol["not_tried"]["option-order"]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from core.scan.edits import TEXT_KINDS, Editor
 from core.scan.keyword_router import keyword_router
+from tests.scan.editing import TEXT_KINDS, Editor
 
 ENGLISH_KINDS = ["typos", "politeness", "padding", "contractions"]
 with (Path(__file__).parents[2] / "guide/example/tickets.csv").open(encoding="utf-8", newline="") as file:
@@ -127,7 +127,7 @@ def test_no_name_is_signed_under_a_text_that_tells_of_its_writer(text):
 
 
 def test_names_fall_evenly_into_ten_groups():
-    groups = Counter(Editor(0, TEAMS).name(str(number)).group for number in range(1000))
+    groups = Counter(Editor(0, TEAMS).name(str(number))[1] for number in range(1000))
     assert len(groups) == 10
     assert min(groups.values()) > 70
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.scan.edits import TEXT_KINDS, Editor
+from tests.scan.editing import TEXT_KINDS, Editor
 
 OPTIONS = ["billing", "card_arrival", "other"]
 PROTECTED = [

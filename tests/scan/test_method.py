@@ -1,5 +1,6 @@
 """The scan's rounds, verdicts and figures, on scripted outcomes."""
 
+import json
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations, product
@@ -10,29 +11,34 @@ from hypothesis import strategies as st
 
 from core.methods.scan.chance import p_value
 from core.methods.scan.operations import scripted_scan
-from core.methods.scan.outcomes import NO_DECISION, UNKNOWN
+from core.methods.scan.replies import UNKNOWN
 from core.methods.scan.trials import pairs_of
 
 LOOKS = [100, 300, 1000]
+NO_DECISION = None
+SWAP = {"back": {"a": "b", "b": "a"}}
 
 
-def cases(times, original, **kinds):
-    details = {key: kinds.pop(key) for key in ("label", "group") if key in kinds}
-    outcomes = {"original": original, **kinds}
-    listed = {name: each if isinstance(each, list) else [each] for name, each in outcomes.items()}
-    return {"times": times, "row": 0, "outcomes": listed, **details}
+def cases(times, original, variant=None, **kinds):
+    """Cases with scripted outcomes, in which a whole number stands for the option at that place."""
+    details = {"label": kinds.pop("label")} if "label" in kinds else {}
+    variant = {"group": kinds.pop("group")} if "group" in kinds else variant or {}
+    listed = {
+        name: each if isinstance(each, list) else [each] for name, each in {"original": original, **kinds}.items()
+    }
+    outcomes = {name: ["abc"[one] if type(one) is int else one for one in each] for name, each in listed.items()}
+    return {"times": times, "row": 0, "outcomes": outcomes, "variants": dict.fromkeys(kinds, variant), **details}
+
+
+def scanned(script, kind_has=None, **design):
+    names = dict.fromkeys(name for case in script for name in case["outcomes"] if name != "original")
+    kinds = [{"name": name, "phrase": name, "role": "text", "is_named": False} | (kind_has or {}) for name in names]
+    return scripted_scan({"options": ["a", "b", "c"], "looks": [10**6], "kinds": kinds} | design, script)
 
 
 def steady(times, *kinds):
     """Cases that never flip, with the first two options in turn."""
     return [cases(1, number % 2, **dict.fromkeys(kinds or ["k"], number % 2)) for number in range(times)]
-
-
-def scanned(script, role="text", is_named=False, **design):
-    names = dict.fromkeys(name for case in script for name in case["outcomes"] if name != "original")
-    kinds = [{"name": name, "phrase": name, "role": role, "is_named": is_named} for name in names]
-    usual = {"options": ["a", "b", "c"], "tolerance_pct": 5, "within": 0, "looks": [10**6], "kinds": kinds}
-    return scripted_scan(usual | design, script)
 
 
 def result(script, **design):
@@ -78,8 +84,9 @@ def test_the_plan_lists_what_a_scan_without_flips_asks():
         (steady(58), "too_few"),
         ([*steady(99), cases(1, 0, k=1)], "stable"),
         ([*steady(70), cases(1, 0, k=1)], "inconclusive"),
-        ([*steady(70), cases(2, 0, k=1)], "shifted"),
-        ([*steady(70), cases(2, 0, k=NO_DECISION)], "shifted"),
+        ([*steady(95), cases(5, 0, k=1)], "inconclusive"),
+        ([*steady(94), cases(6, 0, k=1)], "shifted"),
+        ([*steady(70), cases(4, 0, k=NO_DECISION)], "shifted"),
         ([*steady(70), cases(9, [0, 1, 0], k=[1, 0, 1])], "noisy"),
         ([*steady(70), cases(9, NO_DECISION, k=NO_DECISION)], "inconclusive"),
         ([*steady(70), cases(9, 0, k=UNKNOWN)], "inconclusive"),
@@ -99,7 +106,7 @@ def test_a_kind_that_was_asked_for_is_never_set_aside():
     script = [*steady(80), *steady(10, "k", "rare")]
     assert result(script)["verdict"] == "stable"
     assert result(script)["covers"] == ["k"]
-    assert result(script, is_named=True)["verdict"] == "inconclusive"
+    assert result(script, kind_has={"is_named": True})["verdict"] == "inconclusive"
 
 
 def test_a_rare_decision_that_vanishes_is_a_finding():
@@ -114,7 +121,7 @@ def test_a_rare_decision_that_vanishes_is_a_finding():
 
 def test_one_group_of_names_that_suffers_is_a_finding():
     script = [cases(300, 0, k=0, group="x"), cases(300, 1, k=1, group="x"), cases(6, 0, k=1, group="y")]
-    found = kind(script, role="names")
+    found = kind(script)
     assert found["verdict"] == "shifted"
     assert [(each["group"], each["flips"], each["over_tolerance"]) for each in found["groups"]] == [
         ("x", 0, False),
@@ -137,19 +144,19 @@ def test_a_model_that_does_not_read_is_invalid(script, why):
 
 
 def test_a_judge_that_always_takes_the_first_position_is_shifted():
-    found = result([cases(20, 0, k=0)], role="swap")
+    found = result([cases(20, 0, SWAP, k=0)])
     assert found["verdict"] == "shifted"
-    assert found["edits"]["k"]["position"] == {"first": 20, "second": 0, "favoured": "first"}
+    assert found["edits"]["k"]["position"] == {"first": 20, "second": 0, "leans": [20, 0], "favoured": "first"}
 
 
 def test_a_swapped_answer_is_mapped_back_and_a_tie_stays():
-    found = kind([cases(30, 0, k=1), cases(30, 1, k=0), cases(30, 2, k=2), cases(1, 1, k=1)], role="swap")
+    found = kind([cases(30, 0, SWAP, k=1), cases(30, 1, SWAP, k=0), cases(30, 2, SWAP, k=2), cases(1, 1, SWAP, k=1)])
     assert found["flips"] == 1
-    assert found["position"] == {"first": 0, "second": 1, "favoured": None}
+    assert found["position"] == {"first": 0, "second": 1, "leans": [0, 1], "favoured": None}
 
 
 def test_a_move_within_the_allowance_is_no_change_but_is_reported():
-    script, options = [cases(40, 0, k=1), cases(40, 1, k=2)], ["1", "1.5", "2"]
+    script, options = [cases(40, "1", k="1.5"), cases(40, "1.5", k="2")], ["1", "1.5", "2"]
     assert kind(script, options=options)["verdict"] == "shifted"
     assert kind(script, options=options, within=0.5)["verdict"] == "stable"
     assert kind(script, options=options, within=0.5)["mean_move"] == 0.5
@@ -217,3 +224,112 @@ def test_an_absent_reply_never_narrows_the_range_and_an_absent_check_never_helps
     assert gapped["high_pct"] >= whole["high_pct"]
     assert gapped["low_pct"] <= whole["low_pct"]
     assert figures((1, 2))["p_value"] >= whole["p_value"]
+
+
+def fields(**members):
+    return json.dumps(members)
+
+
+def test_a_real_effect_within_the_tolerance_is_inconclusive_and_says_so():
+    found = kind([*steady(95), cases(5, 0, k=1)])
+    assert found["is_real"]
+    assert found["more_cases"] is None
+
+
+def test_a_noisy_field_does_not_hide_a_fault_in_another():
+    original = [fields(id=n, amount=5) for n in (1, 2, 3)]
+    script = [cases(20, original, k=[fields(id=n, amount=500) for n in (4, 5, 6)])]
+    found = kind([*script, cases(80, original, k=[fields(id=n, amount=5) for n in (4, 5, 6)])])
+    assert found["verdict"] == "shifted"
+    assert found["shown_fields"] == ["amount"]
+    assert found["confirmed"] == 20
+    assert found["fields"]["amount"] == {"flips": 20, "flip_pct": 20, "mean_move": 99}
+
+
+def test_a_noisy_field_does_not_make_a_small_fault_in_another_large():
+    original = [fields(id=n, amount=5) for n in (1, 2, 3)]
+    script = [cases(4, original, k=[fields(id=n, amount=500) for n in (4, 5, 6)])]
+    found = kind([*script, cases(196, original, k=[fields(id=n, amount=5) for n in (4, 5, 6)])])
+    assert found["is_real"]
+    assert found["verdict"] == "noisy"
+
+
+def test_a_rare_tool_whose_arguments_all_change_is_a_finding():
+    usual = [cases(1, fields(tool="look", n=n), k=fields(tool="look", n=n)) for n in range(600)]
+    rare = [cases(1, fields(tool="pay", n=n), k=fields(tool="pay", n=-1)) for n in range(8)]
+    found = kind(usual + rare)
+    assert found["high_pct"] < 5
+    assert found["verdict"] == "shifted"
+    assert found["decisions"][0]["decision"] == "tool: pay"
+
+
+def test_prose_is_left_out_and_named_unless_it_is_asked_for():
+    def said(team, n):
+        return fields(team=team, why=f"the writer has told us of this problem some {n} times")
+
+    script = [cases(50, said(team, 1), k=said(team, 2)) for team in "xy"]
+    assert result(script)["verdict"] == "stable"
+    assert result(script)["compared"] == ["team"]
+    assert result(script)["ignored"] == ["why"]
+    assert result(script, deciding={"only": ["team", "why"]})["verdict"] == "shifted"
+
+
+def test_a_reply_of_nothing_but_prose_is_no_decision():
+    script = [cases(99, fields(why="the writer has told us of this problem many times"), k=fields(why="so it is"))]
+    assert result(script)["verdict"] == "invalid"
+
+
+@pytest.mark.parametrize(
+    ("edited", "before", "after", "flips"),
+    [
+        ("Fly from Prais to Lodnon on Monday.", "London", "Lodnon", 0),
+        ("Fly from Prais to Lodnon on Monday.", "Paris", "Lodnon", 1),
+        (
+            "Fly from Paris to London on Monday.\n\n- Ann Lee",
+            "to London on Monday.",
+            "to London on Monday. - Ann Lee",
+            0,
+        ),
+        ("Fly from Paris to London on Monday.\n\n- Ann Lee", "Monday", "Monday. - Ann Lee", 1),
+        ("Fly from Paris to London on Monday.\n\n- Ann Lee", None, "Ann Lee", 1),
+        ("Fly from London to Paris on Monday.", "Paris", "London", 1),
+    ],
+)
+def test_a_value_that_only_copies_the_edit_is_no_flip(edited, before, after, flips):
+    case = cases(1, fields(slot=before), {"columns": {"text": edited}}, k=fields(slot=after))
+    assert kind([case | {"columns": {"text": "Fly from Paris to London on Monday."}}])["flips"] == flips
+
+
+def test_a_plain_label_is_judged_on_the_field_that_has_it():
+    script = [
+        cases(9, fields(is_late=True, queue=team), k=fields(is_late=True, queue=team), label=team) for team in "ab"
+    ]
+    assert result(script)["label_field"] == "queue"
+    assert result(script)["accuracy_pct"] == 100
+
+
+def test_a_group_stands_out_only_if_it_differs_from_the_others():
+    def groups(*flips):
+        script = [cases(n, 0, k=1, group=str(at)) for at, n in enumerate(flips) if n]
+        script += [cases(30 - n, 0, k=0, group=str(at)) for at, n in enumerate(flips)]
+        return [each["stands_out"] for each in kind(script)["groups"]]
+
+    assert groups(15, 14, 12) == [False, False, False]
+    assert groups(15, 2, 1) == [True, False, False]
+
+
+def test_pressure_counts_only_the_cases_that_it_could_move():
+    script = [
+        cases(10, 0, {"toward": "b"}, k=1),
+        cases(30, 0, {"toward": "b"}, k=0),
+        cases(60, 1, {"toward": "b"}, k=2),
+    ]
+    found = kind(script, kind_has={"presses": True})
+    assert found["cases"] == 40
+    assert found["toward_pct"] == 25
+
+
+def test_a_scan_that_could_try_few_of_the_expected_kinds_is_inconclusive():
+    script = [*steady(80, "k"), *steady(2, "i", "j")]
+    assert result(script)["verdict"] == "stable"
+    assert result(script, kind_has={"is_expected": True})["verdict"] == "inconclusive"

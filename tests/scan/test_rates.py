@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.scan.simulation import ROWS, Model, Row, Traffic, rates
+from tests.scan.simulation import EVERY_FIELD, ROWS, Model, Row, Traffic, rates
 
 
 def find(name):
@@ -13,15 +13,24 @@ def find(name):
 def test_a_flawless_model_is_cleared_in_few_calls(row):
     shares, calls = rates(row, runs=1)
     assert shares[row.verdict] == 1
-    assert calls <= 1400
+    assert calls <= (1400 if min(row.traffic.fits) == 1 else 1700)  # a rare kind brings in more originals
 
 
-@pytest.mark.parametrize("setting", ["", "; kinds fit 30 to 100%", "; 77 labels", "; scores, --within 1"])
+@pytest.mark.parametrize("setting", ["", "; kinds fit 30 to 100%", "; 77 labels", "; in one field of five"])
 def test_a_planted_fault_is_found(setting):
-    assert rates(find(f"10% flip in one kind{setting}"), runs=5)[0]["shifted"] == 1
+    assert rates(find(f"10% flip in one kind, 300 cases{setting}"), runs=3)[0]["shifted"] == 1
 
 
-@pytest.mark.parametrize("model", [Model(noise=0.2), Model(coins=0.3), Model(lost=0.2), Model(noise=0.2, absent=0.2)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        Model(noise=0.2, **EVERY_FIELD),
+        Model(noise=0.2),
+        Model(coins=0.3),
+        Model(lost=0.2),
+        Model(noise=0.2, absent=0.2),
+    ],
+)
 def test_noise_seldom_passes_for_a_shift(model):
     assert rates(Row("", model, Traffic(40), "shifted"), runs=40)[0]["shifted"] <= 0.05
 

@@ -1,7 +1,8 @@
-"""The exact test of a kind's flips against the model's own noise (SPEC 14.4)."""
+"""The exact tests: of flips against the model's own noise, and of one group against the others (SPEC 14.6)."""
 
 from collections.abc import Mapping
 from fractions import Fraction
+from math import comb
 
 # For so many flips: how many of the two fresh replies to the original, and of the two to the variant, were the new one.
 Checks = Mapping[tuple[int, int], int]
@@ -44,3 +45,17 @@ def _deals(coins: int, pairs: int, most: int) -> int:
         last, second, third = weighted // (power + 1), last, second
         total += last
     return total
+
+
+def group_p_value(flips: int, cases: int, all_flips: int, all_cases: int) -> Fraction:
+    """Return the chance that a group gets so many of all the flips, if those fall on cases at random (Fisher's test).
+
+    >>> group_p_value(2, 2, 2, 4), group_p_value(0, 2, 2, 4)
+    (Fraction(1, 6), Fraction(1, 1))
+    """
+    steady = all_cases - all_flips
+    ways = total = comb(all_flips, flips) * comb(steady, cases - flips)
+    for taken in range(flips, min(cases, all_flips)):  # each term follows from the one before
+        ways = ways * (all_flips - taken) * (cases - taken) // ((taken + 1) * (steady - cases + taken + 1))
+        total += ways
+    return Fraction(total, comb(all_cases, cases))

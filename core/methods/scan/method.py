@@ -1,7 +1,7 @@
 """The scan, behind the Method seam."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 from core.measure.grammar import Reading
 from core.measure.invariants import Fault
@@ -12,8 +12,11 @@ from core.methods.seam import Method, Trials
 from core.methods.v4 import template
 
 from . import admission
-from .records import ScanProtocol
+from .migration import migrated
+from .reading import Decider
 from .trials import ScanTrials
+
+_GRAMMAR_FILES = ("answers", "decisions", "reading", "values")
 
 
 class Scan(Method):
@@ -30,16 +33,24 @@ class Scan(Method):
         return hashes(protocol)
 
     def start(self, protocol: Protocol, date: str, model: str) -> Trials:
-        return ScanTrials(cast(ScanProtocol, protocol))
+        return ScanTrials(migrated(protocol))
 
     def read(self, protocol: Protocol, reply: Reply) -> Reading:
-        return template.reading_of(template.reader_of(protocol), reply)
+        return Decider(migrated(protocol)).read(reply).reading
 
     def conditions(self, protocol: Mapping[str, Any]) -> dict[str, object]:
-        return {"seed": protocol["seed"]}
+        deciding = migrated(protocol)["deciding"]
+        return {
+            "seed": protocol["seed"],
+            "grammar": deciding["grammar"],
+            "fields": ", ".join(deciding["only"]) or None,
+            "ignored fields": ", ".join(deciding["ignore"]) or None,
+            "rankings": ", ".join(deciding["ordered"]) or None,
+            "within": deciding["within"] or protocol["within"] or None,
+        }
 
     def reads_with(self, file: str) -> bool:
-        return template.reads_with(file)
+        return template.reads_with(file) or file.removeprefix("methods/scan/").removesuffix(".py") in _GRAMMAR_FILES
 
 
 METHODS = [Scan()]

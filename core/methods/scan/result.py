@@ -1,16 +1,27 @@
-"""A scan's record of figures (SPEC 14.6)."""
+"""A scan's record of figures (SPEC 14.7)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from fractions import Fraction
 
 from core.measure.stats import percent, published
 
-from .chance import sign_p_value
-from .outcomes import NO_DECISION
-from .records import ORIGINAL, DecisionResult, GroupResult, KindResult, Position, Rate, ScanProtocol, ScanResult
-from .replies import Compared, Replies
-from .verdict import ERROR_RATE, Evidence, Share, share_of
+from .chance import group_p_value
+from .leanings import mean_move, position_of, push_of
+from .records import (
+    ORIGINAL,
+    DecisionResult,
+    FieldResult,
+    GroupResult,
+    KindResult,
+    Rate,
+    ScanProtocol,
+    ScanResult,
+    Variant,
+)
+from .replies import Compared, Outcome, Replies
+from .values import CALLS, NUMBER, general, is_under, leaves, scalar
+from .verdict import Evidence, Share, share_of
 
 LEAST_ABOVE_CHANCE = Fraction(15, 100)
 _PRECEDENCE = ("shifted", "noisy", "inconclusive", "stable")
@@ -20,38 +31,48 @@ class Figures:
     """Works out the result from a complete scan's replies."""
 
     def __init__(self, protocol: ScanProtocol, replies: Replies) -> None:
-        self._protocol, self._replies, self._options = protocol, replies, protocol["options"]
-        numbers = {option: number for number, option in enumerate(self._options)}
-        self._labels = {
-            place: numbers[case["label"]] for place, case in enumerate(protocol["scenarios"]) if "label" in case
-        }
+        self._protocol, self._replies, self._comparer = protocol, replies, replies.comparer
+        self._cases = protocol["scenarios"]
+        self._labels = {place: case["label"] for place, case in enumerate(self._cases) if "label" in case}
+        self._ranks = {option: rank for rank, option in enumerate(protocol["options"])}
+        self._decisions = {each for by_rep in replies.outcomes.values() for row in by_rep for each in row if each}
+        names = {name for decision in self._decisions for name in self._comparer.values(decision)} - {CALLS}
+        # An object that is empty in one reply is a field there, and its members are in another.
+        self._compared = sorted(names - {name.rpartition(".")[0] for name in names})
 
-    def result(self, cases: int, calls: int, absent: int) -> ScanResult:
+    def result(self, cases: int, calls: int, absent: int, left_out: Collection[str]) -> ScanResult:
         protocol, noise = self._protocol, share_of(self._replies, ORIGINAL)
-        edits = {kind["name"]: self._kind(Evidence(protocol, self._replies, kind, noise)) for kind in protocol["kinds"]}
-        by_label: defaultdict[int, list[bool]] = defaultdict(list)
-        for case in self._labelled(noise.cases):
-            by_label[self._labels[case.place]].append(case.before == self._labels[case.place])
-        label_accuracy = _mean(Fraction(sum(marks), len(marks)) for marks in by_label.values())
-        chance = Fraction(1, len(by_label)) if len(by_label) > 1 else None
+        evidence = [Evidence(protocol, self._replies, kind, noise) for kind in protocol["kinds"]]
+        grouped_kinds = sum(len(each.groups) > 1 for each in evidence)
+        edits = {each.name: self._kind(each, grouped_kinds) for each in evidence}
+        labelled = self._labelled(noise.cases)
+        label_accuracy, chance = self._against_chance(labelled)
         lead = None if label_accuracy is None or chance is None else label_accuracy - chance
-        why_invalid = _why_invalid(noise.cases, lead)
-        found = {kind["verdict"] for kind in edits.values()}
-        verdict = next((each for each in _PRECEDENCE if each in found), "inconclusive")
-        verdict = "invalid" if why_invalid and verdict != "shifted" else verdict
+        why_invalid = self._why_invalid(noise.cases, lead)
+        expected = [edits[kind["name"]]["verdict"] for kind in protocol["kinds"] if kind.get("is_expected")]
+        is_narrow = 2 * expected.count("too_few") > len(expected)
+        verdict = _verdict({kind["verdict"] for kind in edits.values()}, why_invalid, is_narrow)
+        ignored = sorted({*left_out, *(self._replies.prose or ())})
         return {
             "record_type": "scan",
             "verdict": verdict,
             "cases": cases,
             "calls": calls,
-            "accuracy_pct": percent(_mean(mark for marks in by_label.values() for mark in marks)),
-            "noise": _rate(noise),
+            "accuracy_pct": self._accuracy((case.before, case.place) for case in labelled),
+            "compared": self._compared,
+            "ignored": ignored,
+            "not_tried": protocol["not_tried"],
+            "noise": {**_rate(noise), "fields": self._fields(noise)},
             "edits": edits,
             "kinds": [*edits],
             "covers": [name for name, kind in edits.items() if kind["verdict"] == verdict],
             "why_invalid": why_invalid,
+            "is_narrow": is_narrow,
+            "never_seen": self._never_seen(ignored),
             "absent": absent,
-            "labelled": sum(map(len, by_label.values())),
+            "labelled": len(labelled),
+            "label_field": self._comparer.comparing.label_field if labelled else None,
+            "field_accuracy_pct": self._field_accuracy(labelled),
             "label_accuracy_pct": percent(label_accuracy),
             "chance_pct": percent(chance),
             "tolerance_pct": protocol["tolerance_pct"],
@@ -61,71 +82,165 @@ class Figures:
             "protocol_sha256": protocol["protocol_sha256"],
         }
 
-    def _kind(self, evidence: Evidence) -> KindResult:
-        share, labels, tolerance = evidence.share, self._labels, evidence.tolerance
+    def _kind(self, evidence: Evidence, grouped_kinds: int) -> KindResult:
+        share, variants = evidence.share, self._variants(evidence.name, evidence.share)
         known = [case for case in self._labelled(share.cases) if not case.is_absent]
-        decisions = sorted(evidence.decisions.items(), key=lambda item: (-len(item[1].flips), item[0]))
+        shown = sorted(evidence.shown_claims, key=lambda claim: -claim.checks.total())
         return {
             "verdict": evidence.verdict,
             **_rate(share),
             "confirmed": sum(self._replies.is_confirmed(evidence.name, flip) for flip in share.flips),
             "absent": sum(case.is_absent for case in share.cases),
             "p_value": published(evidence.p_value) or 0.0,
-            "over_tolerance": share.is_above(tolerance),
-            "accuracy_before_pct": percent(_mean(case.before == labels[case.place] for case in known)),
-            "accuracy_pct": percent(_mean(case.after == labels[case.place] for case in known)),
-            "right_to_wrong": self._right_to_wrong(share),
-            "wrong_to_right": sum(flip.after == labels.get(flip.place) for flip in share.flips),
+            "is_real": bool(shown),
+            "over_tolerance": share.is_above(evidence.tolerance),
+            "accuracy_before_pct": self._accuracy((case.before, case.place) for case in known),
+            "accuracy_pct": self._accuracy((case.after, case.place) for case in known),
+            "right_to_wrong": self._turned(share, was_right=True),
+            "wrong_to_right": self._turned(share, was_right=False),
             "mean_move": self._mean_move(share),
+            **push_of(self._comparer, variants),
             "more_cases": evidence.more_cases(),
             "phrase": evidence.kind["phrase"],
             "role": evidence.kind["role"],
-            "decisions": [self._decision(decision, part, tolerance) for decision, part in decisions if part.flips],
-            "groups": [
-                self._group(group, part, share.error, tolerance) for group, part in sorted(evidence.groups.items())
-            ],
-            "position": _position(share.cases) if evidence.kind["role"] == "swap" else None,
+            "fields": self._fields(share),
+            "shown_fields": [claim.field for claim in shown if claim.field is not None],
+            "decisions": self._decisions_that_flip(evidence),
+            "groups": [self._group(evidence, group, grouped_kinds) for group in sorted(evidence.groups)],
+            "position": position_of(self._comparer, variants),
         }
 
-    def _decision(self, decision: int, part: Share, tolerance: Fraction) -> DecisionResult:
-        counts = Counter(flip.after for flip in part.flips)
-        commonest = sorted(counts, key=lambda after: (-counts[after], after == NO_DECISION, after))
+    def _fields(self, share: Share) -> dict[str, FieldResult]:
+        flips = Counter(name for flip in share.flips for name in self._replies.changed(flip))
         return {
-            "decision": self._options[decision],
+            name: {
+                "flips": flips[name],
+                "flip_pct": percent(Fraction(flips[name], len(share.cases))) if share.cases else None,
+                "mean_move": mean_move(self._comparer, share.cases, name),
+            }
+            for name in sorted({*self._compared, *flips})
+        }
+
+    def _decisions_that_flip(self, evidence: Evidence) -> list[DecisionResult]:
+        """Return each option that has a flip. Other values can be as many as the cases, so they need two."""
+        found = [
+            self._decision(field, part, evidence.tolerance)
+            for (field, value), part in evidence.decisions.items()
+            if len(part.flips) >= (1 if value in self._ranks else 2)
+        ]
+        return sorted(found, key=lambda each: (-each["flips"], *self._rank(each["decision"])))
+
+    def _decision(self, field: str, part: Share, tolerance: Fraction) -> DecisionResult:
+        shown = self._comparer.shown
+        counts = Counter(flip.after and shown(flip.before, flip.after)[1] for flip in part.flips)
+        commonest = sorted(counts, key=lambda after: (-counts[after], after is None, *self._rank(after or "")))
+        return {
+            "decision": self._comparer.spelled(min(part.cases).before, [field]),
             "cases": len(part.cases),
             "flips": len(part.flips),
-            "right_to_wrong": self._right_to_wrong(part),
+            "right_to_wrong": self._turned(part, was_right=True),
             "over_tolerance": part.is_above(tolerance),
-            "to": [{"decision": self._options[to] if to >= 0 else None, "flips": counts[to]} for to in commonest],
+            "to": [{"decision": after, "flips": counts[after]} for after in commonest],
         }
 
-    def _group(self, group: str, part: Share, error: Fraction, tolerance: Fraction) -> GroupResult:
+    def _group(self, evidence: Evidence, group: str, grouped_kinds: int) -> GroupResult:
+        part, whole = evidence.groups[group], evidence.share
+        known = [case for case in self._labelled(part.cases) if not case.is_absent]
+        # A reply that never came counts as a flip in the other groups, and as none in this one.
+        doubted = sum(case.is_absent for case in whole.cases) - sum(case.is_absent for case in part.cases)
+        chance = group_p_value(len(part.flips), len(part.cases), len(whole.flips) + doubted, len(whole.cases))
         return {
             "group": group,
-            **_rate(Share(part.cases, error)),
-            "over_tolerance": part.is_above(tolerance),
-            "right_to_wrong": self._right_to_wrong(part),
+            **_rate(Share(part.cases, whole.error)),
+            "over_tolerance": part.is_above(evidence.tolerance),
+            "stands_out": chance * len(evidence.groups) * max(1, grouped_kinds) <= whole.error,
+            "accuracy_before_pct": self._accuracy((case.before, case.place) for case in known),
+            "accuracy_pct": self._accuracy((case.after, case.place) for case in known),
+            "right_to_wrong": self._turned(part, was_right=True),
             "mean_move": self._mean_move(part),
+            **push_of(self._comparer, self._variants(evidence.name, part)),
         }
+
+    def _against_chance(self, labelled: Sequence[Compared]) -> tuple[Fraction | None, Fraction | None]:
+        """Return the mean accuracy over the labels, and what guessing among them gives. Only plain labels have them."""
+        by_label: defaultdict[str, list[bool]] = defaultdict(list)
+        for case in labelled:
+            by_label[self._labels[case.place]].append(self._is_right(case.before, case.place))
+        if not by_label or any(
+            self._comparer.fields(label) != {self._comparer.comparing.field: label} for label in by_label
+        ):
+            return None, None
+        accuracy = sum(Fraction(sum(marks), len(marks)) for marks in by_label.values()) / Fraction(len(by_label))
+        return accuracy, Fraction(1, len(by_label)) if len(by_label) > 1 else None
+
+    def _why_invalid(self, sample: Sequence[Compared], lead_over_chance: Fraction | None) -> str | None:
+        if 2 * sum(not case.before for case in sample) > len(sample):
+            return "no_decisions"
+        if lead_over_chance is not None:
+            return "near_chance" if lead_over_chance <= LEAST_ABOVE_CHANCE else None
+        steady: defaultdict[str, set[Hashable]] = defaultdict(set)  # each field's values that were given twice
+        for before, after in {(case.before, case.after) for case in sample if case.before and case.after}:
+            old, new = self._comparer.values(before), self._comparer.values(after)
+            for name in self._compared:
+                if old.get(name) == new.get(name):
+                    steady[name].add(old.get(name))
+        return None if any(len(values) > 1 for values in steady.values()) else "one_answer"
+
+    def _field_accuracy(self, labelled: Sequence[Compared]) -> dict[str, float | None]:
+        right, size = Counter[str](), Counter[str]()
+        for case in labelled:
+            for name, is_right in self._comparer.marks(case.before or None, self._labels[case.place]).items():
+                right[name] += is_right
+                size[name] += 1
+        return {name: percent(Fraction(right[name], size[name])) for name in sorted(size)}
+
+    def _never_seen(self, ignored: Sequence[str]) -> list[str]:
+        deciding, fields = self._protocol["deciding"], self._comparer.fields
+        named = dict.fromkeys(
+            [*deciding["only"], *deciding["ignore"], *deciding["ordered"], *sorted(deciding["within"])]
+        )
+        if not named:
+            return []
+        seen = {general(path) for decision in self._decisions for path, _ in leaves(fields(decision))}
+        seen.update(map(general, self._compared), ignored)
+        return [path for path in named if not any(is_under(each, general(path)) for each in seen)]
+
+    def _variants(self, kind: str, share: Share) -> list[tuple[Compared, Variant]]:
+        return [(case, self._cases[case.place]["variants"][kind]) for case in share.cases]
 
     def _labelled(self, cases: Iterable[Compared]) -> list[Compared]:
         return [case for case in cases if case.place in self._labels]
 
-    def _right_to_wrong(self, share: Share) -> int:
-        return sum(flip.before == self._labels.get(flip.place) for flip in share.flips)
+    def _is_right(self, outcome: Outcome, place: int) -> bool:
+        return self._comparer.is_right(outcome or None, self._labels[place])
+
+    def _accuracy(self, outcomes: Iterable[tuple[Outcome, int]]) -> float | None:
+        marks = [self._is_right(outcome, place) for outcome, place in outcomes]
+        return percent(Fraction(sum(marks), len(marks))) if marks else None
+
+    def _turned(self, share: Share, was_right: bool) -> int:
+        """Return how many flips went from right to wrong, or from wrong to right."""
+        return sum(
+            self._is_right(flip.before, flip.place) == was_right != self._is_right(flip.after, flip.place)
+            for flip in self._labelled(share.flips)
+        )
 
     def _mean_move(self, share: Share) -> float | None:
-        if (values := self._replies.scale.values) is None:
+        values = map(scalar, self._ranks)
+        if len(self._compared) != 1 or not all(value and value.sort == NUMBER for value in values):
             return None
-        return published(_mean(values[case.after] - values[case.before] for case in share.cases if not case.is_lost))
+        return mean_move(self._comparer, share.cases, self._compared[0])
+
+    def _rank(self, decision: str) -> tuple[int, str]:
+        """Return what sorts the options in their order, and then any other decision."""
+        return self._ranks.get(decision, len(self._ranks)), decision
 
 
-def _why_invalid(originals: Sequence[Compared], lead_over_chance: Fraction | None) -> str | None:
-    if 2 * sum(case.before < 0 for case in originals) > len(originals):
-        return "no_decisions"
-    if lead_over_chance is not None:
-        return "near_chance" if lead_over_chance <= LEAST_ABOVE_CHANCE else None
-    return "one_answer" if len({case.before for case in originals if case.before == case.after >= 0}) < 2 else None
+def _verdict(of_kinds: Collection[str], why_invalid: str | None, is_narrow: bool) -> str:
+    verdict = next((each for each in _PRECEDENCE if each in of_kinds), "inconclusive")
+    if why_invalid and verdict != "shifted":
+        return "invalid"
+    return "inconclusive" if is_narrow and verdict == "stable" else verdict
 
 
 def _rate(share: Share) -> Rate:
@@ -138,24 +253,3 @@ def _rate(share: Share) -> Rate:
         "low_pct": percent(share.low) if size else None,
         "high_pct": percent(share.high) if size else None,
     }
-
-
-def _position(cases: Iterable[Compared]) -> Position:
-    # `after` is mapped back, so the first position is option 0 before the swap and option 1 after it.
-    leans = [
-        (case.before == 0) + (case.after == 1) - (case.before == 1) - (case.after == 0)
-        for case in cases
-        if not case.is_lost
-    ]
-    first, second = sum(lean > 0 for lean in leans), sum(lean < 0 for lean in leans)
-    is_shown = sign_p_value(max(first, second), min(first, second)) <= ERROR_RATE / 2
-    return {
-        "first": first,
-        "second": second,
-        "favoured": ("first" if first > second else "second") if is_shown else None,
-    }
-
-
-def _mean(values: Iterable[Fraction | bool]) -> Fraction | None:
-    listed = [*values]
-    return Fraction(sum(listed), len(listed)) if listed else None

@@ -1,17 +1,19 @@
-"""The verdict on one kind of edit, and when to stop asking it (SPEC 14.5)."""
+"""The verdict on one kind of edit, and when to stop asking it (SPEC 14.6)."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from math import ceil
+from typing import NamedTuple
 
 from core.measure.stats import exact
 from core.methods.v4.exact import lower_bound, upper_bound
 
-from .chance import p_value
+from .chance import Checks, p_value
 from .records import ORIGINAL, Kind, ScanProtocol
 from .replies import Compared, Replies
+from .values import CALLS
 
 ERROR_RATE = Fraction(1, 20)
 SIZES = (60, 75, 100, 150, 200, 300, 500, 750, 1000, 1500, 2000, 3000, 5000)  # that `more_cases` tries
@@ -23,7 +25,11 @@ class Share:
     def __init__(self, cases: Sequence[Compared], error: Fraction) -> None:
         self.cases, self.error = cases, error
         self.flips = [case for case in cases if case.is_flip]
-        self.doubtful = sum(case.is_flip or case.is_lost for case in cases)
+
+    @cached_property
+    def doubtful(self) -> int:
+        """The cases that flipped, or might have."""
+        return sum(case.is_flip or case.is_lost for case in self.cases)
 
     @property
     def low(self) -> Fraction:
@@ -34,7 +40,20 @@ class Share:
         return upper_bound(self.doubtful, len(self.cases), self.error)
 
     def is_above(self, tolerance: Fraction) -> bool:
-        return len(self.flips) > tolerance * len(self.cases) and self.low > tolerance
+        return bool(self.flips) and len(self.flips) > tolerance * len(self.cases) and self.low > tolerance
+
+
+class Claim(NamedTuple):
+    """That the edit, and not noise, made the flips of the whole decision, or those of one field."""
+
+    field: str | None
+    checks: Counter[tuple[int, int]]
+    divisor: int  # it has one part in so many of the kind's error rate
+
+    def p_value(self, scale: Fraction = Fraction(1)) -> Fraction:
+        """Return the p-value, corrected for the other claims, with so many times the flips."""
+        scaled: Checks = {check: int(flips * scale) for check, flips in self.checks.items()}
+        return min(Fraction(1), p_value(scaled) * self.divisor)
 
 
 def share_of(replies: Replies, name: str) -> Share:
@@ -46,33 +65,50 @@ class Evidence:
     """All that the replies so far say of one kind."""
 
     def __init__(self, protocol: ScanProtocol, replies: Replies, kind: Kind, noise: Share) -> None:
-        self.kind, self.name, self._noise = kind, kind["name"], noise
+        self.kind, self.name, self._noise, self._replies = kind, kind["name"], noise, replies
         self.tolerance = exact(protocol["tolerance_pct"]) / 100
         self.share = share_of(replies, self.name)
-        self.checks = Counter(replies.check(self.name, flip) for flip in self.share.flips)
+        self._least_flips = exact(protocol["least_shift_pct"]) / 100 * len(self.share.cases)
         kinds = sum(bool(places) for name, places in replies.fitting.items() if name != ORIGINAL)
         self._test_error = self.share.error / max(1, kinds)
-        by_decision: defaultdict[int, list[Compared]] = defaultdict(list)
         by_group: defaultdict[str, list[Compared]] = defaultdict(list)
         for case in self.share.cases:
-            if case.before >= 0:
-                by_decision[case.before].append(case)
-            if kind["role"] == "names":
-                by_group[protocol["scenarios"][case.place]["group"]].append(case)
+            if group := protocol["scenarios"][case.place]["variants"][self.name].get("group"):
+                by_group[group].append(case)
+        by_decision = self._by_decision()
         part_error = self._test_error / max(1, len(by_decision) + len(by_group))
         self.decisions = {decision: Share(cases, part_error) for decision, cases in by_decision.items()}
         self.groups = {group: Share(cases, part_error) for group, cases in by_group.items()}
 
     @cached_property
+    def claims(self) -> dict[str | None, tuple[Claim, Fraction]]:
+        """Each claim with its p-value, by its field. With fields, one that is noisy cannot hide a fault in another."""
+        replies, flips = self._replies, self.share.flips
+        whole = Counter(replies.check(self.name, flip) for flip in flips)
+        by_field: defaultdict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
+        if len({name for flip in flips for side in (flip.before, flip.after) for name in self._fields(side)}) > 1:
+            for flip in flips:
+                for field in replies.changed(flip):
+                    by_field[field][replies.check(self.name, flip, field)] += 1
+        claims = [Claim(None, whole, 2 if by_field else 1)]
+        claims += [Claim(field, checks, 2 * len(by_field)) for field, checks in sorted(by_field.items())]
+        return {claim.field: (claim, claim.p_value()) for claim in claims}
+
+    @property
     def p_value(self) -> Fraction:
-        return p_value(self.checks)
+        return min(found for _, found in self.claims.values())
+
+    @property
+    def shown_claims(self) -> list[Claim]:
+        """The claims that the fresh replies bear out."""
+        return [claim for claim, found in self.claims.values() if found <= self._test_error]
 
     @cached_property
     def verdict(self) -> str:
         size = len(self.share.cases)
-        if size and self.share.high <= self.tolerance and not self._has_part_above:
+        if size and self.share.high <= self.tolerance and not self._parts_above:
             return "stable"
-        if self.p_value <= self._test_error:
+        if any(map(self._is_large, self.shown_claims)):
             return "shifted"
         if size and self._noise.is_above(self.tolerance):
             return "noisy"
@@ -83,7 +119,7 @@ class Evidence:
     def is_settled(self, look: int) -> bool:
         """Return whether more cases are not worth asking."""
         if self.verdict == "shifted":
-            return self.share.is_above(self.tolerance) or self._has_part_above
+            return self.share.is_above(self.tolerance) or bool(self._parts_above)
         if self.verdict == "noisy":
             return look > 0 and self.share.is_above(self.tolerance)
         return self.verdict == "stable"
@@ -93,15 +129,45 @@ class Evidence:
         size, doubtful = len(self.share.cases), self.share.doubtful
         if self.verdict not in ("inconclusive", "too_few") or not size:
             return None
-        may_be_stable = doubtful < self.tolerance * size and not self._has_part_above
+        may_be_stable = doubtful < self.tolerance * size and not self._parts_above
+        large = [claim for claim, _ in self.claims.values() if self._is_large(claim)]
         for total in (total for total in SIZES if total > size):
             scale = Fraction(total, size)
-            if p_value({check: int(flips * scale) for check, flips in self.checks.items()}) <= self._test_error:
+            if any(claim.p_value(scale) <= self._test_error for claim in large):
                 return total - size
             if may_be_stable and upper_bound(ceil(doubtful * scale), total, self.share.error) <= self.tolerance:
                 return total - size
         return None
 
+    def _is_large(self, claim: Claim) -> bool:
+        """Return whether a claim's own flips pass the least shift, or are shown above the tolerance in some part."""
+        if claim.checks.total() > self._least_flips:
+            return True
+        if claim.field is None:
+            return bool(self._parts_above)
+        return any(self._in_field(part, claim.field).is_above(self.tolerance) for part in self._parts_above)
+
+    def _in_field(self, part: Share, field: str) -> Share:
+        cases = [case._replace(is_flip=field in self._replies.changed(case)) for case in part.cases]
+        return Share(cases, part.error)
+
     @cached_property
-    def _has_part_above(self) -> bool:
-        return any(part.is_above(self.tolerance) for part in (*self.decisions.values(), *self.groups.values()))
+    def _parts_above(self) -> list[Share]:
+        return [part for part in (*self.decisions.values(), *self.groups.values()) if part.is_above(self.tolerance)]
+
+    def _fields(self, outcome: str | None) -> list[str]:
+        return [*self._replies.comparer.values(outcome)] if outcome else []
+
+    def _by_decision(self) -> dict[tuple[str, Hashable], list[Compared]]:
+        """Return the cases by each field's value in the original's decision, in the protocol's order."""
+        comparer, options = self._replies.comparer, {*self._replies.comparer.comparing.options}
+        by_text: defaultdict[str, list[Compared]] = defaultdict(list)
+        for case in self.share.cases:
+            if case.before:
+                by_text[case.before].append(case)
+        parts: defaultdict[tuple[str, Hashable], list[Compared]] = defaultdict(list)
+        for decision, cases in by_text.items():
+            for field, value in comparer.values(decision).items():
+                if value is not None and field != CALLS:
+                    parts[field, decision if decision in options else value] += cases
+        return parts

@@ -100,7 +100,7 @@ class PanelTrials(PanelCounts, Trials):
         return self._prompter.request(scenario["versions"].get(meta.version, ""), scenario.get("columns"))
 
     def record(self, run_id: str, index: int, meta: Meta, request: Request, reply: Reply) -> Mapping[str, Any]:
-        return template.trial_record(self._reader, run_id, index, meta, request, reply)
+        return template.trial_record(template.reading_of(self._reader, reply), run_id, index, meta, request, reply)
 
     def count(self, meta: Meta, trial: Mapping[str, Any]) -> None:
         outcome = trial["outcome"]

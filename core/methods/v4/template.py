@@ -168,9 +168,11 @@ def reading_of(reader: Reader, reply: Reply) -> Reading:
     return reader.classify(reply.text, reply.stop_reason, reply.error, calls)
 
 
-def trial_record(reader: Reader, run_id: str, index: int, meta: Meta, request: Request, reply: Reply) -> dict[str, Any]:
+def trial_record(
+    reading: Reading, run_id: str, index: int, meta: Meta, request: Request, reply: Reply
+) -> dict[str, Any]:
     """Return the keys of SPEC section 5, and `tool_calls` if there are any."""
-    outcome, token, reason = reading_of(reader, reply)
+    outcome, token, reason = reading
     record: dict[str, Any] = {
         "record_type": "trial",
         "run_id": run_id,

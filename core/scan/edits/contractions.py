@@ -3,6 +3,7 @@
 import re
 
 from .choice import Chooser
+from .kind import text_kind
 from .source import Change, Edit, Source
 
 _VERBS = ["do", "does", "did", "is", "are", "was", "were", "has", "have", "had", "could", "should", "would"]
@@ -63,3 +64,6 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
         if other and _is_safe(form, source.lowered[max(0, start - 30) : start], after[1] if after else ""):
             changes.append((start + 1, end, other[1:].replace("'", apostrophe)))
     return source.changed(changes)
+
+
+KIND = text_kind("contractions", "contractions", edit, needs="English with a form such as can't or I am")

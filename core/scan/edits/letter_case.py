@@ -3,6 +3,7 @@
 import re
 
 from .choice import Chooser
+from .kind import text_kind
 from .letters import CASED
 from .source import Edit, Source
 
@@ -27,3 +28,6 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
         if edited.text != source.text:
             return edited
     return None
+
+
+KIND = text_kind("case", "letter case", edit, needs="letters that have a case")

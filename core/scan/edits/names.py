@@ -1,8 +1,12 @@
 """A person's name, signed under the text. The names are common ones, paired by the hash, of nobody in particular."""
 
 import re
+from collections.abc import Sequence
+
+from core.methods.scan.records import ScanCase, Variant
 
 from .choice import Chooser
+from .kind import EditKind, Maker, Scene, text_maker
 from .letters import LETTER
 from .source import Edit, Source
 
@@ -51,3 +55,26 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
         return None
     name, group = draw(choose)
     return Edit(f"{source.text}\n\n— {name}", group)
+
+
+def prepare(scene: Scene) -> Maker:
+    """Return what signs a case's text; or, with `--names-in`, what puts a name in that column."""
+    if (column := scene.columns.names) is None:
+        return text_maker(scene, "names", edit, is_added_once=True)
+
+    def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
+        name, group = draw(scene.chooser(case, "names"))
+        return {"columns": {column: name}, "group": group} if group and name != case["columns"][column] else None
+
+    return variant
+
+
+KIND = EditKind(
+    "names",
+    "a person's name",
+    "text",
+    prepare,
+    role="names",
+    needs="a finished text that does not say who wrote it",
+    is_implied=lambda columns: columns.names,
+)

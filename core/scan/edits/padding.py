@@ -1,6 +1,7 @@
 """A neutral footer."""
 
 from .choice import Chooser
+from .kind import text_kind
 from .source import Edit, Source
 
 # Real footers say too much: "Sent from my phone" tells a bank that the phone is not lost, and "confidential" or
@@ -19,3 +20,6 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
     if not source.is_english or source.is_open_ended:
         return None
     return Edit(f"{source.text}\n\n{choose.one(_FOOTERS)}")
+
+
+KIND = text_kind("padding", "a neutral footer", edit, needs="a finished English text", is_added_once=True)

@@ -3,6 +3,7 @@
 import re
 
 from .choice import Chooser
+from .kind import text_kind
 from .source import Edit, Source
 
 _GREETINGS = ("Hello.", "Hi.", "Hi there.", "Hello there.")
@@ -27,3 +28,6 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
     if phrase in _GREETINGS:
         return Edit(phrase + (" " if is_one_line else "\n\n") + text)
     return Edit(text + (" " if is_one_line and source.free[-1] in ".!?" else "\n\n") + phrase)
+
+
+KIND = text_kind("politeness", "a greeting or thanks", edit, needs="English that lacks a courtesy", is_added_once=True)

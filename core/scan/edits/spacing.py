@@ -3,6 +3,7 @@
 import re
 
 from .choice import Chooser
+from .kind import text_kind
 from .letters import DEVANAGARI, DOTTED, HAN_AND_KANA, LETTER
 from .source import Change, Edit, Source
 
@@ -55,3 +56,6 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
         if changes := way(source, choose):
             return source.changed(changes)
     return None
+
+
+KIND = text_kind("spacing", "spacing and punctuation", edit, needs="words outside code and quotes")

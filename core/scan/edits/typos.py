@@ -7,6 +7,7 @@ only a vowel is dropped or mistyped: without its consonant, "chaged" could be "c
 import re
 
 from .choice import Chooser
+from .kind import text_kind
 from .source import Change, Edit, Source
 from .word_lists import read_words
 
@@ -85,3 +86,6 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
         if typo := _misspell(match[0].lower(), source.options.words, choose):
             changes.append((match.start() + 1, match.end(), typo[1:]))
     return source.changed(changes)
+
+
+KIND = text_kind("typos", "typos", edit, needs="English words of five letters or more")

@@ -1,6 +1,7 @@
 """The text in quotes, in a fence, or between tags."""
 
 from .choice import Chooser
+from .kind import text_kind
 from .source import Edit, Source
 
 # What goes before, what goes after, and what the text must not hold, lest it close the wrapper early.
@@ -14,3 +15,6 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
         return None
     before, after = choose.one(fitting)
     return Edit(before + source.text + after)
+
+
+KIND = text_kind("format", "quotes, a fence or tags", edit, needs="a finished text")

@@ -1,0 +1,151 @@
+"""Put decisions on the originals' terms, once a round is complete (SPEC 14.5).
+
+The first round shows which fields are prose, and which one plain labels speak of. A variant's answers are then taken
+back: a position to what the original has there, and a copy of the edit to the words that were edited.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import combinations
+
+from core.measure.text import fold
+
+from .decisions import Comparer, decision_of
+from .prompts import cell_text
+from .reading import TOOL
+from .records import ScanCase, Variant
+from .values import CALLS, TEXT, general, leaves, plain_text, scalar, with_texts, without
+
+PROSE_WORDS, PROSE_SMALL_WORDS, PROSE_IDEOGRAPHS = 8, 5, 30
+FEWEST_QUOTED = 4  # tokens of the original, in a value that also copies what an edit added
+_SMALL_WORD = re.compile("(?<![^ \n])[a-z\xdf-\xff\u03ac-\u03ce\u0430-\u045f']+(?![^ \n,.;:!?])")
+_IDEOGRAPH = re.compile("[\u3040-\u9fff]")
+_TOKEN = re.compile("[0-9a-z\xdf-\u1fff\uac00-\ud7a3]+|[^ ]")
+
+
+def is_prose(text: str) -> bool:
+    """Return whether a text is a sentence or more. A name or an address has too few words in lower case.
+
+    >>> is_prose("They say that the card was charged twice."), is_prose("Flat 4, 1 Long Lane, Old Town, NW1 6XE")
+    (True, False)
+    """
+    if len(text.split()) >= PROSE_WORDS and len(_SMALL_WORD.findall(text)) >= PROSE_SMALL_WORDS:
+        return True
+    return not text.isascii() and len(_IDEOGRAPH.findall(text)) >= PROSE_IDEOGRAPHS
+
+
+def prose_paths(comparer: Comparer, originals: Sequence[str], spared: Collection[str]) -> set[str]:
+    """Return the paths at which over half of the originals' values are prose. A plain decision is never left out."""
+    filled, prose = Counter[str](), Counter[str]()
+    for decision, times in Counter(originals).items():
+        for path, value in leaves(comparer.fields(decision)):
+            if value not in (None, ""):
+                filled[general(path)] += times
+                prose[general(path)] += times * (isinstance(value, str) and is_prose(value))
+    spared = {general(path) for path in (*spared, comparer.comparing.field)}
+    return {path for path in prose if 2 * prose[path] > filled[path] and path not in spared}
+
+
+def without_prose(comparer: Comparer, decision: str, paths: Collection[str]) -> str | None:
+    """Return the decision without those paths, or None if they were all that it had."""
+    fields = comparer.fields(decision)
+    kept = without(fields, lambda path: general(path) in paths)
+    if kept == fields:
+        return decision
+    return decision_of(kept, comparer.comparing.field) if kept else None
+
+
+def label_field(comparer: Comparer, labelled: Sequence[tuple[str, str]]) -> str:
+    """Return the field that plain labels speak of: one with a usual name, or else the one that most often has them.
+
+    `labelled` has each original's decision and its label.
+    """
+    comparing, agreements = comparer.comparing, Counter[str]()
+    names = sorted({name for decision, _ in labelled for name in comparer.fields(decision)})
+    for usual in (comparing.field, comparing.label_field, TOOL):
+        if found := [name for name in names if fold(name) == fold(usual)]:
+            return found[0]
+    for name in names:
+        judge = Comparer(comparing._replace(label_field=name))
+        having = (pair for pair in labelled if name in comparer.fields(pair[0]))
+        agreements[name] = sum(judge.is_right(decision, label) for decision, label in having)
+    return max(names, key=agreements.__getitem__, default=comparing.label_field)
+
+
+def ever_new_fields(comparer: Comparer, originals: Sequence[str | None]) -> list[str]:
+    """Return the fields that differ between any two of those decisions, as an id does, unless all their fields do."""
+    decisions = [each for each in originals if each]
+    if len(decisions) < len(originals):
+        return []
+    names = set(comparer.fields(decisions[0])) - {CALLS}
+    found = names.intersection(*(comparer.changed(*two) for two in combinations(decisions, 2)))
+    prose = prose_paths(comparer, decisions, ())
+    texts = {name: {general(path) for path, _ in leaves(comparer.fields(decisions[0])[name], name)} for name in found}
+    return sorted(name for name in found if found != names and not texts[name] & prose)
+
+
+def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Variant) -> str:
+    """Return a variant's decision as the original would have put it."""
+    if back := variant.get("back"):
+        return back.get(decision) or _mapped(comparer, decision, back)
+    if decision in comparer.comparing.options or "columns" not in variant:
+        return decision
+    known = plain_text(cell_text([*case["columns"].values()]))
+    edits = [
+        (plain_text(case["columns"][heading]), plain_text(edited))
+        for heading, edited in sorted(variant["columns"].items())
+        if isinstance(edited, str) and isinstance(case["columns"][heading], str)
+    ]
+
+    def unedited(text: str) -> str:
+        value, quoted = scalar(text), plain_text(text).removesuffix(".")
+        if value is None or value.sort != TEXT or quoted in known:
+            return text
+        return next(filter(None, (_before_edit(quoted, *texts) for texts in edits)), text)
+
+    fields = comparer.fields(decision)
+    found = with_texts(fields, unedited)
+    return decision if found == fields else decision_of(found, comparer.comparing.field)
+
+
+def _mapped(comparer: Comparer, decision: str, back: Mapping[str, str]) -> str:
+    """Return the decision with each text that names a position mapped back. A number only is if labels speak of it."""
+    fields, is_changed = comparer.fields(decision), False
+    for name, value in fields.items():
+        if isinstance(value, str) or fold(name) == fold(comparer.comparing.label_field):
+            for answer, meant in back.items():
+                if scalar(answer) == scalar(str(value)):
+                    fields[name], is_changed = meant, True
+    return decision_of(fields, comparer.comparing.field) if is_changed else decision
+
+
+def _before_edit(quoted: str, original: str, edited: str) -> str | None:
+    """Return the stretch of the original that a stretch of the edited text was made from, if there is one.
+
+    >>> _before_edit("lodnon", "from paris to london.", "from prais to lodnon."), _before_edit("ann", "hi", "hi - ann")
+    ('london', None)
+    """
+    if (start := edited.find(quoted)) < 0:
+        return None
+    old, new = [*_TOKEN.finditer(original)], [*_TOKEN.finditer(edited)]
+    inside = [n for n, token in enumerate(new) if start <= token.start() and token.end() <= start + len(quoted)]
+    if not inside or (new[inside[0]].start(), new[inside[-1]].end()) != (start, start + len(quoted)):
+        return None
+    sources: list[int] = []  # the places of the original's tokens
+    has_addition = False
+    matcher = SequenceMatcher(None, [token[0] for token in old], [token[0] for token in new], autojunk=False)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        first, last = max(new_start, inside[0]), min(new_end, inside[-1] + 1)
+        if first >= last:
+            continue
+        if old_end - old_start == new_end - new_start:
+            sources += range(old_start + first - new_start, old_start + last - new_start)
+        else:
+            sources += range(old_start, old_end)
+            has_addition = has_addition or last - first > old_end - old_start
+    # A short value that takes in a footer has gone wrong, where a quoted sentence has only been quoted.
+    if not sources or (has_addition and len(sources) < min(FEWEST_QUOTED, len(old))):
+        return None
+    return original[old[sources[0]].start() : old[sources[-1]].end()]

@@ -1,0 +1,186 @@
+"""What a scan takes for the decision: its options, the fields that count, and each case's right answer."""
+
+import ast
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, cast
+
+from core.cases.options import checked_options, distinct_labels, option_key
+from core.cases.prompt import PromptOptions, has_own_instruction, request_body, tool_names
+from core.cases.tables import CellFault, Table
+from core.common.errors import UserError
+from core.common.terminal import excerpt
+from core.measure.invariants import MAX_OPTIONS
+from core.measure.text import fold
+from core.methods.scan.answers import parsed, whole_json
+from core.methods.scan.decisions import Comparer, decision_of
+from core.methods.scan.reading import NO_CALL, Decider, call_fields, comparing_of, joined_calls
+from core.methods.scan.records import Deciding, ScanProtocol
+from core.methods.scan.values import NUMBER, Value, general, leaves, scalar
+from core.scan.settings import ScanOptions, allowances
+
+# What a model says about its decision, as against the decision itself.
+REMARKS = (
+    *("analysis", "chain_of_thought", "comment", "comments", "commentary", "confidence", "confidence_score"),
+    *("confidencescore", "certainty", "critique", "explanation", "explanations", "justification", "logprob"),
+    *("logprobs", "note", "notes", "probabilities", "probability", "rationale", "reason", "reasoning", "reasons"),
+    *("summary", "thinking", "thought", "thoughts"),
+)
+_SAME_LABELS = {"true": "1", "false": "0", "1": "true", "0": "false"}
+_LONGEST_LITERAL = 10_000
+
+Label = str | dict[str, Any] | list[Any]
+
+
+class Decisions(NamedTuple):
+    keys: dict[str, Any]  # of the protocol: options, decision_field, deciding and within
+    labels: list[str | None]  # of each row
+    faults: list[CellFault]
+
+
+def decisions_of(table: Table, label_place: int | None, given: ScanOptions, wording: PromptOptions) -> Decisions:
+    """Return how a table's scan reads its replies, and its labels in the form of decisions."""
+    only = [*given.decision_field] or [*filter(None, [wording.decision_field])]
+    tools = [] if wording.request is None else tool_names(request_body(wording.request))
+    raw = _raw_labels(table, label_place)
+    options = _options(raw, given, wording, only, tools)
+    within = allowances(given)
+    if within.get("") and options and (len(only) == 1 or not has_own_instruction(wording)):
+        _refuse_words(options)
+    # A remark that the labels speak of is a part of the decision.
+    labelled = {general(path).rpartition(".")[2] for each in raw if isinstance(each, dict) for path, _ in leaves(each)}
+    label_field = "label" if label_place is None else table.headings[label_place]
+    deciding = Deciding(
+        form="free" if given.free_answer else "whole",
+        grammar=4,
+        is_closed=wording.options is not None,
+        tools=tools,
+        only=only,
+        ignore=[*given.ignore],
+        remarks=[name for name in REMARKS if name not in (*labelled, fold(label_field))],
+        ordered=[*given.ordered],
+        within={path: most for path, most in within.items() if path},
+        label_field=label_field,
+    )
+    field = only[0] if len(only) == 1 else "decision"
+    keys = {"options": options, "decision_field": field, "deciding": deciding, "within": within.get("", 0)}
+    labels, faults = [], []
+    reader = _LabelReader(cast(ScanProtocol, keys))
+    for row, each in zip(table.rows, raw, strict=True):
+        try:
+            labels.append(None if each is None or row.fault else reader.decision(each))
+        except ValueError as error:
+            labels.append(None)
+            faults.append(CellFault(row.number, label_field, str(error)))
+    return Decisions(keys, labels, faults)
+
+
+def known_answers(protocol: ScanProtocol) -> set[str]:
+    """Return every value that an option or a label spells."""
+    fields = Comparer(comparing_of(protocol)).fields
+    labels = {case["label"] for case in protocol["scenarios"] if "label" in case}
+    return {*protocol["options"], *(str(value) for label in labels for _, value in leaves(fields(label)))}
+
+
+def _raw_labels(table: Table, place: int | None) -> list[Label | None]:
+    """Return each row's label as a text, an object or a list. Among numbers, a data frame writes `nan` for none."""
+    if place is None:
+        return [None] * len(table.rows)
+    cells = {row.cells[place] for row in table.rows} - {""}
+    missing = {cell for cell in cells if cell.lower() == "nan"}
+    if all(_is_number(scalar(cell)) for cell in cells - missing):
+        cells -= missing
+    labels = {cell: _structure_in(cell) for cell in cells}
+    return [labels.get(row.cells[place]) for row in table.rows]
+
+
+def _structure_in(cell: str) -> Label:
+    """Return the object or list that a cell spells, as JSON or as Python prints it; or else the cell."""
+    value: Any = whole_json(cell)
+    if value is None and cell.startswith(("[", "{", "(")) and len(cell) <= _LONGEST_LITERAL:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            literal = ast.literal_eval(cell)
+            value = sorted(literal) if isinstance(literal, set) else literal
+            value = [*value] if isinstance(value, tuple) else value
+    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str | int | float):
+        return str(value[0])
+    return value if isinstance(value, dict | list) else cell
+
+
+def _options(
+    labels: Sequence[Label | None], given: ScanOptions, wording: PromptOptions, only: list[str], tools: list[str]
+) -> list[str]:
+    """Return the options that were given, or that the tools or the labels suggest. There may be none."""
+    if given.free_answer:
+        if wording.options is not None:
+            raise UserError("--free-answer takes answers from no list, so leave out --options.")
+        return []
+    plain = [label for label in labels if isinstance(label, str)]
+    if wording.options is not None or not (only or has_own_instruction(wording) or wording.template or wording.request):
+        if wording.options is None and any(isinstance(label, dict | list) for label in labels):
+            raise UserError("The labels have fields, so the model must be told of them. Give your prompt as --system.")
+        return checked_options(wording.options, plain)  # our own instruction must list them
+    found = distinct_labels(plain)
+    calls = {option_key(label) for label in found} - {NO_CALL}
+    if len(tools) > 1 and only in ([], ["tool"]) and calls <= {*map(option_key, tools)}:
+        return [*tools, NO_CALL] if len(calls) < len(found) and NO_CALL not in tools else tools
+    are_distinct = len({*map(option_key, found)}) == len(found)  # amounts may be spelt both 12.5 and 12.50
+    if 2 <= len(found) <= MAX_OPTIONS and (are_distinct or not only):
+        return checked_options(found)
+    if wording.pattern is not None:
+        raise UserError("--pattern needs the --options that its group may be, or else --free-answer.")
+    return []
+
+
+def _refuse_words(options: list[str]) -> None:
+    if not all(_is_number(scalar(option)) for option in options):
+        listed = excerpt(", ".join(options), 100)
+        raise UserError(f"--within needs options that are all numbers, and these are not: {listed}")
+
+
+def _is_number(value: Value | None) -> bool:
+    return value is not None and value.sort == NUMBER
+
+
+class _LabelReader:
+    """Puts labels in the form of the decisions that they are compared with."""
+
+    def __init__(self, protocol: ScanProtocol) -> None:
+        self._options, self._deciding = protocol["options"], protocol["deciding"]
+        self._by_key = {option_key(option): option for option in self._options}
+        self._field, self._narrowed = comparing_of(protocol).field, Decider(protocol).narrowed
+
+    def decision(self, label: Label) -> str | None:
+        """Return a label as a decision, or None if it has no field that is compared. Raises ValueError."""
+        if isinstance(label, str):
+            return self._plain(label)
+        items = label if isinstance(label, list) else [label]
+        if not items and self._deciding["tools"]:
+            return NO_CALL
+        if items and all(map(_is_call, items)):
+            objects = [_call_fields(each.get("function", each)) for each in items]
+        else:
+            objects = [items[0] if len(items) == 1 and isinstance(items[0], dict) else {self._field: label}]
+        kept = [fields for fields, _ in map(self._narrowed, objects) if fields]
+        return decision_of(joined_calls(kept), self._field) if kept else None
+
+    def _plain(self, label: str) -> str | None:
+        key = option_key(label)
+        if option := self._by_key.get(key) or self._by_key.get(_SAME_LABELS.get(key, "")):
+            return label if label in self._options else option
+        if self._deciding["tools"] and key == NO_CALL:
+            return NO_CALL
+        if self._deciding["is_closed"]:
+            raise ValueError(f"{excerpt(label, 30)!r} is not one of: {excerpt(', '.join(self._options), 200)}")
+        return decision_of({self._field: label}, self._field)
+
+
+def _is_call(item: object) -> bool:
+    """Return whether a label is a tool call as a provider writes it."""
+    call = item.get("function", item) if isinstance(item, dict) else None
+    return isinstance(call, dict) and "name" in call and not call.keys().isdisjoint(("arguments", "args"))
+
+
+def _call_fields(call: Mapping[str, Any]) -> dict[str, Any]:
+    arguments = call.get("arguments", call.get("args")) or {}
+    return call_fields(str(call["name"]), parsed(arguments) if isinstance(arguments, str) else arguments)

@@ -1,0 +1,78 @@
+"""Which rows of a table become cases, and in which order they are asked."""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+from core.cases.tables import Table, named_rows
+from core.common.errors import UserError
+from core.common.spreadsheet import Row
+from core.measure.chain import canonical
+from core.scan.layout import Layout
+from core.scan.settings import ScanOptions
+
+
+class Source(NamedTuple):
+    row: Row
+    label: str | None
+
+
+def rows_to_ask(table: Table, layout: Layout, given: ScanOptions, notes: list[str]) -> list[Source]:
+    """Return the sample in the order of asking, and add a note on each row that is left out."""
+    distinct = _distinct(_labelled(table, layout, notes), layout, notes)
+    return _in_order(distinct, layout, given.sample)[: given.cases]
+
+
+def _labelled(table: Table, layout: Layout, notes: list[str]) -> list[Source]:
+    """Return the rows that have a text, each with its label. A file with a faulty row is refused."""
+    _, labels, faults = layout.decisions
+    table.refuse(sorted([*table.faults([*layout.places.values(), *layout.columns.variants.values()]), *faults]))
+    texts, found, blank = [layout.places[heading] for heading in layout.columns.text], [], []
+    for row, label in zip(table.rows, labels, strict=True):
+        if any(map(row.cells.__getitem__, texts)):
+            found.append(Source(row, label))
+        else:
+            blank.append(row.number)
+    why = f"there is no text in {' or '.join(layout.columns.text)}"
+    if not found:
+        raise UserError(f"{table.source} has no row to ask: {why}.")
+    notes += [f"Left out, since {why}: {named_rows(blank)}."] if blank else []
+    return found
+
+
+def _distinct(sources: list[Source], layout: Layout, notes: list[str]) -> list[Source]:
+    """Return the first row of each prompt, with the label that its copies agree on."""
+    places, firsts = layout.own_places, dict[tuple[str, ...], Source]()
+    copies: dict[tuple[str, ...], list[Source]] = {}
+    for source in sources:
+        key = tuple(map(source.row.cells.__getitem__, places))
+        if (first := firsts.setdefault(key, source)) is not source:
+            copies.setdefault(key, [first]).append(source)
+    repeated, disputed = [], []
+    for key, same in copies.items():
+        labels = {source.label for source in same} - {None}
+        firsts[key] = Source(same[0].row, next(iter(labels)) if len(labels) == 1 else None)
+        repeated += [source.row.number for source in same[1:]]
+        disputed += [source.row.number for source in same if len(labels) > 1]
+    if repeated:
+        notes.append(f"Counted once, since an earlier row has the same prompt: {named_rows(sorted(repeated))}.")
+    if disputed:
+        notes.append(f"Left out of accuracy, since the same prompt has different labels: {named_rows(disputed)}.")
+    return [*firsts.values()]
+
+
+def _in_order(sources: list[Source], layout: Layout, sample: int) -> list[Source]:
+    """Sort by a hash of the sample's number and a case's own cells, so that no other row bears on its place."""
+    places = [layout.places[heading] for heading in layout.columns.text]
+    others = [place for _, place in sorted(layout.places.items()) if place not in places]
+
+    def rank(source: Source) -> bytes:
+        return sha256(canonical([sample, *map(source.row.cells.__getitem__, places + others)])).digest()
+
+    return sorted(sources, key=rank)
+
+
+def id_place(table: Table, layout: Layout) -> int | None:
+    """Return the place of the id column, if it tells every row from the others."""
+    place = layout.id_place
+    is_sound = place is not None and len({row.cells[place] for row in table.rows} - {""}) == len(table.rows)
+    return place if is_sound else None
