@@ -30,8 +30,20 @@ class Columns(NamedTuple):
 class Scene:
     """All that a kind may know of the scan. A variant depends only on this and on its own case."""
 
-    def __init__(self, seed: int, columns: Columns, keys: Mapping[str, Any], shows_options: bool = False) -> None:
-        """`keys` are the protocol's that say what is asked: `options`, `template`, `deciding` and the like."""
+    def __init__(
+        self,
+        seed: int,
+        columns: Columns,
+        keys: Mapping[str, Any],
+        shows_options: bool = False,
+        language: str | None = None,
+        texts: Sequence[str] = (),
+    ) -> None:
+        """`keys` are the protocol's that say what is asked: `options`, `template`, `deciding` and the like.
+
+        `language` is a code such as `de`. Without one, it is judged from `texts`, which are those of the whole file.
+        """
+        self.language, self.texts = language, texts
         self.seed, self.columns, self.keys, self.shows_options = seed, columns, keys, shows_options
         self.options: list[str] = keys["options"]
         self.prompts: list[OtherPrompt] = []
