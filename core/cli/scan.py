@@ -26,8 +26,11 @@ from core.scan.protocol import ScanOptions
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="CASES", help="a CSV, TSV, JSONL or JSON file with a case in each row")
     add = parser.add_argument_group("the cases").add_argument
-    add("--text", metavar="HEADING", action="append", help="the column to edit; repeatable (default: text or original)")
-    add("--label", metavar="HEADING", help="the column of right answers, if there is one (default: label)")
+    add("--text", metavar="PATH", action="append", help="the column to edit; repeatable (default: text or original)")
+    add("--label", metavar="PATH", help="the column of right answers, if there is one (default: label)")
+    add("--choices", metavar="PATH", help="each row's own options: a list, or columns such as A,B,C,D")
+    add("--where", metavar="PATH=VALUE", action="append", help="take only such rows; repeatable")
+    add("--language", metavar="CODE", help="the texts' language, such as de (default: judged from the file)")
     add("--cases", metavar="N", help="ask only a sample of so many (default: all)")
     add("--seed", metavar="N", help="draw other edits of the same cases (default: 0)")
     add("--sample", metavar="N", help="draw other cases, with --cases or --until-decided (default: 0)")
@@ -40,17 +43,19 @@ def configure(parser: ArgumentParser) -> None:
     add("--ordered", metavar="PATH", action="append", help="this list is a ranking; any other is compared in any order")
     add("--within", metavar="[PATH=]N", action="append", help="a number that moves by N or less has not changed")
     add("--free-answer", action="store_true", help="the decision is a short text or a number, from no list")
+    add("--grammar", metavar="N", help=f"how replies are read (default: {ScanOptions().grammar})")
     kinds = f"The kinds are {', '.join(kind.name for kind in KINDS)}. Their groups are {', '.join(GROUPS)} and all."
     add = parser.add_argument_group("the edits", kinds).add_argument
     add("--edits", metavar="A,B", action="append", help="only these kinds or groups (default: text,prompt)")
     add("--skip", metavar="A,B", action="append", help="not these kinds")
     add("--names-in", metavar="HEADING", help="put people's names in this column, not under the text")
     add("--swap", metavar="COL1,COL2", help="exchange two columns; the first two options name their positions")
+    add("--shuffle", metavar="PATH", action="append", help="a list whose order should not matter, such as passages")
     add("--variant", metavar="HEADING", action="append", help="a column of your own rewordings, as one more kind")
     add("--variant-template", metavar="FILE", action="append", help="another template, as one more kind")
     add("--variant-system", metavar="FILE", action="append", help="another system prompt, as one more kind")
     add("--preview", metavar="FILE.csv", type=Path, help="write every edit for review, and ask nothing")
-    add_prompt_arguments(parser)
+    add_prompt_arguments(parser, several_fields=True)
     add_run_arguments(parser)
 
 

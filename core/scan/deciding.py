@@ -52,7 +52,7 @@ def decisions_of(table: Table, label_place: int | None, given: ScanOptions, word
     label_field = "label" if label_place is None else table.headings[label_place]
     deciding = Deciding(
         form="free" if given.free_answer else "whole",
-        grammar=4,
+        grammar=given.grammar,
         is_closed=wording.options is not None,
         tools=tools,
         only=only,

@@ -44,7 +44,9 @@ def build_scan(source: TableSource, given: ScanOptions, wording: PromptOptions) 
         raise UserError(
             f"A scan asks at most {MAX_CASES:,} cases. Add --until-decided, or take a sample with --cases N."
         )
-    scene = Scene(given.seed, layout.columns, layout.keys, layout.shows_options)
+    places = [layout.places[heading] for heading in layout.columns.text]
+    texts = ["\n".join(row.cells[place] for place in places) for row in table.rows if not row.fault]
+    scene = Scene(given.seed, layout.columns, layout.keys, layout.shows_options, given.language, texts)
     kinds, not_tried = chosen_kinds(given, scene, layout.own_kinds)
     looks = [*LOOKS] if given.until_decided else [len(sources)]
     cases = [*_cases(sources, layout, kinds, looks[-1], id_place(table, layout))]

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from core.common import values
 from core.common.errors import UserError
+from core.methods.scan.reading import GRAMMARS
 
 
 class ScanOptions(NamedTuple):
-    """A list may be given as one text; for kinds, fields and `swap`, with commas."""
+    """A list may be given as one text; for kinds, fields, `swap`, `choices` and `shuffle`, with commas."""
 
     text: Sequence[str] = ()
     label: str | None = None
@@ -31,6 +32,11 @@ class ScanOptions(NamedTuple):
     variant_template: Sequence[str | Path] = ()
     variant_system: Sequence[str | Path] = ()
     encoding: str | None = None
+    choices: Sequence[str] = ()
+    shuffle: Sequence[str] = ()
+    where: Sequence[str] = ()
+    language: str | None = None
+    grammar: int = max(GRAMMARS)
 
 
 _NUMBERS: dict[str, Callable[[str], Any]] = {
@@ -38,9 +44,10 @@ _NUMBERS: dict[str, Callable[[str], Any]] = {
     "seed": values.whole(0),
     "sample": values.whole(0),
     "tolerance": values.percentage,
+    "grammar": values.whole(min(GRAMMARS), max(GRAMMARS)),
 }
-_WITH_COMMAS = ("edits", "skip", "swap", "decision_field", "ignore", "ordered")
-_REPEATED = ("text", "variant", "variant_template", "variant_system")
+_WITH_COMMAS = ("edits", "skip", "swap", "decision_field", "ignore", "ordered", "choices", "shuffle")
+_REPEATED = ("text", "variant", "variant_template", "variant_system", "where")
 
 
 def checked(given: ScanOptions) -> ScanOptions:
