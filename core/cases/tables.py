@@ -9,8 +9,9 @@ from contextlib import suppress
 from enum import Enum
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from core.cases.paths import splits, value_at
 from core.common.errors import UserError
 from core.common.files import MAX_FILE_BYTES, parse_json
 from core.common.spreadsheet import MAX_CELL_CHARACTERS, MAX_COLUMNS, Row, plain_heading, read_delimited
@@ -39,9 +40,29 @@ class Table(NamedTuple):
     source: str  # what messages call it
     headings: list[str]
     rows: list[Row]  # without the empty ones
+    request: dict[str, Any] | None = None  # of a log: the body that its rows share, in chat form, as a template
+    notes: Sequence[str] = ()  # what the user should know of how the file was read
+    is_ordered: bool = False  # whether the rows are a sample already, in the order of asking
 
     def find(self, heading: str) -> int | None:
-        """The place of a column in each row's cells, whatever its heading's letter case; None if there is none."""
+        """The place of a column in each row's cells, whatever its heading's letter case; None if there is none.
+
+        A path into a column's JSON, such as `question.stem`, becomes one more column.
+        """
+        for name, rest in splits(heading):
+            if (place := self._headed(name)) is None:
+                continue
+            if not rest:
+                return place
+            values = [value_at(row.cells[place], rest) for row in self.rows]
+            if any(value is not None for value in values):
+                self.headings.append(heading.strip())
+                for row, value in zip(self.rows, values, strict=True):
+                    row.cells.append(as_cell(value))
+                return len(self.headings) - 1
+        return None
+
+    def _headed(self, heading: str) -> int | None:
         wanted = plain_heading(heading)
         places = [place for place, each in enumerate(self.headings) if each and plain_heading(each) == wanted]
         if len(places) > 1:
@@ -180,7 +201,7 @@ def _table_of_objects(source: str, values: Iterable[tuple[int, object]], max_row
                 f"{source}, row {number} is not an object. Each row needs one, with a key for each column, as in "
                 '{"text": "..."}. Of a data frame, give .to_dict("records").'
             )
-        cells = {places.setdefault(key, len(places)): _text(cell) for key, cell in value.items()}
+        cells = {places.setdefault(key, len(places)): as_cell(cell) for key, cell in value.items()}
         if len(places) > MAX_COLUMNS:
             raise UserError(f"{source} has more than {MAX_COLUMNS:,} columns.")
         if any(len(cell) > MAX_CELL_CHARACTERS for cell in cells.values()):
@@ -192,10 +213,10 @@ def _table_of_objects(source: str, values: Iterable[tuple[int, object]], max_row
     return _within_limits(Table(source, [str(key).strip() for key in places], rows), max_rows)
 
 
-def _text(cell: object) -> str:
+def as_cell(cell: object) -> str:
     """A value as a spreadsheet's cell would hold it.
 
-    >>> [*map(_text, [" a ", 3, True, None, float("nan"), {"k": [1]}])]
+    >>> [*map(as_cell, [" a ", 3, True, None, float("nan"), {"k": [1]}])]
     ['a', '3', 'true', '', '', '{"k": [1]}']
     """
     if isinstance(cell, Enum):

@@ -1,0 +1,174 @@
+"""A list of messages, in the form of any provider or tracer, as a conversation in OpenAI's chat form."""
+
+import json
+from typing import Any
+
+from core.cases.paths import parsed
+
+Message = dict[str, Any]
+
+_ROLES = {
+    "system": "system",
+    "developer": "developer",
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "gpt": "assistant",
+    "model": "assistant",
+    "function_call": "assistant",
+    "tool": "tool",
+    "function": "tool",
+    "observation": "tool",
+    "function_call_output": "tool",
+}
+_TEXTS = ("text", "input_text", "output_text")
+_CALLS = ("tool_call", "tool_use", "function_call")
+_RESULTS = ("tool_call_response", "tool_result")
+_THOUGHTS = ("reasoning", "thinking", "redacted_thinking")  # no provider takes another's
+
+
+def conversation_in(cell: object) -> list[Message] | None:
+    """The messages of a cell up to its last user turn, or None if it is no conversation.
+
+    >>> conversation_in('[{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]')
+    [{'role': 'user', 'content': 'Hi'}]
+    """
+    return until_last_user_turn(messages_in(cell) or []) or None
+
+
+def until_last_user_turn(messages: list[Message]) -> list[Message]:
+    """The messages without the logged reply, or the tool calls that led to it: they would give the answer away."""
+    turns = [place for place, message in enumerate(messages) if message["role"] == "user"]
+    return messages[: turns[-1] + 1] if turns else []
+
+
+def messages_in(value: object) -> list[Message] | None:
+    """All the messages of a list, or of its JSON text, in chat form. None if it is not a list of messages."""
+    items = parsed(value)
+    if isinstance(items, list) and len(items) == 1 and isinstance(items[0], list):  # LangChain's batch of one
+        items = items[0]
+    if not isinstance(items, list | tuple) or not items:
+        return None
+    messages: list[Message] = []
+    for item in items:
+        if isinstance(item, dict) and item.get("type") in _THOUGHTS:
+            continue
+        role, members = _role_and_members(item)
+        if role not in _ROLES:
+            return None
+        messages += _messages(role, members)
+    return _with_call_ids(messages)
+
+
+def text_in(content: object) -> str:
+    """The text of a message's content, which may be a list of parts."""
+    if isinstance(content, list):
+        return "\n\n".join(str(part["text"]) for part in content if isinstance(part, dict) and "text" in part)
+    return "" if content is None else str(content)
+
+
+def _role_and_members(item: object) -> tuple[str, Message]:
+    if not isinstance(item, dict):
+        return "", {}
+    if isinstance(item.get("kwargs"), dict) and isinstance(item.get("id"), list) and item["id"]:  # a LangChain class
+        name = str(item["id"][-1]).removesuffix("Chunk").removesuffix("Message")
+        return str(item["kwargs"].get("role") or name).lower(), item["kwargs"]
+    members = item["data"] if isinstance(item.get("data"), dict) else item
+    if members.keys().isdisjoint(("content", "value", "parts", "tool_calls", "function_call", "call_id")):
+        return "", {}
+    return str(item.get("role") or item.get("from") or item.get("type")).lower(), members
+
+
+def _messages(role: str, members: Message) -> list[Message]:
+    """One message in chat form, after a message for each tool's result that it holds."""
+    keys = ("content", "content_parts", "parts", "value", "output")
+    content = next((members[key] for key in keys if members.get(key) is not None), None)
+    if role == "function_call":
+        called = parsed(content) or members
+        return [{"role": "assistant", "content": None, "tool_calls": [*map(_call, _listed(called))]}]
+    role = _ROLES[role]
+    calls = [*_listed(members.get("tool_calls")), *_listed(members.get("function_call"))]
+    results = []
+    if isinstance(content, list):
+        parts = [part if isinstance(part, dict) else {"type": "text", "text": _json_text(part)} for part in content]
+        calls = calls or [part for part in parts if part.get("type") in _CALLS]
+        results = [_result(part) for part in parts if part.get("type") in _RESULTS]
+        content = _content([_part(part) for part in parts if part.get("type") not in (*_CALLS, *_RESULTS, *_THOUGHTS)])
+    elif content is not None:
+        content = _json_text(content)
+    if results and not content:
+        return results
+    message: Message = {"role": role, "content": content or ""}
+    if role == "tool":
+        message["tool_call_id"] = members.get("tool_call_id") or members.get("call_id")
+    elif members.get("name"):
+        message["name"] = members["name"]
+    if calls:
+        message |= {"content": content or None, "tool_calls": [*map(_call, calls)]}
+    return [*results, message]
+
+
+def _content(parts: list[Message]) -> str | list[Message]:
+    """A lone text is itself, so that one conversation is the same in every format."""
+    if len(parts) == 1 and parts[0].get("type") == "text":
+        return str(parts[0]["text"])
+    return parts or ""
+
+
+def _part(part: Message) -> Message:
+    kind = part.get("type", "text")
+    text = part.get("text", part.get("content"))
+    if kind in _TEXTS and text is not None:
+        return {"type": "text", "text": _json_text(text)}
+    source = part["source"] if isinstance(part.get("source"), dict) else part
+    if kind == "input_image" or (kind == "image" and source is not part) or part.get("modality") == "image":
+        url = source.get("url") or source.get("uri") or source.get("image_url")
+        data = source.get("data") or source.get("content")
+        if data and not url:
+            url = f"data:{source.get('media_type') or source.get('mime_type')};base64,{data}"
+        if url:
+            return {"type": "image_url", "image_url": {"url": url}}
+    return part
+
+
+def _call(call: Message) -> Message:
+    function = call["function"] if isinstance(call.get("function"), dict) else call
+    arguments = next((function[key] for key in ("arguments", "args", "input") if function.get(key) is not None), {})
+    return {
+        "id": call.get("call_id") or call.get("id"),
+        "type": "function",
+        "function": {"name": function.get("name"), "arguments": _json_text(arguments)},
+    }
+
+
+def _result(part: Message) -> Message:
+    result = part.get("response", part.get("content", ""))
+    text = (text_in(result) if isinstance(result, list) else "") or _json_text(result)
+    return {"role": "tool", "content": text, "tool_call_id": part.get("tool_use_id") or part.get("id")}
+
+
+def _with_call_ids(messages: list[Message]) -> list[Message]:
+    """Join calls that were made together, and give an id to each call and result that has none, as providers ask."""
+    joined: list[Message] = []
+    unanswered: list[str] = []
+    for number, message in enumerate(messages):
+        for position, call in enumerate(message.get("tool_calls", ())):
+            call["id"] = call["id"] or f"call_{number}_{position}"
+            unanswered.append(call["id"])
+        if message["role"] == "tool":
+            message["tool_call_id"] = message["tool_call_id"] or next(iter(unanswered), f"call_{number}")
+            unanswered = [each for each in unanswered if each != message["tool_call_id"]]
+        if joined and "tool_calls" in joined[-1] and "tool_calls" in message and not message["content"]:
+            joined[-1]["tool_calls"] += message["tool_calls"]
+        else:
+            joined.append(message)
+    return joined
+
+
+def _listed(value: object) -> list[Message]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+
+
+def _json_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -1,0 +1,57 @@
+"""Paths into a row's nested values, such as `question.stem`, `choices.text` or `answers.0`."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from core.common.spreadsheet import plain_heading
+
+
+def parsed(value: Any) -> Any:
+    """The list or object that a text spells in JSON. Any other value is returned as it is.
+
+    >>> parsed('["a"]'), parsed("[sic]"), parsed("12")
+    (['a'], '[sic]', '12')
+    """
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def value_at(value: Any, path: str) -> Any:
+    """What a path leads to, or None. It goes on into JSON inside a text, and a name goes into each item of a list.
+
+    >>> row = {"Choices": '[{"text": "a"}, {"text": "b"}]', "gen_ai.request": {"model": "m"}}
+    >>> value_at(row, "choices.text"), value_at(row, "choices.1.text"), value_at(row, "gen_ai.request.model")
+    (['a', 'b'], 'b', 'm')
+    """
+    if not path:
+        return value
+    value = parsed(value)
+    if isinstance(value, list | tuple):
+        step, _, rest = path.partition(".")
+        if step.isdecimal() and len(step) < 10:
+            return value_at(value[int(step)], rest) if int(step) < len(value) else None
+        found = [value_at(item, path) for item in value]
+        return found if any(item is not None for item in found) else None
+    if isinstance(value, Mapping):
+        for name, rest in splits(path):
+            if name in value:
+                return value_at(value[name], rest)
+        keys = {plain_heading(str(key)): key for key in value}
+        for name, rest in splits(path):
+            if plain_heading(name) in keys:
+                return value_at(value[keys[plain_heading(name)]], rest)
+    return None
+
+
+def splits(path: str) -> list[tuple[str, str]]:
+    """Each way to part a path into a name, which may hold dots itself, and the rest. The longest name is first.
+
+    >>> splits("a.b")
+    [('a.b', ''), ('a', 'b')]
+    """
+    steps = path.split(".")
+    return [(".".join(steps[:count]), ".".join(steps[count:])) for count in range(len(steps), 0, -1)]
