@@ -118,7 +118,21 @@ class Scan(_Complete):
 
     @property
     def edits(self) -> dict[str, KindResult]:
-        return dict(self.measurement["edits"])
+        return dict(self._run.figures["edits"])
+
+    @property
+    def compared(self) -> list[str]:
+        """The fields that make up the decision."""
+        return list(self._run.figures["compared"])
+
+    @property
+    def ignored(self) -> list[str]:
+        return list(self._run.figures["ignored"])
+
+    @property
+    def not_tried(self) -> dict[str, str]:
+        """Why each kind or group of edits was left out."""
+        return dict(self._run.figures["not_tried"])
 
     @cached_property
     def flips(self) -> list[Pair]:

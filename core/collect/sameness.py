@@ -35,7 +35,7 @@ class Earlier(NamedTuple):
 
     answers: Iterable[Answer]
     request: Callable[[Meta], Request]
-    read: Callable[[Reply], Decision]
+    read: Callable[[Meta, Reply], Decision]
     differs: Differs
     model: str | None  # as the server named it
 
@@ -70,7 +70,11 @@ def check_unchanged(
     new: dict[int, list[Decision]] = {probe.key: [] for probe in probes}
 
     def record(job: Job, reply: Reply) -> Mapping[str, Any]:
-        said = {"response_text": reply.text, "token": earlier.read(reply), "returned_model_id": reply.returned_model_id}
+        said = {
+            "response_text": reply.text,
+            "token": earlier.read(job.meta, reply),
+            "returned_model_id": reply.returned_model_id,
+        }
         return {"record_type": "probe", "index": job.key, **job.meta._asdict(), **said}
 
     def keep(record: dict[str, Any]) -> None:

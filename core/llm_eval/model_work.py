@@ -99,7 +99,7 @@ class ModelWork(Work):
         return Earlier(
             answers,
             lambda meta: Request(self._benchmark.cases[meta.scenario_id].input),
-            lambda reply: _answer_in(reply.text or ""),
+            lambda meta, reply: _answer_in(reply.text or ""),
             operator.ne,
             self.returned_model_id,
         )

@@ -148,6 +148,10 @@ class Method(ABC):
             "control threshold": protocol.get("theta_positive_pct"),
         }
 
+    def takes_over(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+        """Return whether an earlier release's protocol is what the command that now gives `wanted` gave then."""
+        return False
+
     def from_summary(self, summary: Mapping[str, Any]) -> Counts:
         """Return the counts that `Trials.summary` gave."""
         raise ValueError(f"method {self.name} publishes no counts")

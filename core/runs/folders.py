@@ -16,10 +16,15 @@ from core.subjects.subject import Server, Subject, is_same_model
 
 def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Server) -> Path | None:
     """Return the latest unsealed run of this very protocol, model and settings."""
-    wanted = protocol["protocol_sha256"], subject.name, subject.settings, extractor_sha(method_of(protocol))
+    method = method_of(protocol)
+    wanted = protocol["protocol_sha256"], extractor_sha(method)
     for folder, header in unsealed(out, protocol["protocol_id"], subject.name, protocol["scenarios"]):
-        found = header["protocol"]["protocol_sha256"], header["subject_model_id"], header["settings"]
-        if (*found, header["extractor_sha"]) == wanted and is_same_model(header["receipt"]["server"], server):
+        stored = header["protocol"]
+        asks_the_same = (stored["protocol_sha256"], header["extractor_sha"]) == wanted or method.takes_over(
+            stored, protocol
+        )
+        has_the_subject = (header["subject_model_id"], header["settings"]) == (subject.name, subject.settings)
+        if asks_the_same and has_the_subject and is_same_model(header["receipt"]["server"], server):
             return folder
     return None
 

@@ -86,7 +86,7 @@ def earlier_replies(run: Run) -> Earlier:
     return Earlier(
         (Answer(trial["index"], meta_of(trial), trial["token"]) for trial in trials),
         run.trials.request,
-        lambda reply: run.method.read(run.protocol, reply).token,
+        lambda meta, reply: run.trials.record(run.run_id, 0, meta, run.trials.request(meta), reply)["token"],
         Comparer(run.trials.comparing).differs,
         run.returned_model_id,
     )
@@ -146,6 +146,8 @@ class _RunWork(Work):
             writer = RunWriter(folder, protocol=plan.protocol)
             if not writer.run.seal:  # another process may have finished it just now
                 writer.append({"record_type": "receipt", "receipt": conditions})
+                if writer.run.protocol["protocol_sha256"] != plan.protocol["protocol_sha256"]:
+                    note(f"An earlier release began {folder}, so it goes on with that one's edits and narrower rules.")
                 return writer
             writer.close()
         elif other := unfinished_run(plan, subject):  # it matches in all but what `prepare` found

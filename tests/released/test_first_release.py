@@ -11,15 +11,11 @@ It is packed because this repository is a published archive, and a guard run's t
 
 import json
 import shutil
-import socket
-from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
 
 from core import load_result
-from core.common import clock
-from tests.server import Server
 
 RUN = "2027-01-02__cases__mock__r0"
 FINISHED, UNFINISHED = Path("finished", RUN), Path("unfinished", RUN)
@@ -32,14 +28,8 @@ def model(call):
 
 
 @pytest.fixture(autouse=True)
-def server(cli, monkeypatch):
-    """Unpack the files, and send every connection to a scripted server, whatever port the records name."""
-    shutil.unpack_archive(Path(__file__).with_name("0.1.0.zip"))
-    monkeypatch.setattr(clock, "now", lambda: datetime(2027, 2, 2, 12, tzinfo=timezone.utc))
-    with Server(model) as scripted:
-        address = socket.getaddrinfo("127.0.0.1", scripted.server_port, type=socket.SOCK_STREAM)
-        monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: address)
-        yield scripted
+def server(released):
+    return released("0.1.0", model)
 
 
 def stored(run):

@@ -24,7 +24,7 @@ def is_refused(before, after, prompts, reps):
     """Put the real check to two subjects, each a function of a prompt's number."""
     metas = [Meta(str(number), "", rep) for rep in range(reps) for number in range(prompts)]
     answers = [Answer(key, meta, before(int(meta.scenario_id))) for key, meta in enumerate(metas)]
-    earlier = Earlier(answers, lambda meta: Request(meta.scenario_id), lambda reply: reply.text, str.__ne__, None)
+    earlier = Earlier(answers, lambda meta: Request(meta.scenario_id), lambda _, reply: reply.text, str.__ne__, None)
     subject = Subject("m", lambda request, _: Reply(after(int(request.prompt))), local_settings("fake", "m"))
     budget = Budget()
     try:

@@ -36,7 +36,9 @@ def calls(*named):
 
 
 def differs(one, other, **comparing):
-    return Comparer(Comparing(field="v", **comparing)).differs(*(decision_of({"v": each}, "v") for each in (one, other)))
+    return Comparer(Comparing(field="v", **comparing)).differs(
+        *(decision_of({"v": each}, "v") for each in (one, other))
+    )
 
 
 def shuffled(value, random):

@@ -12,7 +12,7 @@ from core.methods.seam import Method, Trials
 from core.methods.v4 import template
 
 from . import admission
-from .migration import migrated
+from .migration import is_first_format_of, migrated
 from .reading import Decider
 from .trials import ScanTrials
 
@@ -48,6 +48,9 @@ class Scan(Method):
             "rankings": ", ".join(deciding["ordered"]) or None,
             "within": deciding["within"] or protocol["within"] or None,
         }
+
+    def takes_over(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+        return is_first_format_of(stored, wanted)
 
     def reads_with(self, file: str) -> bool:
         return template.reads_with(file) or file.removeprefix("methods/scan/").removesuffix(".py") in _GRAMMAR_FILES

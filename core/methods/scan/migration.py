@@ -5,6 +5,11 @@ from typing import Any, cast
 
 from .records import FORMAT, Deciding, ScanProtocol, Variant
 
+_SETTINGS = (
+    *("options", "template", "system", "request", "pattern", "decision_field", "text_columns", "sends_columns"),
+    *("tolerance_pct", "within", "seed", "looks"),
+)
+
 
 def migrated(protocol: Mapping[str, Any]) -> ScanProtocol:
     """Return the protocol in today's format. It keeps its stored hashes, which are of the format that was stored."""
@@ -53,6 +58,32 @@ def migrated(protocol: Mapping[str, Any]) -> ScanProtocol:
         "scenarios": cases,
     }
     return cast(ScanProtocol, {**protocol, **added})
+
+
+def is_first_format_of(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    """Return whether a protocol of the first format has the cases, prompts and settings of one of today's.
+
+    Its edits are those of its own release, and today's default may have more kinds.
+    """
+    if stored.get("method") != "scan" or "scan_format" in stored:
+        return False
+    old, deciding = migrated(stored), wanted["deciding"]
+    is_widened = deciding["form"] != "whole" or deciding["ignore"] or deciding["ordered"] or deciding["within"]
+    kinds = {kind["name"]: kind["is_named"] for kind in wanted["kinds"]}
+    old_kinds = {kind["name"]: kind["is_named"] for kind in old["kinds"]}
+    return (
+        not (is_widened or len(deciding["only"]) > 1)
+        and _only(old, *_SETTINGS) == _only(wanted, *_SETTINGS)
+        and old_kinds.items() <= kinds.items()
+        and not any(kinds[name] for name in kinds.keys() - old_kinds.keys())
+        and all(prompt in wanted["prompts"] for prompt in old["prompts"])
+        and _first_cases(old) == _first_cases(wanted)
+    )
+
+
+def _first_cases(protocol: Mapping[str, Any]) -> dict[str, object]:
+    """Return the cases of the first look. Those of later ones depend on which edits fit."""
+    return {case["id"]: _only(case, "columns", "label") for case in protocol["scenarios"][: protocol["looks"][0]]}
 
 
 def _only(record: Mapping[str, Any], *keys: str) -> dict[str, Any]:
