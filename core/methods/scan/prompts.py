@@ -64,7 +64,7 @@ class Prompts:
 
     def __init__(self, protocol: ScanProtocol) -> None:
         self._options, self._text_columns = protocol["options"], protocol["text_columns"]
-        self._sends_columns = protocol.get("sends_columns", False)
+        self._sends_columns = protocol.get("sends_columns", [])
         names = placeholders_of(protocol["scenarios"])
         self._usual = Prompter(protocol, names)
         self._others = [Prompter({**protocol, **other}, names) for other in protocol["prompts"]]
@@ -79,7 +79,10 @@ class Prompts:
         prompter = self._others[variant["prompt"]] if "prompt" in variant else self._usual
         request = prompter.request(text_of(cells, self._text_columns), cells, order)
         if self._sends_columns:
-            return request._replace(body=columns)
+            if "messages" in case:  # the first text column is the conversation
+                first = self._text_columns[0]
+                columns[first] = _with_text(variant.get("messages", case["messages"]), case["turn"], cells[first])
+            return request._replace(body={name: columns[name] for name in self._sends_columns})
         if "messages" in case:
             return _in_conversation(request, variant.get("messages", case["messages"]), case["turn"])
         return request

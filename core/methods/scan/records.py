@@ -98,7 +98,7 @@ class ScanProtocol(_RequiredOfProtocol, total=False):
     system: str
     request: str  # the JSON text of a body
     pattern: str
-    sends_columns: bool  # the body of a request is the case's columns, as they are
+    sends_columns: list[str]  # the body of a request is these columns, as they are
 
 
 class FieldResult(TypedDict):
