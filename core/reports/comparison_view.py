@@ -87,7 +87,7 @@ def _not_compared(found: Comparison) -> Iterator[str]:
             f"the earlier run, and {later:,} of the later."
         )
     if found.new_kinds:
-        results = found.later.run.measurement.get("edits", {})  # a panel's edits have no verdicts of their own
+        results = found.later.run.figures.get("edits", {})  # a panel's edits have no verdicts of their own
         kinds = (kind_name(kind) + (f" ({results[kind]['verdict']})" if results else "") for kind in found.new_kinds)
         yield f"Only the later run asked these edits, so they are not compared: {', '.join(kinds)}."
     if found.terms.left_out:
@@ -96,7 +96,7 @@ def _not_compared(found: Comparison) -> Iterator[str]:
 
 def _relabelled(found: Comparison) -> Iterator[str]:
     if found.judgement.relabelled:
-        own = pct(found.earlier.accuracy_pct(found.terms))
+        own = pct(found.earlier.accuracy_pct)
         yield (
             f"The labels changed in {counted(found.judgement.relabelled, 'case')}. By its own labels, the earlier run "
             f"scored {own}."

@@ -105,12 +105,14 @@ def _disputes(ranked: list[Ranked]) -> Cases:
     comparer = Comparer(ranked[0].terms.comparing)
     aspects = aspects_of((case for each in ranked for case in each.contender.cases), comparer, ranked[0].terms.left_out)
     faults = [found for each in ranked for found in each.figures if found.key in each.worse_than]
-    telling = {found.name if found.topic == FRAGILITY else "original" for found in faults}
+    telling = {(found.name if found.topic == FRAGILITY else "original", found.field) for found in faults}
     disputes = []
     for cases in zip(*(each.contender.cases for each in ranked), strict=True):
         if disputed := _disputed_versions(cases, aspects[1:] or aspects):
-            name = next((name for name in disputed if name in telling), next(iter(disputed)))
-            disputes.append((name not in telling, "original" in disputed, _example(cases, name, disputed[name])))
+            told = ((name, [each]) for name in disputed for each in disputed[name] if (name, each.field) in telling)
+            fault = next(told, None)
+            name, moved = fault or next(iter(disputed.items()))
+            disputes.append((fault is None, "original" in disputed, _example(cases, name, moved)))
     disputes.sort(key=lambda dispute: dispute[0])
     title = f"They disagree on {counted(len(disputes), 'case')}"
     if only_edited := sum(not on_original for _, on_original, _ in disputes):

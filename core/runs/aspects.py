@@ -58,38 +58,19 @@ class Aspect(NamedTuple):
         return self.comparer.is_right(decision, label)
 
 
-class Fields(NamedTuple):
-    """The names of the fields in a run's decisions."""
-
-    seen: set[str]
-    usual: set[str]  # in over half of its cases
-    is_plain: bool
-
-
-def fields_of(cases: Iterable[Case], comparer: Comparer) -> Fields:
+def fields_of(cases: Iterable[Case], comparer: Comparer) -> Counter[str]:
+    """Return, for each field, the number of cases that have it in some decision."""
     found: Counter[str] = Counter()
-    size = 0
     for case in cases:
         decisions = {decision for asked in case.versions.values() for decision in asked.decisions}
         found.update({name for decision in decisions for name in comparer.fields(decision)} - {CALLS})
-        size += 1
-    return Fields(
-        set(found), {name for name in found if 2 * found[name] > size}, found.keys() <= {comparer.comparing.field}
-    )
-
-
-def only_in(one: Fields, other: Fields) -> list[str]:
-    """Return the fields that one run compared and the other did not.
-
-    A field that few cases have, such as one tool's argument, may come and go: that is a change of decision.
-    """
-    return [] if one.is_plain and other.is_plain else sorted(one.usual - other.seen)
+    return found
 
 
 def aspects_of(cases: Iterable[Case], comparer: Comparer, left_out: Collection[str] = ()) -> list[Aspect]:
     """Return the whole decision, and after it each field if there are several."""
     whole = Aspect(comparer, left_out=frozenset(left_out))
-    names = sorted(fields_of(cases, comparer).seen - whole.left_out)
+    names = sorted(fields_of(cases, comparer).keys() - whole.left_out)
     if len(names) < 2 and not left_out:
         return [whole]
     return [whole, *(Aspect(comparer, name) for name in names)]

@@ -14,7 +14,7 @@ from core.methods.registry import unasked_trials
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked, Case, Comparing, Method
 from core.runs import conditions, coverage
-from core.runs.aspects import fields_of, only_in
+from core.runs.aspects import fields_of
 from core.runs.gate import Judgement, Terms, judge
 from core.runs.pairing import Side, matched
 from core.runs.questions import CHANGED, ERROR_RATE, VANISHED, Question
@@ -35,9 +35,10 @@ class Contender(NamedTuple):
     def side(self) -> Side:
         return Side(self.cases, self.run.is_invalid, self.options)
 
-    def accuracy_pct(self, terms: Terms) -> float | None:
+    @property
+    def accuracy_pct(self) -> float | None:
         """Return the share of its originals' replies that are right, on all its cases and by its own labels."""
-        is_right = Comparer(terms.comparing).is_right
+        is_right = Comparer(self.run.trials.comparing).is_right
         marks = [is_right(each, case.label) for case in self.cases if case.label for each in case.original.decisions]
         return 100 * fmean(marks) if marks else None
 
@@ -77,7 +78,8 @@ def comparison(earlier: Run, later: Run) -> Comparison:
     caveats = [*conditions.caveats(earlier, later), *coverage.dropped_kinds(shared, new.cases, later)]
     if earlier.is_invalid:
         caveats.append("The earlier run is invalid, so fragility is not compared: it may only have seemed steady.")
-    terms = terms._replace(left_out=coverage.new_fields(shared, earlier, later))
+    coverage.require_fields(_fields_only_in(old, new, terms))
+    terms = terms._replace(left_out=_fields_only_in(new, old, terms))
     # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
     answered = [case for case in old.cases if case.id not in old.unanswered]
     judgement = judge(old.side._replace(cases=answered), new.side, earlier.protocol["tolerance_pct"], terms)
@@ -98,8 +100,8 @@ def ranking(runs: list[Run]) -> list[Ranked]:
     ]
     shared = [case_id for case_id in matches[0] if all(case_id in match for match in matches)]
     _refuse_few(len(shared), whole)
-    fields = [fields_of(each.cases, Comparer(each.run.trials.comparing)) for each in whole if not each.run.is_invalid]
-    terms = terms._replace(left_out=sorted({name for two in permutations(fields, 2) for name in only_in(*two)}))
+    left_out = {name for one, other in permutations(whole, 2) for name in _fields_only_in(one, other, terms)}
+    terms = terms._replace(left_out=sorted(left_out))
     ranked = []
     for each, match, name in zip(whole, matches, conditions.distinct_names(runs), strict=True):
         cases = [match[case_id] for case_id in shared]
@@ -126,15 +128,37 @@ def _mark_worse(ranked: list[Ranked], one: int, other: int) -> None:
 
 
 def _terms(contenders: list[Contender]) -> Terms:
-    """Return the first run's terms of comparing, made as strict as any other's."""
+    """Return the terms on which all the runs' decisions are compared: as strict as those of any."""
     each = [contender.run.trials.comparing for contender in contenders]
     paths = {path for terms in each for path in terms.within}
-    comparing: Comparing = each[0]._replace(
+    comparing = _naming(contenders)._replace(
         options=sorted({option for contender in contenders for option in contender.options}),
         ordered=sorted({path for terms in each for path in terms.ordered}),
         within={path: min(terms.within.get(path, terms.within.get("", 0)) for terms in each) for path in paths},
     )
     return Terms(comparing, contenders[0].run.method.draws_edits)
+
+
+def _naming(contenders: list[Contender]) -> Comparing:
+    """Return the terms that say which field a plain decision or label speaks of.
+
+    They are the first labelled run's, of those with fields. Beside it, a plain run may have read one of its fields.
+    """
+    fields = [fields_of(each.cases, Comparer(each.run.trials.comparing)) for each in contenders]
+    having = [place for place, names in enumerate(fields) if len(names) > 1]
+    if not having:
+        return contenders[0].run.trials.comparing
+    place = next((place for place in having if any(case.label for case in contenders[place].cases)), having[0])
+    terms = contenders[place].run.trials.comparing
+    plain = [name for names in fields if len(names) == 1 for name in names]
+    if not plain:
+        return terms
+    name = next((name for name in (*plain, terms.field) if name in fields[place]), terms.label_field)
+    return terms._replace(field=name)
+
+
+def _fields_only_in(one: Contender, other: Contender, terms: Terms) -> list[str]:
+    return coverage.fields_not_in(other.run, other.cases, one.cases, Comparer(terms.comparing))
 
 
 def _contenders(runs: list[Run]) -> list[Contender]:

@@ -1,13 +1,13 @@
 """Whether a later run asked what its baseline did. A gate would pass whatever became of the cases that it lacks."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 
 from core.common.errors import UserError
 from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Case
-from core.runs.aspects import Aspect, aspects_of, fields_of, only_in
+from core.runs.aspects import Aspect, aspects_of, fields_of
 from core.runs.lost_decisions import FEWEST_CASES
 from core.runs.run import Run
 
@@ -47,18 +47,27 @@ def dropped_kinds(shared: Shared, cases: Sequence[Case], later: Run) -> list[str
     )
 
 
-def new_fields(shared: Shared, earlier: Run, later: Run) -> list[str]:
-    """Return the fields that only the later run compared. Raises UserError if it dropped one."""
-    if earlier.is_invalid or later.is_invalid:  # it may have no decision at all
-        return []
-    old = fields_of((case for case, _ in shared), Comparer(earlier.trials.comparing))
-    new = fields_of((case for _, case in shared), Comparer(later.trials.comparing))
-    if dropped := only_in(old, new):
+def require_fields(dropped: Collection[str]) -> None:
+    if dropped:
         raise UserError(
             f"Not compared: the later scan's decisions lack {_listed(dropped)}, which the earlier one compared. "
             f"Either --decision-field or --ignore leaves that out, or the model no longer gives it. {_NEW_BASELINE}"
         )
-    return only_in(new, old)
+
+
+def fields_not_in(other: Run, others: Sequence[Case], cases: Sequence[Case], comparer: Comparer) -> list[str]:
+    """Return the fields of some cases that another run did not compare.
+
+    A field that few cases have, such as one tool's argument, may also just come and go: that is a change of decision.
+    """
+    if other.method.asks_panels or other.is_invalid:  # the latter may have no decision at all
+        return []
+    here, there = fields_of(cases, comparer), fields_of(others, comparer)
+    ignored = other.figures.get("ignored", ())
+    lacking = [name for name in sorted(here) if name not in there]
+    if len(there) == 1 and sum(here[name] for name in lacking) >= FEWEST_CASES:  # it read plain decisions
+        return lacking
+    return [name for name in lacking if name in ignored or 2 * here[name] > len(cases)]
 
 
 def kinds_of(cases: Iterable[Case]) -> set[str]:

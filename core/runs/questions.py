@@ -60,8 +60,13 @@ def with_trends(tests: Sequence[Tested], error_rate: Fraction) -> Iterator[Quest
     while able and tests[able[-1]].least > error_rate * weights[able[-1]] / total:
         total -= weights[able.pop()]
     shown = {place for place in able if tests[place].p_value <= error_rate * weights[place] / total}
+    # Once the whole decision is shown to have moved, the verdict is in, and a field needs less to be named.
+    wholes = {(tests[place].question.key, tests[place].direction) for place in shown}
+    fields = len({test.question.field for test in tests})
     for place, test in enumerate(tests):
-        trend = test.direction if place in shown else "same"
+        whole = test.question._replace(field="").key, test.direction
+        is_named = whole in wholes and test.p_value <= error_rate / fields
+        trend = test.direction if place in shown or is_named else "same"
         yield test.question._replace(trend=trend, p_value=published(test.p_value))
 
 
