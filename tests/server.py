@@ -25,7 +25,8 @@ class Call(NamedTuple):
 
     @property
     def prompt(self):
-        return self.body["messages"][-1]["content"]
+        turns = self.body.get("messages") or self.body["input"]
+        return turns if isinstance(turns, str) else turns[-1]["content"]
 
 
 class Raw(NamedTuple):
@@ -43,6 +44,9 @@ class ToolCalls(list):
         if api == "messages":
             blocks = [{"type": "tool_use", "id": "t", "name": name, "input": given} for name, given in self]
             return anthropic_body("", "tool_use", model) | {"content": blocks}
+        if api == "responses":
+            items = [{"type": "function_call", "name": name, "arguments": json.dumps(given)} for name, given in self]
+            return responses_body("", model=model) | {"output": items}
         spelled = (lambda given: given) if api == "chat" else json.dumps
         calls = [{"function": {"name": name, "arguments": spelled(given)}} for name, given in self]
         if api == "chat":
@@ -71,6 +75,12 @@ def ollama_body(text, reason="stop", model="mock", **message):
 def anthropic_body(text, reason="end_turn", model="mock"):
     usage = {"input_tokens": 100, "output_tokens": 10}
     return {"model": model, "content": [{"type": "text", "text": text}], "stop_reason": reason, "usage": usage}
+
+
+def responses_body(text, status="completed", model="mock", **members):
+    said = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    return {"model": model, "status": status, "error": None, "output": [said], "usage": usage, **members}
 
 
 class Server(ThreadingHTTPServer):
@@ -140,7 +150,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(answer, ToolCalls):
             answer = Raw(200, answer.body(self.path.split("/")[-1], body["model"]))
         elif isinstance(answer, str):
-            shape = {"chat": ollama_body, "messages": anthropic_body}.get(self.path.split("/")[-1], openai_body)
+            shapes = {"chat": ollama_body, "messages": anthropic_body, "responses": responses_body}
+            shape = shapes.get(self.path.split("/")[-1], openai_body)
             answer = Raw(200, shape(answer, model=body["model"]))
         return self._send(answer)
 

@@ -35,7 +35,7 @@ def export_batch(path: Path, jobs: Iterable[Job], tag: str, client: "HttpClient"
     parts: list[list[str]] = [[]]
     size = 0
     for job in jobs:
-        request = {"custom_id": job_name(job, tag), "method": "POST", "url": "/v1/chat/completions"}
+        request = {"custom_id": job_name(job, tag), "method": "POST", "url": f"/v1{client.endpoint}"}
         body = with_own_seed(client.body(job.request), job.meta)
         line = json.dumps(request | {"body": body}) + "\n"  # ASCII, so a character is a byte
         if len(parts[-1]) == MAX_BATCH_REQUESTS or size + len(line) > MAX_BATCH_BYTES:

@@ -9,7 +9,7 @@ Part = Literal["schema", "prompt", "setting"]
 _SCHEMAS = ("response_format", "format", "output_config", "output_format", "json_schema", "guided_json", "schema")
 _OF_A_TOOL = ("description", "parameters", "input_schema", "output_schema", "input_examples")
 _OF_A_MESSAGE = ("content", "parts", "tool_calls", "function_call")
-_PROMPTS = ("content", "text", "prompt", "system", "input", "instructions")
+_PROMPTS = ("content", "text", "prompt", "system", "input", "instructions", "arguments", "output")
 
 
 def with_strings(body: Mapping[str, Any], change: Callable[[str, str, Part], str]) -> dict[str, Any]:

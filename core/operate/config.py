@@ -18,7 +18,7 @@ from core.measure.schema import SERIES, Protocol
 from core.panels.bundled import bundled_ids, load_bundled
 from core.panels.loading import PanelOptions, is_table, load_protocol
 from core.schedule.calendar import Calendar
-from core.subjects.subject import ModelOptions, misapplied
+from core.subjects.subject import PROVIDERS, ModelOptions, misapplied
 
 CONFIG = OPEN_LANE / "archive.ini"
 _COMMENT_IN_SYSTEM = re.compile(r"(?im)^([ \t]*)system[ \t]*[=:].*\n(?:(?:\1[ \t].*)?\n)*?\1[ \t]+[#;]")
@@ -177,7 +177,7 @@ def _subject(
 ) -> SubjectConfig:
     parsers: Parsers = {
         **values.MODEL_SETTINGS,
-        "provider": values.one_of("ollama", "openai", "anthropic"),
+        "provider": values.one_of(*PROVIDERS),
         "system": lambda text: values.text_or_file(text, folder),
         **{key: values.LIMIT_SETTINGS[key] for key in ("concurrency", "retries", "price_in", "price_out")},
         "headers": lambda text: [line for line in text.splitlines() if line.strip()],

@@ -29,7 +29,7 @@ def exchange(given: RunOptions, choice: SubjectChoice, plan: RunPlan) -> Run:
         plan = plan._replace(subject=unset)  # its requests must be those that the run records
     plan, client = plan._replace(channel="batch"), plan.subject.client
     if not isinstance(client, OpenAIClient):
-        raise UserError("Batch files are in OpenAI's format. Add --openai and --model.")
+        raise UserError("Batch files are in OpenAI's format. Add --openai or --responses, and --model.")
     if given.export_batch:
         client.refuse_batch()
         check_output(given.export_batch, REQUESTS)

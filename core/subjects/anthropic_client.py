@@ -1,8 +1,11 @@
 """Anthropic's messages API."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from core.methods.messages import Reply, Request
+from core.methods.messages import Reply
+from core.subjects.chat_form import Json, chat_messages, chat_settings, present
+from core.subjects.forms.anthropic import anthropic_conversation, anthropic_settings, lacked_by_anthropic
 from core.subjects.http_client import HttpClient
 from core.subjects.replies import reply_from, text_of, tool_call
 
@@ -24,12 +27,16 @@ class AnthropicClient(HttpClient):
     def needed_members(self) -> dict[str, Any]:
         return {"max_tokens": int(self.options.max_tokens)}
 
-    def body(self, request: Request) -> dict[str, Any]:
-        body = super().body(request)
-        # A bare list of messages has nowhere else for its system prompt.
-        if body["messages"][0].get("role") == "system":
-            return {"system": body["messages"][0].get("content")} | body | {"messages": body["messages"][1:]}
-        return body
+    def conversation(self, own: Mapping[str, Any], form: str) -> Json:
+        if form != "anthropic":
+            return anthropic_conversation(chat_messages(own, form))
+        return anthropic_conversation(own["messages"]) | present({"system": own.get("system")})
+
+    def own_settings(self, settings: Json, form: str) -> Json:
+        return anthropic_settings(settings if form == "anthropic" else chat_settings(settings, form))
+
+    def lacked(self, settings: Json) -> list[str]:
+        return lacked_by_anthropic(settings)
 
     def with_system(self, body: dict[str, Any], system: str) -> dict[str, Any]:
         return body | {"system": system}

@@ -8,6 +8,7 @@ from core.common import values
 from core.common.errors import UserError
 from core.common.values import flag_of
 from core.measure.client import Client
+from core.subjects.chat_form import form_of
 from core.subjects.subject import Default, ModelOptions, Subject, misapplied
 
 DEFAULTS = ModelOptions()
@@ -69,11 +70,13 @@ def model_options(choice: SubjectChoice) -> ModelOptions:
     if (request := choice.request) is not None:
         if isinstance(request.get("model"), str) and request["model"].strip():
             given.setdefault("model", request["model"])
-        cap = request.get("max_completion_tokens") or request.get("max_tokens")
+        if given.get("provider") == "openai" and form_of(request) == "responses":
+            given["provider"] = "responses"  # where the application sends it
+        cap = request.get("max_completion_tokens") or request.get("max_tokens") or request.get("max_output_tokens")
         given.setdefault("max_tokens", Default(cap) if isinstance(cap, int) else DEFAULTS.max_tokens)
     options = ModelOptions(**given, headers=tuple(choice.header))
-    if options.provider in ("openai", "anthropic") and "model" not in given:
-        raise UserError(f"--{options.provider} needs --model.")
+    if options.provider != "ollama" and "model" not in given:
+        raise UserError(f"--{choice.provider} needs --model.")
     if problem := misapplied(given, options.provider):
         raise UserError(flag_of(problem))
     return options

@@ -16,6 +16,19 @@ from core.common.terminal import note
 from core.measure.client import Meta
 from core.methods.messages import Reply, Request
 from core.subjects.addresses import address, filled, shown_path, values_in
+from core.subjects.chat_form import (
+    CONVERSATION,
+    SYSTEM_ROLES,
+    Json,
+    chat_messages,
+    chat_settings,
+    form_of,
+    input_items,
+    left_out,
+    refuse_dependent,
+    refusing_malformed,
+    without,
+)
 from core.subjects.environment import Environment
 from core.subjects.headers import from_record, read_headers, recorded
 from core.subjects.redaction import Secrets
@@ -25,7 +38,7 @@ from core.subjects.server_errors import is_error, outcome_of_error
 from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings, flattened
 from core.subjects.transport import Transport, is_loopback, usual_concurrency
 
-_NO_SETTINGS = {"model", "messages", "system", "stream", "stream_options"}  # among a request's members
+_NO_SETTINGS = ("model", "stream", "stream_options", *CONVERSATION)  # among a request's members
 _HEADERS = "http_headers"  # among the recorded parameters, where whatever compares settings finds them
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key")
 _ACCESS_TOKENS = ("eyJ", "ya29.", "sk-ant-oat")  # how those of Entra, Google and Anthropic begin
@@ -45,7 +58,7 @@ class HttpClient(ABC):
         if reserved := {"model", "messages", "system", "stream", "n"} & options.extra_body.keys():
             raise UserError(f"--extra-body cannot set {min(reserved)!r}. Use --model and --system; replies come whole.")
         if options.request is not None:
-            self.check(options.request)
+            _check(options.request)
         try:
             refuse_secrets(options.extra_body)
         except ValueError as error:
@@ -92,11 +105,28 @@ class HttpClient(ABC):
     def concurrency(self) -> int:
         return usual_concurrency(self.url)
 
-    def check(self, request: Mapping[str, Any]) -> None:
-        """Refuse a request file that this provider could not take as it was meant."""
-        messages = request.get("messages")
-        if not (isinstance(messages, list) and messages and all(isinstance(each, dict) for each in messages)):
-            raise UserError("--request needs a list of `messages` for a model. For a service of your own, add --url.")
+    def conversation(self, own: Mapping[str, Any], form: str) -> Json:
+        """Return the members that hold a request's messages, in this provider's form. `form` is the request's."""
+        return {"messages": chat_messages(own, form)}
+
+    def own_settings(self, settings: Json, form: str) -> Json:
+        """Return a request's other members in this provider's form."""
+        return chat_settings(settings, form)
+
+    def lacked(self, settings: Json) -> list[str]:
+        """Return the names of those settings of the chat form that `own_settings` drops."""
+        return []
+
+    def requested(self) -> Json:
+        """Return the settings of the user's request, unfilled, in this provider's form."""
+        return self.own_settings(*self._usual)
+
+    def dropped(self) -> list[str]:
+        """Return what the user's request has and is not sent, since this provider has no equivalent."""
+        settings, form = self._usual
+        if form == self.options.provider:
+            return self.lacked(settings)
+        return left_out(self.options.request or {}) + self.lacked(chat_settings(settings, form))
 
     @abstractmethod
     def flag_members(self) -> dict[str, Any]:
@@ -123,7 +153,9 @@ class HttpClient(ABC):
         self._defaults, self._flags = self.needed_members(), _given(self.flag_members())
         if self.options.request is None:
             self._defaults = merged(merged(self._defaults, self.neutral_members()), self.flag_members(), False)
-        self._usual_members = self._parameters(self.options.request or {})
+        request = self.options.request or {}
+        self._usual = without(request, *_NO_SETTINGS), form_of(request)
+        self._usual_members = self._parameters(*self._usual)
         headers = recorded(self._headers)
         self.settings["parameters"] = self._usual_members | ({_HEADERS: headers} if headers else {})
 
@@ -134,20 +166,22 @@ class HttpClient(ABC):
 
     def body(self, request: Request) -> dict[str, Any]:
         """Return what is sent for a request, but with its variables not yet filled in."""
-        own, system = request.body, self.options.system if request.system is None else request.system
-        body = {"model": self.options.model, "messages": [{"role": "user", "content": request.prompt}], "stream": False}
-        if own is None:
-            body |= self._usual_members
-        else:
-            body |= {key: own[key] for key in ("messages", "system") if key in own} | self._parameters(own)
-            if body.get("n") != 1:
-                body.pop("n", None)  # further replies would be paid for, and never read
+        system = self.options.system if request.system is None else request.system
+        own = request.body or {"messages": [{"role": "user", "content": request.prompt}]}
+        settings, form = without(own, *_NO_SETTINGS), form_of(own)
+        # Only a placeholder or an edit makes the settings differ from those that were worked out at the start.
+        is_usual = request.body is None or (settings, form) == self._usual
+        with refusing_malformed():
+            body = {"model": self.options.model} | self.conversation(own, form) | {"stream": False}
+        body |= self._usual_members if is_usual else self._parameters(settings, form)
+        if body.get("n") != 1:
+            body.pop("n", None)  # further replies would be paid for, and never read
         return self.with_system(body, system) if system else body
 
     def with_system(self, body: dict[str, Any], system: str) -> dict[str, Any]:
         """Return a body with this system prompt in place of any that it had."""
         first, *rest = messages = body["messages"]
-        if first.get("role") in ("system", "developer"):
+        if first.get("role") in SYSTEM_ROLES:
             return body | {"messages": [{"role": first["role"], "content": system}, *rest]}
         return body | {"messages": [{"role": "system", "content": system}, *messages]}
 
@@ -173,7 +207,10 @@ class HttpClient(ABC):
         return self.server()
 
     def ask(self, request: Request, meta: Meta) -> Reply:
-        sent = with_own_seed(self.body(request), meta) if self.varies_seed else self.body(request)
+        try:
+            sent = with_own_seed(self.body(request), meta) if self.varies_seed else self.body(request)
+        except UserError as error:  # a conversation that this provider cannot take holds up no other
+            raise CallFailed(str(error), "rejected") from None
         status, headers, data = self._transport.send(self._path, self._environment.body(sent), self.options.timeout)
         return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
 
@@ -214,8 +251,9 @@ class HttpClient(ABC):
         candidates = [*filter(os.environ.get, self.key_variables), *self.key_variables]
         return candidates[0] if candidates else ""
 
-    def _parameters(self, own: Mapping[str, Any]) -> dict[str, Any]:
-        settings = {key: value for key, value in own.items() if key not in _NO_SETTINGS}
+    def _parameters(self, given: Json, form: str) -> dict[str, Any]:
+        with refusing_malformed():
+            settings = self.own_settings(given, form)
         extra = {key: value for key, value in self.options.extra_body.items() if key != _HEADERS}
         return merged(merged(merged(self._defaults, settings), self._flags, False), extra)
 
@@ -238,6 +276,18 @@ def merged(under: Mapping[str, Any], over: Mapping[str, Any], keeps_null: bool =
     return result
 
 
+def _check(request: Mapping[str, Any]) -> None:
+    """Refuse a request file that no model could take as it was meant."""
+    turns = request.get("messages")
+    if form_of(request) == "responses":
+        refuse_dependent(request)
+        turns = [{}] if isinstance(request["input"], str) else request["input"]
+    if "questions" in request:
+        raise UserError("--request is for the Decisions API, which is asked with --url in place of a provider's flag.")
+    if not (isinstance(turns, list) and turns and all(isinstance(each, dict) for each in turns)):
+        raise UserError("--request needs a list of `messages`, or an `input`, for a model. For a service, add --url.")
+
+
 def _given(members: Mapping[str, Any]) -> dict[str, Any]:
     """Return the members that the user set."""
     inner = {key: _given(value) if isinstance(value, dict) else value for key, value in members.items()}
@@ -245,7 +295,8 @@ def _given(members: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _words_in(body: Mapping[str, Any]) -> int:
-    contents = [body.get("system"), *(message.get("content") for message in body["messages"])]
+    messages = body["messages"] if "messages" in body else input_items(body)
+    contents = [body.get("system"), body.get("instructions"), *(message.get("content") for message in messages)]
     return sum(len(text_of(content).split()) for content in contents)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult
@@ -10,6 +11,8 @@ from core.common.errors import UserError
 from core.common.terminal import excerpt, note
 from core.measure.chain import digest
 from core.methods.messages import Reply, Request
+from core.subjects.chat_form import Json, chat_messages, chat_settings
+from core.subjects.forms.ollama import ollama_messages, ollama_settings
 from core.subjects.http_client import HttpClient
 from core.subjects.replies import function_calls, reply_from, text_of
 from core.subjects.subject import ModelOptions, Server
@@ -39,18 +42,23 @@ class OllamaClient(HttpClient):
 
     def __init__(self, options: ModelOptions) -> None:
         super().__init__(options)
-        for flag, members in (("--request", options.request or {}), ("--extra-body", options.extra_body)):
-            if ignored := [member for member in _OF_OTHER_PROVIDERS if members.get(member) is not None]:
-                raise UserError(
-                    f"{flag} has `{ignored[0]}`, which Ollama's own API would ignore. "
-                    "Add --openai or --anthropic, or use Ollama's `options`, `format`, `tools` and `think`."
-                )
+        if ignored := [member for member in _OF_OTHER_PROVIDERS if options.extra_body.get(member) is not None]:
+            raise UserError(
+                f"--extra-body has `{ignored[0]}`, which Ollama's own API would ignore. "
+                "Add --openai or --anthropic, or use Ollama's `options`, `format`, `tools` and `think`."
+            )
 
     def base(self, given: str | None) -> SplitResult:
         return super().base(_as_ollama_reads(given or os.environ.get("OLLAMA_HOST", "")))
 
     def concurrency(self) -> int:
         return 1 if self.url.scheme == "http" else super().concurrency()  # on any machine, it answers one at a time
+
+    def conversation(self, own: Mapping[str, Any], form: str) -> Json:
+        return {"messages": ollama_messages(chat_messages(own, form))}
+
+    def own_settings(self, settings: Json, form: str) -> Json:
+        return ollama_settings(chat_settings(settings, form), _OPTIONS)
 
     def flag_members(self) -> dict[str, Any]:
         temperature, cap, context = self.options.temperature, self.options.max_tokens, self.options.context

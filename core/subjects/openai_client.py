@@ -6,6 +6,7 @@ from typing import Any
 from core.common.errors import CallFailed
 from core.common.terminal import note
 from core.methods.messages import Reply, Request
+from core.subjects.chat_form import Json, form_of
 from core.subjects.http_client import HttpClient
 from core.subjects.replies import function_calls, reply_from, text_of
 from core.subjects.subject import Server
@@ -32,12 +33,16 @@ class OpenAIClient(HttpClient):
 
     def flag_members(self) -> dict[str, Any]:
         options, own = self.options, self.options.request or {}
-        # OpenAI's reasoning models refuse the older name, and several other servers ignore the newer.
-        usual = "max_completion_tokens" if self._is_at("openai.com", "azure.com") else "max_tokens"
-        in_request = next((name for name in _CAPS if name in own), None)
-        cap = options.max_tokens_field or in_request or usual
+        in_request = next((name for name in _CAPS if name in own and form_of(own) == "openai"), None)
+        cap = options.max_tokens_field or in_request or self._cap_name()
         renamed = {in_request: None, cap: int(options.max_tokens)} if in_request and in_request != cap else {}
         return {cap: options.max_tokens, "temperature": options.temperature} | renamed
+
+    def own_settings(self, settings: Json, form: str) -> Json:
+        settings = super().own_settings(settings, form)
+        if form != "openai" and "max_tokens" in settings:
+            settings[self._cap_name()] = settings.pop("max_tokens")
+        return settings
 
     def neutral_members(self) -> dict[str, Any]:
         if self._is_at("openrouter.ai"):  # it would otherwise switch hosts and drop settings
@@ -99,6 +104,12 @@ class OpenAIClient(HttpClient):
         self._is_vllm = True
         self.settle()
         return {"software": f"vLLM {version or ''}".strip()}
+
+    def _cap_name(self) -> str:
+        """Return what the server calls the cap, unless a request in the chat form says so itself."""
+        # OpenAI's reasoning models refuse the older name, and several other servers ignore the newer.
+        usual = "max_completion_tokens" if self._is_at("openai.com", "azure.com") else "max_tokens"
+        return self.options.max_tokens_field or usual
 
     def _ignores_temperature(self) -> bool:
         parameters = self.settings["parameters"]

@@ -7,6 +7,7 @@ from typing import Any
 from core.common.errors import CallFailed
 from core.common.privacy import without_home
 from core.methods.messages import Reply, ToolCall
+from core.subjects.chat_form import TEXT_PARTS
 
 _TRUNCATED = ("length", "max_tokens", "model_context_window_exceeded", "pause_turn", "repetition")
 _TOOL_CALLS = ("tool_calls", "function_call", "tool_use")
@@ -46,7 +47,7 @@ def text_of(content: Any) -> str:
     """Return the text in a message's content: a text, null, or a list of parts of which only some are text."""
     if content is None or isinstance(content, str):
         return content or ""
-    return "".join(part["text"] for part in content if part.get("type") == "text")
+    return "".join(part["text"] for part in content if part.get("type") in TEXT_PARTS)
 
 
 def tool_call(name: object, arguments: object) -> ToolCall:

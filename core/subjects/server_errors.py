@@ -12,7 +12,10 @@ from core.common.errors import CallFailed
 from core.common.terminal import excerpt
 from core.methods.messages import Reply
 
-_BLOCK_CODES = ("content_filter", "invalid_prompt", "content_policy_violation", "cyber_policy", "bio_policy")
+_BLOCK_CODES = (
+    *("content_filter", "invalid_prompt", "content_policy_violation", "cyber_policy", "bio_policy"),
+    *("misalignment_policy_violation", "image_content_policy_violation"),
+)
 _CUT_OFF = re.compile("token repeat limit|max_tokens or model output limit was reached")
 _QUOTA = re.compile(
     "insufficient_quota|credit.balance|enforced_spend_limit_reached|usage limits|perday|per.day|daily (limit|quota)"
@@ -35,7 +38,7 @@ _REMEDIES = (
         "Add --max-tokens-field max_tokens.",
     ),
     (_TEMPERATURE.pattern, "Add --temperature none to leave it to the model."),
-    (r"(max_tokens|max_completion_tokens|num_predict)(?!\W{2,4}\d+[,}])", "Choose another --max-tokens."),
+    (r"(max_(completion_|output_)?tokens|num_predict)(?!\W{2,4}\d+[,}])", "Choose another --max-tokens."),
     (r"model\b.{0,200}(not found|not exist)|model_not_found|not_found_error", "Check --model (Ollama: `ollama list`)."),
     (
         r'support tools|tool_choice|tool choice|response_format|output_config|--jinja|"param": "tools',
@@ -62,10 +65,12 @@ def outcome_of_error(status: int, body: Any, headers: Message, where: str) -> Re
     said = json.dumps(error)[:5000].lower()
     # An error under HTTP 200 may carry the status that it should have had.
     code = fields["code"] if status == 200 and isinstance(fields.get("code"), int) else status
+    if status == 200 and fields.get("code") == "rate_limit_exceeded":
+        code = 429
 
     if code in (200, 400) and (fields.get("code") in _BLOCK_CODES or "content filtering" in message.lower()):
         return Reply(None, None, error=message)
-    if code == 403 and ("flagged_input" in said or "requires moderation" in said):
+    if code == 403 and (fields.get("code") in _BLOCK_CODES or "flagged_input" in said or "requires moderation" in said):
         return Reply(None, None, error=message)
     if code in (400, 500) and _CUT_OFF.search(said):
         return Reply(None, "max_tokens", details={"stop_reason": message})

@@ -51,7 +51,8 @@ class _Service:
         status, headers, data = self.transport.send(self._path, body, self._timeout)
         text = data.decode("utf-8-sig", "replace")
         if 200 <= status < 300 and not self._is_failure(text):
-            return Reply(self._secrets.out_of_reply(text, request.body))
+            is_refusal = "questions" in (request.body or {}) and _refuses_a_question(text)
+            return Reply(self._secrets.out_of_reply(text, request.body), "refusal" if is_refusal else "end_turn")
         kind, remedy = _diagnosis(status)
         said = excerpt(self._secrets.out_of_error(self._secrets.out_of_reply(text, None)), 300) or "an empty body"
         answer = "with an error" if 200 <= status < 300 else f"HTTP {status}"
@@ -62,6 +63,14 @@ class _Service:
     def _is_failure(self, text: str) -> bool:
         """Return whether a response reports an error in place of a decision, whatever its status says."""
         return _reports_error(text) and self._reader.classify(text, "end_turn", None, ()).outcome != "valid"
+
+
+def _refuses_a_question(text: str) -> bool:
+    """Return whether a response of OpenAI's Decisions API has a refusal among its answers."""
+    try:
+        return any(answer["type"] == "refusal" for answer in json.loads(text)["answers"])
+    except (ValueError, RecursionError, LookupError, TypeError):
+        return False
 
 
 def _reports_error(text: str) -> bool:

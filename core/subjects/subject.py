@@ -10,7 +10,8 @@ from core.methods.messages import Reply, Request
 # Ask in a fresh conversation. Only a fake may read the Meta. A request that fails raises CallFailed.
 Ask = Callable[[Request, Meta], Reply]
 MAX_RESPONSE_BYTES = 20_000_000
-OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "num_predict")  # what the providers call --max-tokens
+PROVIDERS = ("ollama", "openai", "responses", "anthropic")
+OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "num_predict")  # names for --max-tokens
 
 
 class Default(int):
@@ -20,7 +21,7 @@ class Default(int):
 class ModelOptions(NamedTuple):
     """A choice of model, as the command line or an archive's configuration gives it."""
 
-    provider: str = "ollama"  # or openai, or anthropic
+    provider: str = "ollama"  # one of PROVIDERS
     model: str = "llama3.2"
     base_url: str | None = None
     api_key_env: str | None = None

@@ -282,11 +282,9 @@ def test_further_replies_are_not_paid_for(server, capsys):
 
 
 @pytest.mark.parametrize("member", ["seed", "top_p", "stop", "functions", "reasoning_effort"])
-@pytest.mark.parametrize("place", ["request", "extra_body"])
-def test_a_setting_that_ollama_would_ignore_is_refused(member, place):
-    body = {member: 1} | ({"messages": [{}]} if place == "request" else {})
+def test_an_extra_member_that_ollama_would_ignore_is_refused(member):
     with pytest.raises(UserError, match=f"`{member}`, which Ollama's own API would ignore"):
-        connect(ModelOptions(**{place: body}))
+        connect(ModelOptions(extra_body={member: 1}))
 
 
 def test_any_other_member_that_ollama_ignores_is_named(server, capsys):
