@@ -23,16 +23,14 @@ from core.subjects.chat_form import (
     chat_messages,
     chat_settings,
     form_of,
-    input_items,
     left_out,
-    refuse_dependent,
     refusing_malformed,
     without,
 )
 from core.subjects.environment import Environment
 from core.subjects.headers import from_record, read_headers, recorded
+from core.subjects.layers import check_request, merged, set_by_user, words_in
 from core.subjects.redaction import Secrets
-from core.subjects.replies import text_of
 from core.subjects.seeds import with_own_seed
 from core.subjects.server_errors import is_error, outcome_of_error
 from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings, flattened
@@ -58,7 +56,7 @@ class HttpClient(ABC):
         if reserved := {"model", "messages", "system", "stream", "n"} & options.extra_body.keys():
             raise UserError(f"--extra-body cannot set {min(reserved)!r}. Use --model and --system; replies come whole.")
         if options.request is not None:
-            _check(options.request)
+            check_request(options.request)
         try:
             refuse_secrets(options.extra_body)
         except ValueError as error:
@@ -150,7 +148,7 @@ class HttpClient(ABC):
 
     def settle(self) -> None:
         """Work out the layers, and record them in `settings`. Call it again if the server turns out to need more."""
-        self._defaults, self._flags = self.needed_members(), _given(self.flag_members())
+        self._defaults, self._flags = self.needed_members(), set_by_user(self.flag_members())
         if self.options.request is None:
             self._defaults = merged(merged(self._defaults, self.neutral_members()), self.flag_members(), False)
         request = self.options.request or {}
@@ -227,7 +225,7 @@ class HttpClient(ABC):
             message = f"{where} answered in a form that is not {self.options.provider}'s. Check --base-url."
             raise CallFailed(message, "transient", status) from None
         # A word is at least one token, so far fewer tokens than words mean that the server cut the prompt.
-        if (tokens := reply.input_tokens or 0) >= 256 and tokens < 0.75 * _words_in(sent):
+        if (tokens := reply.input_tokens or 0) >= 256 and tokens < 0.75 * words_in(sent):
             message = f"{where} read only {tokens} tokens of a longer prompt. Raise its context."
             raise CallFailed(message, "rejected")
         return reply
@@ -256,48 +254,6 @@ class HttpClient(ABC):
             settings = self.own_settings(given, form)
         extra = {key: value for key, value in self.options.extra_body.items() if key != _HEADERS}
         return merged(merged(merged(self._defaults, settings), self._flags, False), extra)
-
-
-def merged(under: Mapping[str, Any], over: Mapping[str, Any], keeps_null: bool = True) -> dict[str, Any]:
-    """Return one object over another, member by member. A null takes out a member that the lower one has.
-
-    >>> merged({"a": 1, "b": {"c": 2}}, {"a": None, "b": {"d": 3}, "e": None})
-    {'b': {'c': 2, 'd': 3}, 'e': None}
-    """
-    result = dict(under)
-    for key, value in over.items():
-        lower = under.get(key)
-        if isinstance(value, dict) and (isinstance(lower, dict) or not keeps_null):
-            result[key] = merged(lower if isinstance(lower, dict) else {}, value, keeps_null)
-        elif value is None and (key in under or not keeps_null):
-            result.pop(key, None)
-        else:
-            result[key] = int(value) if isinstance(value, Default) else value
-    return result
-
-
-def _check(request: Mapping[str, Any]) -> None:
-    """Refuse a request file that no model could take as it was meant."""
-    turns = request.get("messages")
-    if form_of(request) == "responses":
-        refuse_dependent(request)
-        turns = [{}] if isinstance(request["input"], str) else request["input"]
-    if "questions" in request:
-        raise UserError("--request is for the Decisions API, which is asked with --url in place of a provider's flag.")
-    if not (isinstance(turns, list) and turns and all(isinstance(each, dict) for each in turns)):
-        raise UserError("--request needs a list of `messages`, or an `input`, for a model. For a service, add --url.")
-
-
-def _given(members: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the members that the user set."""
-    inner = {key: _given(value) if isinstance(value, dict) else value for key, value in members.items()}
-    return {key: value for key, value in inner.items() if value != {} and not isinstance(value, Default)}
-
-
-def _words_in(body: Mapping[str, Any]) -> int:
-    messages = body["messages"] if "messages" in body else input_items(body)
-    contents = [body.get("system"), body.get("instructions"), *(message.get("content") for message in messages)]
-    return sum(len(text_of(content).split()) for content in contents)
 
 
 def _parsed(text: str) -> Any:
