@@ -134,7 +134,7 @@ def _part(part: Message) -> Message:
 
 def _call(call: Message) -> Message:
     function = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = next((function[key] for key in ("arguments", "args", "input") if function.get(key) is not None), {})
+    arguments = function.get("arguments") or function.get("args") or function.get("input") or {}
     return {
         "id": call.get("call_id") or call.get("id"),
         "type": "function",

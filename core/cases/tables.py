@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from itertools import islice
@@ -12,16 +12,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.cases.paths import splits, value_at
+from core.cases.streams import JSON_SUFFIXES, json_values, lines_of, pieces_of
 from core.common.errors import UserError
-from core.common.files import MAX_FILE_BYTES, parse_json
+from core.common.files import MAX_FILE_BYTES
 from core.common.spreadsheet import MAX_CELL_CHARACTERS, MAX_COLUMNS, Row, plain_heading, read_delimited
 from core.common.terminal import abridged, counted, excerpt, joined
 from core.common.values import enum_text
 
 MAX_ROWS = 250_000
 FAULTS_SHOWN = 20
-_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _FORMULA_ERRORS = frozenset(("#NAME?", "#REF!", "#VALUE!", "#ERROR!", "#N/A", "#DIV/0!"))
 
 TableSource = str | Path | Iterable[Mapping[str, object]]
@@ -116,14 +115,17 @@ def read_table(
     The `expected` headings help to find the header below a title. Rows keep their faults: see `Table.faults`.
     """
     if not isinstance(source, (str, Path)):
-        return _table_of_objects("The table", enumerate(source, 1), max_rows)
+        return table_of_objects("The table", enumerate(source, 1), max_rows)
     path, name = Path(source), str(source)
-    lines = _lines(path, encoding)
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise UserError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+    pieces = deque(pieces_of(path, encoding))
+    remaining = (pieces.popleft() for _ in range(len(pieces)))  # so that the text is never held twice
     if path.suffix.lower() == ".json" and not is_json_table(path, encoding):
         raise UserError(f"{name} is not a list. A table in JSON is a list of objects, one a row: save that alone.")
-    if path.suffix.lower() in _JSON_SUFFIXES:
-        return _table_of_objects(name, _json_values(lines, name), max_rows)
-    headings, rows = read_delimited(lines, expected, name, max_rows + 1)
+    if path.suffix.lower() in JSON_SUFFIXES:
+        return table_of_objects(name, json_values(remaining, name), max_rows)
+    headings, rows = read_delimited(deque(lines_of(remaining, name)), expected, name, max_rows + 1)
     if not any(headings):
         raise UserError(f"{name} is empty. It needs a header, and then a row for each case.")
     return _within_limits(Table(name, headings, rows), max_rows)
@@ -159,40 +161,8 @@ def named_rows(numbers: Sequence[int]) -> str:
     return f"row {names[0]}" if len(names) == 1 else f"rows {joined(names)}"
 
 
-def _lines(path: Path, encoding: str | None) -> deque[str]:
-    """The lines of a file, which a reader takes off one by one, so that the text is never held twice."""
-    if path.suffix.lower() in _WORKBOOK_SUFFIXES:
-        raise UserError(f"{path} is a workbook. Save the sheet as CSV (File, Save As, CSV UTF-8), and give that file.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise UserError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
-    lines: deque[str] = deque()
-    remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-    try:
-        with path.open(encoding=encoding or "utf-8") as file:
-            for line in file:
-                if "\0" in line:
-                    raise UserError(f"{path}, line {len(lines) + 1} holds a NUL character. Remove it. Or: {remedy}")
-                lines.append(line.removeprefix("\ufeff"))  # joined files have a mark each
-    except LookupError:
-        raise UserError(f"--encoding {encoding}: no such encoding. Try cp1252, utf-16 or shift_jis.") from None
-    except UnicodeError as error:
-        before = error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-        raise UserError(f"{path}, line {len(lines) + before + 1} is not {encoding or 'UTF-8'}. {remedy}") from None
-    return lines
-
-
-def _json_values(lines: deque[str], source: str) -> Iterator[tuple[int, object]]:
-    """The members of a JSON list by their position, or the values of JSONL by their line."""
-    if next((line for line in lines if line.strip()), "").lstrip().startswith("["):
-        text = "".join(lines)
-        lines.clear()
-        yield from enumerate(parse_json(text, source), 1)
-    for number in range(1, len(lines) + 1):
-        if (line := lines.popleft()).strip():
-            yield number, parse_json(line, f"{source}, line {number}")
-
-
-def _table_of_objects(source: str, values: Iterable[tuple[int, object]], max_rows: int) -> Table:
+def table_of_objects(source: str, values: Iterable[tuple[int, object]], max_rows: int) -> Table:
+    """The table of numbered objects, with a column for each key."""
     places: dict[object, int] = {}
     rows = []
     for number, value in islice(values, max_rows + 1):

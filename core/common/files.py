@@ -52,7 +52,7 @@ def names_in(folder: Path) -> list[str]:
 def parse_json(text: str, source: str) -> Any:
     """Parse JSON, or raise UserError: also for a repeated key, which would lose a value, and for NaN."""
     try:
-        return _decode(text)
+        return DECODER.decode(text)
     except RecursionError:
         raise UserError(f"{source} is nested too deeply.") from None
     except ValueError as error:
@@ -97,4 +97,4 @@ def _finite(spelling: str) -> float:
     return number
 
 
-_decode = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite).decode
+DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=_finite, parse_constant=_finite)

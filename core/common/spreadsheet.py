@@ -6,7 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from core.common.errors import UserError
@@ -75,17 +75,34 @@ def plain_heading(heading: str) -> str:
 
 def read_delimited(lines: deque[str], expected: Iterable[str], source: str, most: int) -> tuple[list[str], list[Row]]:
     """The headings and at most that many filled rows. It empties `lines` as it goes."""
+    header, records, separator = _opened(lines, (lines.popleft() for _ in range(len(lines))), expected, source)
+    return header.cells[:MAX_COLUMNS], _rows(header, islice(records, most), separator)
+
+
+def stream_delimited(lines: Iterator[str], expected: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """The number and the cells by heading of each filled row, of a file that a program wrote and may be of any size."""
+    top = [*islice(lines, 4 * HEADER_WITHIN_ROWS)]
+    header, records, _ = _opened(top, chain(top, lines), expected, source)
+    for number, cells, _ in records:
+        if any(cells[len(header.cells) :]):
+            raise UserError(f"{source}, row {number} {_TOO_WIDE}")
+        yield number, {heading: cell for heading, cell in zip_longest(header.cells, cells, fillvalue="") if heading}
+
+
+def _opened(
+    top: Iterable[str], lines: Iterator[str], expected: Iterable[str], source: str
+) -> tuple[_Record, Iterator[_Record], str]:
+    """The header, the filled rows below it and the separator. `top` shows the file's habits, and `lines` is read."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    separator, header_number = _find_header(lines, {*map(plain_heading, expected)})
-    remaining = (lines.popleft() for _ in range(len(lines)))
-    header = next(islice(_records(remaining, separator, source), header_number - 1, None), _Record(0, [], []))
+    separator, header_number = _find_header(top, {*map(plain_heading, expected)})
+    header = next(islice(_records(lines, separator, source), header_number - 1, None), _Record(0, [], []))
     if any(header.cells[MAX_COLUMNS:]):
         raise UserError(f"{source} has more than {MAX_COLUMNS:,} columns.")
-    is_quoted = separator != "\t" or _uses_quotes("".join(header.lines), lines)
-    records = _records(remaining, separator, source, header_number + 1, is_quoted)
+    is_quoted = separator != "\t" or _uses_quotes("".join(header.lines), top)
+    records = _records(lines, separator, source, header_number + 1, is_quoted)
     # A header comes again where files were joined, and a fence where the rows were copied from a chat.
     filled = (record for record in records if any(record.cells) and record.cells not in (header.cells, ["```"]))
-    return header.cells[:MAX_COLUMNS], _rows(header, islice(filled, most), separator)
+    return header, filled, separator
 
 
 def _records(

@@ -19,7 +19,8 @@ class Source(NamedTuple):
 def rows_to_ask(table: Table, layout: Layout, given: ScanOptions, notes: list[str]) -> list[Source]:
     """Return the sample in the order of asking, and add a note on each row that is left out."""
     distinct = _distinct(_labelled(table, layout, notes), layout, notes)
-    return _in_order(distinct, layout, given.sample)[: given.cases]
+    in_order = distinct if table.is_ordered else _in_order(distinct, layout, given.sample)
+    return in_order[: given.cases]
 
 
 def _labelled(table: Table, layout: Layout, notes: list[str]) -> list[Source]:

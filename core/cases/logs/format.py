@@ -1,0 +1,128 @@
+"""What the reader of a format gives, and the steps that the readers share.
+
+A reader raises ValueError, with the reason, for a record that breaks its format. The user is told its line.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from core.cases.conversation import Message, messages_in, until_last_user_turn
+from core.cases.paths import parsed
+from core.subjects.chat_form import chat_form
+
+Record = Mapping[str, Any]
+
+# All that bears on a reply. A tracer notes much else beside them, which no provider would take.
+_SENT = (
+    *("model", "tools", "tool_choice", "parallel_tool_calls", "response_format", "reasoning_effort", "verbosity"),
+    *("temperature", "top_p", "max_tokens", "max_completion_tokens", "seed", "stop"),
+    *("frequency_penalty", "presence_penalty", "logit_bias"),
+)
+
+
+class Call(NamedTuple):
+    """One request of a log, in OpenAI's chat form."""
+
+    system: list[Message]  # the leading system and developer messages
+    turns: list[Message]  # the others, up to the last user turn
+    settings: dict[str, Any]  # the rest of the body
+    id: str
+    name: str  # of the step that made the call
+    fields: Record  # what paths lead into, beside the record
+    columns: Record  # the user's own, such as a label
+
+
+class PassedOver(NamedTuple):
+    reason: str  # it follows a count, as in "3 that failed"
+
+
+Entry = Call | PassedOver | Record
+
+NO_MODEL_CALL = PassedOver("of another kind than a call to a model")
+NO_MESSAGES = PassedOver("without recorded messages")
+
+
+class Log(NamedTuple):
+    name: str
+    fits: Callable[[Record], bool]
+    calls: Callable[[Record], Iterable[Call | PassedOver]]
+
+
+class DataSet(NamedTuple):
+    name: str
+    fits: Callable[[Record], bool]
+    rows: Callable[[Record], Iterable[Record | PassedOver]]  # the inputs as columns, and `label`
+
+
+def call_of(
+    messages: object,
+    settings: Record,
+    identifier: object = None,
+    name: object = None,
+    fields: Record | None = None,
+    columns: Record | None = None,
+) -> Call | PassedOver:
+    """The call with those messages, which may be in any form."""
+    if not parsed(messages):
+        return NO_MESSAGES
+    found = messages_in(messages)
+    if found is None:
+        raise ValueError("its messages are not a list in which each has a role and a content")
+    if not (found := until_last_user_turn(found)):
+        return PassedOver("without a user's turn")
+    start = next(place for place, message in enumerate(found) if message["role"] not in ("system", "developer"))
+    fields = {"model": settings.get("model"), **(fields or {})} if "model" in settings else fields or {}
+    identifier = "" if identifier is None else str(identifier)
+    return Call(found[:start], found[start:], {**settings}, identifier, str(name or ""), fields, columns or {})
+
+
+def traced_call(
+    arguments: Record, identifier: object, name: object = None, fields: Record | None = None
+) -> Call | PassedOver:
+    """The call whose arguments a tracer noted, in the form of any provider."""
+    body = {key: value for key, value in arguments.items() if value not in (None, "", [], {})}
+    given = body.pop("messages", None) or body.pop("input", None) or body.pop("prompt", None)
+    if not (given := parsed(given)):
+        return NO_MESSAGES
+    if isinstance(given, str):
+        given = [{"role": "user", "content": given}]
+    if (messages := messages_in(given)) is None:
+        return PassedOver("whose input is no list of messages")
+    if system := body.pop("system", None) or body.pop("instructions", None):
+        messages = [*(messages_in([{"role": "system", "content": system}]) or ()), *messages]
+    return call_of(messages, sent_settings(body), identifier, name, fields)
+
+
+def sent_settings(noted: Record) -> dict[str, Any]:
+    """The settings among what was noted of a call, in chat form."""
+    body = {key: parsed(value) for key, value in noted.items() if value not in (None, "", [], {})}
+    if not body.keys().isdisjoint(("max_output_tokens", "text", "reasoning")):  # of the Responses API
+        body |= chat_form({**body, "input": []})
+    elif not body.keys().isdisjoint(("stop_sequences", "output_config")) or "input_schema" in str(body.get("tools")):
+        body |= chat_form({**body, "messages": []})
+    if "tools" in body:
+        body["tools"] = [_tool(parsed(tool)) for tool in body["tools"]]
+    return {key: body[key] for key in _SENT if key in body}
+
+
+def _tool(tool: Record) -> Record:
+    if "function" in tool or tool.get("type", "function") != "function":
+        return tool
+    members = {key: parsed(tool[key]) for key in ("name", "description", "parameters", "strict") if tool.get(key)}
+    return {"type": "function", "function": members}
+
+
+def row_of(inputs: object, label: object, identifier: object = None) -> dict[str, Any]:
+    """The row of a data set: a column for each input, or `input` for a lone one, or `messages` for a conversation."""
+    inputs = parsed(inputs)
+    row = dict(inputs) if isinstance(inputs, Mapping) else {"input": inputs}
+    if len(row) == 1 and messages_in(*row.values()):
+        row = {"messages": next(iter(row.values()))}
+    if label not in (None, "", {}):
+        row["label"] = label
+    return row if identifier is None else {"id": identifier} | row
+
+
+def member(record: Record, *names: str) -> Any:
+    """The first of those members that is set. Exports spell one name in several ways."""
+    return next((parsed(record[name]) for name in names if record.get(name) not in (None, "")), None)
