@@ -29,18 +29,23 @@ _THOUGHTS = ("reasoning", "thinking", "redacted_thinking")  # no provider takes 
 
 
 def conversation_in(cell: object) -> list[Message] | None:
-    """The messages of a cell up to its last user turn, or None if it is no conversation.
+    """The messages of a cell without the logged reply, or None if it is no conversation.
 
     >>> conversation_in('[{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]')
     [{'role': 'user', 'content': 'Hi'}]
     """
-    return until_last_user_turn(messages_in(cell) or []) or None
+    return without_reply(messages_in(cell) or []) or None
 
 
-def until_last_user_turn(messages: list[Message]) -> list[Message]:
-    """The messages without the logged reply, or the tool calls that led to it: they would give the answer away."""
+def without_reply(messages: list[Message]) -> list[Message]:
+    """The messages without the logged reply, or the tool calls that led to it: they would give the answer away.
+
+    Messages that end in a tool's result are a request for an agent's next step, and stay whole.
+    """
     turns = [place for place, message in enumerate(messages) if message["role"] == "user"]
-    return messages[: turns[-1] + 1] if turns else []
+    if not turns:
+        return []
+    return messages if messages[-1]["role"] == "tool" else messages[: turns[-1] + 1]
 
 
 def messages_in(value: object) -> list[Message] | None:

@@ -128,8 +128,8 @@ class _File:
             if log:
                 entries = [call for row in entries for call in (log.calls(row) if isinstance(row, Mapping) else [row])]
             return entries
-        except ValueError as error:
-            why = str(error)
+        except (ValueError, UserError) as error:
+            why = str(error).rstrip(".")
         except KeyError as error:
             why = f"it has no {error}"
         except (TypeError, AttributeError, IndexError, RecursionError):
@@ -147,7 +147,7 @@ class _File:
                 return record if isinstance(record, Mapping) else {}
         return {}
 
-    def _records(self) -> Iterator[tuple[int, object]]:
+    def _records(self) -> Iterator[tuple[int, Any]]:
         if not isinstance(self._source, str | Path):
             return enumerate(self._source, 1)
         pieces = pieces_of(Path(self._source), self._encoding)

@@ -79,7 +79,9 @@ def read_delimited(lines: deque[str], expected: Iterable[str], source: str, most
     return header.cells[:MAX_COLUMNS], _rows(header, islice(records, most), separator)
 
 
-def stream_delimited(lines: Iterator[str], expected: Iterable[str], source: str) -> Iterator[tuple[int, dict[str, str]]]:
+def stream_delimited(
+    lines: Iterator[str], expected: Iterable[str], source: str
+) -> Iterator[tuple[int, dict[str, str]]]:
     """The number and the cells by heading of each filled row, of a file that a program wrote and may be of any size."""
     top = [*islice(lines, 4 * HEADER_WITHIN_ROWS)]
     header, records, _ = _opened(top, chain(top, lines), expected, source)

@@ -65,6 +65,7 @@ def _in_order(sources: list[Source], layout: Layout, sample: int) -> list[Source
     """Sort by a hash of the sample's number and a case's own cells, so that no other row bears on its place."""
     places = [layout.places[heading] for heading in layout.columns.text]
     others = [place for _, place in sorted(layout.places.items()) if place not in places]
+    others += [place for place in layout.own_places if place not in layout.places.values()]  # earlier turns, choices
 
     def rank(source: Source) -> bytes:
         return sha256(canonical([sample, *map(source.row.cells.__getitem__, places + others)])).digest()

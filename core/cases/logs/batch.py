@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core.cases.logs.format import Call, Log, PassedOver, Record, call_of, member
-from core.subjects.chat_form import chat_form
+from core.subjects.chat_form import chat_form, left_out
 
 _CHAT_URLS = ("/chat/completions", "/responses")
 _NO_SETTINGS = ("messages", "stream", "stream_options", "store", "metadata", "user", "safety_identifier")
@@ -14,7 +14,8 @@ def _call(record: Record, key: str) -> Call | PassedOver:
         raise ValueError(f"it has no {key}")
     body = chat_form(sent)
     settings = {name: value for name, value in body.items() if name not in _NO_SETTINGS}
-    return call_of(body.get("messages"), settings, record.get("custom_id"))
+    call = call_of(body.get("messages"), settings, record.get("custom_id"))
+    return call._replace(left_out=left_out(sent)) if isinstance(call, Call) else call
 
 
 def _openai_calls(record: Record) -> Iterator[Call | PassedOver]:
@@ -29,4 +30,6 @@ def _has(record: Record, key: str) -> bool:
 
 
 OPENAI = Log("OpenAI's batch input", lambda record: _has(record, "body"), _openai_calls)
-ANTHROPIC = Log("Anthropic's batch input", lambda record: _has(record, "params"), lambda record: [_call(record, "params")])
+ANTHROPIC = Log(
+    "Anthropic's batch input", lambda record: _has(record, "params"), lambda record: [_call(record, "params")]
+)

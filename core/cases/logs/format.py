@@ -3,12 +3,12 @@
 A reader raises ValueError, with the reason, for a record that breaks its format. The user is told its line.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from core.cases.conversation import Message, messages_in, until_last_user_turn
+from core.cases.conversation import Message, messages_in, without_reply
 from core.cases.paths import parsed
-from core.subjects.chat_form import chat_form
+from core.subjects.chat_form import SYSTEM_ROLES, chat_settings, form_of
 
 Record = Mapping[str, Any]
 
@@ -24,12 +24,13 @@ class Call(NamedTuple):
     """One request of a log, in OpenAI's chat form."""
 
     system: list[Message]  # the leading system and developer messages
-    turns: list[Message]  # the others, up to the last user turn
+    turns: list[Message]  # the others, without the logged reply
     settings: dict[str, Any]  # the rest of the body
     id: str
     name: str  # of the step that made the call
     fields: Record  # what paths lead into, beside the record
     columns: Record  # the user's own, such as a label
+    left_out: Sequence[str] = ()  # the settings that the chat form lacks
 
 
 class PassedOver(NamedTuple):
@@ -68,9 +69,9 @@ def call_of(
     found = messages_in(messages)
     if found is None:
         raise ValueError("its messages are not a list in which each has a role and a content")
-    if not (found := until_last_user_turn(found)):
+    if not (found := without_reply(found)):
         return PassedOver("without a user's turn")
-    start = next(place for place, message in enumerate(found) if message["role"] not in ("system", "developer"))
+    start = next(place for place, message in enumerate(found) if message["role"] not in SYSTEM_ROLES)
     fields = {"model": settings.get("model"), **(fields or {})} if "model" in settings else fields or {}
     identifier = "" if identifier is None else str(identifier)
     return Call(found[:start], found[start:], {**settings}, identifier, str(name or ""), fields, columns or {})
@@ -80,33 +81,32 @@ def traced_call(
     arguments: Record, identifier: object, name: object = None, fields: Record | None = None
 ) -> Call | PassedOver:
     """The call whose arguments a tracer noted, in the form of any provider."""
-    body = {key: value for key, value in arguments.items() if value not in (None, "", [], {})}
-    given = body.pop("messages", None) or body.pop("input", None) or body.pop("prompt", None)
-    if not (given := parsed(given)):
+    if arguments.get("previous_response_id") or arguments.get("conversation"):
+        return PassedOver("whose earlier turns only the provider has")
+    if not (given := member(arguments, "messages", "input", "prompt")):
         return NO_MESSAGES
     if isinstance(given, str):
         given = [{"role": "user", "content": given}]
     if (messages := messages_in(given)) is None:
         return PassedOver("whose input is no list of messages")
-    if system := body.pop("system", None) or body.pop("instructions", None):
+    if system := arguments.get("system") or arguments.get("instructions"):
         messages = [*(messages_in([{"role": "system", "content": system}]) or ()), *messages]
-    return call_of(messages, sent_settings(body), identifier, name, fields)
+    return call_of(messages, sent_settings(arguments), identifier, name, fields)
 
 
 def sent_settings(noted: Record) -> dict[str, Any]:
     """The settings among what was noted of a call, in chat form."""
     body = {key: parsed(value) for key, value in noted.items() if value not in (None, "", [], {})}
-    if not body.keys().isdisjoint(("max_output_tokens", "text", "reasoning")):  # of the Responses API
-        body |= chat_form({**body, "input": []})
-    elif not body.keys().isdisjoint(("stop_sequences", "output_config")) or "input_schema" in str(body.get("tools")):
-        body |= chat_form({**body, "messages": []})
     if "tools" in body:
         body["tools"] = [_tool(parsed(tool)) for tool in body["tools"]]
+    is_responses = not body.keys().isdisjoint(("input", "max_output_tokens", "reasoning"))
+    body = chat_settings(body, "responses" if is_responses else form_of(body))
     return {key: body[key] for key in _SENT if key in body}
 
 
 def _tool(tool: Record) -> Record:
-    if "function" in tool or tool.get("type", "function") != "function":
+    """A tracer may note a function without the object that the chat form has around it."""
+    if "function" in tool or "input_schema" in tool or tool.get("type", "function") != "function":
         return tool
     members = {key: parsed(tool[key]) for key in ("name", "description", "parameters", "strict") if tool.get(key)}
     return {"type": "function", "function": members}

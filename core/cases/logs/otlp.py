@@ -68,7 +68,12 @@ def _of_openinference(found: Record) -> dict[str, Any]:
         message.setdefault("content", [_content(each["message_content"]) for each in message.get("contents", ())])
     tools = [each["tool"]["json_schema"] for each in _numbered(found, "llm.tools.")]
     # Its messages hold the system prompt already.
-    return arguments | {"messages": messages, "tools": tools or arguments.get("tools"), "system": "", "instructions": ""}
+    return arguments | {
+        "messages": messages,
+        "tools": tools or arguments.get("tools"),
+        "system": "",
+        "instructions": "",
+    }
 
 
 def _content(part: Record) -> Record:

@@ -1,7 +1,7 @@
 """promptfoo's tests: in JSON, alone or in a configuration, and in CSV. The prompt is elsewhere."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from core.cases.logs.format import DataSet, PassedOver, Record, row_of
 
@@ -44,7 +44,7 @@ def _of_test(test: Record, shared: Record) -> Record | PassedOver:
     return _row({**shared.get("vars", {}), **test.get("vars", {})}, answers)
 
 
-def _row(variables: Record, answers: list[object]) -> Record | PassedOver:
+def _row(variables: Record, answers: Sequence[object]) -> Record | PassedOver:
     if any(str(value).startswith("file://") for value in variables.values()):
         return PassedOver("with a variable that is kept in another file")
     label = answers[0] if answers else None

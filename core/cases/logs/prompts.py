@@ -93,8 +93,8 @@ def _survey(calls: Iterable[Call]) -> list[tuple[bytes, str]]:
 
 
 def _frame(call: Call) -> bytes:
-    """All of a prompt but its system messages."""
-    return digest([_NUMBER_OR_DATE.sub("0", call.name), *map(call.settings.get, OF_THE_PROMPT)])
+    """All of a prompt but its system messages. An agent's step after a tool's result is another decision."""
+    return digest([_NUMBER_OR_DATE.sub("0", call.name), call.turns[-1]["role"], *map(call.settings.get, OF_THE_PROMPT)])
 
 
 @lru_cache(maxsize=16)

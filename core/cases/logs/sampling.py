@@ -113,7 +113,12 @@ class _Listing:
         self.counts[prompt_id] += 1
         if prompt_id not in self._described and len(self._described) < _DESCRIBED:
             tools = ", ".join(map(str, value_at(call.settings, "tools.function.name") or ()))
-            words = [call.name, tools and f"tools {tools}", "a reply in JSON" if "response_format" in call.settings else ""]
+            words = [
+                call.name,
+                tools and f"tools {tools}",
+                "a reply in JSON" if "response_format" in call.settings else "",
+                "after a tool's result" if call.turns[-1]["role"] == "tool" else "",
+            ]
             self._described[prompt_id] = "".join(f"{excerpt(each, 40)}; " for each in words if each), system_text(call)
 
     def choice(self) -> str:
@@ -127,7 +132,9 @@ class _Listing:
             alike = max((len(commonprefix([system, other])) for other in systems if other != system), default=0)
             shown = excerpt(f"...{system[alike - 15 :]}" if alike > 40 else system, 60)
             cases = counted(self.counts[prompt_id], "case")
-            lines.append(f"--where {PROMPT_ID}={prompt_id}  {cases}: {words}{repr(shown) if shown else 'no system prompt'}")
+            lines.append(
+                f"--where {PROMPT_ID}={prompt_id}  {cases}: {words}{repr(shown) if shown else 'no system prompt'}"
+            )
         if len(self.counts) > _LISTED:
             lines.append(f"and {len(self.counts) - _LISTED:,} more")
         pooling = f"If they are one prompt that is filled in differently, give several, or --where {PROMPT_ID}={ALL}."

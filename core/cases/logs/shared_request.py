@@ -15,10 +15,13 @@ from core.methods.v4.template import _BRACES, Template
 
 
 class Shared:
+    """The system messages and the settings in which the calls so far agree."""
+
     def __init__(self) -> None:
         self.calls = 0
         self.has_one_system = True
         self.differing: set[str] = set()  # the names of settings
+        self._left_out: set[str] = set()
         self._system: list[Message] = []
         self._settings: dict[str, Any] = {}
 
@@ -26,6 +29,7 @@ class Shared:
         if not self.calls:
             self._system, self._settings = call.system, call.settings
         self.calls += 1
+        self._left_out.update(call.left_out)
         self.has_one_system &= call.system == self._system
         names = {*self._settings, *call.settings}
         self.differing.update(name for name in names if call.settings.get(name) != self._settings.get(name))
@@ -55,5 +59,9 @@ class Shared:
         if not self.has_one_system:
             notes.append("The system prompt differs from case to case. Each is asked with its own.")
         if self.differing:
-            notes.append(f"Not sent as logged, since the calls differ in it: {excerpt(joined(sorted(self.differing)))}.")
+            notes.append(
+                f"Not sent as logged, since the calls differ in it: {excerpt(joined(sorted(self.differing)))}."
+            )
+        if self._left_out:
+            notes.append(f"Not sent, since only one provider takes it: {excerpt(joined(sorted(self._left_out)))}.")
         return notes
