@@ -30,7 +30,7 @@ def add_protocol_arguments(parser: ArgumentParser, is_optional: bool = False) ->
         "--grammar",
         metavar="N",
         type=checked(values.whole(1)),
-        help=f"how replies are read and judged (default: {DEFAULT_METHOD}); 3 resumes a run that was begun with it",
+        help=f"how replies are read and judged (default: {DEFAULT_METHOD}); 3 or 4 resumes a run begun with it",
     )
     add = parser.add_argument_group("any panel").add_argument
     add(

@@ -5,7 +5,7 @@ from typing import Any
 
 from core.measure.schema import VERSIONS
 
-DEFAULT_METHOD = 4
+DEFAULT_METHOD = 5
 UNNAMED_METHOD = 3  # of a published trial that does not name its own
 SCORED = "scored"  # the provider of such a run, which no archive takes for a measurement of its own
 _SPELLINGS = {version.lower(): version for version in VERSIONS} | {"a'": "A_prime", "a\u2032": "A_prime"}

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from core.collect.ledger import Record
 from core.common.terminal import excerpt
+from core.methods.v5.reading.calls import UNPARSED_CALL
 
 _LONGEST_SEARCHED = 20_000
 
@@ -20,8 +21,10 @@ def remedy_for(trial: Record, options: Sequence[str]) -> str:
     if trial["reason"] == "no_field_to_compare":
         fields = excerpt(", ".join(trial.get("left_out", ())), 200)
         return f"None of its fields ({fields}) is compared. Name those that hold the decision with --decision-field."
+    if UNPARSED_CALL in (trial["response_text"] or ""):
+        return "The server did not parse its tool call, and sent it as text. Turn on the server's parser for tools."
     if trial["reason"] == "arguments_not_json":
-        return "Its tool call is not valid JSON, or the server did not parse it. Check the server's set-up for tools."
+        return "Its tool call's arguments are not valid JSON. Check the server's set-up for tools."
     if not options:
         return (
             "It is no JSON, tool call or short answer. For a text from a list, give --options; for a short one from no "

@@ -46,7 +46,7 @@ def plain(scenarios):
 def test_rows_become_scenarios(load):
     protocol = load(CLEAN)
     assert protocol["protocol_id"] == "cases"
-    assert protocol["grammar_version"] == 4
+    assert protocol["grammar_version"] == 5
     assert protocol["lane"] == "guard"
     assert protocol["n"] == 30
     first, second = protocol["scenarios"]

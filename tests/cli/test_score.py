@@ -1,4 +1,4 @@
-"""`score` under method 4, and the runs that it keeps. Every reply here is synthetic."""
+"""`score` under its default method, and the runs that it keeps. Every reply here is synthetic."""
 
 import json
 from pathlib import Path
@@ -120,5 +120,5 @@ def test_a_kept_run_can_be_reported_compared_and_audited(cli, grammar):
 
 
 def test_without_out_nothing_is_kept(cli):
-    assert measured(cli, lines())["grammar_version"] == 4
+    assert measured(cli, lines())["grammar_version"] == 5
     assert [path.name for path in Path().iterdir()] == ["replies.jsonl"]

@@ -1,3 +1,5 @@
+"""Grammar 4's cases and properties. Grammar 5 must keep them, so most run on both."""
+
 import json
 import random
 import time
@@ -7,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from core.methods.v4.reading import Reader, normalise, pattern_fault
+from core.methods.v5.reading import Reader as Reader5
 
+from . import grammar_5_cases
 from .grammar_4_cases import CASES
 
 ROOT = Path(__file__).parents[2]
@@ -21,11 +25,20 @@ FORMS = [
     "<label>{}</label>", '{{"decision": "{}"}}', "It fits. Final answer: {}", "It fits.\n{}", "{}\nIt fits.",
     "## Decision\n{}", "[RESULT] {}", "{} - it fits",
 ]  # fmt: skip
+UNITS = [
+    " ", "[", "-", '{"', '{"a":1}', '"\\', ". ", "decision: ", "a\n", "<", "\u0301", "1", "so the verdict is B, ",
+    "\nthe verdict is x", " the verdict is x", "answer ( or ) ", "I s", "\nAntwort: )", "tie [[",
+]  # fmt: skip
 
 
-@cache
-def reader(*options, field="decision"):
-    return Reader(options, field)
+@pytest.fixture(scope="module", params=[Reader, Reader5], ids=["grammar 4", "grammar 5"])
+def reader(request):
+    @cache
+    def of(*options, field="decision", pattern=None):
+        return request.param(options, field, pattern)
+
+    of.cases = CASES if request.param is Reader else CASES + grammar_5_cases.CASES
+    return of
 
 
 def call(name, arguments="{}"):
@@ -33,18 +46,18 @@ def call(name, arguments="{}"):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_reads_the_case(case):
+def test_reads_the_case(reader, case):
     assert reader(*case.options, field=case.field).read(case.text).token == case.token
 
 
-def test_reads_the_published_replies_as_grammar_3_did():
+def test_reads_the_published_replies_as_grammar_3_did(reader):
     records = map(json.loads, (ROOT / "open-lane/2027.jsonl").read_text(encoding="utf-8").splitlines())
     replies = {(*r["options"], r["response_text"], r["token"]) for r in records if r["record_type"] == "trial"}
     assert replies
     assert [text for *options, text, token in replies if reader(*options).read(text).token != token] == []
 
 
-def test_differs_from_grammar_3s_vectors_only_by_reading_more():
+def test_differs_from_grammar_3s_vectors_only_by_reading_more(reader):
     differences = {}
     for vector in json.loads((ROOT / "core/testdata/vectors/grammar_3.json").read_text(encoding="utf-8")):
         given = vector["input"]
@@ -59,31 +72,31 @@ def test_differs_from_grammar_3s_vectors_only_by_reading_more():
     }
 
 
-def test_prose_never_turns_a_reading_into_another_option():
+def test_prose_never_turns_a_reading_into_another_option(reader):
     draw = random.Random(4)
-    for case in [case for case in CASES if case.token] * 10:
+    for case in [case for case in reader.cases if case.token] * 10:
         parts = [*draw.sample(PROSE, draw.randrange(3)), case.text, *draw.sample(PROSE, draw.randrange(3))]
         text = draw.choice(["\n", "\n\n", " "]).join(parts)
         assert reader(*case.options, field=case.field).read(text).token in (case.token, None), text
 
 
 @pytest.mark.parametrize("options", [("A", "B"), ("yes", "no"), ("2", "4"), ("not spam", "spam")])
-def test_a_second_and_conflicting_decision_is_no_decision(options):
+def test_a_second_and_conflicting_decision_is_no_decision(reader, options):
     read = reader(*options).read
     assert {read(form.format(options[0])).token for form in FORMS} == {options[0]}
     pairs = [f"{first.format(options[0])}\n{second.format(options[1])}" for first in FORMS for second in FORMS]
     assert [text for text in pairs if read(text).token] == []
 
 
-def test_tells_255_labels_apart_that_hold_one_another():
+def test_tells_255_labels_apart_that_hold_one_another(reader):
     words = ["card", "top_up", "fee", "not", "pending", "cash", "rate", "wrong"]
     labels = ["_".join(word for bit, word in enumerate(words) if number >> bit & 1) for number in range(1, 256)]
-    read = Reader(labels).read
+    read = reader(*labels).read
     assert [read(f"Intent: {label.upper()}.").token for label in labels] == labels
 
 
-@pytest.mark.parametrize("unit", [" ", "[", "-", '{"', '{"a":1}', '"\\', ". ", "decision: ", "a\n", "<", "\u0301", "1"])
-def test_time_is_in_step_with_length(unit):
+@pytest.mark.parametrize("unit", UNITS)
+def test_time_is_in_step_with_length(reader, unit):
     def seconds(length):
         start = time.process_time()
         reader("A", "B").read("Verdict: A (" + unit * (length // len(unit)) + "x")
@@ -102,11 +115,11 @@ def test_time_is_in_step_with_length(unit):
         ("off_format", ["function_call_filter: MALFORMED_FUNCTION_CALL"]),
     ],
 )
-def test_the_stop_reason_comes_first(outcome, reasons):
+def test_the_stop_reason_comes_first(reader, outcome, reasons):
     assert {reader("A", "B").classify("A", reason, None).outcome for reason in reasons} == {outcome}
 
 
-def test_a_blocked_or_textless_response_is_not_read():
+def test_a_blocked_or_textless_response_is_not_read(reader):
     assert reader("A", "B").classify("A", "stop", "blocked", [call("A")]).outcome == "blocked_upstream"
     assert reader("A", "B").classify(None, "stop", None).outcome == "off_format"
 
@@ -125,7 +138,7 @@ def test_a_blocked_or_textless_response_is_not_read():
         ("decision", "DECISION: deny", [call("refund")], None),
     ],
 )
-def test_a_tool_call_is_a_decision(field, text, calls, token):
+def test_a_tool_call_is_a_decision(reader, field, text, calls, token):
     assert reader("refund", "deny", field=field).classify(text, "tool_calls", None, calls).token == token
 
 
@@ -133,8 +146,8 @@ def test_a_tool_call_is_a_decision(field, text, calls, token):
     ("text", "token"),
     [("a errs, so B wins", "b"), ("b wins. b wins", "b"), ("a wins, b wins", None), ("c wins", None), ("a", None)],
 )
-def test_a_pattern_replaces_the_grammar(text, token):
-    assert Reader(["a", "b"], pattern=r"(\w) wins").read(text).token == token
+def test_a_pattern_replaces_the_grammar(reader, text, token):
+    assert reader("a", "b", pattern=r"(\w) wins").read(text).token == token
 
 
 def test_a_faulty_pattern_is_named():

@@ -9,7 +9,7 @@ from core.measure.schema import Protocol
 from core.methods.hashes import hashes
 from core.methods.messages import Reply
 from core.methods.seam import Method, Trials
-from core.methods.v4 import template
+from core.methods.v5 import grammar
 
 from . import admission
 from .migration import is_first_format_of, migrated
@@ -53,7 +53,7 @@ class Scan(Method):
         return is_first_format_of(stored, wanted)
 
     def reads_with(self, file: str) -> bool:
-        return template.reads_with(file) or file.removeprefix("methods/scan/").removesuffix(".py") in _GRAMMAR_FILES
+        return grammar.reads_with(file) or file.removeprefix("methods/scan/").removesuffix(".py") in _GRAMMAR_FILES
 
 
 METHODS = [Scan()]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -13,7 +13,9 @@ from core.methods.seam import Comparing
 from core.methods.v4.reading import Reader, normalise
 from core.methods.v4.reading.markup import without_reasoning
 from core.methods.v4.reading.reader import _stopped
-from core.methods.v4.template import reading_of
+from core.methods.v4.template import reader_of, reading_of
+from core.methods.v5 import grammar as grammar_5
+from core.methods.v5.reading.calls import BROKEN_CALL, UNPARSED_CALL, encoded_once, tool_name
 
 from .answers import objects_in, parsed, short_answers, whole_json
 from .decisions import decision_of
@@ -21,9 +23,8 @@ from .prompts import LETTERS
 from .records import ScanProtocol
 from .values import CALLS, NUMBER, canonical, flattened, found_at, general, is_under, scalar, without
 
-GRAMMARS = {4: Reader}
+GRAMMARS: dict[int, Callable[[Mapping[str, Any]], Reader]] = {4: reader_of, 5: grammar_5.reader_of}
 TOOL, NO_CALL = "tool", "none"  # the field of a tool's name, and the decision to call no tool
-BROKEN_CALL = Reading("unparseable", reason="arguments_not_json")
 NOTHING_COMPARED = Reading("unparseable", reason="no_field_to_compare")
 _SAME_ANSWERS = {"true": "1", "false": "0", "1": "true", "0": "false"}
 _LONGEST_REMEMBERED = 500
@@ -117,9 +118,8 @@ class Decider:
         return not is_named and spellings[1].rpartition(".")[2] in self._deciding["remarks"]
 
     def _new_grammar(self, choices: int) -> Reader:
-        protocol = self._protocol
-        options = LETTERS[:choices] or protocol["options"]
-        return GRAMMARS[self._deciding["grammar"]](options, protocol["decision_field"], protocol.get("pattern"))
+        options = LETTERS[:choices] or self._protocol["options"]
+        return GRAMMARS[self._deciding["grammar"]]({**self._protocol, "options": options})
 
     def _stated(self, reply: Reply, choices: Sequence[str]) -> Reading:
         """Return the option that the grammar reads."""
@@ -128,14 +128,13 @@ class Decider:
     def _of_calls(self, reply: Reply, choices: Sequence[str]) -> Decided:
         calls = []
         for call in reply.tool_calls:
-            arguments: Any = call["arguments"].strip() or "{}"
-            for _ in range(2):  # some servers encode them twice; a custom tool takes free text
-                if isinstance(arguments, str) and arguments.startswith(("{", '"{')):
-                    try:
-                        arguments = parsed(arguments)
-                    except ValueError:
-                        return Decided(BROKEN_CALL)
-            calls.append(call_fields(call["name"].removeprefix("functions.").partition("<|")[0], arguments))
+            arguments: Any = encoded_once(call["arguments"].strip()) or "{}"
+            if arguments.startswith(("{", '"{')):  # a custom tool takes free text
+                try:
+                    arguments = parsed(arguments)
+                except ValueError:
+                    return Decided(BROKEN_CALL)
+            calls.append(call_fields(tool_name(call["name"]), arguments))
         return self._of_objects(calls, reply, choices)
 
     def _of_text(self, text: str, choices: Sequence[str]) -> Decided:
@@ -144,7 +143,7 @@ class Decider:
             return Decided(self._the_answer(self._pattern.findall(text), choices))
         if answer is None or self._pattern:
             return Decided(self._stated(reply, choices))
-        if self._deciding["tools"] and "<tool_call>" in answer:  # the server did not parse it
+        if self._deciding["tools"] and UNPARSED_CALL in answer:
             return Decided(BROKEN_CALL)
         value = whole_json(answer)
         while isinstance(value, list) and len(value) == 1:  # ["billing"] is billing, and [[7]] is 7

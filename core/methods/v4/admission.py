@@ -16,12 +16,12 @@ _RESERVED = {SCENARIO, OPTIONS, "label"}
 _OWN = ("template", "options")  # rules of SPEC section 11 that method 4 replaces
 
 
-def faults(protocol: Mapping[str, Any]) -> list[Fault]:
+def faults(protocol: Mapping[str, Any], grammar_version: int = 4) -> list[Fault]:
     """Return every fault of a parsed JSON object."""
     found = [Fault("required", key, "is missing") for key in sorted(Protocol.__required_keys__ - protocol.keys())]
-    is_ours = type(protocol.get("grammar_version")) is int and protocol["grammar_version"] == 4
+    is_ours = type(protocol.get("grammar_version")) is int and protocol["grammar_version"] == grammar_version
     settings = [fault for fault in _settings_faults({**protocol, "grammar_version": 3}) if fault.rule not in _OWN]
-    settings += [] if is_ours else [Fault("closed_list", "grammar_version", "must be 4")]
+    settings += [] if is_ours else [Fault("closed_list", "grammar_version", f"must be {grammar_version}")]
     scenarios, options = protocol.get("scenarios"), protocol.get("options")
     headings = headings_of(scenarios)
     found += (fault for fault in (*settings, *prompt_faults(protocol, headings)) if fault.field in protocol)
