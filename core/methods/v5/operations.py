@@ -15,7 +15,8 @@ def _classify(response: dict[str, Any], **grammar: Any) -> dict[str, Any]:
     return reading_of(reader_of(grammar), Reply(**response))._asdict()
 
 
-OPERATIONS: dict[str, Callable[..., Any]] = {
-    "read_5": lambda text, **grammar: _classify({"text": text}, **grammar),
-    "classify_5": _classify,
-}
+def _read(text: str, **grammar: Any) -> dict[str, Any]:
+    return _classify({"text": text}, **grammar)
+
+
+OPERATIONS: dict[str, Callable[..., Any]] = {"read_5": _read, "classify_5": _classify}
