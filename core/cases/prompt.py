@@ -18,6 +18,7 @@ from core.common.terminal import excerpt
 from core.common.values import refuse_messages
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
+from core.methods.scan.prompts import CHOICES
 from core.methods.v4.admission import reading_faults
 from core.methods.v4.template import OPTIONS, SCENARIO, Body, Template
 
@@ -25,6 +26,8 @@ MAX_PROMPT_CHARACTERS = 10_000_000
 MOST_OPTIONS_SPELLED_OUT = 20
 FREE_TEMPLATE = PLACEHOLDER + '\n\nAnswer with exactly one line: "ANSWER: " and then the answer alone.'
 LISTING_TEMPLATE = PLACEHOLDER + '\n\nAnswer with exactly one line: "DECISION: " and then one of these: {options}'
+WITH_CHOICES = PLACEHOLDER + "\n\n{choices}"
+CHOICES_TEMPLATE = WITH_CHOICES + '\n\nAnswer with exactly one line: "DECISION: " and then the letter of your choice.'
 _BRACED = re.compile(r"\\?(?:\{\{[^{}\n]+\}\}|\$?\{[^{}\n]+\})")  # whatever may be a placeholder
 
 
@@ -57,11 +60,13 @@ def prompt_of(
     *,
     withheld: Iterable[int] = (),
     options: list[str] | None = None,
+    choices: Sequence[int] = (),
 ) -> Prompt:
     """The prompt for a table's rows. Whatever would be sent unfilled, or would give the answer away, is refused.
 
     A lone text column's own heading stands for `{scenario}`. The `withheld` columns cannot be filled in. A scan
     brings its `options`, which may be none; our instruction then holds `{options}`, so that their order can change.
+    `choices` are the columns of each row's own options, which `{choices}` shows.
     """
     body = None if given.request is None else request_body(given.request)
     tools = [] if body is None or given.decision_field is not None else tool_names(body)
@@ -73,11 +78,13 @@ def prompt_of(
     for fault in reading_faults(keys):
         if fault.field != "options" or keys["options"]:
             raise UserError(f"--{fault.field} {fault.message}.")
-    placeholders = _Placeholders(table, text_places, label_place, withheld)
+    placeholders = _Placeholders(table, text_places, label_place, withheld, choices)
     if given.template is not None:
         keys["template"] = placeholders.template(given.template)
     elif body is not None or has_own_instruction(given):
         keys["template"] = PLACEHOLDER
+    elif choices:
+        keys["template"] = placeholders.template(CHOICES_TEMPLATE)
     elif not keys["options"]:
         keys["template"] = FREE_TEMPLATE
     elif options or len(keys["options"]) > MOST_OPTIONS_SPELLED_OUT or "{" in "".join(keys["options"]):
@@ -88,6 +95,10 @@ def prompt_of(
         keys["system"] = system
     if body is not None:
         keys["request"] = placeholders.request(body)
+    if choices and not placeholders.shows_choices:
+        if given.template is not None:
+            raise UserError("--choices needs {choices} in the template, where a row's choices go.")
+        keys["template"] = WITH_CHOICES
     return Prompt(keys, placeholders.filled)
 
 
@@ -152,28 +163,54 @@ def tool_names(body: Mapping[str, Any]) -> list[str]:
     return [tool["name"] for tool in described if isinstance(tool, dict) and isinstance(tool.get("name"), str)]
 
 
+def is_inside(path: str, heading: str) -> bool:
+    """Whether a path leads into a column, as `question.stem` does into `question`."""
+    return fold(path).startswith(f"{fold(heading)}.")
+
+
 class _Placeholders:
     """The names that a table offers to a prompt, and the columns that the prompt has used so far."""
 
-    def __init__(self, table: Table, texts: Sequence[int], label: int | None, withheld: Iterable[int]) -> None:
+    def __init__(
+        self, table: Table, texts: Sequence[int], label: int | None, withheld: Iterable[int], choices: Sequence[int]
+    ) -> None:
         self._table, self.filled = table, dict[str, int]()
+        self._choices, self._has_choices = choices, False
         self._text_headings = [table.headings[place] for place in texts]
         self._answers = (
             {"label"} & {*map(fold, table.headings)} if label is None else {"label", fold(table.headings[label])}
         )
-        hidden = {label, *withheld}
-        self._offered = [each for place, each in enumerate(table.headings) if each and place not in hidden]
+        if label is not None:
+            self._answers |= {fold(each) for each in table.headings if is_inside(table.headings[label], each)}
+        self._label_heading = [] if label is None else [table.headings[label]]
+        self._hidden = {label, *withheld}
+        self._aliases = {}  # headings that stand for a placeholder of ours
+        if len(texts) == 1:
+            self._aliases[self._text_headings[0]] = PLACEHOLDER
+        if choices:
+            self._aliases[OPTIONS] = f"{{{CHOICES}}}"
+        if len(choices) == 1:
+            self._aliases[table.headings[choices[0]]] = f"{{{CHOICES}}}"
+
+    @property
+    def shows_choices(self) -> bool:
+        return self._has_choices or set(self._choices) <= set(self.filled.values())
+
+    @property
+    def _offered(self) -> list[str]:
+        headings = [each for place, each in enumerate(self._table.headings) if each and place not in self._hidden]
+        return [*headings, CHOICES] if self._choices and CHOICES not in headings else headings
 
     def template(self, text: str) -> str:
         """The template to store. One that has no place for the row's text is followed by it."""
         _check_text("--template", text)
-        text = self._with_scenario(text)
+        text = self._resolved(text)
         return text if self._holds_text("--template", Template(text, self._known())) else f"{text}\n\n{PLACEHOLDER}"
 
     def system(self, text: str) -> str | None:
         """The system prompt as a template, or None if it is plain text, which the subject sends by itself."""
         _check_text("--system", text or "none")
-        text = self._with_scenario(text)
+        text = self._resolved(text)
         parsed = Template(text, self._known())
         # Prose may say {name} and mean it. Other templating is never meant for the model.
         if not parsed.names and not any(name.startswith(("{{", "$")) for name in parsed.unknown) and "\\{" not in text:
@@ -208,7 +245,7 @@ class _Placeholders:
         """A string of the body, as the template to store."""
         if part == "schema":  # its braces are its own, as in /orders/{id} or \p{L}
             return _BRACED.sub(self._escaped, text)
-        text = self._with_scenario(text)
+        text = self._resolved(text)
         if takes_variables(name, text, part):
             for unknown in Template(text, self._known()).unknown:
                 if unknown.startswith("$"):  # ${NAME} is no column, so it is the variable $NAME
@@ -221,12 +258,16 @@ class _Placeholders:
         is_placeholder = parsed.unknown or parsed.names
         return f"\\{braced[0]}" if is_placeholder and parsed.names != [OPTIONS] else braced[0]
 
-    def _with_scenario(self, text: str) -> str:
-        """A text with `{scenario}` for the heading of a lone text column."""
-        if len(self._text_headings) != 1:
-            return text
-        name = re.escape(self._text_headings[0])
-        return re.sub(rf"(?i)(?<![\\{{$])(?:\{{\{{ *{name} *\}}\}}|\$?\{{{name} *\}})", PLACEHOLDER, text)
+    def _resolved(self, text: str) -> str:
+        """A text with our own placeholders for the headings that stand for them. Each path in it becomes a column."""
+        for heading, placeholder in self._aliases.items():
+            name = re.escape(heading)
+            text = re.sub(rf"(?i)(?<![\\{{$])(?:\{{\{{ *{name} *\}}\}}|\$?\{{{name} *\}})", placeholder, text)
+        for unknown in Template(text, self._known()).unknown:
+            path = unknown.strip("${} ")
+            if "." in path and not any(is_inside(path, each) for each in self._label_heading):
+                self._table.find(path)
+        return text
 
     def _holds_text(self, flag: str, parsed: Template | Body) -> bool:
         """Whether a row's text is filled in. It refuses what must not be, and notes the columns that are."""
@@ -250,7 +291,9 @@ class _Placeholders:
                 raise UserError(f"{flag} has {{options}}, and a column has that heading too. Rename the column.")
             if name in lone_text and name != SCENARIO:  # it must never be filled with the unedited text
                 raise UserError(f"{flag} names the column {headings[0]} unclearly. Write {PLACEHOLDER} in its place.")
-            if name not in (SCENARIO, OPTIONS):
+            if name == CHOICES and self._choices:
+                self._has_choices = True
+            elif name not in (SCENARIO, OPTIONS):
                 self.filled[headings[0]] = self._table.place(headings[0], "")
         return not {SCENARIO, *map(fold, self._text_headings)}.isdisjoint(parsed.names)
 

@@ -12,11 +12,12 @@ from core.runs.requirements import check_requirements
 from core.runs.run import Run
 from core.runs.settings import JobSettings
 from core.runs.several import collect_runs, mark_reported
-from core.subjects.choice import chosen_subject
+from core.subjects.choice import SubjectChoice, chosen_subject
 from core.subjects.subject import Subject
 
 ProtocolFor = Callable[[PromptOptions], Protocol]
 FakeFor = Callable[[Protocol, str | None], Subject]
+SubjectFor = Callable[[SubjectChoice, Protocol, int], Subject]
 
 
 class Audience(ABC):
@@ -35,9 +36,15 @@ class Audience(ABC):
         """Take the complete runs."""
 
 
-def measure(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor, audience: Audience) -> list[Run]:
+def measure(
+    settings: JobSettings,
+    protocol_for: ProtocolFor,
+    fake_for: FakeFor,
+    audience: Audience,
+    subject_for: SubjectFor = chosen_subject,
+) -> list[Run]:
     """Return a run for each setup, or none for a dry run. One whose prompts were written out has trials missing."""
-    options, plans = settings.run, _plans(settings, protocol_for, fake_for)
+    options, plans = settings.run, _plans(settings, protocol_for, fake_for, subject_for)
     for plan in plans:
         labels = "the right answers. Add a `label` column"
         check_requirements(plan.protocol, options.require_stable, options.min_accuracy, labels)
@@ -60,7 +67,9 @@ def measure(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor,
     return runs
 
 
-def _plans(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor) -> list[RunPlan]:
+def _plans(
+    settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor, subject_for: SubjectFor
+) -> list[RunPlan]:
     """Return the plans, under one budget. Models that get the same prompts share one protocol."""
     protocols: dict[tuple[str | None, str | None], Protocol] = {}
     options, budget, plans = settings.run, Budget(), []
@@ -71,7 +80,7 @@ def _plans(settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor) 
         if choice.provider == "fake" and not choice.is_own_code:
             subject = fake_for(protocol, choice.name or choice.model)
         else:
-            subject = chosen_subject(choice, protocol, options.concurrency or 1)
+            subject = subject_for(choice, protocol, options.concurrency or 1)
         plan = RunPlan(
             protocol,
             subject,

@@ -1,8 +1,6 @@
 """What a scan takes for the decision: its options, the fields that count, and each case's right answer."""
 
-import ast
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from core.cases.options import checked_options, distinct_labels, option_key
@@ -12,11 +10,13 @@ from core.common.errors import UserError
 from core.common.terminal import excerpt
 from core.measure.invariants import MAX_OPTIONS
 from core.measure.text import fold
-from core.methods.scan.answers import parsed, whole_json
+from core.methods.scan.answers import parsed
 from core.methods.scan.decisions import Comparer, decision_of
 from core.methods.scan.reading import NO_CALL, Decider, call_fields, comparing_of, joined_calls
 from core.methods.scan.records import Deciding, ScanProtocol
 from core.methods.scan.values import NUMBER, Value, general, leaves, scalar
+from core.scan.cells import structure_in
+from core.scan.choices import Choices
 from core.scan.settings import ScanOptions, allowances
 
 # What a model says about its decision, as against the decision itself.
@@ -27,7 +27,6 @@ REMARKS = (
     *("summary", "thinking", "thought", "thoughts"),
 )
 _SAME_LABELS = {"true": "1", "false": "0", "1": "true", "0": "false"}
-_LONGEST_LITERAL = 10_000
 
 Label = str | dict[str, Any] | list[Any]
 
@@ -38,12 +37,17 @@ class Decisions(NamedTuple):
     faults: list[CellFault]
 
 
-def decisions_of(table: Table, label_place: int | None, given: ScanOptions, wording: PromptOptions) -> Decisions:
+def decisions_of(
+    table: Table, label_place: int | None, given: ScanOptions, wording: PromptOptions, choices: Choices | None
+) -> Decisions:
     """Return how a table's scan reads its replies, and its labels in the form of decisions."""
     only = [*given.decision_field] or [*filter(None, [wording.decision_field])]
     tools = [] if wording.request is None else tool_names(request_body(wording.request))
-    raw = _raw_labels(table, label_place)
-    options = _options(raw, given, wording, only, tools)
+    if choices and (given.free_answer or wording.options is not None):
+        flag = "--free-answer" if given.free_answer else "--options"
+        raise UserError(f"With --choices, the decision is the letter of one of a row's own. Leave out {flag}.")
+    raw = [] if choices else _raw_labels(table, label_place)
+    options = [] if choices else _options(raw, given, wording, only, tools)
     within = allowances(given)
     if within.get("") and options and (len(only) == 1 or not has_own_instruction(wording)):
         _refuse_words(options)
@@ -53,7 +57,7 @@ def decisions_of(table: Table, label_place: int | None, given: ScanOptions, word
     deciding = Deciding(
         form="free" if given.free_answer else "whole",
         grammar=given.grammar,
-        is_closed=wording.options is not None,
+        is_closed=wording.options is not None or choices is not None,
         tools=tools,
         only=only,
         ignore=[*given.ignore],
@@ -64,6 +68,8 @@ def decisions_of(table: Table, label_place: int | None, given: ScanOptions, word
     )
     field = only[0] if len(only) == 1 else "decision"
     keys = {"options": options, "decision_field": field, "deciding": deciding, "within": within.get("", 0)}
+    if choices:
+        return Decisions(keys, choices.labels, choices.faults)
     labels, faults = [], []
     reader = _LabelReader(cast(ScanProtocol, keys))
     for row, each in zip(table.rows, raw, strict=True):
@@ -75,11 +81,11 @@ def decisions_of(table: Table, label_place: int | None, given: ScanOptions, word
     return Decisions(keys, labels, faults)
 
 
-def known_answers(protocol: ScanProtocol) -> set[str]:
-    """Return every value that an option or a label spells."""
-    fields = Comparer(comparing_of(protocol)).fields
-    labels = {case["label"] for case in protocol["scenarios"] if "label" in case}
-    return {*protocol["options"], *(str(value) for label in labels for _, value in leaves(fields(label)))}
+def known_answers(keys: Mapping[str, Any], labels: Iterable[str | None]) -> list[str]:
+    """Return every value that an option or a label spells. `keys` are those of the protocol."""
+    fields = Comparer(comparing_of(cast(ScanProtocol, keys))).fields
+    spelt = {str(value) for label in set(labels) if label is not None for _, value in leaves(fields(label))}
+    return sorted({*keys["options"], *spelt})
 
 
 def _raw_labels(table: Table, place: int | None) -> list[Label | None]:
@@ -90,21 +96,16 @@ def _raw_labels(table: Table, place: int | None) -> list[Label | None]:
     missing = {cell for cell in cells if cell.lower() == "nan"}
     if all(_is_number(scalar(cell)) for cell in cells - missing):
         cells -= missing
-    labels = {cell: _structure_in(cell) for cell in cells}
+    labels = {cell: _label_in(cell) for cell in cells}
     return [labels.get(row.cells[place]) for row in table.rows]
 
 
-def _structure_in(cell: str) -> Label:
-    """Return the object or list that a cell spells, as JSON or as Python prints it; or else the cell."""
-    value: Any = whole_json(cell)
-    if value is None and cell.startswith(("[", "{", "(")) and len(cell) <= _LONGEST_LITERAL:
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            literal = ast.literal_eval(cell)
-            value = sorted(literal) if isinstance(literal, set) else literal
-            value = [*value] if isinstance(value, tuple) else value
+def _label_in(cell: str) -> Label:
+    """Return the object or list that a cell spells, or else its text. A list of one answer is that answer."""
+    value: Label = structure_in(cell)
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str | int | float):
         return str(value[0])
-    return value if isinstance(value, dict | list) else cell
+    return value
 
 
 def _options(

@@ -1,20 +1,35 @@
-"""The subject of `scan --fake`: a keyword router that has learnt the scan's own cases. It is synthetic."""
+"""The subject of `scan --fake`: a keyword matcher that has learnt the scan's own cases. It is synthetic."""
 
 from typing import cast
 
 from core.common.errors import UserError
+from core.measure.client import Meta
 from core.measure.schema import Protocol
-from core.methods.scan.prompts import Prompts
+from core.methods.scan.prompts import LETTERS, Prompts, choices_of
 from core.methods.scan.records import ORIGINAL, ScanProtocol
-from core.scan.keyword_router import keyword_router
+from core.scan.keyword_router import keyword_router, longest_word
 from core.subjects.fake_client import scripted_subject
 from core.subjects.subject import Subject
 
 
 def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
-    """Return a subject that reads a case's text alone, and never the rest of the prompt."""
+    """Return a subject that reads a case's text and choices alone, and never the rest of the prompt."""
     scan = cast(ScanProtocol, protocol)
     cases, texts = {case["id"]: case for case in scan["scenarios"]}, Prompts(scan).texts
+
+    def recall(meta: Meta) -> str:
+        """Return a case's own answer, if the longest word of its text is still there."""
+        case = cases[meta.scenario_id]
+        keyword = longest_word(texts(case, ORIGINAL)[0])
+        is_known = keyword in texts(case, meta.version)[1].casefold()
+        if "choices" not in case:
+            return case.get("label", keyword or "none") if is_known else "unknown"
+        meant = case["choices"][LETTERS.index(case["label"])] if "label" in case else max(case["choices"], key=len)
+        shown = choices_of(case, meta.version)
+        return LETTERS[shown.index(meant) if is_known else 0]
+
+    if "choices" in scan["scenarios"][0] or scan["deciding"]["form"] == "free":
+        return scripted_subject(protocol, recall, name)
     answers = scan["options"] or sorted({case["label"] for case in cases.values() if "label" in case})
     if not answers:
         raise UserError("--fake learns its answers from the labels, and there are none. Give --label or --options.")

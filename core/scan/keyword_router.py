@@ -13,6 +13,10 @@ def _words(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(_WORD, text.casefold())))
 
 
+def longest_word(text: str) -> str:
+    return max(_words(text), key=len, default="")
+
+
 def keyword_router(examples: Sequence[tuple[str, str | None]], options: Sequence[str]) -> Callable[[str], str]:
     """Return a naive router that follows the most telling keyword of a text, as learnt from texts and their labels.
 

@@ -1,5 +1,6 @@
-"""Find a scan's columns in a table, and the prompts that hold them."""
+"""From a table's columns to the parts of a case, and the prompts that hold them."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from os.path import isfile
 from pathlib import Path
@@ -9,47 +10,57 @@ from core.cases.prompt import Prompt, PromptOptions, prompt_of
 from core.cases.tables import Table
 from core.common import values
 from core.common.errors import UserError
-from core.methods.scan.prompts import text_of
+from core.common.spreadsheet import Row
+from core.methods.scan.prompts import CHOICES, cell_text, text_of
 from core.methods.scan.records import OtherPrompt
 from core.methods.v4.template import Prompter, Template
-from core.scan.deciding import decisions_of
+from core.scan.cells import add_hidden_column, holds_lists, sound_rows, structure_in
+from core.scan.choices import choices_in
+from core.scan.columns import Places
+from core.scan.conversations import holds_conversations, split_conversations, with_logged_request
+from core.scan.deciding import decisions_of, known_answers
 from core.scan.edits.kind import Columns, EditKind
+from core.scan.edits.option_order import in_columns
 from core.scan.kinds import reworded, with_prompt
+from core.scan.parameters import ParametersFor, columns_taken, offered_columns
 from core.scan.settings import ScanOptions
-
-USUAL_TEXT_HEADINGS = ("text", "original")
 
 
 class Layout:
-    """Which column of a table is what, and the prompt that is made of them."""
+    """What is sent of each row of a table, and how. It leaves a plain text in each cell that is to be edited."""
 
-    def __init__(self, table: Table, given: ScanOptions, wording: PromptOptions) -> None:
+    def __init__(
+        self, table: Table, given: ScanOptions, wording: PromptOptions, parameters_for: ParametersFor | None = None
+    ) -> None:
         if given.decision_field:  # the user's own prompt or code then says how to answer
             wording = wording._replace(decision_field=given.decision_field[0])
-        self._table, self._given, self._wording = table, given, wording
-        self.id_place = table.find("id")
-        self.label_place = self._place("--label", given.label) if given.label else table.find("label")
-        self._swap = self._places("--swap", given.swap)
-        self._names = self._places("--names-in", [given.names_in] if given.names_in else [])
-        self._variants = self._places("--variant", given.variant)
-        texts = self._places("--text", given.text)
-        self._check_distinct(texts)
-        self.decisions = decisions_of(table, self.label_place, given, wording)
-        self._texts = texts or self._default_texts()
-        self.prompt = self._prompt(wording)
+        self._table, self._given, self._wording = table, given, with_logged_request(table, wording)
+        self._parameters: dict[int, str] = {}  # by place, the name by which a function takes a column
+        self.named = named = Places(table, given)
+        self.id_place = named.id
+        named.texts = named.texts or self._default_texts()
+        self._conversations = self._split_conversations()
+        self._text_lists = self._join_text_lists()
+        choices = choices_in(table, named.choices, named.label) if named.choices else None
+        self._choices = choices.place if choices else None
+        self.decisions = decisions_of(table, named.label, given, self._wording, choices)
+        if parameters_for and wording.template is None:
+            self._parameters = self._taken_by(parameters_for)
+        self.prompt = self._prompt(self._wording)
         self.text_columns = self._headings(self._shown)
-        self.columns = Columns(
-            self._headings(self._texts),
-            self._headings(self._swap),
-            next(iter(self._headings(self._names)), None),
-            dict(zip(self._headings(self._variants), self._variants, strict=True)),
-        )
-        # By heading, the place of each column that a prompt holds.
+        # By heading, the place of each column that is sent.
         self.places = dict(zip(self.text_columns, self._shown, strict=True)) | self.prompt.columns
-        self.own_places = [*self.places.values()]  # without those that only another prompt holds
+        self.places |= {name: place for place, name in self._parameters.items() if name != CHOICES or not choices}
+        hidden = [place for place in (self._conversations, self._choices) if place is not None]
+        self.own_places = [*dict.fromkeys([*self.places.values(), *hidden])]  # all but those of another prompt
         self.keys = self.prompt.keys | self.decisions.keys  # of the protocol
+        if self._parameters:
+            self.keys["sends_columns"] = [*self._parameters.values()]
         self._others = [*self._other_prompts()]
         self._check_reach()
+        others = [place for place in self.places.values() if place not in (*named.texts, *named.choices, *hidden)]
+        self._lists = [place for place in others if holds_lists(table, place)]
+        self.columns = self._columns()
 
     @property
     def own_kinds(self) -> list[EditKind]:
@@ -59,62 +70,142 @@ class Layout:
 
     @property
     def shows_options(self) -> bool:
-        return Prompter(self.prompt.keys, [*self.places]).shows_options
+        return not self._parameters and Prompter(self.prompt.keys, self._placeholders).shows_options
+
+    @property
+    def names_columns(self) -> bool:
+        """Whether the user has said which columns are sent, by a prompt or by a function's parameters."""
+        return self._wording.template is not None or self._wording.request is not None or bool(self._parameters)
+
+    @property
+    def lists(self) -> list[int]:
+        """The places of the lists that are sent."""
+        return [*self._text_lists, *self._lists]
+
+    def texts_of(self, rows: Sequence[Row]) -> list[str]:
+        """Return what is edited of each row."""
+        return ["\n".join(row.cells[place] for place in self.named.texts) for row in rows]
+
+    def parts_of(self, row: Row) -> dict[str, Any]:
+        """Return a case's `columns`, and its `messages`, `turn` and `choices` if it has any."""
+        columns = {heading: self._value(row, place) for heading, place in self.places.items()}
+        parts: dict[str, Any] = {"columns": columns}
+        if self._conversations is not None:
+            parts |= json.loads(row.cells[self._conversations])
+        if self._choices is not None:
+            parts[CHOICES] = json.loads(row.cells[self._choices])
+            columns |= in_columns(parts[CHOICES], self.columns.choices or {})
+        return parts
+
+    def _value(self, row: Row, place: int) -> Any:
+        cell = row.cells[place]
+        if place in self._lists:
+            items = structure_in(cell) or []
+            # In a prompt, a list of numbers reads best as it was written.
+            is_paragraphs = place in self.named.shuffle or all(isinstance(item, str) for item in items)
+            return items if is_paragraphs or self._parameters else cell
+        is_edited = place in (*self.named.texts, *self.named.swap, *self.named.names)
+        return structure_in(cell) if self._parameters and not is_edited else cell
 
     @property
     def _shown(self) -> list[int]:
         """The columns that make up `{scenario}`. Without a prompt of the user's, it must hold all that is edited."""
-        has_prompt = self._wording.template is not None or self._wording.request is not None
-        return self._texts if has_prompt else [*dict.fromkeys([*self._names, *self._texts, *self._swap])]
+        named = self.named
+        if self.names_columns:
+            return named.texts
+        return [*dict.fromkeys([*named.names, *named.shuffle, *named.texts, *named.swap])]
 
-    def _place(self, flag: str, heading: str) -> int:
-        return self._table.place(heading, f"Give one of them to {flag}.")
-
-    def _places(self, flag: str, headings: Sequence[str]) -> list[int]:
-        return [*dict.fromkeys(self._place(flag, heading) for heading in headings)]
+    @property
+    def _placeholders(self) -> list[str]:
+        return [*self.places, CHOICES] if self.named.choices else [*self.places]
 
     def _headings(self, places: Sequence[int]) -> list[str]:
-        return [self._table.headings[place] for place in places]
+        return [self._parameters.get(place) or self._table.headings[place] for place in places]
 
-    def _check_distinct(self, texts: list[int]) -> None:
-        if len(self._swap) == 1:
-            raise UserError("--swap names one column twice. It takes the two that are exchanged.")
-        uses: dict[str, Sequence[int | None]] = {
-            "the label": [self.label_place],
-            "--variant": self._variants,
-            "--names-in": self._names,
+    def _columns(self) -> Columns:
+        named = self.named
+        positions = {place: position for position, place in enumerate(named.choices)}
+        choices = {
+            heading: positions.get(place)
+            for heading, place in self.places.items()
+            if place in (*named.choices, self._choices)
         }
-        seen = dict.fromkeys(self._swap, "--swap") | dict.fromkeys(texts, "--text")
-        for use, place in ((use, place) for use, places in uses.items() for place in places if place is not None):
-            if seen.setdefault(place, use) != use:
-                raise UserError(f"The column {self._table.headings[place]} cannot be both {seen[place]} and {use}.")
+        lists = [self._text_lists.get(place, place) for place in named.shuffle]
+        return Columns(
+            self._headings(named.texts),
+            self._headings(named.swap),
+            next(iter(self._headings(named.names)), None),
+            dict(zip(self._headings(named.variants), named.variants, strict=True)),
+            dict(zip(self._headings(named.shuffle), lists, strict=True)),
+            choices if named.choices else None,
+        )
 
     def _default_texts(self) -> list[int]:
-        table, taken = self._table, {self.id_place, self.label_place, *self._swap, *self._names, *self._variants}
-        free = [place for place, heading in enumerate(table.headings) if heading and place not in taken]
-        found = [place for place in map(table.find, USUAL_TEXT_HEADINGS) if place is not None and place in free][:1]
-        found = found or (free if len(free) == 1 else [])
-        if self._swap:  # a judge's prompt may name each column, and then no other is sent
-            self._texts = self._swap
-            prompt = self._prompt(self._wording)
+        named, found = self.named, self.named.usual_text()
+        if named.swap:  # a judge's prompt may name each column, and then no other is sent
+            named.texts = named.swap
+            prompt = prompt_of(self._wording, self._table, self._shown, named.label, options=[])
             blank = dict.fromkeys(prompt.columns, "")
             holds_text = _sent(prompt.keys, "a", blank) != _sent(prompt.keys, "b", blank)
-            return found if found and holds_text else self._swap
+            return found if found and holds_text else named.swap
         if not found:
             raise UserError(
-                f"Which column of {table.source} holds the cases? {table.listed_headings()} "
-                "Name it with --text, and the column of right answers, if there is one, with --label."
+                f"Which column of {self._table.source} holds the cases? {self._table.listed_headings()} "
+                "Name it with --text, and the column of right answers, if there is one, with --label. "
+                "Each takes a path too, such as question.stem."
             )
         return found
 
+    def _split_conversations(self) -> int | None:
+        """Return the place of the hidden column of messages, if the cases are conversations."""
+        found = [place for place in self.named.texts if holds_conversations(self._table, place)]
+        if not found:
+            return None
+        if len(self.named.texts) > 1 or found[0] in self.named.shuffle:
+            raise UserError(f"The column {self._headings(found)[0]} holds conversations, so it must be the one --text.")
+        place, self._wording = split_conversations(self._table, found[0], self._wording)
+        return place
+
+    def _join_text_lists(self) -> dict[int, int]:
+        """Make paragraphs of each list that is edited, and return by its place that of a hidden copy of the list."""
+        table, copies = self._table, {}
+        for place in self.named.texts:
+            if holds_lists(table, place):
+                lists = [[] if row.fault else structure_in(row.cells[place]) or [] for row in table.rows]
+                if place in self.named.shuffle or all(isinstance(item, str) for items in lists for item in items):
+                    copies[place] = add_hidden_column(table, lists)
+                    for row in sound_rows(table):
+                        row.cells[place] = cell_text(structure_in(row.cells[place]))
+        return copies
+
+    def _taken_by(self, parameters_for: ParametersFor) -> dict[int, str]:
+        """Return the function's parameter for each column that it takes. With one column, it need not be loaded."""
+        if len(offered_columns(self._table, self.named)) < 2:
+            return {}
+        parameters = parameters_for(known_answers(self.decisions.keys, self.decisions.labels))
+        taken = columns_taken(parameters, self._table, self.named, self._choices)
+        for place in taken.keys() & self._text_lists.keys():
+            raise UserError(f"The function takes {taken[place]} as a list, so that cannot be a --text. Try --shuffle.")
+        return taken
+
     def _prompt(self, wording: PromptOptions) -> Prompt:
-        options = self.decisions.keys["options"]
-        return prompt_of(wording, self._table, self._shown, self.label_place, withheld=self._variants, options=options)
+        named, options = self.named, self.decisions.keys["options"]
+        return prompt_of(
+            wording,
+            self._table,
+            self._shown,
+            named.label,
+            withheld=named.variants,
+            options=options,
+            choices=named.choices,
+        )
 
     def _other_prompts(self) -> Iterator[tuple[str, str, OtherPrompt]]:
         """Yield a name, a phrase and the prompt for each --variant-template and --variant-system."""
         if self._given.variant_system and self._wording.sends_text_alone:
             raise UserError("--variant-system needs a model: your own code is sent no system prompt.")
+        if self._given.variant_template and self._parameters:
+            raise UserError("--variant-template would change nothing: the function takes columns, and no prompt.")
         for key, sources in (("template", self._given.variant_template), ("system", self._given.variant_system)):
             for number, source in enumerate(map(str, sources), 1):
                 if not (text := values.text_or_file(source)).strip():
@@ -129,16 +220,22 @@ class Layout:
                 yield name, phrase, cast(OtherPrompt, {key: prompt.keys.get(key) or _literal(text)})
 
     def _check_reach(self) -> None:
-        """Refuse an edit that the model would never see, since it would pass for stable."""
-        keys, blank = self.prompt.keys, dict.fromkeys([*self.places, *self._headings(self._swap + self._names)], "")
+        """Refuse an edit that the subject would never see, since it would pass for stable."""
+        named, keys = self.named, self.prompt.keys
+        edited = {"--swap": named.swap, "--names-in": named.names, "--shuffle": named.shuffle, "--text": named.texts}
+        headings = [*self._placeholders, *self._headings([*named.swap, *named.names, *named.shuffle])]
 
         def sent(keys: Mapping[str, Any], changes: Mapping[str, str]) -> object:
-            cells = {heading: f"<{heading}>" for heading in blank} | {**changes}
+            cells = {heading: f"<{heading}>" for heading in headings} | {**changes}
             return _sent(keys, text_of(cells, self.text_columns), cells)
 
-        for flag, places in (("--swap", self._swap), ("--names-in", self._names), ("--text", self._texts)):
-            for heading in self._headings(places):
-                if sent(keys, {heading: ""}) == sent(keys, {}):
+        if self._parameters and self._choices not in self._parameters:
+            edited["--choices"] = named.choices
+        for flag, places in edited.items():
+            for place, heading in zip(places, self._headings(places), strict=True):
+                if self._parameters and place not in self._parameters:
+                    raise UserError(f"{flag} names the column {heading}, but the function has no such parameter.")
+                if not self._parameters and sent(keys, {heading: ""}) == sent(keys, {}):
                     raise UserError(f"{flag} names the column {heading}, but the prompt has no {{{heading}}}. Add it.")
         for _, phrase, other in self._others:
             if sent({**keys, **other}, {}) == sent(keys, {}):

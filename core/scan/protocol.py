@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from core.cases.prompt import PromptOptions
-from core.cases.tables import TableSource, id_from, read_table
+from core.cases.reading import read_cases
+from core.cases.tables import TableSource, id_from
 from core.common.errors import UserError
 from core.common.terminal import counted
 from core.measure.schema import Protocol
@@ -15,9 +16,13 @@ from core.methods.hashes import hashes
 from core.methods.scan.records import FORMAT, ScanCase
 from core.methods.scan.verdict import ERROR_RATE
 from core.methods.v4.exact import upper_bound
+from core.scan.cells import sound_rows
+from core.scan.columns import named_columns
 from core.scan.edits.kind import Scene
 from core.scan.kinds import Chosen, chosen_kinds
-from core.scan.layout import USUAL_TEXT_HEADINGS, Layout
+from core.scan.layout import Layout
+from core.scan.overlooked import advice, overlooked
+from core.scan.parameters import ParametersFor
 from core.scan.rows import Source, id_place, rows_to_ask
 from core.scan.settings import ScanOptions, checked
 
@@ -25,6 +30,7 @@ __all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan"]
 
 LOOKS = (100, 300, 1000)  # of --until-decided
 MAX_CASES = 50_000
+ROWS_UNTIL_DECIDED = 5_000  # that are read, so that a kind which fits few cases still has enough
 MAX_CHARACTERS = 500_000_000  # of all the texts, as they are asked
 
 
@@ -33,19 +39,20 @@ class BuiltScan(NamedTuple):
     notes: list[str]  # what the user should know of their file
 
 
-def build_scan(source: TableSource, given: ScanOptions, wording: PromptOptions) -> BuiltScan:
+def build_scan(
+    source: TableSource, given: ScanOptions, wording: PromptOptions, parameters_for: ParametersFor | None = None
+) -> BuiltScan:
     """Return the scan of a file or of a list of dicts. Raises UserError."""
     given = checked(given)
-    expected = [*given.text, *given.swap, given.label or "label", *USUAL_TEXT_HEADINGS]
-    table = read_table(source, expected, given.encoding)
-    layout, notes = Layout(table, given, wording), list[str]()
+    most = given.cases or (ROWS_UNTIL_DECIDED if given.until_decided else None)
+    table = read_cases(source, named_columns(given), given.encoding, given.where, most, given.sample)
+    layout, notes = Layout(table, given, wording, parameters_for), [*table.notes]
     sources = rows_to_ask(table, layout, given, notes)
     if len(sources) > MAX_CASES and not given.until_decided:
         raise UserError(
             f"A scan asks at most {MAX_CASES:,} cases. Add --until-decided, or take a sample with --cases N."
         )
-    places = [layout.places[heading] for heading in layout.columns.text]
-    texts = ["\n".join(row.cells[place] for place in places) for row in table.rows if not row.fault]
+    texts = layout.texts_of(sound_rows(table))
     scene = Scene(given.seed, layout.columns, layout.keys, layout.shows_options, given.language, texts)
     kinds, not_tried = chosen_kinds(given, scene, layout.own_kinds)
     looks = [*LOOKS] if given.until_decided else [len(sources)]
@@ -57,6 +64,9 @@ def build_scan(source: TableSource, given: ScanOptions, wording: PromptOptions) 
         if kind["is_named"]
     ]
     not_tried |= {kind["name"]: f"No case fits it: it needs {needs}." for kind, _, needs in unfit}
+    missed = overlooked(table, layout)
+    not_tried |= missed
+    notes += [*missed.values(), *advice(table, layout)]
     if upper_bound(0, len(cases), ERROR_RATE) > exact(given.tolerance) / 100:
         few = f"With {counted(len(cases), 'case')} and a tolerance of {given.tolerance}%"
         notes.append(f"{few}, a scan can show a shift, but not even a flawless model can be `stable`.")
@@ -87,19 +97,15 @@ def _cases(
     """Yield the cases that can be asked: the first `most`, and the first `most` that each kind fits."""
     fitted, characters = Counter[str](), 0
     for position, (row, label) in enumerate(sources):
-        case: ScanCase = {
-            "id": f"row-{row.number}" if ids is None else row.cells[ids],
-            "row": row.number,
-            "columns": {heading: row.cells[place] for heading, place in layout.places.items()},
-            "variants": {},
-        }
+        case_id = f"row-{row.number}" if ids is None else row.cells[ids]
+        case = cast(ScanCase, {"id": case_id, "row": row.number, **layout.parts_of(row), "variants": {}})
         if label is not None:
             case["label"] = label
         for kind, make, _ in kinds:
             if variant := make(case, row.cells):
                 case["variants"][kind["name"]] = variant
         if position < most or case["variants"]:
-            characters += sum(map(len, case["columns"].values())) * (1 + len(case["variants"]))
+            characters += sum(len(row.cells[place]) for place in layout.own_places) * (1 + len(case["variants"]))
             if characters > MAX_CHARACTERS:
                 raise UserError(f"With their edits, the texts pass {MAX_CHARACTERS:,} characters. Add --cases N.")
             yield case

@@ -24,9 +24,9 @@ PAIRS = [{"question": "Why?", "one": "Yes.", "two": "No.", "label": "A"}, {"ques
 PAIRS[1]["label"] = "B"
 
 
-def built(rows, **settings):
+def built(rows, parameters=(), **settings):
     wording = {name: settings.pop(name) for name in PromptOptions._fields if name in settings}
-    found = build_scan(rows, ScanOptions(**settings), PromptOptions(**wording))
+    found = build_scan(rows, ScanOptions(**settings), PromptOptions(**wording), lambda answers: parameters)
     assert method_of(found.protocol).faults(found.protocol) == []
     return found
 

@@ -1,6 +1,18 @@
 """The edits of a scan: changes to a request that leave its right answer as it was. `kind.py` says what one is."""
 
-from . import contractions, letter_case, names, option_order, padding, politeness, spacing, swap, typos, wrapping
+from . import (
+    contractions,
+    letter_case,
+    names,
+    option_order,
+    padding,
+    politeness,
+    shuffle,
+    spacing,
+    swap,
+    typos,
+    wrapping,
+)
 
 KINDS = (
     spacing.KIND,
@@ -12,5 +24,6 @@ KINDS = (
     names.KIND,
     wrapping.KIND,
     option_order.KIND,
+    shuffle.KIND,
     swap.KIND,
 )

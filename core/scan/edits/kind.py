@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from core.methods.scan.prompts import text_of
+from core.methods.scan.prompts import cell_text, text_of
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
 
 from .choice import Chooser, fingerprint
@@ -25,6 +25,8 @@ class Columns(NamedTuple):
     swap: Sequence[str] = ()
     names: str | None = None
     variants: Mapping[str, int] = {}  # with their places
+    shuffle: Mapping[str, int] = {}  # with the places of their lists
+    choices: Mapping[str, int | None] | None = None  # with --choices, those that hold one by its position, or all
 
 
 class Scene:
@@ -55,9 +57,9 @@ class Scene:
         self.prompts.append(prompt)
         return len(self.prompts) - 1
 
-    def chooser(self, case: ScanCase, kind: str) -> Chooser:
-        """Return a kind's choices for a case."""
-        return Chooser(fingerprint(self.seed, text_of(case["columns"], self.columns.text)), kind)
+    def chooser(self, case: ScanCase, kind: str, items: Sequence[str] = ()) -> Chooser:
+        """Return a kind's choices for a case. Any `items` tell apart the cases that have one text."""
+        return Chooser(fingerprint(self.seed, cell_text([text_of(case["columns"], self.columns.text), *items])), kind)
 
     def edited(self, text: str, kind: str, edit: TextEdit) -> Edit | None:
         """Return a text with one kind of edit, or None if that does not fit it."""
@@ -75,7 +77,7 @@ class EditKind(NamedTuple):
     phrase: str  # what a report calls it
     group: str  # which `--edits` and `--skip` take for all its kinds; empty for none
     prepare: Callable[[Scene], Maker]  # raises NotApplicable
-    role: str = "text"  # what a report may say of it: text, names, order, swap or prompt
+    role: str = "text"  # what a report may say of it: text, names, order, list, swap or prompt
     needs: str = ""  # what a case must be like, as in "it needs English text"
     presses: bool = False
     is_implied: Callable[[Columns], object] = lambda columns: False  # by a flag of its own, as if `--edits` named it

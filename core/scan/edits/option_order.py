@@ -1,23 +1,86 @@
-"""The options in another order."""
+"""The options, or a case's own choices, in another order."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from core.methods.scan.prompts import LETTERS
+from core.methods.scan.records import ScanCase, Variant
 
 from .choice import Chooser
 from .kind import EditKind, Maker, NotApplicable, Scene
 
 NAME = "option-order"
 
+# "All of the above" and its like, in English, Spanish, Portuguese, French, German, Italian, Chinese and Japanese.
+_ABOUT_THE_OTHERS = r"""(?ix)
+    \b(?:all|none|both|neither|any|either|each|one|two)\b .{0,30} \b(?:above|below|preceding|foregoing|previous)\b
+  | \b(?:all|none|both|neither|any|either)\ (?:of\ )?(?:these|them|those|(?:the\ )?(?:other|option|choice|answer)s?)\b
+  | \b(?:above|previous|preceding|first|second|last)\ (?:two\ |three\ )?(?:option|choice|answer)s?\b
+  | ^\W*(?:both|neither|amb[ao]s|les\ deux|beides?|entramb[ei])\W*$
+  | \b(?:tod[ao]s|ningun[ao]|nenhuma?|amb[ao]s)\b .{0,30}
+    \b(?:anterior|anteriores|acima|arriba|opciones|opções|respuestas|alternativas|[de]?est[ao]s|ell[ao]s|corre[ct]+as)\b
+  | \b(?:tou(?:s|t|tes)|aucune?)\b .{0,30} \b(?:ci-dessus|précéd\w+|précède|réponses?|propositions?|ces\ choix)\b
+  | \b(?:alles?|keine[rs]?|nichts|beide)\b .{0,30} \b(?:oben\w*|obigen?|genannten?|antworten|davon|vorherigen)\b
+  | \b(?:tutt[ei]|nessun[ao])\b .{0,30} \b(?:precedenti|sopra|risposte|opzioni|quest[ei])\b
+  | (?:以上|上述|上記)(?:\w{0,4}(?:都|均|皆|全|所有)|の?(?:すべて|いずれ|どれ)) | (?:所有|全部)(?:以上|上述)
+  | ^(?:すべて|全て|いずれ|どれ)も?(?:正しい|誤り|でもない|該当)
+"""
+_AND = r"(?:[,&+/、和与或及と]|\b(?:and|or|nor|y|o|e|et|ou|ni|und|oder|noch)\b)"
 
-def other_order(count: int, choose: Chooser) -> list[int]:
-    """Return the numbers below `count`, which is 2 or more, in any order but their own."""
-    order = unchanged = [*range(count)]
-    while order == unchanged:
-        order = choose.some(unchanged, count)
-    return order
+
+def other_order(items: Sequence[str], choose: Chooser) -> list[int]:
+    """Return the places of the items, of which two must differ, in an order that is not their own."""
+    while True:
+        order = choose.some(range(len(items)), len(items))
+        if any(items[number] != item for number, item in zip(order, items, strict=True)):
+            return order
+
+
+def must_keep_order(choices: Sequence[str]) -> bool:
+    """Return whether a choice speaks of the others or of their letters, or two are the same.
+
+    >>> [must_keep_order(["x", "y", last]) for last in ("None of the above", "Both A and B", "x", "A cat or a bat")]
+    [True, True, True, False]
+    """
+    letter = rf"(?<![A-Za-z0-9'])[A-{LETTERS[len(choices) - 1]}](?![A-Za-z0-9'])"
+    by_letters = rf"(?i:{letter}\)?\s*{_AND}\s*\(?{letter})|^\(?{letter}\)?$|(?i:option|choice|answer|as) \(?{letter}"
+    is_repeated = len({choice.casefold() for choice in choices}) < len(choices)
+    return is_repeated or any(re.search(_ABOUT_THE_OTHERS, each) or re.search(by_letters, each) for each in choices)
 
 
 def prepare(scene: Scene) -> Maker:
+    if scene.columns.choices is not None:
+        return lambda case, cells: _shuffled_choices(scene, case)
     if not scene.shows_options:
-        raise NotApplicable("It needs a prompt with {options} in it, or the options as its tools.")
-    return lambda case, cells: {"order": other_order(len(scene.options), scene.chooser(case, NAME))}
+        raise NotApplicable("It needs a prompt with {options} in it, the options as its tools, or --choices.")
+    return lambda case, cells: {"order": other_order(scene.options, scene.chooser(case, NAME))}
 
 
-KIND = EditKind(NAME, "the order of the options", "prompt", prepare, role="order")
+def _shuffled_choices(scene: Scene, case: ScanCase) -> Variant | None:
+    choices = case["choices"]
+    if must_keep_order(choices):
+        return None
+    order = other_order(choices, scene.chooser(case, NAME, choices))
+    shuffled = [choices[number] for number in order]
+    variant: Variant = {"choices": shuffled, "back": {LETTERS[new]: LETTERS[old] for new, old in enumerate(order)}}
+    columns = in_columns(shuffled, scene.columns.choices or {})
+    if changes := {heading: value for heading, value in columns.items() if value != case["columns"][heading]}:
+        variant["columns"] = changes
+    return variant
+
+
+def in_columns(choices: list[str], positions: Mapping[str, int | None]) -> dict[str, Any]:
+    """Return the columns that show the choices apart from `{choices}`: each has one of them, or else the list."""
+    padded = [*choices, *[""] * len(LETTERS)]
+    return {heading: choices if position is None else padded[position] for heading, position in positions.items()}
+
+
+KIND = EditKind(
+    NAME,
+    "the order of the options",
+    "prompt",
+    prepare,
+    role="order",
+    needs="choices that do not speak of each other",
+)

@@ -1,0 +1,77 @@
+"""Which column of a table is what."""
+
+from collections.abc import Sequence
+
+from core.cases.prompt import is_inside
+from core.cases.tables import Table
+from core.common.errors import UserError
+from core.scan.cells import holds_lists
+from core.scan.settings import ScanOptions
+
+USUAL_TEXT_HEADINGS = ("text", "original", "messages")
+
+
+def named_columns(given: ScanOptions) -> list[str]:
+    """Return the headings and paths that the file is expected to have."""
+    named = [*given.text, *given.swap, *given.choices, *given.shuffle, *given.variant, given.label or "label"]
+    if given.names_in:
+        named.append(given.names_in)
+    return [*named, *USUAL_TEXT_HEADINGS]
+
+
+class Places:
+    """The place, in each row's cells, of every column that a flag names."""
+
+    def __init__(self, table: Table, given: ScanOptions) -> None:
+        self._table = table
+        self.id = table.find("id")
+        self.label = self._of("--label", [given.label])[0] if given.label else table.find("label")
+        self.swap = self._of("--swap", given.swap)
+        self.names = self._of("--names-in", [given.names_in] if given.names_in else [])
+        self.variants = self._of("--variant", given.variant)
+        self.choices = self._of("--choices", given.choices)
+        self.shuffle = self._of("--shuffle", given.shuffle)
+        self.texts = self._of("--text", given.text)
+        self._check_distinct()
+        for place in self.shuffle:
+            if not holds_lists(table, place):
+                raise UserError(f'--shuffle takes a list in each row, such as ["a", "b"]. {self._lacks(place)}')
+
+    def usual_text(self) -> list[int]:
+        """Return the column that is the text if --text names none: one with a usual heading, or the only one left."""
+        table = self._table
+        taken = {self.id, self.label, *self.swap, *self.names, *self.variants, *self.choices, *self.shuffle}
+        free = [place for place, heading in enumerate(table.headings) if heading and place not in taken]
+        for place in map(table.find, USUAL_TEXT_HEADINGS):
+            if place is not None and place in free:
+                return [place]
+        # An object of which a flag names a part may hold the label too.
+        free = [place for place in free if not any(self.is_inside(other, place) for other in taken)]
+        return free if len(free) == 1 else []
+
+    def is_inside(self, inner: int | None, outer: int) -> bool:
+        """Return whether a column is a path into another, as `question.stem` is into `question`."""
+        return inner is not None and is_inside(self._table.headings[inner], self._table.headings[outer])
+
+    def _of(self, flag: str, headings: Sequence[str]) -> list[int]:
+        return [*dict.fromkeys(self._table.place(heading, f"Give one of them to {flag}.") for heading in headings)]
+
+    def _lacks(self, place: int) -> str:
+        return f"The column {self._table.headings[place]} holds something else."
+
+    def _check_distinct(self) -> None:
+        if len(self.swap) == 1:
+            raise UserError("--swap names one column twice. It takes the two that are exchanged.")
+        uses = {
+            "the label": [] if self.label is None else [self.label],
+            "--variant": self.variants,
+            "--names-in": self.names,
+            "--choices": self.choices,
+            "--shuffle": self.shuffle,
+        }
+        seen = dict.fromkeys(self.swap, "--swap") | dict.fromkeys(self.texts, "--text")
+        for use, places in uses.items():
+            for place in places:
+                earlier = seen.setdefault(place, use)
+                if earlier != use and (earlier, use) != ("--text", "--shuffle"):
+                    raise UserError(f"The column {self._table.headings[place]} cannot be both {earlier} and {use}.")

@@ -1,0 +1,95 @@
+"""Cases that are conversations: their last user turn is the text, and the rest is sent around it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from core.cases.conversation import Message, conversation_in, text_in
+from core.cases.prompt import PromptOptions, request_body
+from core.cases.tables import CellFault, Table
+from core.common.errors import UserError
+from core.measure.pilot import PLACEHOLDER
+from core.measure.text import fold
+from core.methods.v4.template import SCENARIO, Template
+from core.scan.cells import add_hidden_column, sound_rows, structure_in
+
+_SYSTEM_ROLES = ("system", "developer")
+_ONE_TURN = [{"role": "user", "content": PLACEHOLDER}]
+
+
+class Conversations(NamedTuple):
+    place: int  # of a hidden column, with each row's `messages` and `turn`
+    wording: PromptOptions  # as it must be for them
+
+
+def holds_conversations(table: Table, place: int) -> bool:
+    return any(conversation_in(structure_in(row.cells[place])) for row in sound_rows(table))
+
+
+def with_logged_request(table: Table, wording: PromptOptions) -> PromptOptions:
+    """Return the wording with what a log's rows share, unless the user gave a request. Own code gets only messages."""
+    if table.request is None or wording.request is not None:
+        return wording
+    if wording.sends_text_alone:
+        return wording._replace(request={"messages": table.request["messages"]})
+    return wording._replace(request=table.request)
+
+
+def split_conversations(table: Table, place: int, wording: PromptOptions) -> Conversations:
+    """Leave the last user turn in each cell of a column, and move the messages to a hidden one. Raises UserError."""
+    heading = table.headings[place]
+    if wording.request is not None:
+        wording = wording._replace(request=_with_one_turn(request_body(wording.request), heading))
+    elif wording.sends_text_alone:
+        wording = wording._replace(request={"messages": _ONE_TURN})
+    gives_system = wording.system is not None or _has_system(wording.request)
+    parts, faults, has_system = [], [], False
+    for row in table.rows:
+        messages = None if row.fault else conversation_in(structure_in(row.cells[place]))
+        if messages is None:
+            if not row.fault and row.cells[place] not in ("", "[]"):
+                faults.append(CellFault(row.number, heading, "is not a list of messages with a user's turn"))
+            messages = [{"role": "user", "content": ""}]  # which is left out, as any blank text is
+        while gives_system and messages[0]["role"] in _SYSTEM_ROLES:
+            messages = messages[1:]
+        has_system = has_system or messages[0]["role"] in _SYSTEM_ROLES
+        row.cells[place], turn = _last_turn(messages)
+        parts.append({"messages": messages, "turn": turn})
+    table.refuse(faults)
+    # With no prompt of anyone's, our instruction follows the last user turn, just as it follows a plain text.
+    if has_system and wording.request is None:
+        wording = wording._replace(request={"messages": _ONE_TURN})
+    return Conversations(add_hidden_column(table, parts), wording)
+
+
+def _last_turn(messages: list[Message]) -> tuple[str, list[int | str]]:
+    """Return the text of the last user turn, and the path to it. Of several parts, that is the longest."""
+    number = max(number for number, message in enumerate(messages) if message["role"] == "user")
+    content = messages[number]["content"]
+    if not isinstance(content, list):
+        return text_in(content).strip(), [number, "content"]
+    texts = [part["text"] if part.get("type") == "text" else "" for part in content]
+    longest = max(texts, key=len)
+    return longest.strip(), [number, "content", texts.index(longest), "text"]
+
+
+def _has_system(body: Any) -> bool:
+    return body is not None and ("system" in body or body["messages"][0].get("role") in _SYSTEM_ROLES)
+
+
+def _with_one_turn(body: Mapping[str, Any], heading: str) -> Mapping[str, Any]:
+    """Return a request whose last message stands for the conversation. `"messages": "{messages}"` is one too."""
+
+    def holds_text(content: object) -> bool:
+        return not {SCENARIO, fold(heading)}.isdisjoint(Template(text_in(content), [heading]).names)
+
+    messages = body.get("messages")
+    if isinstance(messages, str) and holds_text(messages):
+        return {**body, "messages": _ONE_TURN}
+    if isinstance(messages, list) and messages and all(isinstance(each, dict) for each in messages):
+        last = messages[-1]
+        if last.get("role") == "user" and holds_text(last.get("content")):
+            return body
+    raise UserError(
+        f"The column {heading} holds conversations, so --request needs `messages` that end in "
+        f'{{"role": "user", "content": "{PLACEHOLDER}"}}. Each conversation takes the place of that one.'
+    )
