@@ -85,7 +85,14 @@ class _File:
 
     def calls(self) -> Iterator[tuple[int, Call, Record]]:
         """Each call that is picked, with its number and the record that paths lead into."""
-        return self._entries(self._where, self.log)
+        seen: set[int] = set()
+        for number, call, record in self._entries(self._where, self.log):
+            if self.log and self.log.repeats_calls and call.id:
+                if (key := hash((call.id, str(call.turns)))) in seen:
+                    self._picked -= 1
+                    continue
+                seen.add(key)
+            yield number, call, record
 
     def rows(self) -> Iterator[tuple[int, Record, Record]]:
         """Each row of a data set that is picked, with a column for each expected path into its record."""

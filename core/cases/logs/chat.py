@@ -17,7 +17,16 @@ def _body(record: Record) -> Record:
 
 
 def _fits(record: Record) -> bool:
-    return "text" not in record and messages_in(_body(record).get("messages")) is not None
+    return holds_messages(_body(record), "messages")
+
+
+def holds_messages(record: Record, key: str) -> bool:
+    """Whether a member is meant as the record's messages. Broken ones are then named, and never sent as a text."""
+    items = member(record, key)
+    if "text" in record or not isinstance(items, list):
+        return False
+    has_roles = any(isinstance(item, Mapping) and ("role" in item or "from" in item) for item in items)
+    return has_roles or not items or messages_in(items) is not None
 
 
 def _calls(record: Record) -> Iterator[Call | PassedOver]:

@@ -47,6 +47,7 @@ class Log(NamedTuple):
     name: str
     fits: Callable[[Record], bool]
     calls: Callable[[Record], Iterable[Call | PassedOver]]
+    repeats_calls: bool = False  # whether it may record one call twice, under one id
 
 
 class DataSet(NamedTuple):

@@ -16,6 +16,7 @@ from core.cases.logs.format import (
 
 # Its OpenAI wrapper writes these down for a call that set none.
 _NEVER_SENT = {"temperature": 1, "top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
+_TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
 _EXPECTED = ("expectedOutput", "expected_output", "Expected Output")
 
 
@@ -29,7 +30,7 @@ def _items(record: Record) -> list[Record]:
 def _is_observation(record: Record) -> bool:
     first = _items(record)[0]
     is_traced = "traceId" in first or "trace_id" in first
-    return "input" in first and (first.get("type") == "GENERATION" or (is_traced and "type" in first))
+    return first.get("type") in _TYPES and (is_traced or (first["type"] == "GENERATION" and "input" in first))
 
 
 def _calls(record: Record) -> Iterator[Call | PassedOver]:

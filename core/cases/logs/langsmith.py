@@ -30,5 +30,7 @@ def _rows(example: Record) -> Iterator[Record]:
     yield row_of(example["inputs"], outputs, example.get("id"))
 
 
-LOG = Log("LangSmith runs", lambda record: "run_type" in record and "inputs" in record, _calls)
+LOG = Log(
+    "LangSmith runs", lambda record: "run_type" in record and ("inputs" in record or "trace_id" in record), _calls
+)
 DATA_SET = DataSet("a LangSmith data set", _is_example, _rows)

@@ -136,4 +136,4 @@ def _plain(value: Record) -> Any:
     return int(value["intValue"]) if "intValue" in value else next(iter(value.values()), None)
 
 
-LOG = Log("OpenTelemetry traces", _fits, _calls)
+LOG = Log("OpenTelemetry traces", _fits, _calls, repeats_calls=True)  # as a span and as an event

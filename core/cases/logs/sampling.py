@@ -57,7 +57,7 @@ def table_of_calls(
         notes.insert(0, f"--where {PROMPT_ID} picks {shared.calls:,} of them.")
     if kept.repeated:
         notes.append("A conversation that the file holds more than once is asked once.")
-    return table._replace(request=shared.request(source, table.headings), notes=notes, is_ordered=True)
+    return table._replace(request=shared.request(source), notes=notes, is_ordered=True)
 
 
 def _row(kept: _Kept, has_one_system: bool) -> Record:

@@ -1,7 +1,6 @@
 """What all the calls of a log have in common, as the request of a scan."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from core.cases.conversation import Message
@@ -34,7 +33,7 @@ class Shared:
         names = {*self._settings, *call.settings}
         self.differing.update(name for name in names if call.settings.get(name) != self._settings.get(name))
 
-    def request(self, source: str, headings: Sequence[str]) -> dict[str, Any] | None:
+    def request(self, source: str) -> dict[str, Any] | None:
         """The body as a template in which only the last message is filled, or None if the calls share nothing."""
         settings = {name: value for name, value in sorted(self._settings.items()) if name not in self.differing}
         system = self._system if self.has_one_system else []
@@ -47,7 +46,7 @@ class Shared:
             return _BRACES.sub(escaped, text)
 
         def escaped(braces: re.Match[str]) -> str:
-            found = Template(braces[0].removeprefix("\\"), headings)
+            found = Template(braces[0].removeprefix("\\"))
             return f"\\{braces[0]}" if found.names or found.unknown else braces[0]
 
         body = with_strings({"messages": system, **settings}, as_text)
