@@ -2,10 +2,16 @@
 
 settings    what the user chose
 job         the one function behind the command and the Python call
-layout      which column is what, and the prompts that hold them
+layout      what is sent of each row, and how. It draws on:
+              columns, cells   which column is what, and the lists in them
+              conversations    messages, and the turn that is edited
+              choices          each row's own options, and its label among them
+              parameters       the columns that a function takes
+              other_prompts    the prompts that the user compares with their own
 deciding    the options and labels, and which parts of a reply count
 rows        which rows become cases, and in which order
 kinds       which kinds of edit are asked; each is a file in `edits/`
+overlooked  what the file's shape calls for, and no flag asked
 protocol    the cases in order, each with its variants
 preview     those variants, for review; `fake` answers them without a model
 

@@ -8,7 +8,7 @@ from core.common.errors import UserError
 from core.scan.cells import holds_lists
 from core.scan.settings import ScanOptions
 
-USUAL_TEXT_HEADINGS = ("text", "original", "messages")
+USUAL_TEXT_HEADINGS = ("text", "original", "messages", "input")
 
 
 def named_columns(given: ScanOptions) -> list[str]:

@@ -11,6 +11,7 @@ from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.template import SCENARIO, Template
 from core.scan.cells import add_hidden_column, sound_rows, structure_in
+from core.subjects.chat_form import chat_form, form_of
 
 _SYSTEM_ROLES = ("system", "developer")
 _ONE_TURN = [{"role": "user", "content": PLACEHOLDER}]
@@ -57,7 +58,7 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> Con
     table.refuse(faults)
     # With no prompt of anyone's, our instruction follows the last user turn, just as it follows a plain text.
     if has_system and wording.request is None:
-        wording = wording._replace(request={"messages": _ONE_TURN})
+        wording = wording._replace(sends_text_alone=True)
     return Conversations(add_hidden_column(table, parts), wording)
 
 
@@ -82,6 +83,8 @@ def _with_one_turn(body: Mapping[str, Any], heading: str) -> Mapping[str, Any]:
     def holds_text(content: object) -> bool:
         return not {SCENARIO, fold(heading)}.isdisjoint(Template(text_in(content), [heading]).names)
 
+    if form_of(body) == "responses":
+        body = chat_form(body)
     messages = body.get("messages")
     if isinstance(messages, str) and holds_text(messages):
         return {**body, "messages": _ONE_TURN}

@@ -1,19 +1,15 @@
 """From a table's columns to the parts of a case, and the prompts that hold them."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from os.path import isfile
-from pathlib import Path
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from core.cases.prompt import Prompt, PromptOptions, prompt_of
 from core.cases.tables import Table
-from core.common import values
 from core.common.errors import UserError
 from core.common.spreadsheet import Row
 from core.methods.scan.prompts import CHOICES, cell_text, text_of
-from core.methods.scan.records import OtherPrompt
-from core.methods.v4.template import Prompter, Template
+from core.methods.v4.template import Prompter
 from core.scan.cells import add_hidden_column, holds_lists, sound_rows, structure_in
 from core.scan.choices import choices_in
 from core.scan.columns import Places
@@ -22,6 +18,7 @@ from core.scan.deciding import decisions_of, known_answers
 from core.scan.edits.kind import Columns, EditKind
 from core.scan.edits.option_order import in_columns
 from core.scan.kinds import reworded, with_prompt
+from core.scan.other_prompts import other_prompts
 from core.scan.parameters import ParametersFor, columns_taken, offered_columns
 from core.scan.settings import ScanOptions
 
@@ -32,9 +29,11 @@ class Layout:
     def __init__(
         self, table: Table, given: ScanOptions, wording: PromptOptions, parameters_for: ParametersFor | None = None
     ) -> None:
+        if given.variant_system and wording.sends_text_alone:
+            raise UserError("--variant-system needs a model: your own code is sent no system prompt.")
         if given.decision_field:  # the user's own prompt or code then says how to answer
             wording = wording._replace(decision_field=given.decision_field[0])
-        self._table, self._given, self._wording = table, given, with_logged_request(table, wording)
+        self._table, self._wording = table, with_logged_request(table, wording)
         self._parameters: dict[int, str] = {}  # by place, the name by which a function takes a column
         self.named = named = Places(table, given)
         self.id_place = named.id
@@ -56,7 +55,11 @@ class Layout:
         self.keys = self.prompt.keys | self.decisions.keys  # of the protocol
         if self._parameters:
             self.keys["sends_columns"] = [*self._parameters.values()]
-        self._others = [*self._other_prompts()]
+        if given.variant_template and self._parameters:
+            raise UserError("--variant-template would change nothing: the function takes columns, and no prompt.")
+        self._others = [*other_prompts(given, self._wording, self._prompt)]
+        for other in self._others:
+            self.places |= other.columns
         self._check_reach()
         others = [place for place in self.places.values() if place not in (*named.texts, *named.choices, *hidden)]
         self._lists = [place for place in others if holds_lists(table, place)]
@@ -66,7 +69,7 @@ class Layout:
     def own_kinds(self) -> list[EditKind]:
         """The kinds that the user brings: columns of rewordings, and other prompts."""
         kinds = [reworded(heading, place) for heading, place in self.columns.variants.items()]
-        return kinds + [with_prompt(*other) for other in self._others]
+        return kinds + [with_prompt(other.name, other.phrase, other.replaces) for other in self._others]
 
     @property
     def shows_options(self) -> bool:
@@ -200,25 +203,6 @@ class Layout:
             choices=named.choices,
         )
 
-    def _other_prompts(self) -> Iterator[tuple[str, str, OtherPrompt]]:
-        """Yield a name, a phrase and the prompt for each --variant-template and --variant-system."""
-        if self._given.variant_system and self._wording.sends_text_alone:
-            raise UserError("--variant-system needs a model: your own code is sent no system prompt.")
-        if self._given.variant_template and self._parameters:
-            raise UserError("--variant-template would change nothing: the function takes columns, and no prompt.")
-        for key, sources in (("template", self._given.variant_template), ("system", self._given.variant_system)):
-            for number, source in enumerate(map(str, sources), 1):
-                if not (text := values.text_or_file(source)).strip():
-                    raise UserError(f"--variant-{key} is blank. Give a file that holds the other prompt.")
-                prompt = self._prompt(self._wording._replace(**{key: text}))  # type: ignore[arg-type]
-                if text == getattr(self._wording, key) or prompt.keys.get(key, text) == self.prompt.keys.get(key):
-                    raise UserError(f"--variant-{key} gives the same prompt as the scan's own, so it shows nothing.")
-                path = Path(source.removeprefix("@"))
-                name = path.stem if isfile(path) else f"{key}-{number}"
-                phrase = f"the {'system prompt' if key == 'system' else key} {name}"
-                self.places |= prompt.columns
-                yield name, phrase, cast(OtherPrompt, {key: prompt.keys.get(key) or _literal(text)})
-
     def _check_reach(self) -> None:
         """Refuse an edit that the subject would never see, since it would pass for stable."""
         named, keys = self.named, self.prompt.keys
@@ -237,19 +221,12 @@ class Layout:
                     raise UserError(f"{flag} names the column {heading}, but the function has no such parameter.")
                 if not self._parameters and sent(keys, {heading: ""}) == sent(keys, {}):
                     raise UserError(f"{flag} names the column {heading}, but the prompt has no {{{heading}}}. Add it.")
-        for _, phrase, other in self._others:
-            if sent({**keys, **other}, {}) == sent(keys, {}):
-                raise UserError(f"With {phrase}, the request stays the same. It needs a {{scenario}}.")
+        for other in self._others:
+            if sent({**keys, **other.replaces}, {}) == sent(keys, {}):
+                raise UserError(f"With {other.phrase}, the request stays the same. It needs a {{scenario}}.")
 
 
 def _sent(keys: Mapping[str, Any], text: str, cells: Mapping[str, str]) -> object:
     """Return all of a request that the subject gets."""
     request = Prompter(keys, [*cells]).request(text, cells)
     return request.system, request.prompt if request.body is None else request.body
-
-
-def _literal(text: str) -> str:
-    """Return the template that fills to this very text."""
-    for name in dict.fromkeys(Template(text).unknown):
-        text = text.replace(name, f"\\{name}")
-    return text

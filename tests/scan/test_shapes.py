@@ -129,8 +129,14 @@ def test_our_instruction_follows_the_last_turn_as_it_follows_a_plain_text():
 def test_a_conversations_own_system_prompt_takes_the_place_of_our_instruction_and_yields_to_the_users():
     rows = [{"chat": [system(f"Route {n}."), user(text)], "label": team_of(text)} for n, text in enumerate(TICKETS)]
     assert request(rows, "original").body["messages"] == [system("Route 0."), user(TICKETS[0])]
+    assert "request" not in built(rows).protocol  # which would turn off our default settings
     body = [system("Mine."), user("Ticket: {chat}")]
     assert request(rows, "original", request=body).body["messages"] == [system("Mine."), user(f"Ticket: {TICKETS[0]}")]
+
+
+def test_a_request_to_the_responses_api_takes_a_conversation():
+    sent = request(CHATS, "original", request={"instructions": "Route.", "input": "{scenario}"}).body["messages"]
+    assert sent == [system("Route."), *OPENING, user(TICKETS[0])]
 
 
 def test_an_image_is_kept():
