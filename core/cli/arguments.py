@@ -68,6 +68,7 @@ def add_provider_arguments(group: _ArgumentGroup, *, with_fake: bool) -> None:
     if with_fake:
         kind("--fake", dest="provider", action="store_const", const="fake", help="synthetic replies; needs no model")
     kind("--openai", dest="provider", action="store_const", const="openai", help="OpenAI, or a compatible server")
+    kind("--responses", dest="provider", action="store_const", const="responses", help="OpenAI's Responses API")
     kind("--anthropic", dest="provider", action="store_const", const="anthropic", help="Anthropic")
     _add(group, "base_url", "URL", "the server (default: the provider's; Ollama: http://localhost:11434)")
     _add(group, "api_key_env", "VARIABLE", "where the key is (default: OPENAI_API_KEY or ANTHROPIC_API_KEY)")

@@ -12,6 +12,7 @@ from core.common import values
 from core.common.errors import UserError
 from core.runs.settings import REPEATABLE
 from core.subjects.choice import system_prompt
+from core.subjects.subject import PROVIDERS
 
 _PATHS = ("out", "export_batch", "import_batch", "print_prompts", "read_answers", "html", "markdown", "junit")
 _READERS: dict[str, Callable[[str], Any]] = {
@@ -19,7 +20,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     **values.LIMIT_SETTINGS,
     **dict.fromkeys((*_PATHS, "preview", "like"), Path),
     **dict.fromkeys(("header", "python", "command", "url"), str),
-    "provider": values.one_of("ollama", "openai", "anthropic", "fake"),
+    "provider": values.one_of(*PROVIDERS, "fake"),
     "name": values.name,
     "system": system_prompt,
     "template": values.text_or_file,

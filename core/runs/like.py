@@ -13,9 +13,9 @@ from core.runs.run import Header, read_run
 from core.runs.settings import JobSettings
 from core.subjects.choice import SubjectChoice
 from core.subjects.environment import refuse_borrowed
-from core.subjects.subject import OUTPUT_CAPS, Default, flattened
+from core.subjects.providers import sent_settings
+from core.subjects.subject import OUTPUT_CAPS, PROVIDERS, Default, flattened
 
-_SERVED = ("ollama", "openai", "anthropic")
 _FLAGS = {"num_ctx": "context", **dict.fromkeys(OUTPUT_CAPS, "max_tokens")}
 
 
@@ -34,13 +34,13 @@ def _adopted(choice: SubjectChoice, header: Header) -> SubjectChoice:
     if choice.is_own_code or choice.provider == "fake":
         return choice
     # Code and addresses of services are never taken from a file that a stranger may have written.
-    if settings["provider"] not in _SERVED and not choice.model:
+    if settings["provider"] not in PROVIDERS and not choice.model:
         raise UserError(
             f"That run's replies came from a {excerpt(settings['provider'])}. Name what to ask: --model, --function, "
             "--command or --url."
         )
     choice = choice._replace(system=choice.system or settings["system"])
-    if settings["provider"] in _SERVED and choice.provider in (None, settings["provider"]):
+    if settings["provider"] in PROVIDERS and choice.provider in (None, settings["provider"]):
         return _with_model(choice, header)
     return choice
 
@@ -57,9 +57,8 @@ def _with_model(choice: SubjectChoice, header: Header) -> SubjectChoice:
     if choice.base_url is None and not is_ollama:
         refuse_borrowed(settings["address"] or "", [request, settings["parameters"]])
     # What the request itself holds is still a template, so it must not be sent over the filled one.
-    parameters = {
-        key: value for key, value in deepcopy(settings["parameters"]).items() if (key, value) not in request.items()
-    }
+    own = sent_settings(settings["provider"], request).items()
+    parameters = {key: value for key, value in deepcopy(settings["parameters"]).items() if (key, value) not in own}
     sampling = parameters.get("options", {}) if is_ollama else parameters
     if "max_completion_tokens" in sampling:
         found["max_tokens_field"] = "max_completion_tokens"
