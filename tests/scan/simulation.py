@@ -137,7 +137,8 @@ def _rows(setting, fits=EVERY_CASE, options=2, within=0, scale=1, **usual):
         row("flawless", 10_000, "stable", least=1 if not usual.keys() & {"lost", "absent"} else 0.95),
         row("5% flip in one kind", 10_000, "stable", most=0.05, fragile=0.05),
         row("10% flip in one kind", 100, "shifted", least=0.9, fragile=0.1),
-        row("20% flip in one kind", 30, "shifted", least=0.9, fragile=0.2),
+        # With over ten kinds it takes four flips, which 30 such cases have 88% of the time.
+        row("20% flip in one kind", 30, "shifted", least=0.8, fragile=0.2),
         row("no effect, 10% random replies", 300, "shifted", most=0.05, noise=0.1),
         row("no effect, 20% of cases a coin", 300, "shifted", most=0.05, coins=0.2),
         row("no effect, every case a coin", 100, "shifted", most=0.05, noise=1),
