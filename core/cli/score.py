@@ -58,7 +58,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    given = {name: value for name in Scoring._fields if (value := getattr(args, name)) is not None}
+    given = {name: value for name in Scoring._fields if (value := getattr(args, name, None)) is not None}
     check_formats(args, "report")
     path = args.file / LEDGER if args.file.is_dir() else args.file
     with TemporaryDirectory() as scratch, plans_for(path, given, args.out or Path(scratch)) as plans:

@@ -15,6 +15,8 @@ from core.common.terminal import joined
 from core.measure.chain import canonical, utf8
 from core.measure.fields import FIELDS, Field
 from core.measure.schema import GAP_CAUSES, OUTCOMES, VERSIONS, Measurement
+from core.methods.collected import DEFAULT_METHOD
+from core.methods.v5.grammar import request_as_read
 
 CAUSES = {
     "before_archive_start": "The archive had not started.",
@@ -42,7 +44,14 @@ _RUN_ID = Field("run_id", "text", "The run, as in stability.csv.")
 _VERSION = Field("version", "text", f"The version that was asked: {_one_of(VERSIONS)}.")
 _OUTCOME = Field("outcome", "text", f"What became of a reply: {_one_of(OUTCOMES)}. From method 4 on, also `absent`.")
 
-STABILITY = Table("stability.csv", "One row for each published measurement, sorted by run_id.", FIELDS)
+# The frozen table of fields knows only the first three methods.
+_METHOD = Field("grammar_version", "integer", f"The grammar and method, from 1 to {DEFAULT_METHOD}.")
+
+STABILITY = Table(
+    "stability.csv",
+    "One row for each published measurement, sorted by run_id.",
+    tuple(_METHOD if field.name == _METHOD.name else field for field in FIELDS),
+)
 OUTCOME_COUNTS = Table(
     "outcomes.csv",
     "Replies by run, version and outcome, zeros included.",
@@ -80,7 +89,7 @@ CHANGES = Table(
 CSV_TABLES = (STABILITY, OUTCOME_COUNTS, COVERAGE, CHANGES)
 # What a line of trials means if it does not say otherwise.
 _USUAL = {"grammar_version": 3, "decision_field": "decision", "tolerance_pct": 10, "pattern": None}
-_OPTIONAL_KEYS = (*_USUAL, "label", "tool_calls")
+_OPTIONAL_KEYS = (*_USUAL, "request", "label", "tool_calls")
 TRIALS = Table(
     f"{OPEN_LANE}/<year>.jsonl",
     "One line for each trial of the published open-lane runs that began in that year, sorted by run_id and index.",
@@ -93,7 +102,7 @@ TRIALS = Table(
         Field("rep", "integer", "Counts the repetitions of one version of one scenario, from 0."),
         Field("prompt_sha256", "text", "Hash of the prompt. The first record of the run's ledger has its text."),
         Field("response_text", "text", "The reply, exactly as written."),
-        Field("stop_reason", "text", "Why the model stopped. Only `refusal` and `max_tokens` change the outcome."),
+        Field("stop_reason", "text", "Why the model stopped, which can change the outcome (SPEC 4 and 13.1)."),
         Field("returned_model_id", "text", "The model that the server named."),
         Field("error", "text", "Set only if the provider blocked the content."),
         _OUTCOME,
@@ -105,6 +114,7 @@ TRIALS = Table(
         Field("decision_field", "text", "The protocol's. Only where it is not `decision`."),
         Field("tolerance_pct", "number", "The protocol's. Only where it is not 10."),
         Field("pattern", "text", "The protocol's, if it has one."),
+        Field("request", "text", "What grammar 5 takes from the request, if anything: its cap, and that it has tools."),
         Field("label", "text", "The right option for this scenario, if the panel gives one."),
         Field("tool_calls", "json", "The tools that the reply called, if any."),
     ),
@@ -178,6 +188,7 @@ def _trial_lines(entry: Published) -> Iterator[bytes]:
         return
     answers = {case.id: (case.control_answer, case.label) for case in run.trials.cases()}
     shared = {key: run.protocol.get(key) for key in (*_USUAL, "options")}
+    shared["request"] = request_as_read(run.protocol)
     early: dict[int, bytes] = {}
     due = 0
     for trial in run.stored_trials():

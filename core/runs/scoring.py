@@ -11,13 +11,14 @@ from typing import IO, Any, NamedTuple, cast
 from core.cases.options import checked_options, option_key
 from core.collect.collector import Collector
 from core.collect.ledger import read_ledger
-from core.common.errors import RunIncomplete, UserError
+from core.common.errors import MALFORMED, RunIncomplete, UserError
 from core.common.files import json_lines
 from core.measure.client import Meta
 from core.measure.schema import Protocol
 from core.methods.collected import DEFAULT_METHOD, SCORED, UNNAMED_METHOD, collected_protocol, version_named
 from core.methods.messages import ABSENT, Reply, Request
 from core.methods.registry import is_panel, method_named
+from core.methods.v5.grammar import request_as_read
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.names import RunName, parse_run_id
 from core.runs.reply_lines import answer_in, reply_in, text_in
@@ -41,6 +42,7 @@ class Scoring(NamedTuple):
     decision_field: str = "decision"
     tolerance_pct: float = 10
     pattern: str | None = None
+    request: str | None = None  # only what the grammar takes from it
 
 
 @contextmanager
@@ -185,4 +187,9 @@ def _is_question(text: object, line: Mapping[str, Any]) -> bool:
 
 
 def _scoring(own: Mapping[str, Any], given: Mapping[str, Any]) -> Scoring:
-    return Scoring(**{key: own[key] for key in Scoring._fields if key in own} | dict(given))
+    scoring = Scoring(**{key: own[key] for key in Scoring._fields if key in own} | dict(given))
+    method_named(scoring.grammar_version)  # refuses one that does not exist
+    try:
+        return scoring._replace(request=request_as_read(scoring._asdict()))
+    except (*MALFORMED, RecursionError):
+        raise UserError("The first line's request is not the JSON text of an object.") from None

@@ -108,7 +108,7 @@ def test_a_refusal_names_its_cause_and_writes_nothing(cli, found, flags, cause):
     assert [path.name for path in Path().iterdir()] == ["replies.jsonl"]
 
 
-@pytest.mark.parametrize("grammar", ["3", "4"])
+@pytest.mark.parametrize("grammar", ["3", "4", "5"])
 def test_a_kept_run_can_be_reported_compared_and_audited(cli, grammar):
     flags = "--options", "yes,no", "--grammar", grammar, "--out", "runs"
     shown = score(cli, lines()[:-1], *flags, name="before it.jsonl")

@@ -18,6 +18,20 @@ _CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _AT_THE_CAP = ("max_tokens", "length")
 
 
+def terms_of(request: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the least request body under which replies are read as under this one.
+
+    >>> terms_of({"messages": [], "max_output_tokens": 1, "tools": [{"name": "refund"}]})
+    {'max_tokens': 1, 'tools': [{}]}
+    """
+    terms: dict[str, Any] = {}
+    if caps := [request[key] for key in _CAPS if type(request.get(key)) is int]:
+        terms["max_tokens"] = max(caps)
+    if isinstance(request.get("tools"), list) and request["tools"]:
+        terms["tools"] = [{}]
+    return terms
+
+
 class Reader(grammar_4.Reader):
     """Reads the replies of one run. `request` is the user's own request body, if there is one.
 
@@ -33,9 +47,9 @@ class Reader(grammar_4.Reader):
         request: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(options, field, pattern)
-        body = request or {}
-        self._offers_tools = isinstance(body.get("tools"), list) and bool(body["tools"])
-        self._cap: int | None = max((body[key] for key in _CAPS if type(body.get(key)) is int), default=None)
+        terms = terms_of(request or {})
+        self._offers_tools = "tools" in terms
+        self._cap: int | None = terms.get("max_tokens")
 
     @cached_property
     def _options(self) -> Options:

@@ -16,6 +16,7 @@ _ANY_CASE = re.IGNORECASE | re.ASCII
 _LETTERED_SENTENCE = re.compile(r"([a-z])[.)] .*[.:?]")
 _ROMAN_NUMERAL = re.compile(r"([IVX]{1,4})[.)] ")
 _LABEL_CAN_FOLLOW = f"{MARK}{{0,16}}{LINK}?"
+_IN_EVERY_CLAIM = re.compile(" [Ii][Ss][ :]")  # far quicker to look for
 _ANNOUNCED = (_Kind.PLAIN, _Kind.DOUBTFUL)
 
 
@@ -25,7 +26,7 @@ class Statements(grammar_4.Statements):
     def __init__(self, options: Options, field: str) -> None:
         super().__init__(options, field)
         keyword = "[ -]".join(map(re.escape, self._field.split(" "))) + f"|{KEYWORDS}"
-        claim = f"(?<!{LETTER})(?:the|my) (?:(?:{LAST_WORD}|{ADJECTIVE}) )?({keyword}) is[ :]"
+        claim = f"(?=[tm])(?<!{LETTER})(?:the|my) (?:(?:{LAST_WORD}|{ADJECTIVE}) )?({keyword}) is[ :]"
         self._claim = re.compile(claim, _ANY_CASE)
         # Seldom needed, so compiled on their first use.
         self._offer = rf"(?<!{LETTER})({keyword}) \([^()]{{1,40}} or [^()]{{1,40}}\)(?= is[ :]|:)"
@@ -74,7 +75,7 @@ class Statements(grammar_4.Statements):
 
     def _claims(self, line: str) -> Iterator[tuple[re.Match[str], str]]:
         """Yield each claim, with what it says: the text up to the next one."""
-        claims = list(self._claim.finditer(line))
+        claims = list(self._claim.finditer(line)) if _IN_EVERY_CLAIM.search(line) else []
         for place, claim in enumerate(claims, 1):
             end = claims[place].start() if place < len(claims) else len(line)
             yield claim, line[claim.end() : end]
@@ -90,7 +91,7 @@ class Statements(grammar_4.Statements):
     def _statements(self, lines: list[str], unfolded: list[str]) -> Iterator[_Statement]:
         found = list(super()._statements(lines, unfolded))
         stated = {each.line: each.option for each in found if each.option and each.kind in _ANNOUNCED}
-        if stated:
+        if stated and any(map(_IN_EVERY_CLAIM.search, lines)):
             found += self._contradictions(lines, unfolded, stated)
         return iter(sorted(found, key=lambda each: each.line))
 
