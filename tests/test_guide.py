@@ -44,6 +44,12 @@ def test_the_tutorial(cli, monkeypatch):
 def as_in_the_recipes(call):
     if "tools" in call.body:
         return ToolCalls([(team_of(call.prompt), {})])
+    if "quantity" in call.prompt:
+        return json.dumps({"item": "lamps", "quantity": int(re.search("[0-9]+", call.prompt)[0])})
+    if "letter of your choice" in call.prompt:
+        return "A"
+    if call.prompt.startswith("passages: "):
+        return call.prompt.splitlines()[0].split()[-1]
     if "Which answer is better" in call.prompt:
         return "The first is to the point.\n[[A]]"
     return (
@@ -59,6 +65,7 @@ def test_the_recipes(cli, monkeypatch, tmp_path):
     page = (ROOT / "guide/recipes.md").read_text("utf-8")
     for name, content in re.findall(r"```\w+ (\S+)\n(.*?)```", page, re.S):
         Path(name).write_text(content)
+    shutil.copytree(ROOT / "guide/example", "guide/example")
     tickets = [f"My {what} {n} is not what it was." for n in range(30) for what in ("bill", "app")]
     Path("tickets.csv").write_text("Message,Team\n" + "".join(f"{text},{team_of(text)}\n" for text in tickets))
     Path("router.txt").write_text("Answer billing or technical.")
@@ -68,10 +75,11 @@ def test_the_recipes(cli, monkeypatch, tmp_path):
     Path("answers.csv").write_text("question,answer\n" + "".join(answers))
     with Server(as_in_the_recipes) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
-        results = [cli(*shlex.split(command)[1:]) for command in commands_of("recipes.md")]
-        assert [result.code for result in results] == [0] * 7
+        commands = [command for command in commands_of("recipes.md") if not command.startswith("#")]
+        results = [cli(*shlex.split(command)[1:]) for command in commands]
+        assert [result.code for result in results] == [0] * 11
         found = [re.match(r"\w+", result.out)[0] for result in results]
-        assert found[:4] == ["Stable", "Shifted", "Stable", "Stable"]
+        assert " ".join(found[:8]) == "Stable Inconclusive Stable Inconclusive Shifted Shifted Shifted Stable"
         assert found[-1] == "Flat"
 
         shutil.rmtree("new")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.cases.prompt import is_inside
+from core.cases.placeholders import is_inside
 from core.cases.tables import Table
 from core.common.errors import UserError
 from core.scan.cells import holds_lists
