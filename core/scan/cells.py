@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
@@ -11,6 +12,7 @@ from core.common.spreadsheet import Row
 from core.methods.scan.answers import whole_json
 
 _LONGEST_LITERAL = 200_000
+_NUMBER_OR_BOOLEAN = re.compile(r"(?i)-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?|true|false")
 
 
 def structure_in(cell: str) -> Any:
@@ -36,6 +38,12 @@ def holds_lists(table: Table, place: int) -> bool:
     """Return whether a column has cells, and a list in each of them."""
     cells = [cell for row in sound_rows(table) if (cell := row.cells[place])]
     return bool(cells) and all(isinstance(structure_in(cell), list) for cell in cells)
+
+
+def holds_numbers(table: Table, place: int) -> bool:
+    """Return whether each filled cell of a column is a number or a boolean. A code such as 007 is neither."""
+    cells = [cell for row in sound_rows(table) if (cell := row.cells[place])]
+    return bool(cells) and all(map(_NUMBER_OR_BOOLEAN.fullmatch, cells))
 
 
 def add_hidden_column(table: Table, values: Iterable[object]) -> int:

@@ -1,6 +1,7 @@
 """Which column of a table is what."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from core.cases.placeholders import is_inside
 from core.cases.tables import Table
@@ -35,7 +36,8 @@ class Places:
         self._check_distinct()
         for place in self.shuffle:
             if not holds_lists(table, place):
-                raise UserError(f'--shuffle takes a list in each row, such as ["a", "b"]. {self._lacks(place)}')
+                heading = table.headings[place]
+                raise UserError(f'--shuffle takes a list in each row, such as ["a", "b"]. {heading} has other cells.')
 
     def usual_text(self) -> list[int]:
         """Return the column that is the text if --text names none: one with a usual heading, or the only one left."""
@@ -53,11 +55,18 @@ class Places:
         """Return whether a column is a path into another, as `question.stem` is into `question`."""
         return inner is not None and is_inside(self._table.headings[inner], self._table.headings[outer])
 
+    def refuse_wholes(self, sent: Sequence[int]) -> None:
+        """Refuse to send an object that holds the label, or an unedited copy of what is edited."""
+        headings = self._table.headings
+        for whole, part in product(sent, [self.label, *self.texts, *self.choices, *self.shuffle, *self.swap]):
+            if part is not None and self.is_inside(part, whole):
+                raise UserError(
+                    f"The column {headings[whole]} would be sent whole, with {headings[part]} unchanged in it. "
+                    f"Name only the parts to send, by paths such as {headings[whole]}.text."
+                )
+
     def _of(self, flag: str, headings: Sequence[str]) -> list[int]:
         return [*dict.fromkeys(self._table.place(heading, f"Give one of them to {flag}.") for heading in headings)]
-
-    def _lacks(self, place: int) -> str:
-        return f"The column {self._table.headings[place]} holds something else."
 
     def _check_distinct(self) -> None:
         if len(self.swap) == 1:

@@ -5,7 +5,7 @@ from typing import cast
 from core.common.errors import UserError
 from core.measure.client import Meta
 from core.measure.schema import Protocol
-from core.methods.scan.prompts import LETTERS, Prompts, choices_of
+from core.methods.scan.prompts import LETTERS, Prompts, choices_of, variant_of
 from core.methods.scan.records import ORIGINAL, ScanProtocol
 from core.scan.keyword_router import keyword_router, longest_word
 from core.subjects.fake_client import scripted_subject
@@ -16,12 +16,14 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
     """Return a subject that reads a case's text and choices alone, and never the rest of the prompt."""
     scan = cast(ScanProtocol, protocol)
     cases, texts = {case["id"]: case for case in scan["scenarios"]}, Prompts(scan).texts
+    question = scan["text_columns"][-1]  # any list comes before it
 
     def recall(meta: Meta) -> str:
         """Return a case's own answer, if the longest word of its text is still there."""
         case = cases[meta.scenario_id]
-        keyword = longest_word(texts(case, ORIGINAL)[0])
-        is_known = keyword in texts(case, meta.version)[1].casefold()
+        columns = case["columns"] | variant_of(case, meta.version).get("columns", {})
+        keyword = longest_word(case["columns"][question])
+        is_known = keyword in columns[question].casefold()
         if "choices" not in case:
             return case.get("label", keyword or "none") if is_known else "unknown"
         meant = case["choices"][LETTERS.index(case["label"])] if "label" in case else max(case["choices"], key=len)

@@ -10,7 +10,7 @@ from core.common.errors import UserError
 from core.common.spreadsheet import Row
 from core.methods.scan.prompts import CHOICES, cell_text, text_of
 from core.methods.v4.template import Prompter
-from core.scan.cells import add_hidden_column, holds_lists, sound_rows, structure_in
+from core.scan.cells import add_hidden_column, holds_lists, holds_numbers, sound_rows, structure_in
 from core.scan.choices import choices_in
 from core.scan.columns import Places
 from core.scan.conversations import holds_conversations, split_conversations, with_logged_request
@@ -61,8 +61,12 @@ class Layout:
         for other in self._others:
             self.places |= other.columns
         self._check_reach()
-        others = [place for place in self.places.values() if place not in (*named.texts, *named.choices, *hidden)]
-        self._lists = [place for place in others if holds_lists(table, place)]
+        if self._conversations is None:  # of which the logged reply is never sent
+            named.refuse_wholes([*self.places.values()])
+        edited = (*named.texts, *named.swap, *named.names, *named.choices, *hidden)
+        self._unedited = [place for place in self.places.values() if place not in edited]
+        self._lists = [place for place in self._unedited if holds_lists(table, place)]
+        self._numbers = [place for place in self._unedited if self._parameters and holds_numbers(table, place)]
         self.columns = self._columns()
 
     @property
@@ -101,14 +105,16 @@ class Layout:
         return parts
 
     def _value(self, row: Row, place: int) -> Any:
+        """Return a cell as it is sent. A function gets numbers, booleans and objects as such."""
         cell = row.cells[place]
         if place in self._lists:
             items = structure_in(cell) or []
             # In a prompt, a list of numbers reads best as it was written.
             is_paragraphs = place in self.named.shuffle or all(isinstance(item, str) for item in items)
             return items if is_paragraphs or self._parameters else cell
-        is_edited = place in (*self.named.texts, *self.named.swap, *self.named.names)
-        return structure_in(cell) if self._parameters and not is_edited else cell
+        if place in self._numbers:
+            return json.loads(cell.lower() or "null")
+        return structure_in(cell) if place in self._unedited and self._parameters else cell
 
     @property
     def _shown(self) -> list[int]:

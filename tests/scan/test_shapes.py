@@ -14,7 +14,7 @@ from core.common.errors import UserError
 from core.methods.scan.prompts import LETTERS
 from core.scan.edits.option_order import must_keep_order
 from tests.scan.test_building import built, request
-from tests.server import Server
+from tests.server import Raw, Server
 
 
 @pytest.fixture(autouse=True)
@@ -162,8 +162,18 @@ def test_a_function_gets_the_list_and_a_program_gets_it_in_json():
 
 @pytest.mark.parametrize("body", [None, {"messages": "{messages}", "tenant": "t"}])
 def test_a_service_gets_the_messages(body):
-    protocol = built(CHATS, sends_text_alone=True, request=body).protocol
-    assert json.loads(protocol["request"]) == {**(body or {}), "messages": [user("{scenario}")]}
+    with Server(lambda call: Raw(200, {"team": team_of(call.body["messages"][-1]["content"])})) as server:
+        found = scan(CHATS[:2], url=server.url, request=body, edits="format", out="out")
+    assert found.accuracy == 100
+    assert {**(body or {}), "messages": [*OPENING, user(TICKETS[0])]} in [call.body for call in server.calls]
+
+
+def test_the_results_of_tools_after_the_last_turn_are_kept():
+    call = {"id": "1", "type": "function", "function": {"name": "look_up", "arguments": "{}"}}
+    steps = [assistant(None) | {"tool_calls": [call]}, {"role": "tool", "content": "Paid.", "tool_call_id": "1"}]
+    sent = request([{"messages": [user("Is it paid?"), *steps]}], "case", sends_text_alone=True).body["messages"]
+    assert sent[0] in (user("IS IT PAID?"), user("is it paid?"))
+    assert sent[1:] == steps
 
 
 @pytest.mark.parametrize(
@@ -265,6 +275,12 @@ def test_a_function_gets_the_columns_that_it_names_and_never_the_label(parameter
     assert (sent.body, sent.prompt) == (body, "Which?\n\nA. y\nB. x")
 
 
+def test_a_function_gets_numbers_as_numbers_and_codes_as_texts():
+    rows = [{"text": "Pay.", "amount": "12.5", "is_new": "FALSE", "code": "007", "user": {"age": 3}}]
+    sent = request(rows, "original", parameters=[*rows[0]], sends_text_alone=True).body
+    assert sent == rows[0] | {"amount": 12.5, "is_new": False}
+
+
 def test_a_function_gets_a_conversation_beside_other_columns():
     rows = [row | {"plan": "gold"} for row in CHATS]
     sent = request(rows, "original", parameters=["history", "plan"], sends_text_alone=True).body
@@ -318,6 +334,7 @@ WHICH = {"text": "Which?", "c": ["x", "y", "z"]}
         ([WHICH], {"shuffle": "c", "template": "{text}"}, "the prompt has no {c}"),
         ([WHICH | {"m": {"a": "x"}}], {"label": "m.a", "template": "{text} {m}"}, "hand the model the right answer"),
         ([WHICH | {"m": {"a": "x"}}], {"label": "m", "template": "{text} {m.a}"}, "{m.a}, which nothing fills"),
+        ([{"q": WHICH}], {"text": "q", "choices": "q.c"}, "q would be sent whole, with q.c unchanged"),
         (CHATS, {"request": {"text": "{scenario}"}}, "needs `messages` that end in"),
         ([*CHATS[:1], {"messages": "Hello"}], {}, "row 2"),
     ],
