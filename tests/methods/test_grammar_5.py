@@ -94,12 +94,12 @@ def test_a_classifier_of_one_token(cli, command, flags, outcome):
 
 def test_cut_replies_are_read_again_from_a_ledger_and_from_published_lines(cli):
     ask(cli, "run", one_token, {"max_tokens": 1}, "--options", "billing,shipping", "--lane", "open")
-    (run,) = Path("runs").glob("*/")
-    assert cli("audit", run).code == 0
+    (ledger,) = Path("runs").glob(f"*/{LEDGER}")
+    assert cli("audit", ledger.parent).code == 0
     cli("render", "runs", "--out", "site")
     assert cli("audit", "site").code == 0
     (published,) = Path("site/open-lane").glob("2*.jsonl")
-    for source in (run / LEDGER, published):
+    for source in (ledger, published):
         assert json.loads(cli("score", source, "--json").out)["n_valid"]["B"] == 8
 
 
