@@ -154,6 +154,7 @@ def test_arguments_that_are_dealt_otherwise_among_calls_are_a_change():
         ("The Louvre.", {"form": "free"}, "The Louvre."),
         ("Let me see.\nIt is old.\n**Answer:** Paris", {"form": "free"}, "Paris"),
         ("So 6 x 7 gives \\boxed{42}.", {"form": "free"}, "42"),
+        ("Paris<EOS_TOKEN>", {"form": "free"}, "Paris"),
         ("Answer: Paris\nAnswer: Rome", {"form": "free"}, None),
         ("It may be one.\nIt may be another.", {"form": "free"}, None),
         ("A lion", {"choices": ["a cat", "a lion"]}, "B"),

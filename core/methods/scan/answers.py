@@ -8,11 +8,13 @@ from typing import Any
 from core.measure.json_reply import MAX_DEPTH, _depth, _refuse
 from core.measure.text import WHITESPACE, collapse
 from core.methods.v4.reading.markup import _OBJECT_START, _STRING_OR_LAST_COMMA, _object_end
+from core.methods.v5.reading.wording import END_TOKEN
 
 MOST_WORDS, MOST_CHARACTERS = 20, 200  # of a short answer
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE | re.ASCII)
 _BOXED = re.compile(r"\\boxed\{(?:\\text\{([^{}\n]{1,200})\}|([^{}\n]{1,200}))\}")
 _TAGGED = re.compile(r"<answer>([^<]{1,400})</answer>|^#### +([-+]?[0-9][0-9,.]*) *$", re.I | re.M | re.A)
+_END_TOKEN = re.compile(END_TOKEN, re.IGNORECASE | re.ASCII)
 _WRAPPED = re.compile(r'"(.+)"\.?|\u201c(.+)\u201d\.?|`(.+)`\.?|\$(.+)\$\.?')
 
 
@@ -59,6 +61,7 @@ def short_answers(text: str, keyword: str) -> list[str]:
     >>> short_answers("It lies on the Seine.\n**Answer:** Paris", "city"), short_answers("It is\nhard to say.", "city")
     (['Paris'], [])
     """
+    text = _END_TOKEN.sub("\n", text)
     marked = [first or second for pattern in (_BOXED, _TAGGED) for first, second in pattern.findall(text)]
     lines = [line for line in map(collapse, text.replace("**", "").splitlines()) if line]
     if not marked:
