@@ -19,6 +19,7 @@ from core.common.errors import UserError
 from core.common.spreadsheet import stream_delimited
 from core.common.terminal import counted, joined
 
+_FORMATS: tuple[Log | DataSet, ...] = (*LOGS, *DATA_SETS)
 _FORMATS_HEADINGS = ("messages", "conversations", "input", "inputs", "__expected")  # they help to find a header
 
 
@@ -63,6 +64,11 @@ def _picked(table: Table, where: Where) -> Table:
     return table._replace(rows=rows, notes=[f"--where picks {len(rows):,} of {counted(len(table.rows), 'row')}."])
 
 
+def _as_keys(row: Record) -> Record:
+    """A row whose headings, such as `Trace ID`, are spelled as a format's keys are."""
+    return {heading.lower().replace(" ", "_"): cell for heading, cell in row.items()}
+
+
 class _File:
     """A source whose format is told by its first record. It can be read more than once."""
 
@@ -72,7 +78,10 @@ class _File:
         self.is_delimited = isinstance(source, str | Path) and Path(source).suffix.lower() not in JSON_SUFFIXES
         self._where, self._passed_over, self._picked = Where(where), Counter[str](), 0
         self.prompt_ids = self._where.wanted.pop(PROMPT_ID, set())
+        self._has_typed_headings = False
         first = self._first_record()
+        if self.is_delimited and not any(each.fits(first) for each in _FORMATS):
+            self._has_typed_headings, first = True, _as_keys(first)
         self.log: Log | None = next((each for each in LOGS if each.fits(first)), None)
         self.data_set: DataSet | None = None
         if not self.log:
@@ -159,5 +168,6 @@ class _File:
             return enumerate(self._source, 1)
         pieces = pieces_of(Path(self._source), self._encoding)
         if self.is_delimited:
-            return stream_delimited(lines_of(pieces, self.name), [*self.expected, *_FORMATS_HEADINGS], self.name)
+            rows = stream_delimited(lines_of(pieces, self.name), [*self.expected, *_FORMATS_HEADINGS], self.name)
+            return ((number, _as_keys(row)) for number, row in rows) if self._has_typed_headings else rows
         return json_values(pieces, self.name)

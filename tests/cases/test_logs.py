@@ -103,6 +103,17 @@ def test_failed_calls_are_passed_over_and_settings_that_differ_are_not_sent():
     assert table.notes[1].endswith("differ in it: model.")
 
 
+def test_messages_that_a_tracer_cut_are_never_sent_as_a_text():
+    table = read_cases([langfuse("a"), langfuse("b") | {"input": '[{"role": "user", "cont'}], [])
+    assert last_turns(table) == ["a"]
+    assert table.notes[0].endswith("1 whose input is JSON that was cut or damaged.")
+
+
+def test_a_sheet_may_spell_the_headings_of_a_format_as_people_do(tmp_path):
+    (tmp_path / "items.csv").write_text("Input,Expected Output\nHi,a\n")
+    assert column(read_cases(tmp_path / "items.csv", []), "label") == ["a"]
+
+
 def test_logged_braces_reach_the_model_as_they_were():
     chance = random.Random(1)
     pieces = ["{", "}", "{{", "}}", "\\", "$", " ", "scenario", "options", "messages", "label", "a/b", "x", '"']

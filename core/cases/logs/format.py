@@ -3,6 +3,7 @@
 A reader raises ValueError, with the reason, for a record that breaks its format. The user is told its line.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -87,6 +88,8 @@ def traced_call(
     if not (given := member(arguments, "messages", "input", "prompt")):
         return NO_MESSAGES
     if isinstance(given, str):
+        if re.match(r"\s*(\[\s*)*\{\s*\W", given):
+            return PassedOver("whose input is JSON that was cut or damaged")
         given = [{"role": "user", "content": given}]
     if (messages := messages_in(given)) is None:
         return PassedOver("whose input is no list of messages")
@@ -98,6 +101,8 @@ def traced_call(
 def sent_settings(noted: Record) -> dict[str, Any]:
     """The settings among what was noted of a call, in chat form."""
     body = {key: parsed(value) for key, value in noted.items() if value not in (None, "", [], {})}
+    if not body:
+        return {}
     if "tools" in body:
         body["tools"] = [_tool(parsed(tool)) for tool in body["tools"]]
     is_responses = not body.keys().isdisjoint(("input", "max_output_tokens", "reasoning"))

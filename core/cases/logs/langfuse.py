@@ -17,7 +17,7 @@ from core.cases.logs.format import (
 # Its OpenAI wrapper writes these down for a call that set none.
 _NEVER_SENT = {"temperature": 1, "top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
-_EXPECTED = ("expectedOutput", "expected_output", "Expected Output")
+_EXPECTED = ("expectedOutput", "expected_output")
 
 
 def _items(record: Record) -> list[Record]:
@@ -30,12 +30,13 @@ def _items(record: Record) -> list[Record]:
 def _is_observation(record: Record) -> bool:
     first = _items(record)[0]
     is_traced = "traceId" in first or "trace_id" in first
-    return first.get("type") in _TYPES and (is_traced or (first["type"] == "GENERATION" and "input" in first))
+    kind = str(first.get("type")).upper()
+    return kind in _TYPES and (is_traced or (kind == "GENERATION" and "input" in first))
 
 
 def _calls(record: Record) -> Iterator[Call | PassedOver]:
     for observation in _items(record):
-        yield generation(observation) if observation["type"] == "GENERATION" else NO_MODEL_CALL
+        yield generation(observation) if observation["type"].upper() == "GENERATION" else NO_MODEL_CALL
 
 
 def generation(observation: Record) -> Call | PassedOver:

@@ -28,6 +28,7 @@ _DAYS_AND_MONTHS = (
     "Monday|Tuesday|Wednesday|Thursday|Friday|Saturday|Sunday|January|February|March|April|May|June|July|August"
     "|September|October|November|December"
 )
+_as_json = json.JSONEncoder(sort_keys=True, default=str).encode
 _NUMBER_OR_DATE = re.compile(f"[0-9][0-9]*|{_DAYS_AND_MONTHS}")
 
 
@@ -42,7 +43,7 @@ class _Template(NamedTuple):
 
 def digest(value: object) -> bytes:
     """A short hash of a JSON value."""
-    return sha256(json.dumps(value, sort_keys=True, default=str).encode()).digest()[:12]
+    return sha256(_as_json(value).encode()).digest()[:12]
 
 
 def system_text(call: Call) -> str:

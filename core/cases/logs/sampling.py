@@ -33,16 +33,26 @@ class _Kept(NamedTuple):
 def table_of_calls(
     source: str, calls: Calls, prompt_ids: set[str], expected: Sequence[str], most: int | None, sample: int
 ) -> Table:
-    """The first `most` conversations of a sample, in the order of asking. The log is read twice."""
-    prompts, listing = Prompts(call for _, call, _ in calls()), _Listing()
-    kept, shared = _Sample(source, most, sample), Shared()
+    """The first `most` conversations of a sample, in the order of asking."""
     paths = [path for path in expected if path.casefold() not in ("messages", "id")]
-    for number, call, record in calls():
-        prompt_id = prompts.id_of(call)
-        listing.add(prompt_id, call)
-        if prompt_ids & {prompt_id, ALL} or (not prompt_ids and len(listing.counts) == 1):
+    kept, shared, listing = _Sample(source, most, sample, paths), Shared(), _Listing()
+
+    def first_reading() -> Iterator[Call]:
+        for number, call, record in calls():
             shared.add(call)
-            kept.add(number, call, {path: value_at(record, path) for path in paths})
+            if shared.is_one_prompt:
+                kept.add(number, call, record)
+            yield call
+
+    prompts = Prompts(first_reading())
+    if prompt_ids or not shared.is_one_prompt:  # only now can each call's prompt be told, so the log is read again
+        kept, shared = _Sample(source, most, sample, paths), Shared()
+        for number, call, record in calls():
+            prompt_id = prompts.id_of(call)
+            listing.add(prompt_id, call)
+            if prompt_ids & {prompt_id, ALL} or (not prompt_ids and len(listing.counts) == 1):
+                shared.add(call)
+                kept.add(number, call, record)
     if unknown := sorted(prompt_ids - {ALL, *listing.counts}):
         raise UserError(f"{source} has no prompt with the id {excerpt(unknown[0])}. {listing.choice()}")
     if not prompt_ids and len(listing.counts) > 1:
@@ -69,17 +79,17 @@ def _row(kept: _Kept, has_one_system: bool) -> Record:
 class _Sample:
     """The conversations with the smallest hashes. So no other row bears on one's place, nor does its system prompt."""
 
-    def __init__(self, source: str, most: int | None, sample: int) -> None:
-        self._source, self._most, self._sample = source, most, sample
+    def __init__(self, source: str, most: int | None, sample: int, paths: Sequence[str]) -> None:
+        self._source, self._most, self._sample, self._paths = source, most, sample, paths
         self._kept: dict[bytes, dict[bytes, _Kept]] = {}  # copies of a conversation are kept if their labels differ
         self._last: bytes | None = None
         self.repeated = False
 
-    def add(self, number: int, call: Call, asked: Record) -> None:
+    def add(self, number: int, call: Call, record: Record) -> None:
         rank = digest([self._sample, call.turns])
         if self._last is not None and rank > self._last:
             return
-        asked = {path: value for path, value in asked.items() if value is not None}
+        asked = {path: value for path in self._paths if (value := value_at(record, path)) is not None}
         columns = {**call.columns, **{path: asked[path] for path in asked if value_at(call.columns, path) is None}}
         found = _Kept(call.id, number, _text(call.system), _text(call.turns), columns)
         copies = self._kept.setdefault(rank + digest(call.system), {})

@@ -5,6 +5,7 @@ from typing import Any
 
 from core.cases.conversation import Message
 from core.cases.logs.format import Call
+from core.cases.logs.prompts import OF_THE_PROMPT
 from core.common.bodies import Part, with_strings
 from core.common.credentials import takes_variables
 from core.common.errors import UserError
@@ -19,6 +20,7 @@ class Shared:
     def __init__(self) -> None:
         self.calls = 0
         self.has_one_system = True
+        self._steps: set[tuple[str, str]] = set()
         self.differing: set[str] = set()  # the names of settings
         self._left_out: set[str] = set()
         self._system: list[Message] = []
@@ -28,10 +30,17 @@ class Shared:
         if not self.calls:
             self._system, self._settings = call.system, call.settings
         self.calls += 1
+        if len(self._steps) < 2:
+            self._steps.add((call.name, call.turns[-1]["role"]))
         self._left_out.update(call.left_out)
         self.has_one_system &= call.system == self._system
         names = {*self._settings, *call.settings}
         self.differing.update(name for name in names if call.settings.get(name) != self._settings.get(name))
+
+    @property
+    def is_one_prompt(self) -> bool:
+        """Whether the calls are alike in all that could tell prompts apart."""
+        return self.has_one_system and len(self._steps) == 1 and self.differing.isdisjoint(OF_THE_PROMPT)
 
     def request(self, source: str) -> dict[str, Any] | None:
         """The body as a template in which only the last message is filled, or None if the calls share nothing."""
