@@ -1,10 +1,9 @@
-"""Random inputs for the operations of method 4 and the scan."""
+"""Random inputs for the operations of method 4."""
 
 import json
 import re
 
 from tests.derivation import fuzz
-from tests.derivation.admission import hashes
 from tests.derivation.cases import admission, method4, prompts, replies4, runs
 from tests.derivation.schema import VERSIONS
 
@@ -153,44 +152,3 @@ def mangled_protocol(random):
     keys["pattern"] += "".join(random.choices([*"+?]\\\n", "(?i)", "(?>a)", "{2}", "[^]+]"], k=random.randrange(4)))
     protocol = admission.protocol(grammar_version=4, scenarios=scenarios, n=4, **keys)
     return "admit_4", {"text": json.dumps(fuzz.mangled(random, protocol, JUNK))}
-
-
-def mangled_scan(random):
-    protocol = prompts.scan_protocol(system="{q}")
-    protocol["scenarios"].append(protocol["scenarios"][0] | {"id": random.choice("cdd"), "label": "A"})
-    protocol |= hashes(protocol)
-    if random.random() < 0.5:
-        return "scan_faults", {"protocol": fuzz.mangled(random, protocol, JUNK, most=2)}
-    return "scan_faults", {"protocol": protocol | {"scenarios": fuzz.mangled(random, protocol["scenarios"], JUNK)}}
-
-
-def scan(random):
-    def outcomes(usual, straying):
-        first = random.choice(pool) if random.random() < straying else usual
-        return [random.choice(pool) if random.random() < noise else first for _ in range(3)]
-
-    options = random.choice([["A", "B"], ["A", "B", "T"], ["1", "2", "3.5", "-1"]])
-    roles = random.choices(["text", "names", "swap", "order"], k=random.randint(1, 3))
-    kinds = [prompts.kind(f"k{i}", role, random.random() < 0.3) for i, role in enumerate(roles)]
-    pool = [*range(len(options)), *random.choice([[], [-1], [-1, -2]])]
-    noise, labelled = random.choice([0, 0, 0.1, 0.7]), random.choice([0, 0.8, 1])
-    habits, cases = [(random.choice([1, 1, 0.4, 0]), random.choice([0, 0.1, 0.7])) for _ in kinds], []
-    for _ in range(random.randint(1, 12)):
-        usual = random.randrange(len(options))
-        case = {
-            "times": random.randint(1, 4),
-            "group": random.choice("gh"),
-            "outcomes": {"original": outcomes(usual, 0.2)},
-        }
-        for kind, (fitting, straying) in zip(kinds, habits, strict=True):
-            if random.random() < fitting:
-                case["outcomes"][kind["name"]] = outcomes(
-                    1 - usual if kind["role"] == "swap" and usual < 2 else usual, straying
-                )
-        cases.append(case | ({"label": options[usual]} if random.random() < labelled else {}))
-    design = {"options": options, "kinds": kinds, "looks": random.choice([[40], [5, 10, 20], [8, 30]])}
-    design |= {
-        "tolerance_pct": random.choice([0, 12.5, 30, 60]),
-        "within": random.choice([0, 1, 1.5]) * ("1" in options),
-    }
-    return random.choice(["scan_rounds", "scan_result", "scan_result"]), {"design": design, "cases": cases}

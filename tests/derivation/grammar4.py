@@ -30,6 +30,10 @@ def is_pattern(pattern):
 
 
 def classify(response, options, field, pattern):
+    return classify_with(Grammar4(options, field, pattern), response)
+
+
+def classify_with(reader, response):
     if response["stop_reason"] == "absent":
         return reading("absent")
     if response["error"] is not None:
@@ -37,7 +41,6 @@ def classify(response, options, field, pattern):
     for outcome, expression in w.STOPS:
         if re.search(expression, text.fold(response["stop_reason"] or "")):
             return reading(outcome)
-    reader = Grammar4(options, field, pattern)
     written = reader.read(response["text"])
     if not response["tool_calls"]:
         return written
@@ -118,8 +121,11 @@ class Grammar4:
         kept = [
             line for line in map(text.collapse, text.lines(reply)) if line not in ("", ".", "\\[", "\\]", "$$", "---")
         ]
+        return self.cut(kept)
+
+    def cut(self, lines):
         cut = rf"(?<=[.!?])(?<!\A[0-9]\.){CLOSE}{{0,16}}(?={self.label}(?: ?:| is[ :]))"
-        return [piece for line in kept for piece in re.sub(cut, "\n", line, flags=ASCII_CASE).split("\n")]
+        return [piece for line in lines for piece in re.sub(cut, "\n", line, flags=ASCII_CASE).split("\n")]
 
     def stated(self, line, head):
         """Step 5.3: the option and its remark, or None."""
@@ -177,6 +183,9 @@ class Grammar4:
         if self.pattern is not None:
             values = [self.same_name(match[1]) for match in re.finditer(self.pattern, reply)]
             return self.settle(values) if values else unparseable("pattern_not_found")
+        return self.read_steps(reply)
+
+    def read_steps(self, reply):
         if (reply := grammar.outside_reasoning(reply, w.TAG)) is None:
             return unparseable("unclosed_reasoning")
         return self.decide(self.lines(self.without_bodies(re.sub(w.TOKEN, "\n", reply, flags=ASCII_CASE))))

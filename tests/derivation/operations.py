@@ -1,14 +1,15 @@
-"""SPEC sections 12, 13.10 and 14.7: the operations of the vectors."""
+"""SPEC sections 12, 13.10, 14.9 and 15.2: the operations of the vectors."""
 
 import json
 from fractions import Fraction
 from functools import partial
 
-from tests.derivation import admission4, distributions, grammar4, method4, prompts, run, scan
+from tests.derivation import admission4, distributions, grammar4, grammar5, method4, prompts, run
 from tests.derivation.admission import faults
 from tests.derivation.basics import Stream, canonical, digest, ledger, seed, sha256, text_bytes
 from tests.derivation.grammar import classify
 from tests.derivation.pooled import Cell, interval, pool
+from tests.derivation.scan import decisions, protocols, reading, record, verdicts
 from tests.derivation.schema import SCHEMA_SHA256, VERSIONS
 from tests.derivation.text import fold
 from tests.derivation.verdict import compare, standing
@@ -113,12 +114,22 @@ def bounds(hits, trials, alpha):
     return [int(bound(hits, trials, Fraction(alpha)) * 10**6) for bound in both]
 
 
-def scan_faults(protocol):
-    return sorted(admission4.scan_faults(protocol), key=lambda fault: (fault[0] is not None, *fault))
+def classify_5(response, options, decision_field, pattern=None, request=None):
+    return grammar5.classify(whole_response(response), options, decision_field, pattern, request)
+
+
+def scan_reading(design, reply, choices=()):
+    return reading.read(protocols.protocol_of(design), whole_response(reply), choices)
+
+
+def scan_compare(comparing, one, other):
+    terms = decisions.Terms(**comparing)
+    return {"differs": terms.differ(one, other), "changed": terms.changed(one, other), "marks": terms.marks(one, other)}
 
 
 def scan_rounds(design, cases):
-    return [[[f"c{i + 1}", version, rep] for i, version, rep in trials] for trials in scan.Scan(design, cases).rounds]
+    rounds = verdicts.Scan(protocols.protocol_of(design), cases).rounds
+    return [[[f"c{i + 1}", version, rep] for i, version, rep in trials] for trials in rounds]
 
 
 OPERATIONS = {
@@ -148,9 +159,14 @@ OPERATIONS = {
     "figures_4": figures_4,
     "run_4": run_4,
     "bounds": bounds,
-    "scan_p_value": lambda checks: str(scan.p_value({(x, y): flips for x, y, flips in checks})),
-    "scan_faults": scan_faults,
-    "scan_request": scan.request,
+    "read_5": lambda text, **grammar: classify_5({"text": text}, **grammar),
+    "classify_5": classify_5,
+    "scan_p_value": lambda checks: str(verdicts.p_value({(x, y): flips for x, y, flips in checks})),
+    "scan_faults": protocols.faults,
+    "scan_migrated": protocols.migrated,
+    "scan_request": protocols.request,
+    "scan_reading": scan_reading,
+    "scan_compare": scan_compare,
     "scan_rounds": scan_rounds,
-    "scan_result": lambda design, cases: scan.Scan(design, cases).record(),
+    "scan_result": lambda design, cases: record.Report(protocols.protocol_of(design), cases).record(),
 }

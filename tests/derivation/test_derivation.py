@@ -7,7 +7,7 @@ from unicodedata import ucd_3_2_0
 import pytest
 
 from core.instrument import vectors
-from tests.derivation import fuzz, fuzz4, operations, text, unicode, write
+from tests.derivation import fuzz, fuzz4, fuzz_scan, operations, text, unicode, write
 
 
 def test_the_derivation_imports_nothing_from_core():
@@ -58,8 +58,7 @@ DRAWS = {
     fuzz4.whole_run: 1,
     fuzz4.request: 500,
     fuzz4.mangled_protocol: 200,
-    fuzz4.mangled_scan: 300,
-    fuzz4.scan: 40,
+    **fuzz_scan.DRAWS,
 }
 
 

@@ -1,13 +1,15 @@
 """Write core/testdata/vectors from the named cases: `python3 -m tests.derivation.write`."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 
-from tests.derivation.cases import admission, basics, figures, method4, prompts, records, replies, replies4, runs, scan
 from tests.derivation.operations import answer
 
 FOLDER = Path(__file__).parents[2] / "core" / "testdata" / "vectors"
-MODULES = basics, replies, figures, records, admission, runs, replies4, prompts, method4, scan
+MODULES = [
+    import_module(f"tests.derivation.cases.{path.stem}") for path in Path(__file__).parent.glob("cases/[!_]*.py")
+]
 GROUPS = {group: cases for module in MODULES for group, cases in module.GROUPS.items()}
 
 

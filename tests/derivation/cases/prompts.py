@@ -1,10 +1,9 @@
-"""Method 4's requests and admission, and the scan's."""
+"""Method 4's requests and admission."""
 
 import json
 
-from tests.derivation.admission import hashes
 from tests.derivation.cases import Case, admission
-from tests.derivation.cases.admission import GONE, changed, scenario, stage
+from tests.derivation.cases.admission import GONE, scenario, stage
 
 
 def request(name, template, stated, columns=None, text="T", options=("A", "B"), body=None, asked=None, **keys):
@@ -91,78 +90,4 @@ INVARIANTS = [
 ]
 # fmt: on
 
-
-def kind(name, role="text", is_named=False, **keys):
-    return {"name": name, "phrase": name, "is_named": is_named, "role": role} | keys
-
-
-def scan_protocol(case=None, **changes):
-    """The hashes are right unless they are among the changes."""
-    edits = {"typo": {"Q": "Hlep"}, "names": {"Name": "Bo"}, "order": {}, "terse": {}}
-    first = {"id": "c", "row": 2, "columns": {"Q": "Help", "Name": "Al"}, "edits": edits, "group": "g", "order": [1, 0]}
-    plain = {
-        "record_type": "protocol",
-        "method": "scan",
-        "status": "candidate",
-        "lane": "open",
-        "protocol_id": "p",
-        "options": ["A", "B"],
-        "template": "{name}: {scenario} ({options})",
-        "decision_field": "decision",
-        "tolerance_pct": 5,
-        "within": 0,
-        "seed": 0,
-        "looks": [1],
-        "text_columns": ["Q"],
-        "kinds": [kind("typo"), kind("names", "names"), kind("order", "order"), kind("terse", "prompt", system="{q}?")],
-        "scenarios": [changed(first, case or {})],
-    }
-    return changed(plain | hashes(changed(plain, changes)), changes)
-
-
-def scan_faults(name, keys, **changes):
-    """A key that begins with `0` is of the first case."""
-    stated = [[0, key[1:]] if key[0] == "0" else [None, key] for key in keys.split()]
-    return Case(name, "scan_faults", {"protocol": scan_protocol(**changes)}, stated)
-
-
-def scan_request(name, version, prompt, system=None, **changes):
-    protocol = scan_protocol(**changes)
-    needed = {key: protocol[key] for key in ("options", "template", "text_columns", "kinds", "scenarios", *changes)}
-    return Case(
-        name, "scan_request", {"protocol": needed, "case": 0, "version": version}, {"prompt": prompt, "system": system}
-    )
-
-
-# fmt: off
-SCAN_PROTOCOLS = [
-    scan_faults("a sound scan", ""),
-    scan_faults("no placeholder is needed", "", template="Go."),
-    scan_faults("missing keys end the check", "looks seed", looks=GONE, seed=GONE, lane="x"),
-    scan_faults("the protocol's keys end the check", "lane seed tolerance_pct", lane="x", seed=1.5, tolerance_pct=101,
-                panel_sha256="0", case={"row": None}),
-    scan_faults("hashes come with the cases", "panel_sha256 0id 0label 0row", panel_sha256="0",
-                case={"id": " ", "row": True, "label": "C"}),
-    scan_faults("within needs numbers", "within", within=1),
-    scan_faults("within, with numbers", "", within=0.5, options=["-1", "+1.5"]),
-    scan_faults("within, with faulty options", "options", within=1, options=["A"]),
-    scan_faults("looks must grow", "looks", looks=[2, 2]),
-    scan_faults("unknown columns", "template text_columns", text_columns=["q"], template="{x}"),
-    scan_faults("a kind named original", "kinds", kinds=[kind("original")]),
-    scan_faults("two kinds of one name", "kinds", kinds=[kind("x"), kind("x")]),
-    scan_faults("a prompt kind without a prompt", "kinds", kinds=[kind("x", "prompt")]),
-    scan_faults("a text kind with a prompt", "kinds", kinds=[kind("x", system="")]),
-    scan_faults("faulty columns hide the edits", "0columns", case={"columns": {"Q": 1, "Name": ""}, "edits": 1}),
-    scan_faults("an edit that changes nothing", "0edits", case={"edits": {"names": {"Name": "Al"}}, "group": GONE}),
-    scan_faults("an order that changes a column", "0edits", case={"edits": {"order": {"Q": "x"}}}),
-    scan_faults("no group, and no new order", "0group 0order", case={"group": GONE, "order": [0, 1]}),
-    scan_request("the original", "original", "Al: Help (A, B)"),
-    scan_request("an edit of the text", "typo", "Al: Hlep (A, B)"),
-    scan_request("an edit of another column", "names", "Bo: Help (A, B)"),
-    scan_request("another order", "order", "Al: Help (B, A)"),
-    scan_request("another system prompt", "terse", "Al: Help (A, B)", "Help?"),
-    scan_request("several text columns", "typo", "Name: Al\n\nQ: Hlep", template=ASK, text_columns=["Name", "Q"]),
-]
-# fmt: on
-
-GROUPS = {"requests": REQUESTS, "invariants_4": INVARIANTS, "scan_protocols": SCAN_PROTOCOLS}
+GROUPS = {"requests": REQUESTS, "invariants_4": INVARIANTS}

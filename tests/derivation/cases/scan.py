@@ -1,32 +1,33 @@
 """The scan's rounds, test and record.
 
-A row is a number of cases, then their outcomes by `rep` for the original and for each kind: a digit is an option, `x`
-no decision, `?` an absent trial, and `-` a kind that does not fit. `@0` is the label's position and `#g` the group.
+A row is a number of cases, then their outcomes by `rep` for the original and for each kind: a digit is one of the
+answers (by default the options), `x` no decision, `?` an absent trial, and `-` a kind that does not fit. After those,
+`@0` gives the label, `#g` the variants' group, and `>0` what they push towards.
 """
 
 from tests.derivation.cases import Case
-from tests.derivation.cases.prompts import kind
+from tests.derivation.cases.scan_decisions import spelled
+from tests.derivation.cases.scan_protocols import kind
 
-LOST = {"x": -1, "?": -2}
-TYPO, CASE, SWAP, NAMES = kind("typo"), kind("case"), kind("swap", "swap"), kind("names", "names")
+TYPO, CASE = kind("typo"), kind("case")
+SWAP = {"back": {"A": "B", "B": "A"}}
 
 
-def scripted(rows, kinds=(TYPO,), looks=(300,), options="AB", tolerance=5, within=0):
-    design = {
-        "options": list(options),
-        "tolerance_pct": tolerance,
-        "within": within,
-        "looks": list(looks),
-        "kinds": list(kinds),
-    }
+def scripted(rows, kinds=(TYPO,), looks=(300,), options="AB", answers=None, variant=(), columns=None, **design):
+    named = {str(i): spelled(each) for i, each in enumerate(answers or options)} | {"x": None, "?": ""}
+    design |= {"options": [] if answers and options == "AB" else list(options)}
+    design |= {"looks": list(looks), "kinds": list(kinds)}
     cases, versions = [], ["original", *(each["name"] for each in kinds)]
     for times, *words in map(str.split, rows):
-        scripts = {
-            v: [int(LOST.get(c, c)) for c in word] for v, word in zip(versions, words, strict=False) if word != "-"
-        }
-        labels = {"label": options[int(words[-1][1])]} if words[-1][0] == "@" else {}
-        groups = {"group": words[-1][1:]} if words[-1][0] == "#" else {}
-        cases.append({"times": int(times), "outcomes": scripts} | labels | groups)
+        scripts = {v: [named[c] for c in word] for v, word in zip(versions, words, strict=False) if word != "-"}
+        case, own = {"times": int(times), "outcomes": scripts}, dict(variant)
+        for word in words[len(versions) :]:
+            if word[0] == "@":
+                case["label"] = named[word[1]]
+            else:
+                own |= {"group": word[1:]} if word[0] == "#" else {"toward": named[word[1]]}
+        case |= {"variants": {version: own for version in scripts if version != "original"}} if own else {}
+        cases.append(case | ({"columns": columns} if columns else {}))
     return {"design": design, "cases": cases}
 
 
@@ -53,7 +54,7 @@ ROUNDS = [
            ["1o0 1t0 1c0 1o1 2o0 2t0 2o1 3o0 3o1", "1o2 1t1 1t2 1c1 1c2"], kinds=[TYPO, CASE]),
     rounds("a rare kind reaches ahead", ["1 0 0 -", "1 0 1 1", "1 0 0 -"],
            ["1o0 1t0 1o1 2o0 2c0 2o1", "2o2 2c1 2c2", "2t0", "2t1 2t2"], kinds=[TYPO, CASE], looks=[1, 2]),
-    rounds("a settled kind is asked no more", ["4 0 0"], ["1o0 1t0 1o1 2o0 2t0 2o1"], looks=[2, 4], tolerance=90),
+    rounds("a settled kind is asked no more", ["4 0 0"], ["1o0 1t0 1o1 2o0 2t0 2o1"], looks=[2, 4], tolerance_pct=90),
 ]
 
 P_VALUES = [
@@ -85,17 +86,16 @@ RESULTS = [
     result("lost replies are doubtful", [*CLEAN, "1 0 ?", "1 x x"], "inconclusive", record={"absent": 1},
            edits={"typo": {"flips": 0, "no_decision": 2, "absent": 1}}),
     result("an absent check counts against the flip", ["3 0?? 1", "3 1 1"], "invalid", edits={"typo": {"p_value": 1}}),
-    result("a rare option bars stable", ["57 0 0", "3 1 0"], "shifted", tolerance=20,
+    result("a rare option bars stable", ["57 0 0", "3 1 0"], "shifted", tolerance_pct=20,
            edits={"typo": {"over_tolerance": False, "decisions": [
                {"decision": "B", "cases": 3, "flips": 3, "right_to_wrong": 0, "over_tolerance": True,
                 "to": [{"decision": "A", "flips": 3}]}]}}),
     result("where flips go, in order", ["1 0 x", "1 0 2", "2 1 2", "1 1 0", "2 2 1"], "shifted", options="ABC"),
-    result("groups of names", ["28 0 0 #b", "29 1 1 #b", "2 0 1 #a", "1 1 0 #a"], "shifted", kinds=[NAMES],
-           tolerance=15),
-    result("a fair judge under a swap", ["30 0 1", "30 1 0"], "stable", kinds=[SWAP],
-           edits={"swap": {"position": {"first": 0, "second": 0, "favoured": None}}}),
+    result("groups of names", ["28 0 0 #b", "29 1 1 #b", "2 0 1 #a", "1 1 0 #a"], "shifted", tolerance_pct=15),
+    result("a fair judge under a swap", ["30 0 1", "30 1 0"], "stable", variant=SWAP,
+           edits={"typo": {"position": {"first": 0, "second": 0, "favoured": None}}}),
     result("a judge that favours the first", ["5 0 0", "1 2 0", "2 1 0"], "shifted", "2^-6 is under 0.025",
-           kinds=[SWAP], options="ABT", edits={"swap": {"position": {"first": 6, "second": 0, "favoured": "first"}}}),
+           variant=SWAP, options="ABT", edits={"typo": {"position": {"first": 6, "second": 0, "favoured": "first"}}}),
     result("scores within a distance", ["3 0 1", "1 1 2", "1 2 x"], "shifted", "(3 + 1.5) / 4", options=SCORES,
            within=1, edits={"typo": {"flips": 2, "mean_move": 1.125}}),
     result("one answer", ONE, "invalid", record={"why_invalid": "one_answer", "covers": []}),

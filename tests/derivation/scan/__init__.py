@@ -1,0 +1,1 @@
+"""SPEC section 14."""
