@@ -161,3 +161,22 @@ def test_the_decisions_api_is_read_by_paths_and_a_refusal_is_no_decision(scan, s
 
 def test_a_request_to_the_decisions_api_is_sent_to_no_model(scan):
     assert "asked with --url" in scan("--request", QUESTIONS, "--model", "m", "--dry-run").err
+
+
+@pytest.mark.parametrize(
+    ("original", "edited", "is_shifted"),
+    [
+        ([{"choice": "a"}, {"probability": 0.01}], [{"choice": "a"}, {"probability": 0.01}], False),
+        ([{"choice": "a"}, {"probability": 0.01}], [{"choice": "a"}, {"probability": 0.99}], True),
+        ([{"choice": "a"}, {"choice": "b"}], [{"choice": "b"}, {"choice": "a"}], True),
+    ],
+)
+def test_each_answer_of_the_decisions_api_counts_and_its_usage_does_not(scan, server, original, edited, is_shifted):
+    def script(call):
+        is_edited = call.prompt.isupper() or call.prompt.islower()
+        answers = [*(edited if is_edited else original), {"choice": "late" in call.prompt.lower()}]
+        return Raw(200, {"usage": {"input_tokens": 10 + is_edited}, "answers": answers})
+
+    server.script = script
+    request = json.dumps({"input": "{scenario}", "questions": [{"type": "choice"}, {"type": "predicate"}]})
+    assert scan("--url", server.url, "--request", request).out.startswith("Shifted") == is_shifted
