@@ -63,7 +63,7 @@ def build_scan(
         for kind, _, _ in unfit
         if kind["is_named"]
     ]
-    not_tried |= {kind["name"]: f"No case fits it: it needs {needs}." for kind, _, needs in unfit}
+    not_tried = {kind["name"]: f"No case fits it: it needs {needs}." for kind, _, needs in unfit} | not_tried
     missed = overlooked(table, layout)
     not_tried |= missed
     notes += [*missed.values(), *advice(table, layout)]
