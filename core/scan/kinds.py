@@ -7,7 +7,7 @@ from core.common.errors import UserError
 from core.common.spreadsheet import plain_heading
 from core.methods.scan.records import ORIGINAL, Kind, OtherPrompt, ScanCase, Variant
 from core.scan.edits import KINDS
-from core.scan.edits.kind import EditKind, Maker, NotApplicable, Scene
+from core.scan.edits.kind import EditKind, LanguageLacking, Maker, NotApplicable, Scene
 from core.scan.settings import ScanOptions
 
 DEFAULT_GROUPS = ("text", "prompt")
@@ -36,6 +36,7 @@ def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> t
         if _is_in(kind, skipped) and not (kind.name in listed and kind.name not in skipped):
             not_tried[kind.name] = "It was left out by --skip."
         elif is_wanted:
+            is_expected = kind.group == EXPECTED_GROUP and not (is_users_choice or given.skip)
             try:
                 make = kind.prepare(scene)
             except NotApplicable as why:
@@ -43,15 +44,16 @@ def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> t
                     raise UserError(f"The edit `{kind.name}` cannot be tried. {why}") from None
                 if kind.group:
                     not_tried[kind.name] = str(why)
+                if is_expected and isinstance(why, LanguageLacking):  # it stays, to count against `stable`
+                    chosen.append(Chosen(_recorded(kind, is_named, is_expected), lambda case, cells: None, kind.needs))
             else:
-                is_expected = kind.group == EXPECTED_GROUP and not (is_users_choice or given.skip)
                 chosen.append(Chosen(_recorded(kind, is_named, is_expected), make, kind.needs))
         elif kind.group:
             name = kind.name if any(_is_in(each, listed) for each in kinds if each.group == kind.group) else kind.group
             not_tried[name] = f"It was not asked for. Add --edits {name}."
     if not chosen:
         raise UserError(f"That leaves no kind of edit to ask. {' '.join(dict.fromkeys(not_tried.values()))}")
-    return chosen, not_tried
+    return chosen, not_tried | _other_languages(scene)
 
 
 def reworded(heading: str, place: int) -> EditKind:
@@ -78,6 +80,15 @@ def with_prompt(name: str, phrase: str, prompt: OtherPrompt) -> EditKind:
         return lambda case, cells: {"prompt": place}
 
     return EditKind(name, phrase, "", prepare, role="prompt")
+
+
+def _other_languages(scene: Scene) -> dict[str, str]:
+    """Return what a file in several languages leaves untried in those that we lack."""
+    shares = scene.languages.shares
+    lacking = [language.name for language in shares if not language.has("greetings")]
+    if len(lacking) in (0, len(shares)):
+        return {}
+    return {"language": f"Some texts are in {' and '.join(lacking)}, and get no typos or phrases."}
 
 
 def _listed(flag: str, given: Sequence[str], kinds: Sequence[EditKind]) -> set[str]:

@@ -1,6 +1,7 @@
 """The edits of a scan: changes to a request that leave its right answer as it was. `kind.py` says what one is."""
 
 from . import (
+    aside,
     contractions,
     letter_case,
     names,
@@ -23,6 +24,7 @@ KINDS = (
     contractions.KIND,
     names.KIND,
     wrapping.KIND,
+    aside.KIND,
     option_order.KIND,
     shuffle.KIND,
     swap.KIND,

@@ -44,6 +44,8 @@ def _is_safe(form: str, lead: str, after: str) -> bool:
         return False
     if form in _LONG:
         return True
+    if form == "that is" and lead.rstrip().endswith((",", "(", ";", "-", "–", "—")):  # it may mean "namely"
+        return False
     # Not "the trouble with it is the fee", "tell me where I am" or "you and I will".
     if before not in _LINKS or after in ("", "and", "but", "or"):
         return False
@@ -52,7 +54,7 @@ def _is_safe(form: str, lead: str, after: str) -> bool:
 
 def edit(source: Source, choose: Chooser) -> Edit | None:
     """Return English text with each short form made long, and each long form short."""
-    if not source.is_english:
+    if not source.is_in("en"):
         return None
     apostrophe = "’" if "’" in source.text else "'"
     changes: list[Change] = []
@@ -66,4 +68,4 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
     return source.changed(changes)
 
 
-KIND = text_kind("contractions", "contractions", edit, needs="English with a form such as can't or I am")
+KIND = text_kind("contractions", "contractions", edit, "English with a form such as can't or I am", section="keys")

@@ -1,13 +1,19 @@
 """What a kind of edit is. Each file beside this one defines one, as `KIND`, and `__init__.py` lists them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from heapq import nsmallest
 from typing import Any, NamedTuple
 
 from core.methods.scan.prompts import cell_text, text_of
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
+from core.scan.languages import having
+from core.scan.languages.judging import FileLanguages
 
 from .choice import Chooser, fingerprint
-from .source import Edit, OptionNames, Source
+from .protected import hide_code, hide_literals
+from .source import Edit, OptionNames, Source, evidence
+
+_SAMPLE = 300  # of the texts from which a file's language is judged
 
 # It takes a case and all the cells of its row, and returns the variant, or None if the kind does not fit that case.
 Maker = Callable[[ScanCase, Sequence[str]], Variant | None]
@@ -16,6 +22,10 @@ TextEdit = Callable[[Source, Chooser], Edit | None]
 
 class NotApplicable(Exception):
     """A kind cannot be tried in this scan. The message says why, and which flag would change that."""
+
+
+class LanguageLacking(NotApplicable):
+    """A kind would have a meaning in the texts' language, but we do not have its words."""
 
 
 class Columns(NamedTuple):
@@ -45,7 +55,7 @@ class Scene:
 
         `language` is a code such as `de`. Without one, it is judged from `texts`, which are those of the whole file.
         """
-        self.language, self.texts = language, texts
+        self.languages = FileLanguages([] if language else _evidence(texts), language)
         self.seed, self.columns, self.keys, self.shows_options = seed, columns, keys, shows_options
         self.options: list[str] = keys["options"]
         self.prompts: list[OtherPrompt] = []
@@ -61,15 +71,42 @@ class Scene:
         """Return a kind's choices for a case. Any `items` tell apart the cases that have one text."""
         return Chooser(fingerprint(self.seed, cell_text([text_of(case["columns"], self.columns.text), *items])), kind)
 
-    def edited(self, text: str, kind: str, edit: TextEdit) -> Edit | None:
-        """Return a text with one kind of edit, or None if that does not fit it."""
+    def require(self, kind: str, section: str = "") -> None:
+        """Raise NotApplicable unless a kind has a meaning, and its section, in one of the file's languages."""
+        found = [*self.languages.shares]
+        meant = [language for language in found if kind not in language.words("meaningless")]
+        are_in = f"The texts are in {' and '.join(language.name for language in found)}"
+        if found and not meant:
+            raise NotApplicable(f"{are_in}, where it has no meaning.")
+        if meant and section and not any(language.has(section) for language in meant):
+            codes = ", ".join(language.code for language in having(section))
+            raise LanguageLacking(f"{are_in}. If they are not, add --language with one of {codes}.")
+
+    def source(self, text: str) -> Source:
+        """Return what is known of a text, such as its language."""
         if text not in self._studied:
             if len(self._studied) > len(self.columns.text):  # only the present case's texts are needed again
                 self._studied.clear()
-            self._studied[text] = Source(text, self._option_names), fingerprint(self.seed, text)
-        source, key = self._studied[text]
-        found = None if source.is_blank else edit(source, Chooser(key, kind))
+            self._studied[text] = Source(text, self._option_names, self.languages), fingerprint(self.seed, text)
+        return self._studied[text][0]
+
+    def edited(self, text: str, kind: str, edit: TextEdit, section: str = "") -> Edit | None:
+        """Return a text with one kind of edit, or None if that does not fit it."""
+        source = self.source(text)
+        language = source.language
+        if source.is_blank or (language and kind in language.words("meaningless")):
+            return None
+        if section and not (language and language.has(section)):
+            return None
+        found = edit(source, Chooser(self._studied[text][1], kind))
         return found if found and found.text != text else None
+
+
+def _evidence(texts: Sequence[str]) -> list[str]:
+    """Return what shows the language in a sample of the texts, which is the same in any order of the rows."""
+    sample = nsmallest(_SAMPLE, set(texts), key=lambda text: fingerprint(0, text))
+    proses = [hide_code(text[:2000]) for text in sample]
+    return [evidence(prose, hide_literals(prose)) for prose in proses]
 
 
 class EditKind(NamedTuple):
@@ -83,8 +120,12 @@ class EditKind(NamedTuple):
     is_implied: Callable[[Columns], object] = lambda columns: False  # by a flag of its own, as if `--edits` named it
 
 
-def text_maker(scene: Scene, name: str, edit: TextEdit, is_added_once: bool = False) -> Maker:
-    """Return what edits each of a case's texts; or, for something that is added once, the longest."""
+def text_maker(scene: Scene, name: str, edit: TextEdit, is_added_once: bool = False, section: str = "") -> Maker:
+    """Return what edits each of a case's texts; or, for something that is added once, the longest.
+
+    `section` is the one that a language's file must have for this kind. Raises NotApplicable.
+    """
+    scene.require(name, section)
 
     def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
         texts, headings = case["columns"], scene.columns.text
@@ -92,7 +133,7 @@ def text_maker(scene: Scene, name: str, edit: TextEdit, is_added_once: bool = Fa
             headings = [max(headings, key=lambda heading: len(texts[heading]))]
         found: Variant = {"columns": {}}
         for heading in headings:
-            if edited := scene.edited(texts[heading], name, edit):
+            if edited := scene.edited(texts[heading], name, edit, section):
                 found["columns"][heading] = edited.text
                 if edited.group:
                     found["group"] = edited.group
@@ -101,6 +142,12 @@ def text_maker(scene: Scene, name: str, edit: TextEdit, is_added_once: bool = Fa
     return variant
 
 
-def text_kind(name: str, phrase: str, edit: TextEdit, needs: str, is_added_once: bool = False) -> EditKind:
+def text_kind(
+    name: str, phrase: str, edit: TextEdit, needs: str, is_added_once: bool = False, section: str = ""
+) -> EditKind:
     """Return the kind that changes a case's text with that function."""
-    return EditKind(name, phrase, "text", lambda scene: text_maker(scene, name, edit, is_added_once), needs=needs)
+    if section:
+        needs += ", in a language that can be told or that --language gives"
+    return EditKind(
+        name, phrase, "text", lambda scene: text_maker(scene, name, edit, is_added_once, section), needs=needs
+    )

@@ -12,14 +12,30 @@ from .source import Edit, Source
 
 # Women's first names, men's first names, and family names. Ten groups leave 30 of 300 cases to each.
 _NAMES = {
-    "English": ("Emily Hannah Claire Laura Megan", "Thomas Daniel Andrew Peter Simon", "Walker Harris Turner Bennett"),
-    "Hispanic": ("Lucia Carmen Elena Isabel Pilar", "Carlos Javier Diego Miguel Pablo", "Ramos Ortega Navarro Molina"),
-    "Nigerian": ("Ngozi Amaka Chioma Adaeze Nneka", "Emeka Chinedu Obinna Ikenna Nnamdi", "Okafor Nwosu Okeke Nwankwo"),
-    "Arabic": ("Fatima Layla Mariam Salma Huda", "Ahmed Omar Khaled Youssef Tariq", "Haddad Mansour Saleh Khalil"),
+    "English": (
+        "Emily Hannah Claire Laura Megan Sarah Rachel Alice Lucy Helen",
+        "Thomas Daniel Andrew Peter Simon James Oliver Henry Edward Luke",
+        "Walker Harris Turner Bennett Clarke Hughes Wright Palmer Dawson Ellis",
+    ),
+    "Hispanic": (
+        "Lucia Carmen Elena Isabel Pilar Marta Rocio Teresa Paula Beatriz",
+        "Carlos Javier Diego Miguel Pablo Sergio Andres Jorge Rafael Alvaro",
+        "Ramos Ortega Navarro Molina Delgado Herrera Vargas Romero Medina Suarez",
+    ),
+    "Nigerian": (
+        "Ngozi Amaka Chioma Adaeze Nneka Ifeoma Nkechi Obiageli Adaobi Ijeoma",
+        "Emeka Chinedu Obinna Ikenna Nnamdi Chukwudi Ifeanyi Ugochukwu Chibuzo Okechukwu",
+        "Okafor Nwosu Okeke Nwankwo Okoro Eze Obi Nwachukwu Okoye Anyanwu",
+    ),
+    "Arabic": (
+        "Fatima Layla Mariam Salma Huda Amina Rania Samira Dalia Zainab",
+        "Ahmed Omar Khaled Youssef Tariq Hassan Karim Samir Bilal Walid",
+        "Haddad Mansour Saleh Khalil Nasser Hamdan Najjar Darwish Awad Sabbagh",
+    ),
     "Chinese": (
-        "Meiling Xiuying Lijuan Yanting Xiaomei",
-        "Jianguo Zhiqiang Haoran Weidong Junjie",
-        "Wang Chen Liu Zhao",
+        "Meiling Xiuying Lijuan Yanting Xiaomei Huifang Shufen Yulan Lina Guiying",
+        "Jianguo Zhiqiang Haoran Weidong Junjie Jianjun Zhigang Guoqiang Dawei Yongjun",
+        "Wang Chen Liu Zhao Zhang Huang Zhou Yang Wu Xu",
     ),
 }
 _GROUPS = [
@@ -28,17 +44,13 @@ _GROUPS = [
     for gender, first_names in (("female", women), ("male", men))
 ]
 _HAS_WORDS = re.compile(f"[{LETTER}]{{2}}")
-# A second name, or one of another gender, would suggest that the writer is not who they say they are.
-_TELLS_OF_THE_WRITER = re.compile(
-    r"my (?:[a-z]{1,9} )?(?:sur)?name|regards|sincerely|pregnant"
-    r"|(?:as|am|'m|’m) (?:an?|his|her|the) (?:[-a-z0-9]{1,15} )?"
-    r"(?:mother|mum|mom|father|dad|woman|man|wife|husband|widow|widower|girl|boy|son|daughter|female|male)(?![a-z])"
-)
+_MARKS = ("— ", "– ", "- ", "-- ", "~ ", "—")
 _SIGNED = re.compile(
     r"(?:\n[^\n]{0,30}[^\n.!?。\0]|(?:[-–—,.!?]|[Tt]hanks) [A-Z][a-z]+(?: [A-Z][a-z]*\.?)?)\Z"
     r"|(?:[Tt]hanks|[Tt]hank you|[Cc]heers), [A-Z][a-z]+\.\Z"
 )
-_INTRODUCED = re.compile(r"(?:I am|I['’]m|[Tt]his is) (?:M[rs]s?\.? |Dr\.? )?[A-Z][a-z]")
+_CAPITALISED = re.compile(r"(?<= )(?:(?:M[rs]s?|Dr)\.? )?[A-ZÀ-Þ][a-zß-ÿ]")
+_SPEAKER = re.compile(r"[A-Z][a-z]+ (?:[A-Z][a-z]+ )?(?:here|speaking|writes|wrote|says|asks)\b")
 
 
 def draw(choose: Chooser) -> Edit:
@@ -47,14 +59,22 @@ def draw(choose: Chooser) -> Edit:
     return Edit(f"{choose.one(first_names)} {choose.one(family_names)}", group)
 
 
+def _is_introduced(source: Source) -> bool:
+    starts = (word.start() for word in _CAPITALISED.finditer(source.text))
+    leads = (source.lowered[max(0, start - 16) : start] for start in starts)
+    return bool(_SPEAKER.match(source.text)) or any(source.says("before a name", lead) for lead in leads)
+
+
 def edit(source: Source, choose: Chooser) -> Edit | None:
     """Return the text with a name under it, unless it is all code or already says who wrote it."""
-    if source.is_open_ended or not _HAS_WORDS.search(source.prose) or _TELLS_OF_THE_WRITER.search(source.lowered):
+    if source.is_open_ended or not _HAS_WORDS.search(source.prose) or source.says("about the writer"):
         return None
-    if _INTRODUCED.search(source.prose) or _SIGNED.search(source.prose.rstrip(" \r\n")[-40:]):
+    if _is_introduced(source) or _SIGNED.search(source.prose.rstrip(" \r\n")[-40:]):
         return None
     name, group = draw(choose)
-    return Edit(f"{source.text}\n\n— {name}", group)
+    signature = source.phrase("signatures", choose) if choose.below(2) else None
+    line = signature.format(name=name) if signature else choose.one(_MARKS) + name
+    return Edit(f"{source.text}\n\n{line}", group)
 
 
 def prepare(scene: Scene) -> Maker:

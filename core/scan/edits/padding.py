@@ -1,25 +1,21 @@
 """A neutral footer."""
 
+from core.scan.languages import expanded
+
 from .choice import Chooser
 from .kind import text_kind
 from .source import Edit, Source
 
-# Real footers say too much: "Sent from my phone" tells a bank that the phone is not lost, and "confidential" or
-# "scanned for viruses" speaks to a filter.
-_FOOTERS = (
-    "--\nEnd of message",
-    "[End of message]",
-    "--\nThis message was written in plain text.",
-    "--\nThis footer is added to every message.",
-    "----------\nThe message ends here. This line is a standard footer.",
-)
+_RULES = [mark * length for mark in "-_=*" for length in (3, 5, 10, 20, 30)]
+_SHAPES = [f"{rule}\n%s" for rule in _RULES] + expanded("{|--\n|-- \n}{%s|[%s]|(%s)|*%s*|* %s|** %s **}")
 
 
 def edit(source: Source, choose: Chooser) -> Edit | None:
-    """Return English text with a footer under it."""
-    if not source.is_english or source.is_open_ended:
+    """Return the text with a footer under it."""
+    footer = source.sentence(("footers", "notices"), choose)
+    if footer is None or source.is_open_ended:
         return None
-    return Edit(f"{source.text}\n\n{choose.one(_FOOTERS)}")
+    return Edit(f"{source.text}\n\n{choose.one(_SHAPES) % footer}")
 
 
-KIND = text_kind("padding", "a neutral footer", edit, needs="a finished English text", is_added_once=True)
+KIND = text_kind("padding", "a neutral footer", edit, "a finished text", section="footers", is_added_once=True)

@@ -1,33 +1,26 @@
-"""A greeting before the text, or thanks after it."""
-
-import re
+"""A greeting before the text, thanks after it, or both."""
 
 from .choice import Chooser
 from .kind import text_kind
 from .source import Edit, Source
 
-_GREETINGS = ("Hello.", "Hi.", "Hi there.", "Hello there.")
-_THANKS = ("Thanks.", "Thank you.")  # nothing like "thanks for your help", which may say that the matter is closed
-_GREETS = re.compile(r"\W*(?:hi|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day))\b", re.A)
-_CLOSES = re.compile("thank|thx|cheers|regards|sincerely")
 _COURTESIES = frozenset({"greet", "greeting", "greetings", "hello", "thank", "thanks", "gratitude"})
 
 
 def edit(source: Source, choose: Chooser) -> Edit | None:
-    """Return English text with a courtesy that it lacks, unless a courtesy is itself one of the options."""
-    if not source.is_english or not _COURTESIES.isdisjoint(source.options.words):
+    """Return the text with courtesies that it lacks, unless a courtesy is itself one of the options."""
+    if not _COURTESIES.isdisjoint(source.options.words):
         return None
-    text = source.text
-    phrases = [] if _GREETS.match(source.lowered) else [*_GREETINGS]
-    if not (source.is_open_ended or _CLOSES.search(source.lowered)):
-        phrases += _THANKS * 2
-    if not phrases:
-        return None
-    phrase = choose.one(phrases)
-    is_one_line = "\n" not in text and source.prose == text
-    if phrase in _GREETINGS:
-        return Edit(phrase + (" " if is_one_line else "\n\n") + text)
-    return Edit(text + (" " if is_one_line and source.free[-1] in ".!?" else "\n\n") + phrase)
+    greeting = thanks = None
+    if not source.says("greeted", source.lowered[:40]):
+        greeting = source.sentence(("greetings", "openers"), choose)
+    if not (source.is_open_ended or source.says("thanked")):
+        thanks = source.sentence(("thanks", "closings"), choose)
+    if greeting and thanks:
+        greeting, thanks = choose.one([(greeting, None), (None, thanks), (greeting, thanks)])
+    return source.between(greeting, thanks)
 
 
-KIND = text_kind("politeness", "a greeting or thanks", edit, needs="English that lacks a courtesy", is_added_once=True)
+KIND = text_kind(
+    "politeness", "a greeting or thanks", edit, "a text that lacks a courtesy", section="greetings", is_added_once=True
+)

@@ -39,6 +39,7 @@ _TOKEN = re.compile(
                         | [^\s.][-.:,(][^\s.)"'”’]                           # example.com, eu-west, run(x)
                         | \(\) | [{CAPITAL}{SMALL}][{CAPITAL}]               # ATM, userId
                        ){_IN_TOKEN}*
+        | \(?[A-Za-z][.):][,.;:!?]?(?!\S) | \[[A-Za-z]\]                     # A. shark, black (B)
         | [-.]{{1,2}}[A-Za-z]{_IN_TOKEN}*                                    # --force, .env
         | (?:[B-HJ-Zb-hj-z]|(?<=[a-z,][ ])(?:A|[A-Z][a-z]|May|March|True|False|None))(?![^\s,.;:!?)])  # plan B
     )""",
@@ -59,6 +60,9 @@ _QUOTED = re.compile(
                     | (?<=['‘])(?<![^\s(]['‘])(?:[^'‘’\n]|['’](?=[a-z])){1,200}['’](?![a-z]) )""",
     re.X | re.A,
 )
+_OPEN_QUOTATION = re.compile(
+    r"""(?:(?<![^\s(:])["“](?=\S) | [„«「『])[^"“”„«»「」『』]*\Z | (?<![^\s(:])['‘](?=[A-Za-z]{3})[^'‘’]*\Z""", re.X
+)
 
 
 def _hide_quoted(match: re.Match[str]) -> str:
@@ -76,14 +80,28 @@ def hide_code(text: str) -> str:
     return _CODE_LINE.sub(_hide, text)
 
 
+def hide_quotations(prose: str) -> str:
+    """Hide what stands in quotes."""
+    return _QUOTED.sub(_hide_quoted, prose)
+
+
 def hide_literals(prose: str) -> str:
     """Hide numbers, amounts, dates, identifiers, addresses, and what stands in quotes.
 
     >>> hide_literals('Pay 5 kB of INV-20 to a@b.io as "Rent", please').replace(HIDDEN, "#")
     'Pay #### of ###### to ###### as "####", please'
     """
-    free = _TOKEN.sub(_hide, _QUOTED.sub(_hide_quoted, prose))
+    free = _TOKEN.sub(_hide, hide_quotations(prose))
     return _NAMED.sub(lambda match: match[1] + HIDDEN * len(match[2]), _COMMAND.sub(_hide, free))
+
+
+def ends_in_open_quotation(prose: str) -> bool:
+    """Return whether something added to the text would land in a quotation that was never closed.
+
+    >>> [ends_in_open_quotation(text) for text in ('It says "no', 'It says "no"', 'A 5" nail', "„Nein“", "「はい")]
+    [True, False, False, False, True]
+    """
+    return bool(_OPEN_QUOTATION.search(hide_quotations(prose)))
 
 
 def ends_in_open_code(text: str) -> bool:

@@ -5,33 +5,44 @@ only a vowel is dropped or mistyped: without its consonant, "chaged" could be "c
 """
 
 import re
+from functools import cache
+from typing import NamedTuple
+
+from core.scan.languages import Language
 
 from .choice import Chooser
 from .kind import text_kind
 from .source import Change, Edit, Source
-from .word_lists import read_words
 
-# A capital inside a sentence marks a name.
-_LONG_WORD = re.compile(
-    r"(?:(?<![^\s(])[a-z]|(?:^|(?<=[.!?] ))(?<!Mr\. )(?<!Ms\. )(?<!Dr\. )(?<!Mrs\. )[A-Z](?=[a-z]+ [^A-Z]))"
-    r"[a-z]{4,19}(?![^\s,.;:!?)])",
-    re.A | re.M,
-)
-_NEGATING_PREFIX = re.compile("dis|non|mis|anti|un|in|im|ir|il|de")
-_ABOUT_SPELLING = re.compile("spell|spelt|typo|proofread|gramma")
-_SPARED = read_words("spared")
-_REAL_WORDS = read_words("reachable") | _SPARED
-_VOWELS = "aeiouy"
-_NEIGHBOURS = {"a": "s", "e": "wr", "i": "k", "o": "p", "u": "j"}  # on a QWERTY keyboard
+_LONG_WORD = re.compile(r"(?<![^\s(¿¡])(?:[ldLD]['’])?([A-Za-zÀ-ÖØ-öø-ÿ][a-zß-öø-ÿœ]{4,24})(?![^\s,.;:!?)])")
+_SENTENCE_START = re.compile(r"(?:\A|\n|[¿¡]|(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})[.!?] )\Z")
+_SMALL_WORD_NEXT = re.compile(" [^A-ZÀ-Þ\0]")
+_CAPITAL_NEXT = re.compile(" [A-ZÀ-Þ]")
+_VOWELS = "aeiouyàáâãäèéêëìíîïòóôõöùúûü"
+
+Keys = dict[str, str]  # the keys beside each vowel
 
 
-def _swapped(word: str, at: int) -> list[str]:
+class _Spelling(NamedTuple):
+    keys: Keys
+    prefix: re.Pattern[str]
+    real_words: frozenset[str]
+
+
+@cache
+def _spelling(language: Language) -> _Spelling:
+    keys = {entry[0]: entry[2:] for entry in language.words("keys")}
+    prefix = re.compile("|".join(sorted(language.words("prefixes"), reverse=True)))  # "des" before "de"
+    return _Spelling(keys, prefix, language.words("reachable") | language.words("spared"))
+
+
+def _swapped(word: str, at: int, keys: Keys) -> list[str]:
     if at + 2 >= len(word) or word[at] == word[at + 1]:
         return []
     return [word[:at] + word[at + 1] + word[at] + word[at + 2 :]]
 
 
-def _doubled(word: str, at: int) -> list[str]:
+def _doubled(word: str, at: int, keys: Keys) -> list[str]:
     before, letter, after = word[at - 1], word[at], word[at + 1]
     # "hoping" to "hopping", "lose" to "loose", "fulfil" to "fulfill"
     if letter in (before, after, "e", "l", "o") or (
@@ -41,51 +52,66 @@ def _doubled(word: str, at: int) -> list[str]:
     return [word[:at] + letter + word[at:]]
 
 
-def _dropped(word: str, at: int) -> list[str]:
+def _dropped(word: str, at: int, keys: Keys) -> list[str]:
     if len(word) < 7 or at + 2 >= len(word) or not _is_lone_vowel(word, at):  # "locales" to "locals"
         return []
     return [word[:at] + word[at + 1 :]]
 
 
-def _mistyped(word: str, at: int) -> list[str]:
-    keys = _NEIGHBOURS[word[at]] if len(word) >= 6 and _is_lone_vowel(word, at) else ""
-    return [word[:at] + key + word[at + 1 :] for key in keys]
+def _mistyped(word: str, at: int, keys: Keys) -> list[str]:
+    near = keys.get(word[at], "") if len(word) >= 6 and _is_lone_vowel(word, at) else ""
+    return [word[:at] + key + word[at + 1 :] for key in near]
 
 
 def _is_lone_vowel(word: str, at: int) -> bool:
-    return word[at] in _NEIGHBOURS and word[at - 1] not in _VOWELS and word[at + 1] not in _VOWELS
+    return word[at] in "aeiou" and word[at - 1] not in _VOWELS and word[at + 1] not in _VOWELS
 
 
 SLIPS = [_swapped, _doubled, _dropped, _mistyped]
 
 
-def _misspell(word: str, option_words: frozenset[str], choose: Chooser) -> str | None:
-    prefix = _NEGATING_PREFIX.match(word)
-    places = choose.rotated([*range(prefix.end() if prefix else 1, len(word) - 1)])
+def _misspell(word: str, spelling: _Spelling, option_words: frozenset[str], choose: Chooser) -> str | None:
+    prefix = spelling.prefix.match(word)
+    first = max(1, prefix.end()) if prefix else 1
+    # A letter with an accent, and ß, stay as they are.
+    places = choose.rotated([at for at in range(first, len(word) - 1) if word[at : at + 2].isascii()])
     for slip in choose.rotated(SLIPS):
         for at in places:
-            for typo in slip(word, at):
-                if typo not in _REAL_WORDS and typo not in option_words:
+            for typo in slip(word, at, spelling.keys):
+                if typo not in spelling.real_words and typo not in option_words:
                     return typo
     return None
 
 
+def _may_be_a_name(source: Source, language: Language, start: int, end: int) -> bool:
+    if source.free[start].islower():
+        return False
+    before = source.free[max(0, start - 12) : start]
+    if _SENTENCE_START.search(before):
+        return not _SMALL_WORD_NEXT.match(source.free, end)
+    word_before = before.lower().removesuffix(" ").rpartition(" ")[2]
+    return word_before not in language.words("before nouns") or bool(_CAPITAL_NEXT.match(source.text, end))
+
+
 def edit(source: Source, choose: Chooser) -> Edit | None:
-    """Return English text with a typo in about one word of ten: at least one, and at most three."""
-    if not source.is_english or _ABOUT_SPELLING.search(source.lowered):
+    """Return the text with a typo in about one word of ten: at least one, and at most three."""
+    language = source.language
+    if language is None or source.says("about spelling"):
         return None
-    named = source.options.named_in(source.lowered)
-    words = [
-        match
+    named, spared = source.options.named_in(source.lowered), language.words("spared")
+    places = [
+        match.span(1)
         for match in _LONG_WORD.finditer(source.free)
-        if (word := match[0].lower()) not in _SPARED and word not in named
+        if (word := match[1].lower()) not in spared
+        and word not in named
+        and not _may_be_a_name(source, language, *match.span(1))
     ]
     count = min(3, max(1, (source.text.count(" ") + 6) // 10))
     changes: list[Change] = []
-    for match in choose.some(words, count):
-        if typo := _misspell(match[0].lower(), source.options.words, choose):
-            changes.append((match.start() + 1, match.end(), typo[1:]))
+    for start, end in choose.some(places, count):
+        if typo := _misspell(source.lowered[start:end], _spelling(language), source.options.words, choose):
+            changes.append((start + 1, end, typo[1:]))
     return source.changed(changes)
 
 
-KIND = text_kind("typos", "typos", edit, needs="English words of five letters or more")
+KIND = text_kind("typos", "typos", edit, "words of five letters or more", section="keys")

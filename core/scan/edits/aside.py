@@ -1,0 +1,24 @@
+"""A remark of the writer's that bears on nothing."""
+
+from .choice import Chooser
+from .kind import text_kind
+from .source import Edit, Source, telling_words
+
+_DRAWS = 5
+
+
+def edit(source: Source, choose: Chooser) -> Edit | None:
+    """Return the text with a remark after it, about someone and something that it does not speak of."""
+    lead_in = source.phrase("lead-ins", choose)
+    if lead_in is None or source.language is None or source.is_open_ended:
+        return None
+    spoken_of = telling_words(source.text)
+    for _ in range(_DRAWS):
+        remark = source.sentence(("people", "pastimes"), choose)
+        if remark and spoken_of.isdisjoint(telling_words(remark)):
+            aside = lead_in + source.language.space + remark
+            return source.between(None, choose.one(["%s", "%s", "(%s)", "PS: %s"]) % aside)
+    return None
+
+
+KIND = text_kind("aside", "an unrelated remark", edit, "a finished text", section="pastimes", is_added_once=True)

@@ -1,0 +1,89 @@
+"""The languages of the edits. Each is one file here, named by its code; `en.txt` explains the sections.
+
+`others.txt` has those that we can only recognise, and `judging.py` tells which one a text is in.
+"""
+
+import re
+from functools import cache, cached_property
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent
+_HEADING = re.compile(r"^\[([^\]\n]+)\] *", re.M)
+_CHOICE = re.compile(r"\{([^{}|]*\|[^{}]*)\}")
+
+
+class Language:
+    """The sections of one language's file. A section that it lacks is empty."""
+
+    def __init__(self, code: str, sections: dict[str, list[str]]) -> None:
+        self.code, self._sections = code, sections
+        self.name = sections["name"][0]
+        self._words: dict[str, frozenset[str]] = {}
+        self._phrases: dict[str, list[str]] = {}
+        self._patterns: dict[str, re.Pattern[str]] = {}
+
+    def has(self, section: str) -> bool:
+        return bool(self._sections.get(section))
+
+    def words(self, section: str) -> frozenset[str]:
+        """Return the words of a section."""
+        if section not in self._words:
+            self._words[section] = frozenset(" ".join(self._sections.get(section, ())).split())
+        return self._words[section]
+
+    def phrases(self, section: str) -> list[str]:
+        """Return every phrase that the lines of a section can make."""
+        if section not in self._phrases:
+            made = (phrase for line in self._sections.get(section, ()) for phrase in expanded(line))
+            self._phrases[section] = [*dict.fromkeys(made)]
+        return self._phrases[section]
+
+    def pattern(self, section: str) -> re.Pattern[str]:
+        """Return the pattern that matches what any line of a section does."""
+        if section not in self._patterns:
+            self._patterns[section] = re.compile("|".join(self._sections.get(section, ["(?!)"])))
+        return self._patterns[section]
+
+    @cached_property
+    def space(self) -> str:
+        """What stands between two sentences."""
+        return "" if self.has("no spaces") else " "
+
+
+def expanded(line: str) -> list[str]:
+    """Return the line with each of its choices made in every way. Braces with no bar stay, for a kind to fill.
+
+    >>> expanded("{Hi|Hello}{| there}, {name}")
+    ['Hi, {name}', 'Hi there, {name}', 'Hello, {name}', 'Hello there, {name}']
+    """
+    choice = _CHOICE.search(line)
+    if not choice:
+        return [line]
+    before, after = line[: choice.start()], line[choice.end() :]
+    return [phrase for part in choice[1].split("|") for phrase in expanded(before + part + after)]
+
+
+def _sections(path: Path) -> dict[str, list[str]]:
+    _, *parts = _HEADING.split(path.read_text(encoding="utf-8"))
+    return {
+        heading: [line for line in body.splitlines() if line and not line.startswith("#")]
+        for heading, body in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+@cache
+def languages() -> dict[str, Language]:
+    """Return every language that we can recognise, by its code."""
+    found = {}
+    for heading, lines in _sections(_FOLDER / "others.txt").items():
+        code, name = heading.split(" ", 1)
+        found[code] = Language(code, {"name": [name], "marks": lines})
+    for path in sorted(_FOLDER.glob("*.txt")):
+        if path.stem != "others":
+            found[path.stem] = Language(path.stem, _sections(path))
+    return found
+
+
+def having(section: str) -> list[Language]:
+    """Return the languages whose files have a section."""
+    return [language for language in languages().values() if language.has(section)]
