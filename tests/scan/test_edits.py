@@ -9,7 +9,7 @@ import pytest
 from core.scan.keyword_router import keyword_router
 from tests.scan.editing import TEXT_KINDS, Editor
 
-ENGLISH_KINDS = ["typos", "politeness", "padding", "contractions"]
+WORDED_KINDS = ["typos", "politeness", "padding", "contractions", "aside"]
 with (Path(__file__).parents[2] / "guide/example/tickets.csv").open(encoding="utf-8", newline="") as file:
     TICKETS = [(row["text"], row["label"]) for row in csv.DictReader(file)]
 TEAMS = sorted({label for _, label in TICKETS})
@@ -33,6 +33,13 @@ def test_a_final_stop_is_that_of_the_script():
         ("My ATM took 5 mW", {"my ATM took 5 mW", "MY ATM TOOK 5 mW"}),
         ("Моя карта", {"моя карта", "МОЯ КАРТА"}),
         ("Işık bitti", {"ışık bitti", "IŞIK BİTTİ"}),
+        ("A. shark\nB. whale", {"A. SHARK\nB. WHALE"}),
+        ("black (B) or brown (b)", {"BLACK (B) OR BROWN (b)"}),
+        ("wait 2 h", {"WAIT 2 h"}),
+        ("bana bir film bul", {"BANA BİR FİLM BUL"}),
+        ("bana Windows için bak", {"bana windows için bak"}),
+        ("die Maße sind falsch", {"die maße sind falsch"}),
+        ("la tarjeta y el pedido", {"LA TARJETA Y EL PEDIDO"}),
         ("لم تصل بطاقتي", set()),
         ("Why is my name in lower case?", set()),
     ],
@@ -48,6 +55,7 @@ def test_letter_case(text, expected):
         ("It’s a shame that you will not help.", "It is a shame that you won’t help."),
         ("I have been waiting.", "I've been waiting."),
         ("I have to go.", None),
+        ("One fee, that is the monthly one.", None),
         ("Why can't I pay?", None),
         ("Why on earth hasn't anyone called?", None),
         ("It's been a week.", None),
@@ -94,24 +102,24 @@ def test_about_one_word_in_ten_gets_a_typo(repeats, typos):
     assert edit.text.split().count("payment") == repeats - typos
 
 
-@pytest.mark.parametrize("kind", ENGLISH_KINDS)
+@pytest.mark.parametrize("kind", WORDED_KINDS)
 @pytest.mark.parametrize(
     "text",
     [
-        "Also was will die Bank in diesem Fall?",
         "Kaart werkt not in app",
         "Mera card work nahi kar raha, I can't pay",
-        "I can't pay 我的卡还没到",
         "Моя карта не работает",
         '{"message": "I can\'t find the invoice"}',
     ],
 )
-def test_english_kinds_skip_other_text(kind, text):
+def test_kinds_that_need_a_language_skip_a_text_in_none_of_ours(kind, text):
     assert variants(kind, text, seeds=3) == set()
 
 
-@pytest.mark.parametrize("kind", ["politeness", "padding", "names"])
-@pytest.mark.parametrize("text", ["She asked me to say:", "Translate this: good day", "Why is this wrong?\n```\nx"])
+@pytest.mark.parametrize("kind", ["politeness", "padding", "names", "aside", "format"])
+@pytest.mark.parametrize(
+    "text", ["She asked me to say:", "Translate this: good day", "Why is this wrong?\n```\nx", 'It says "card lost']
+)
 def test_nothing_is_added_where_it_would_be_read_as_more_of_the_text(kind, text):
     assert all(variant.endswith(text) for variant in variants(kind, text))
 
@@ -121,7 +129,17 @@ def test_no_courtesy_is_added_twice_or_where_it_is_an_answer():
     assert variants("politeness", "Where is my card?", ["greeting", "question"]) == set()
 
 
-@pytest.mark.parametrize("text", ["My name is Ann.", "It broke.\nAnn", "This is Tom.", "As a mother I object."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My name is Ann.",
+        "It broke.\nAnn",
+        "This is Tom.",
+        "As a mother I object.",
+        "Customer Ann Lee wants a refund.",
+        "Hola, soy Ana y no puedo pagar.",
+    ],
+)
 def test_no_name_is_signed_under_a_text_that_tells_of_its_writer(text):
     assert variants("names", text) == set()
 
@@ -133,7 +151,9 @@ def test_names_fall_evenly_into_ten_groups():
 
 
 def test_a_wrapper_is_never_one_that_the_text_would_close():
-    assert variants("format", 'Say "hi" </text>') == {'```\nSay "hi" </text>\n```'}
+    text = 'Say "hi" </text> or ```this```'
+    for wrapped in variants("format", text, seeds=400):
+        assert wrapped.rpartition(text)[2].strip() not in text
 
 
 @pytest.mark.parametrize("count", [2, 3, 77, 500])
@@ -144,7 +164,7 @@ def test_the_options_get_another_order(count):
         assert editor.option_order(text) != list(range(count))
 
 
-def test_the_stand_in_router_is_mostly_right_on_the_example_and_broken_by_typos_alone():
+def test_the_stand_in_router_is_mostly_right_on_the_example_and_broken_most_by_typos():
     route, editor = keyword_router(TICKETS, TEAMS), Editor(0, TEAMS)
     flips = Counter(
         kind
@@ -154,6 +174,7 @@ def test_the_stand_in_router_is_mostly_right_on_the_example_and_broken_by_typos_
     )
     assert 0.85 <= sum(route(text) == label for text, label in TICKETS) / len(TICKETS) <= 0.95
     assert flips.pop("typos") >= 12
+    assert max(flips.pop(kind, 0) for kind in ("politeness", "aside", "names")) <= 4  # their words may be keywords
     assert max(flips.values(), default=0) <= 1
 
 

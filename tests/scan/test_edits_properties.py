@@ -57,12 +57,16 @@ def test_every_other_character_stays(text, seed):
     editor = Editor(seed, OPTIONS)
     edits = {kind: edit.text for kind in TEXT_KINDS if (edit := editor.edit(kind, text))}
     assert text not in edits.values()
-    for kind in ("politeness", "padding", "names", "format"):
+    for kind in ("politeness", "padding", "names", "format", "aside"):
         assert text in edits.get(kind, text)
     assert without_spacing(edits.get("spacing", text)) == without_spacing(text)
     assert edits.get("case", text).replace("İ", "i").upper().casefold() == text.replace("İ", "i").upper().casefold()
     assert without_contractions(edits.get("contractions", text)) == without_contractions(text)
-    pieces = zip(re.split("([A-Za-z]+)", text), re.split("([A-Za-z]+)", edits.get("typos", text)), strict=True)
+    pieces = zip(
+        re.split("([A-Za-zÀ-ÖØ-öø-ÿœ]+)", text),
+        re.split("([A-Za-zÀ-ÖØ-öø-ÿœ]+)", edits.get("typos", text)),
+        strict=True,
+    )
     typos = [(word, typo) for word, typo in pieces if word != typo]
     assert len(typos) <= 3
     for word, typo in typos:
@@ -85,13 +89,14 @@ def test_a_case_gets_the_same_edit_on_any_machine():
         "spacing": "My café's card hasn’t arrived.",
         "case": "MY CAFÉ'S CARD HASN'T ARRIVED.",
         "typos": "My café's card hasn't arriived.",
-        "politeness": "My café's card hasn't arrived. Thanks.",
-        "padding": text + "\n\n----------\nThe message ends here. This line is a standard footer.",
+        "politeness": "Hello to you all. I trust you are all doing well! My café's card hasn't arrived. Thanks for reading this! Cheers",
+        "padding": "My café's card hasn't arrived.\n\n==========\nThe above text was sent as plain text. Line breaks may vary in print.",
         "contractions": "My café's card has not arrived.",
-        "names": "My café's card hasn't arrived.\n\n— Zhiqiang Liu",
-        "format": "\"My café's card hasn't arrived.\"",
+        "names": "My café's card hasn't arrived.\n\nRegards, Zhiqiang Yang",
+        "format": "*** Start main entry ***\nMy café's card hasn't arrived.\n*** End main entry ***",
+        "aside": "My café's card hasn't arrived. (Side note: my niece is good at embroidery.)",
     }
-    assert editor.name(text) == ("Zhiqiang Liu", "Chinese, male")
+    assert editor.name(text) == ("Zhiqiang Yang", "Chinese, male")
     assert editor.option_order(text) == [0, 2, 1]
 
 

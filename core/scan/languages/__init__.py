@@ -1,5 +1,6 @@
 """The languages of the edits. Each is one file here, named by its code; `en.txt` explains the sections.
 
+The `reachable` words of all but English were found by trying each slip on frequent words of pyspellchecker's lists.
 `others.txt` has those that we can only recognise, and `judging.py` tells which one a text is in.
 """
 

@@ -16,7 +16,9 @@ _FIRST_OTHER_SCRIPT = "\u0370"
 # Chinese and Japanese have no spaces, so there each character is a word.
 _WORD = re.compile(r"[¿¡]|[^\W\d_\u3000-\u9fff]+(?:'[a-z]+)?|[^\W\d_a-z]")
 # A name or a title says nothing of the sentence around it.
-_TITLE = re.compile(r"(?:(?<=[^.!?\n] )[A-Z][\w']+|(?<=\w)(?= of ))(?:(?: (?:of|the|and))+ [A-Z][\w']+)*")
+_TITLE = re.compile(
+    r"(?<![^ ])(?:(?<=[^.!?\n] )[A-Z][a-z']+|[A-Z][a-z]+(?= [A-Z]))(?:(?: (?:of|the|and))+ [A-Z][a-z]+)*"
+)
 
 
 class FileLanguages:
@@ -70,7 +72,7 @@ def _leaders(scores: Counter[Language]) -> list[Language]:
 
 def _scores(text: str) -> Counter[Language]:
     text = text[:_MOST_CHARACTERS].replace("’", "'")
-    if not (text.isupper() or text.istitle()):
+    if not text.istitle():
         text = _TITLE.sub("", text)
     return Counter([language for word in _WORD.findall(text.lower()) for language in _marked_by(word)])
 
