@@ -8,7 +8,6 @@ import pytest
 from core.common.errors import UserError
 from core.scan.edits import KINDS
 from core.scan.edits.kind import Columns, Scene
-from core.scan.languages import having
 from core.scan.languages.judging import FileLanguages
 
 TICKETS = {
@@ -82,7 +81,7 @@ def test_no_added_part_shares_a_word_with_an_option():
 @pytest.mark.parametrize(
     ("code", "kind"),
     [("en", "format")]
-    + [(each.code, kind) for each in having("greetings") for kind in ("politeness", "padding", "aside", "names")],
+    + [(code, kind) for code in ("en", "zh") for kind in ("politeness", "padding", "aside", "names")],
 )
 def test_a_cleaner_that_learnt_one_seed_leaves_most_of_another(code, kind):
     texts = texts_in(code, 3000)
