@@ -13,7 +13,10 @@ from core.cases import streams
 from core.cases.prompt import PromptOptions, prompt_of
 from core.cases.reading import read_cases
 from core.common.errors import UserError
+from core.methods.scan.prompts import Prompts
+from core.methods.scan.records import ORIGINAL
 from core.methods.v4.template import Prompter
+from core.scan.protocol import ScanOptions, build_scan
 from tests.cases import log_samples as logs
 from tests.cases.log_samples import chat, langfuse
 
@@ -185,6 +188,16 @@ def test_two_templates_are_two_prompts_in_any_order(other):
     assert listed(records[::-1]) == found
 
 
+@pytest.mark.parametrize("system", [lambda number: logs.SYSTEM, TEMPLATES["name"]], ids=["shared", "own"])
+def test_a_scan_sends_each_logged_request_without_its_reply(system):
+    texts = {f"I was billed twice for order {number}.": system(number) for number in range(30)}
+    records = [langfuse(text, prompt) for text, prompt in texts.items()]
+    protocol, _ = build_scan(records, ScanOptions(cases=10), PromptOptions())
+    sent = [Prompts(protocol).request(case, ORIGINAL).body for case in protocol["scenarios"]]
+    asked = last_turns(read_cases(records, [], most=10))
+    assert sent == [{"messages": logs.asked(text, texts[text]), **logs.SETTINGS} for text in asked]
+
+
 def test_many_fixed_prompts_are_not_taken_for_a_template():
     with pytest.raises(UserError, match="mixes 30 prompts"):
         read_cases([chat(str(n), f"You are a {words(n % 30)} who does {words(n % 30 + 40)}") for n in range(300)], [])
@@ -276,6 +289,10 @@ def test_a_damaged_record_is_read_or_refused_and_never_crashes(make):
     [
         ({"id": "i", "input": "Hi", "expectedOutput": "a"}, {"id": "i", "input": "Hi", "label": "a"}),
         ({"input": {"q": "Hi", "n": 2}, "expected_output": {"t": 1}}, {"q": "Hi", "n": "2", "label": '{"t": 1}'}),
+        (
+            {"input": "Hi", "expected_output": "a", "to": "us", "datasetId": "d"},
+            {"input": "Hi", "label": "a", "to": "us"},
+        ),
         ({"inputs": {"q": "Hi"}, "outputs": {"answer": False}, "metadata": {}}, {"q": "Hi", "label": "false"}),
         ({"vars": {"q": "Hi"}, "assert": [{"type": "equals", "value": "a"}]}, {"q": "Hi", "label": "a"}),
         ({"vars": {"q": "Hi"}, "assert": [{"type": "contains", "value": "a"}]}, {"q": "Hi"}),

@@ -1,5 +1,6 @@
 """Langfuse: its observations, as exported or as its API pages them, and the items of its data sets."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from core.cases.logs.format import (
@@ -18,6 +19,9 @@ from core.cases.logs.format import (
 _NEVER_SENT = {"temperature": 1, "top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
 _EXPECTED = ("expectedOutput", "expected_output")
+_OF_AN_ITEM = re.compile(
+    "(?i)id|input|status|metadata|expected_?output|(created|updated)_?at|(dataset|project|source)\\w*(id|name)|media\\w+"
+)
 
 
 def _items(record: Record) -> list[Record]:
@@ -73,7 +77,9 @@ def _rows(record: Record) -> Iterator[Record | PassedOver]:
         if item.get("status") == "ARCHIVED":
             yield PassedOver("archived")
         else:
-            yield row_of(item["input"], member(item, *_EXPECTED), item.get("id"))
+            # A table of the user's own may have these two headings, among others that a template names.
+            own = {key: value for key, value in item.items() if not _OF_AN_ITEM.fullmatch(key)}
+            yield own | row_of(item["input"], member(item, *_EXPECTED), item.get("id"))
 
 
 LOG = Log("Langfuse observations", _is_observation, _calls)
