@@ -1,0 +1,142 @@
+"""A prompt's alternatives: the same words in another layout, or its examples and options in another order.
+
+parts    where the texts and worked examples are, in a system prompt, a template, a request or a conversation
+lines    what each line is made of, and which show code or the form of the answer; `words` are the clues
+layouts  the other layouts
+lists    the lists whose order should not matter
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import zip_longest
+from math import factorial
+from typing import NamedTuple
+
+from core.scan.edits.choice import Chooser, fingerprint
+
+from .layouts import LAYOUTS
+from .lines import EXAMPLES, Line, fix_lines, key_of, lines_of
+from .lists import in_order, lists_in
+from .parts import ANSWER, INSTRUCTION, QUESTION, Parts, Text, examples_in, message_lists, texts_in, with_value
+
+__all__ = ["MOST", "Alternative", "Parts", "alternatives", "drawn_orders", "other_layouts", "other_orders"]
+
+MOST = 8  # prompts of one kind in a scan, so that a provider can cache them
+MAX_LINES = 5_000  # of a text; a longer one is a document, and is left as it is
+
+
+class Alternative(NamedTuple):
+    name: str  # for a reader, such as "headings in capitals"
+    sort: str  # what it changes: case, bullets, separator, blank lines, emphasis, examples or options
+    parts: Parts  # the whole prompt, with the keys that it was given with
+
+
+def alternatives(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
+    """Return every other layout of a prompt, and up to eight other orders of each of its lists. No two are the same.
+
+    >>> for name, _, parts in alternatives({"system": "Pick one:\\n- yes\\n- no"}, ["yes", "no"])[-2:]:
+    ...     print(name, parts)
+    `•` for bullets {'system': 'Pick one:\\n• yes\\n• no'}
+    the options in reverse order {'system': 'Pick one:\\n- no\\n- yes'}
+    """
+    return other_layouts(parts, options, seed) + other_orders(parts, options, seed)
+
+
+def other_layouts(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
+    """Return the layouts that change the prompt. Any first few of them are of as many sorts as can be."""
+    keys = {*map(key_of, options)} - {""}
+    read = _read(parts, keys)
+    instructions = [lines for text, lines in read if text.role == INSTRUCTION]
+    shared = {line.text for lines in instructions for line in lines if not line.is_blank}
+    names = {line.key for lines in instructions for line in lines if line.holds_input}
+    fix_lines(instructions, [lines for text, lines in read if text.role == ANSWER], keys)
+    fixed = {line.key or line.text for lines in instructions for line in lines if line.is_fixed}
+    for line in (line for text, lines in read if text.role == QUESTION for line in lines):
+        # An example's question follows the template where it repeats it. The rest is someone's text.
+        line.is_fixed = (
+            not (line.text in shared or (line.name and line.key in names)) or (line.key or line.text) in fixed
+        )
+    prose = "\n".join(line.text for lines in instructions for line in lines)
+    found = []
+    for layout in LAYOUTS:
+        if not (layout.barred_by and layout.barred_by.search(prose)):
+            changed = parts
+            for text, lines in read:
+                if text.role != ANSWER:
+                    changed = _with_text(changed, text, "\n".join(layout.apply(lines)))
+            found.append(Alternative(layout.name, layout.sort, changed))
+    return _spread(_distinct(found, parts), seed)
+
+
+def other_orders(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
+    """Return the prompt with one of its lists in another order. The lists take turns."""
+    by_list, seen = [], list[str]()
+    for what, count, arranged in _lists(parts, {*map(key_of, options)} - {""}):
+        seen.append(what)
+        title = f"the {what}" if seen.count(what) == 1 else f"the {what} (list {seen.count(what)})"
+        orders = drawn_orders(count, seed)
+        by_list.append([Alternative(f"{title} {name}", what, arranged(order)) for name, order in orders.items()])
+    return _distinct(_in_turns(by_list), parts)
+
+
+def drawn_orders(count: int, seed: int) -> dict[str, list[int]]:
+    """Return up to eight other orders of so many things, by name. The first is the reverse.
+
+    >>> drawn_orders(2, 0), len(drawn_orders(3, 0)), len(drawn_orders(77, 0))
+    ({'in reverse order': [1, 0]}, 5, 8)
+    """
+    own, choose = [*range(count)], Chooser(fingerprint(seed, str(count)), "orders")
+    found = {"in reverse order": own[::-1]}
+    while len(found) < min(MOST, factorial(min(count, MOST)) - 1):
+        order = choose.some(own, count)
+        if order != own and order not in found.values():
+            shown = ", ".join(str(place + 1) for place in order[:MOST]) + (", …" if count > MOST else "")
+            found[f"in the order {shown}"] = order
+    return found
+
+
+def _read(parts: Parts, keys: Collection[str]) -> list[tuple[Text, list[Line]]]:
+    texts = [text for text in texts_in(parts, keys) if text.text.count("\n") < MAX_LINES]
+    return [(text, lines_of(text.text.replace(_line_end(text), "\n"), keys)) for text in texts]
+
+
+def _line_end(text: Text) -> str:
+    return "\r\n" if 0 < text.text.count("\n") == text.text.count("\r\n") else "\n"
+
+
+def _with_text(parts: Parts, text: Text, new: str) -> Parts:
+    changed: Parts = with_value(parts, text.path, new.replace("\n", _line_end(text)))
+    return changed
+
+
+def _lists(parts: Parts, keys: Collection[str]) -> Iterator[tuple[str, int, Callable[[list[int]], Parts]]]:
+    """Yield what each list holds, its length, and what gives the prompt with it in some order. Call that at once."""
+    for text, lines in _read(parts, keys):
+        for what, spans in lists_in(lines, keys) if text.role == INSTRUCTION else ():
+            yield what, len(spans), lambda order: _with_text(parts, text, in_order(lines, spans, order))  # noqa: B023
+    for path, messages in message_lists(parts):
+        if len(examples := examples_in(path, messages, keys)) > 1:
+            yield EXAMPLES, len(examples), lambda order: with_value(parts, path, _moved(messages, examples, order))  # noqa: B023
+
+
+def _moved(messages: list[object], spans: list[range], order: list[int]) -> list[object]:
+    moved = [messages[number] for place in order for number in spans[place]]
+    return [*messages[: spans[0].start], *moved, *messages[spans[-1].stop :]]
+
+
+def _distinct(found: list[Alternative], own: Parts) -> list[Alternative]:
+    kept: list[Alternative] = []
+    for each in found:
+        if each.parts != own and all(each.parts != other.parts for other in kept):
+            kept.append(each)
+    return kept
+
+
+def _spread(found: list[Alternative], seed: int) -> list[Alternative]:
+    """Return the layouts with their sorts taking turns, and those of one sort in a drawn order."""
+    choose = Chooser(fingerprint(seed, ""), "layouts")
+    by_sort = [[each for each in found if each.sort == sort] for sort in dict.fromkeys(each.sort for each in found)]
+    return _in_turns([choose.some(group, len(group)) for group in by_sort])
+
+
+def _in_turns(groups: list[list[Alternative]]) -> list[Alternative]:
+    return [each for turn in zip_longest(*groups) for each in turn if each]

@@ -1,0 +1,222 @@
+"""Find the lists of a prompt whose order should not matter: its worked examples, and what describes its options."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from . import words
+from .lines import CODE, EXAMPLES, TAG, Line, key_of, starts_with_option
+
+_ARROW = re.compile(r" (?:-{1,2}>|=>|→) ")
+# What numbers an item, and so stays in its place.
+_NUMBER = re.compile(r"(?i)^\W*?(?:(?:\d{1,3}[.)]|\(?[a-z]\)|[a-z]\.) |(?:<?\w+ (?:#|\w+=\")?)\d{1,3}\b)")
+
+
+class Items(NamedTuple):
+    what: str  # `examples` or `options`
+    spans: list[range]  # of lines; what lies between them stays
+
+
+def lists_in(lines: list[Line], options: Collection[str]) -> list[Items]:
+    """Return the lists that may be reordered. None lies inside another."""
+    whole = "\n".join(line.text for line in lines)
+    found: list[Items] = []
+    for spans in _runs(lines):
+        what = _what(lines, spans, options)
+        is_numbered = all(_NUMBER.match(lines[span[0]].text) for span in spans)
+        cites_places = any(words.NUMBERED.search(line.value) for line in lines)
+        if not what or (cites_places and (is_numbered or what == EXAMPLES)):
+            continue
+        if what != EXAMPLES:
+            if words.RANKING.search(whole) or any(key_of(lines[span[0]].marker) in options for span in spans):
+                continue
+            if words.NEIGHBOURS.search(_text(lines, spans[-1])):  # "anything else" stays last
+                spans = spans[:-1]
+            if any(words.NEIGHBOURS.search(_text(lines, span)) for span in spans):
+                continue
+        elif any(re.search(r"(?i)\b(?:above|previous|as before)\b", _text(lines, span)) for span in spans):
+            continue
+        if len(spans) > 1 and not any(_overlap(spans, other.spans) for other in found):
+            found.append(Items(what, spans))
+    return sorted(found, key=lambda items: items.spans[0][0])
+
+
+def in_order(lines: list[Line], spans: Sequence[range], order: Sequence[int]) -> str:
+    """Return the text with the items of a list in that order."""
+    texts = [line.text for line in lines]
+    items = [_text(lines, span) for span in spans]
+    numbers = [_NUMBER.match(item) for item in items]
+    for place in reversed(range(len(spans))):
+        item, here, there = items[order[place]], numbers[place], numbers[order[place]]
+        if here and there and all(numbers) and _are_counted(numbers):
+            item = here[0] + item[there.end() :]
+        texts[spans[place].start : spans[place].stop] = [item]
+    return "\n".join(texts)
+
+
+def _are_counted(numbers: Sequence[re.Match[str] | None]) -> bool:
+    """Return whether the items start alike but for a number or letter, unlike `Tier 1` and `Sev 2`, which are names."""
+    starts = [found[0] for found in numbers if found]
+    return all(words.EXAMPLES.search(start) or not re.search(r"[^\W\d]{2}", start) for start in starts)
+
+
+def _text(lines: list[Line], span: range) -> str:
+    return "\n".join(lines[number].text for number in span)
+
+
+def _overlap(spans: Sequence[range], others: Sequence[range]) -> bool:
+    return spans[0].start < others[-1].stop and others[0].start < spans[-1].stop
+
+
+def _what(lines: list[Line], spans: list[range], options: Collection[str]) -> str:
+    """Return what the items are, or nothing if they may be steps or rules."""
+    heads = [lines[span[0]] for span in spans]
+    lead_in = next((line for line in reversed(lines[: spans[0][0]]) if line.text.strip("|-:= \t")), heads[0])
+    if any(lines[number].holds_input for span in spans for number in span) or re.search(
+        r"(?i)\bsteps?\b", lead_in.text
+    ):
+        return ""
+    named = [_option_named(lines, span, options) for span in spans]
+    if 2 * sum(named) > len(spans) and len({head.text for head in heads if not TAG.match(head.text)}) != 1:
+        return "options"
+    if all(_is_example(lines, span, options) for span in spans):
+        return EXAMPLES
+    is_under_title = (lead_in.is_heading or lead_in.text.endswith(":")) and words.OPTIONS.search(lead_in.text)
+    is_named = all(head.name and head.marker.strip() in ("-", "*", "•") for head in heads)
+    is_terse = all(head.value or " " not in head.name for head in heads)
+    return "options" if is_under_title and is_named and is_terse and not words.SECTION.search(lead_in.text) else ""
+
+
+def _option_named(lines: list[Line], span: range, options: Collection[str]) -> bool:
+    head = lines[span[0]]
+    if tag := TAG.match(head.text):
+        inside = re.search(r'="([^"]*)"|>\s*([^<>\s][^<>]*)', _text(lines, span))
+        is_named = inside and starts_with_option(inside[1] or inside[2] or "", options)
+        return not words.EXAMPLES.search(tag[2]) and bool(is_named or key_of(tag[2]) in options)
+    return head.is_option
+
+
+def _is_example(lines: list[Line], span: range, options: Collection[str]) -> bool:
+    head, last = lines[span[0]], lines[span[-1]]
+    tag = TAG.match(head.text)
+    if words.EXAMPLES.search(key_of(tag[2]) if tag else head.name):
+        return len(span) > 1 or bool(tag or head.value)
+    if len(span) == 1:
+        answers = _ARROW.split(head.text)[1:]
+        is_quoted = head.value.startswith(('"', "“")) or head.opening == '"'
+        if head.text.lstrip().startswith("|"):
+            return head.zone == EXAMPLES
+        return (bool(answers) and (is_quoted or head.zone == EXAMPLES)) or (is_quoted and head.zone == EXAMPLES)
+    fields = [lines[number] for number in span[1:] if lines[number].name and ":" in lines[number].tail]
+    is_answered = starts_with_option(last.value or last.name, options) or any(
+        words.ANSWER_NAME.search(field.name) for field in fields
+    )
+    is_asked = head.zone == EXAMPLES or words.INPUT_NAME.search(head.name) or starts_with_option(last.value, options)
+    return bool(head.name and fields and is_answered and is_asked and not head.is_option)
+
+
+def _runs(lines: list[Line]) -> Iterator[list[range]]:
+    """Yield each run of two or more items of one shape, with only blank lines or a rule between them."""
+    for shape in (_element, _section, _fields, _entry):
+        start = 0
+        while start < len(lines):
+            spans: list[range] = []
+            at = start
+            while at < len(lines) and _are_alike(lines[start], lines[at], shape) and (stop := shape(lines, at)):
+                while stop > at + 1 and _is_gap(lines[stop - 1]):
+                    stop -= 1
+                if any(line.holds_input for line in lines[at:stop]) and shape is not _entry:
+                    break
+                spans.append(range(at, stop))
+                at = next((number for number in range(stop, len(lines)) if not _is_gap(lines[number])), len(lines))
+            if len(spans) > 1 and _end_alike(lines, spans):
+                yield spans
+            elif len(spans) > 2 and _end_alike(lines, spans[:-1]):
+                yield spans[:-1]
+            # A section or an element may hold a list of its own.
+            start = spans[-1].stop if len(spans) > 1 and shape in (_fields, _entry) else start + 1
+
+
+def _end_alike(lines: list[Line], spans: list[range]) -> bool:
+    """Return whether the last item has no more paragraphs than another, and so has not taken in what follows it."""
+    *others, last = (sum(lines[number].is_blank for number in span) for span in spans)
+    return last <= max(others)
+
+
+def _is_gap(line: Line) -> bool:
+    return line.zone != CODE and not line.text.strip("-=#* \t")
+
+
+def _are_alike(first: Line, line: Line, shape: Callable[[list[Line], int], int]) -> bool:
+    def form(each: Line) -> object:
+        is_row = each.text.lstrip().startswith("|")
+        return each.indent, re.sub(r"\w+", "1", each.marker), is_row, bool(each.marker or is_row or each.is_option)
+
+    if shape is _fields:
+        return line.key == first.key
+    if shape is _section and (first.is_option, bool(words.EXAMPLES.search(first.name))) != (
+        line.is_option,
+        bool(words.EXAMPLES.search(line.name)),
+    ):
+        return False
+    return line.zone != CODE and form(first) == form(line)
+
+
+# Each shape returns where the item that starts at a line stops, or 0 if none starts there.
+
+
+def _element(lines: list[Line], start: int) -> int:
+    tag = TAG.match(lines[start].text)
+    if not tag or tag[1]:
+        return 0
+    closing = "/>" if tag[0].endswith("/>") else f"</{tag[2]}>"
+    return next((n + 1 for n in range(start, len(lines)) if lines[n].text.rstrip().endswith(closing)), 0)
+
+
+def _section(lines: list[Line], start: int) -> int:
+    """A heading that names an option or one example, and what is under it."""
+    head = lines[start]
+    if not head.is_heading or not (head.is_option or re.search(r"\d|(?i:example)$", head.name)):
+        return 0
+    for number in range(start + 1, len(lines)):
+        line = lines[number]
+        if line.zone == CODE:
+            continue
+        is_sibling = line.is_heading and (line.is_option if head.is_option else words.EXAMPLES.search(line.name))
+        is_higher = line.marker.startswith("#") and (not head.marker or len(line.marker) <= len(head.marker))
+        if (is_sibling and line.marker == head.marker and line.tail == head.tail) or is_higher:
+            return number
+        is_new_part = lines[number - 1].is_blank and number > start + 2 and not (line.marker or line.indent)
+        if is_new_part and (line.holds_input or not line.name or sum(each.key == line.key for each in lines) < 2):
+            return number
+    return len(lines)
+
+
+def _fields(lines: list[Line], start: int) -> int:
+    """A field such as `Input:`, and all up to its next use or the end of the paragraph that answers it."""
+    head, is_answered = lines[start], False
+    if not head.name or ":" not in head.tail or head.is_option or head.zone == CODE:
+        return 0
+    for number in range(start + 1, len(lines)):
+        line = lines[number]
+        is_outside = line.zone != CODE and (line.is_blank or line.text.lstrip().startswith("</"))
+        if line.key == head.key or (is_answered and is_outside):
+            return number if is_answered else 0
+        if is_answered and not line.name and line.zone != CODE and lines[number - 1].is_field and not line.indent:
+            return number
+        is_answered = is_answered or bool(line.name and ":" in line.tail)
+    return len(lines) if is_answered else 0
+
+
+def _entry(lines: list[Line], start: int) -> int:
+    """A bullet, a table's row or a line, with whatever is indented under it."""
+    head = lines[start]
+    is_header = start + 1 < len(lines) and re.fullmatch(r"[ |:-]*\|[ |:-]*", lines[start + 1].text)
+    if is_header or not re.search(r"\w", head.text) or head.marker.startswith("#"):
+        return 0
+    if not (head.marker or head.is_option or "|" in head.text or _ARROW.search(head.text)):
+        return 0
+    stop = start + 1
+    while stop < len(lines) and (lines[stop].is_blank or len(lines[stop].indent) > len(head.indent)):
+        stop += 1
+    return stop

@@ -1,0 +1,111 @@
+"""The parts of a prompt, and where the texts and the worked examples are in them."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple, TypedDict
+
+from .lines import line_of, starts_with_option
+
+Path = tuple[str | int, ...]
+INSTRUCTION, QUESTION, ANSWER = "instruction", "question", "answer"  # the last two are of a worked example
+_SYSTEM_ROLES = ("system", "developer")
+_TEXT_KEYS = ("system", "instructions", "prompt", "input")  # of a body
+
+
+class Parts(TypedDict, total=False):
+    """A prompt, with its placeholders and escapes as they were written."""
+
+    system: str
+    template: str
+    request: dict[str, Any]  # a body
+    messages: list[Any]  # a conversation, of which only the system messages and worked examples are the prompt
+
+
+class Text(NamedTuple):
+    path: Path
+    text: str
+    role: str
+
+
+def texts_in(parts: Parts, options: Collection[str]) -> Iterator[Text]:
+    """Yield each text of a prompt."""
+    for key in ("system", "template"):
+        yield from _texts(parts.get(key), (key,), INSTRUCTION)
+    for key in _TEXT_KEYS:
+        yield from _texts(parts.get("request", {}).get(key), ("request", key), INSTRUCTION)
+    for path, messages in message_lists(parts):
+        in_examples = {number for span in examples_in(path, messages, options) for number in span}
+        for number, message in enumerate(messages):
+            speaker, where = _speaker(message), (*path, number, "content")
+            if speaker in _SYSTEM_ROLES or (path[0] == "request" and speaker == "user" and number not in in_examples):
+                yield from _texts(message.get("content"), where, INSTRUCTION)
+            elif path[0] == "request" or number in in_examples:
+                yield from _texts(message.get("content"), where, QUESTION if speaker == "user" else ANSWER)
+
+
+def message_lists(parts: Parts) -> Iterator[tuple[Path, list[Any]]]:
+    body = parts.get("request", {})
+    found: dict[Path, Any] = {("request", key): body.get(key) for key in ("messages", "input")}
+    for path, messages in (found | {("messages",): parts.get("messages")}).items():
+        if isinstance(messages, list) and all(isinstance(message, dict) for message in messages):
+            yield path, messages
+
+
+def examples_in(path: Path, messages: list[Any], options: Collection[str]) -> list[range]:
+    """Return the first unbroken run of worked examples: each is a user's message and what answers it."""
+    starts = [number for number, message in enumerate(messages) if _speaker(message) == "user"]
+    found: list[range] = []
+    for start, stop in pairwise(starts):
+        replies = messages[start + 1 : stop]
+        is_plain = all(_speaker(reply) not in _SYSTEM_ROLES for reply in replies)
+        if replies and is_plain and _is_answer(replies[0], options, is_history=path[0] == "messages"):
+            found.append(range(start, stop))
+        elif found or path[0] == "messages":
+            break
+    return found
+
+
+def value_at(value: Any, path: Path) -> Any:
+    for step in path:
+        value = value[step]
+    return value
+
+
+def with_value(value: Any, path: Path, new: Any) -> Any:
+    """Return a copy of a value with another at that path. All else is shared."""
+    if not path:
+        return new
+    copy = value.copy()
+    copy[path[0]] = with_value(value[path[0]], path[1:], new)
+    return copy
+
+
+def _speaker(message: dict[str, Any]) -> object:
+    name = str(message.get("name"))
+    return name.removeprefix("example_") if name.startswith("example_") else message.get("role")
+
+
+def _texts(content: object, path: Path, role: str) -> Iterator[Text]:
+    if isinstance(content, str):
+        yield Text(path, content, role)
+    elif isinstance(content, list):
+        for number, part in enumerate(content):
+            if isinstance(part, dict) and isinstance(part.get("text"), str):
+                yield Text((*path, number, "text"), part["text"], role)
+
+
+def _is_answer(reply: dict[str, Any], options: Collection[str], is_history: bool) -> bool:
+    """Return whether a reply is a decision. In a conversation, any but a bare option may be part of its story."""
+    text = "\n".join(each.text for each in _texts(reply.get("content"), (), ANSWER)).strip()
+    last = line_of(text.rpartition("\n")[2])
+    if "name" in reply and str(reply["name"]).startswith("example_"):
+        return True
+    if len(last.text.split()) <= 5 and (
+        starts_with_option(last.text, options) or starts_with_option(last.value, options)
+    ):
+        return True
+    if is_history:
+        return False
+    is_brief = len(text.split()) <= 3 and not re.match(r"(?i)ok|understood|sure|got it|ready|will do|.*\?", text)
+    return is_brief or text.startswith(("{", "\\{", "[", "<", "```")) or (last.is_field and not text.endswith("?"))

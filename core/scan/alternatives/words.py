@@ -1,0 +1,56 @@
+"""The words by which a prompt's parts are known. Those that forbid an edit are in several languages."""
+
+import re
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    """Return the pattern of any of these whole words. `_` is a space, and `*` is any ending."""
+    choices = "|".join(words.split()).replace("_", " ").replace("*", r"\w*")
+    return re.compile(rf"(?<![A-Za-z])(?:{choices})(?![A-Za-z])", re.IGNORECASE)
+
+
+FORM = _any_of(
+    """format* form structure* template schema shape layout like_this as_follows exactly
+    formato formular plantilla estructura modèle struktur vorlage 格式 形式"""
+)
+ANSWERING = _any_of(
+    """answer* reply replies respon[ds]* outputs? returns? write print emit produce provide give end finish begin start
+    respuesta* resposta* répon* antwort* ausgabe rispo* salida saída sortie 回答 输出 出力 回复"""
+)
+ANSWER_NAME = _any_of(
+    """a answer reply response output result decision verdict label category class classification intent sentiment
+    score rating grade reason* rationale explanation thoughts? action observation confidence summary assistant
+    respuesta resposta réponse antwort risposta categoría categoria catégorie kategorie 回答 答案"""
+)
+INPUT_NAME = _any_of("q question input text message ticket request query user customer review email sentence comment")
+EXAMPLES = _any_of(
+    "examples? samples? demonstrations? shots? ejemplos? exemples? exemplos? beispiele? esempio? 示例 例"
+)
+OPTIONS = _any_of(
+    """options choices categories labels classes intents teams queues departments topics tools routes
+    opciones opções categorías categorias catégories kategorien categorie"""
+)
+SECTION = _any_of("rules instructions guidelines constraints task role context definitions criteria policy background")
+
+# With these anywhere in it, the order of a prompt's options may be a rule.
+RANKING = _any_of(
+    """first_(?:\\w+_){0,3}(?:appl|match|fit|hold)* (?:this|that|listed|given|following|same|priority)_order
+    in_order(?!_to) order_(?:of|listed|given|shown|below|above|matters) (?:ordered|ranked|sorted|listed)_(?:by|from|in)
+    (?:higher|highest|lower|earlier|earliest|later|first|last)_(?:one|up|listed|(?:in|on)_the_list|option|category)
+    (?:listed|comes?|appears?)_(?:first|last|earlier|higher) (?:first|last)_(?:two|three) precedence top_to_bottom
+    from_(?:most|least|lowest|highest|best|worst) descending ascending
+    orden ordre reihenfolge ordine ordem 顺序 順"""
+)
+# With these in it, an item speaks of the others.
+NEIGHBOURS = _any_of(
+    """above below previous preceding former latter otherwise else others remaining the_rest failing_that likewise ditto
+    same_as none_of anterior* demás ci-dessus sinon oben* obig* sonst* andere* sopra altrimenti acima 以上 上記 其他"""
+)
+NUMBERED = _any_of(
+    """(?:first|second|third|last|final|previous)_(?:\\w+_)?examples? (?<!^)examples?_\\#?\\d
+    (?:the|its)_(?:\\w+_)?(?:number|letter|digit|index) (?:option|category|item)_\\#?\\d"""
+)
+BULLETS = _any_of("bullet* dash* hyphen* asterisk* starred")
+EMPHASIS = _any_of("bold* asterisk* emphasi[sz]* highlighted")
+CAPITALS = _any_of("in_capitals upper-?case all_caps capitali[sz]ed_(?:head|section)*")
+BLANK_LINES = _any_of("(?:blank|empty)_lines?")
