@@ -81,6 +81,7 @@ def build_scan(
         "prompts": scene.prompts,
         "tolerance_pct": given.tolerance,
         "least_shift_pct": given.tolerance,
+        "doubts_parts": True,
         "seed": given.seed,
         "looks": looks,
         "text_columns": layout.text_columns,

@@ -333,3 +333,12 @@ def test_a_scan_that_could_try_few_of_the_expected_kinds_is_inconclusive():
     script = [*steady(80, "k"), *steady(2, "i", "j")]
     assert result(script)["verdict"] == "stable"
     assert result(script, kind_has={"is_expected": True})["verdict"] == "inconclusive"
+
+
+def test_absent_replies_cannot_hide_a_rare_decision_that_vanishes():
+    assert kind([*steady(297), cases(3, 2, k=2)])["verdict"] == "stable"
+    assert kind([*steady(297), cases(3, 2, k=UNKNOWN)])["verdict"] == "inconclusive"
+
+
+def test_a_position_is_mapped_back_inside_a_list():
+    assert kind([cases(9, fields(best=["a", "c"]), SWAP, k=fields(best=["c", "b"]))])["flips"] == 0

@@ -52,6 +52,7 @@ def _settings_faults(protocol: Mapping[str, Any]) -> Iterator[Fault]:
         ("deciding", "the settings by which replies are read", lambda value: _is_record(value, _DECIDING)),
         ("tolerance_pct", "a number from 0 to 100", lambda value: _is_number(value) and value <= 100),
         ("least_shift_pct", "a number from 0 to 100", lambda value: _is_number(value) and value <= 100),
+        ("doubts_parts", "true or false", _is_boolean),
         ("within", "a number of 0 or more", _is_number),
         ("seed", "a whole number", _is_whole),
         ("looks", "a rising list of whole numbers above 0", _are_looks),

@@ -52,6 +52,7 @@ def migrated(protocol: Mapping[str, Any]) -> ScanProtocol:
         "scan_format": FORMAT,
         "deciding": deciding,
         "least_shift_pct": 0,
+        "doubts_parts": False,
         "not_tried": {},
         "prompts": [_only(kind, "template", "system") for kind in with_prompt],
         "kinds": [_only(kind, "name", "phrase", "role", "is_named") for kind in protocol["kinds"]],

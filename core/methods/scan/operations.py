@@ -45,6 +45,7 @@ def protocol_of(design: dict[str, Any]) -> ScanProtocol:
         "decision_field": "decision",
         "tolerance_pct": 5,
         "least_shift_pct": design.get("tolerance_pct", 5),
+        "doubts_parts": True,
         "within": 0,
         "text_columns": [],
         "not_tried": {},

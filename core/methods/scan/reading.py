@@ -214,6 +214,8 @@ class Decider:
         return Reading("valid", decision)
 
     def _respelled(self, value: Any, choices: Sequence[str], is_plain: bool) -> Any:
+        if isinstance(value, list):
+            return [self._respelled(item, choices, is_plain=False) for item in value]
         if not (isinstance(value, str) or (is_plain and value is not None)):
             return value
         text = value if isinstance(value, str) else json.dumps(value)

@@ -83,6 +83,7 @@ class _RequiredOfProtocol(TypedDict):
     deciding: Deciding
     tolerance_pct: float
     least_shift_pct: float  # `shifted` needs more flips than this
+    doubts_parts: bool  # absent replies that could hide a part above the tolerance bar `stable`
     within: float
     seed: int
     looks: list[int]  # after so many cases of a kind; the last is the most that are asked

@@ -112,13 +112,13 @@ def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Varia
 
 def _mapped(comparer: Comparer, decision: str, back: Mapping[str, str]) -> str:
     """Return the decision with each text that names a position mapped back. A number only is if labels speak of it."""
-    fields, is_changed = comparer.fields(decision), False
+    meanings = {scalar(answer): meant for answer, meant in back.items()}
+    fields = comparer.fields(decision)
+    found = with_texts(fields, lambda text: meanings.get(scalar(text), text))
     for name, value in fields.items():
-        if isinstance(value, str) or fold(name) == fold(comparer.comparing.label_field):
-            for answer, meant in back.items():
-                if scalar(answer) == scalar(str(value)):
-                    fields[name], is_changed = meant, True
-    return decision_of(fields, comparer.comparing.field) if is_changed else decision
+        if isinstance(value, int | float) and fold(name) == fold(comparer.comparing.label_field):
+            found[name] = meanings.get(scalar(str(value)), value)
+    return decision if found == fields else decision_of(found, comparer.comparing.field)
 
 
 def _before_edit(quoted: str, original: str, edited: str) -> str | None:

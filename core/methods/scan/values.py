@@ -56,7 +56,8 @@ def scalar(text: str, drops_article: bool = False) -> Value | None:
     plain = plain_text(text)
     if drops_article and (article := _ARTICLE.match(plain)):
         plain = plain[article.end() :]
-    plain = plain.removesuffix(".").rstrip(" ") or plain
+    if plain.endswith((".", ",", ";")):
+        plain = plain[:-1].rstrip(" ") or plain
     if _NUMBER.fullmatch(plain):
         return Value(NUMBER, Fraction(plain.replace(",", "")))
     return Value(TEXT, _IDLE_SPACE.sub("", plain)) if plain else None

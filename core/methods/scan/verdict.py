@@ -68,6 +68,7 @@ class Evidence:
         self.kind, self.name, self._noise, self._replies = kind, kind["name"], noise, replies
         self.tolerance = exact(protocol["tolerance_pct"]) / 100
         self.share = share_of(replies, self.name)
+        self._doubts_parts = protocol["doubts_parts"]
         self._least_flips = exact(protocol["least_shift_pct"]) / 100 * len(self.share.cases)
         kinds = sum(bool(places) for name, places in replies.fitting.items() if name != ORIGINAL)
         self._test_error = self.share.error / max(1, kinds)
@@ -106,7 +107,7 @@ class Evidence:
     @cached_property
     def verdict(self) -> str:
         size = len(self.share.cases)
-        if size and self.share.high <= self.tolerance and not self._parts_above:
+        if size and self.share.high <= self.tolerance and not self._may_have_part_above:
             return "stable"
         if any(map(self._is_large, self.shown_claims)):
             return "shifted"
@@ -129,7 +130,7 @@ class Evidence:
         size, doubtful = len(self.share.cases), self.share.doubtful
         if self.verdict not in ("inconclusive", "too_few") or not size:
             return None
-        may_be_stable = doubtful < self.tolerance * size and not self._parts_above
+        may_be_stable = doubtful < self.tolerance * size and not self._may_have_part_above
         large = [claim for claim, _ in self.claims.values() if self._is_large(claim)]
         for total in (total for total in SIZES if total > size):
             scale = Fraction(total, size)
@@ -154,6 +155,17 @@ class Evidence:
     @cached_property
     def _parts_above(self) -> list[Share]:
         return [part for part in (*self.decisions.values(), *self.groups.values()) if part.is_above(self.tolerance)]
+
+    @cached_property
+    def _may_have_part_above(self) -> bool:
+        """Whether a part is above the tolerance, or would be if each of its absent replies had been a flip."""
+        if not (self._doubts_parts and any(case.is_absent for case in self.share.cases)):
+            return bool(self._parts_above)
+        for part in (*self.decisions.values(), *self.groups.values()):
+            at_worst = [case._replace(is_flip=case.is_flip or case.is_absent) for case in part.cases]
+            if Share(at_worst, part.error).is_above(self.tolerance):
+                return True
+        return False
 
     def _fields(self, outcome: str | None) -> list[str]:
         return [*self._replies.comparer.values(outcome)] if outcome else []
