@@ -28,9 +28,10 @@ from core.reports.wording import decisions_text
 from core.runs import comparison as comparing
 from core.runs.gate import FAILING, Question
 from core.runs.job import Audience
-from core.runs.keywords import read_keywords
+from core.runs.keywords import read_keywords, read_value
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.panel_job import measure_panel, panel_protocol
+from core.runs.rejudging import judged_at
 from core.runs.requirements import shortfalls
 from core.runs.run import Run, only_run
 from core.runs.settings import JobSettings, RunOptions, Setup, job_settings, record_from
@@ -76,6 +77,7 @@ class _Complete(_Reported):
         self.folder: Path = run.folder
         self.measurement: Measurement = run.measurement
         self.verdict: str | None = self.measurement["verdict"]
+        self.reused: int = run.reused.total()  # of its replies
         self.accuracy: float | None = self.measurement.get("accuracy_pct")
 
     def __repr__(self) -> str:
@@ -202,9 +204,11 @@ def scan(
 
 
 @patterns_limited()
-def load_result(folder: File) -> Result | Scan:
-    """Return any complete run or scan, whether a script or the command line made it."""
+def load_result(folder: File, tolerance: float | None = None) -> Result | Scan:
+    """Return any complete run or scan, whoever made it. With a `tolerance` it is judged again, with no call."""
     run = only_run(Path(folder))
+    if tolerance is not None:
+        run = judged_at(run, read_value("tolerance", tolerance, values.percentage))
     return Result(run) if run.method.asks_panels else Scan(run)
 
 
@@ -273,6 +277,8 @@ class _Script(Audience):
 
 def _advice(stopped: Stopped) -> str:
     saved = f"The replies so far are saved in {stopped.run.folder}."
+    if stopped.stop.cause == "not_reusable":
+        return "Call again without reuse=."
     if stopped.must_start_anew:
         return f"{saved} Call again with fresh=True to start anew."
     if stopped.stop.cause == "rejected":

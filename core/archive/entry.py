@@ -74,6 +74,8 @@ def why_unpublishable(run: Run) -> str | None:
     """Return why no lane of any archive takes the run, if none does."""
     if run.header["settings"]["provider"] == SCORED:
         return "its replies were collected elsewhere, so nothing shows what was asked"
+    if run.reused:
+        return "it reused earlier replies, and an archive publishes only what a run asked itself"
     if run.trials.summary() is None:
         return "it is a scan, and an archive publishes only runs of a panel"
     return None

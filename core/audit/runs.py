@@ -46,6 +46,8 @@ def finding_of(subject: str, run: Run, problems: Sequence[str]) -> Finding:
         version = run.receipts[-1]["code"]["version"]
         basis = f"chain and prompts only: its method has had a disclosed change, so audit it with release {version}"
         return Finding(subject, basis, otherwise="UNCHECKED")
+    if run.reused:
+        replies += f", of which {run.reused.total():,} were reused"
     return Finding(subject, f"from all {replies}", problems)
 
 

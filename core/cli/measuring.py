@@ -3,6 +3,7 @@
 import json
 from argparse import ArgumentParser
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from core.cli.arguments import add_limit_arguments, add_subject_arguments, checked
@@ -20,12 +21,13 @@ from core.runs.folders import other_unsealed
 from core.runs.job import Audience
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
 from core.runs.run import Run
+from core.runs.savings import savings
 from core.runs.settings import JobSettings
 
 _RESUME_OWN_CODE = "Saved replies are kept. If your code stays as it is, add --resume."
 
 
-def add_folder_arguments(parser: ArgumentParser, out: Path) -> None:
+def add_folder_arguments(parser: ArgumentParser, out: Path, can_reuse: bool = False) -> None:
     """Add the flags of every command that keeps a run."""
     add_limit_arguments(parser)
     add = parser.add_argument_group("the run").add_argument
@@ -33,6 +35,9 @@ def add_folder_arguments(parser: ArgumentParser, out: Path) -> None:
     add("--date", type=checked(values.day), help="the date in a new run's name and seeds (default: today, UTC)")
     add("--fresh", action="store_true", help="start a new replicate, even if an unfinished run matches")
     add("--resume", action="store_true", help="go on with an unfinished run of your own code, which has not changed")
+    if can_reuse:
+        reuse = "take this run's replies to the same requests, and ask only the rest; repeatable"
+        add("--reuse", metavar="RUN", type=Path, action="append", help=reuse)
     add("--accept-missing", action="store_true", help="count requests that keep failing as lost replies, and finish")
     add("--json", action="store_true", help="print the result's record instead of the report")
 
@@ -40,7 +45,7 @@ def add_folder_arguments(parser: ArgumentParser, out: Path) -> None:
 def add_run_arguments(parser: ArgumentParser) -> None:
     """Add the flags that `run` and `scan` share."""
     add_subject_arguments(parser)
-    add_folder_arguments(parser, DEFAULT_FOLDERS[0])
+    add_folder_arguments(parser, DEFAULT_FOLDERS[0], can_reuse=True)
     add_format_arguments(parser)
     add_gate_arguments(parser)
     add = parser.add_argument_group("instead of calling the model").add_mutually_exclusive_group().add_argument
@@ -64,7 +69,7 @@ class Terminal(Audience):
 
         with closing(Progress()) as progress:
             try:
-                return collect_run(plan._replace(on_open=_announce, on_reply=on_reply))
+                return collect_run(plan._replace(on_open=partial(_announce, plan), on_reply=on_reply))
             except KeyboardInterrupt:
                 if plan.subject.is_opaque:
                     raise KeyboardInterrupt(_RESUME_OWN_CODE) from None
@@ -100,15 +105,17 @@ class Terminal(Audience):
         return DONE if passes_gates(runs, must_be_stable, min_accuracy) else CHECK_FAILED
 
 
-def _announce(run: Run) -> None:
-    most = sum(planned.times for planned in run.trials.planned()) - run.replies
-    calls = counted(len(run.missing), "call") + (f", or up to {most:,} until decided" * (most > len(run.missing)))
-    note(
-        f"Asking {run.header['subject_model_id']}: {calls}"
-        + f", after the {run.replies:,} saved" * bool(run.replies)
-        + "."
-    )
-    if not run.replies and (other := other_unsealed(run.folder)):
+def _announce(plan: RunPlan, run: Run) -> None:
+    reused, about_reuse = savings(plan, run.receipts[-1], run.folder)
+    most = max(0, sum(planned.times for planned in run.trials.planned()) - run.replies - reused)
+    first = max(0, len(run.missing) - reused)
+    calls = counted(first, "call")
+    if most > first:
+        calls += f", or up to {most:,} until decided"
+    if run.replies:
+        calls += f", after the {run.replies:,} saved"
+    note("\n".join([f"Asking {run.header['subject_model_id']}: {calls}.", *about_reuse]))
+    if not (run.replies or plan.reuse) and (other := other_unsealed(run.folder)):
         note(f"This is a new run. {other} is unfinished: it resumes with its own flags, or for code, with --resume.")
 
 

@@ -2,6 +2,7 @@
 
 examples:
   llm-archive report runs/2027-01-02__cases__llama3.2__r0 --details
+  llm-archive report runs/2027-01-02__cases__llama3.2__r0 --tolerance 2
   llm-archive report runs/2027-01-02__cases__llama3.2__r0 --html report.html --csv cases.csv
   llm-archive report runs/2027-01-02__cases__llama3.2__r0 --markdown summary.md --junit junit.xml
 """
@@ -12,21 +13,25 @@ from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 
+from core.cli.arguments import checked
 from core.cli.formats import add_format_arguments, check_formats, show
+from core.common import values
 from core.common.errors import DONE
 from core.common.outputs import check_output, starting_with, write_output
 from core.common.spreadsheet import csv_text
 from core.common.terminal import note
 from core.measure.chain import utf8
 from core.reports.views import csv_rows, view_of
-from core.runs.run import read_run
+from core.runs.rejudging import judged_at
+from core.runs.run import only_run
 
 _CSV = starting_with("report from --csv", "id,(moved,gap_pct|row,kind,flipped),")
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("run", metavar="RUN", type=Path, help="the folder of a run or a scan")
+    add("run", metavar="RUN", type=Path, help="the folder of a run or a scan, or one that holds a single run")
+    add("--tolerance", metavar="PCT", type=checked(values.percentage), help="judge again at this one, with no call")
     add_format_arguments(parser)
     add("--csv", metavar="FILE", type=Path, help="write a row for each scenario, or each case and edit of a scan")
     add("--save-panel", metavar="FILE", type=Path, help="write a scan's confirmed flips as a panel that `run` takes")
@@ -37,7 +42,9 @@ def execute(args: Namespace) -> int:
     check_formats(args, "report", args.csv, args.save_panel)
     if args.csv:
         check_output(args.csv, _CSV)
-    run = read_run(args.run)
+    run = only_run(args.run)
+    if args.tolerance is not None:
+        run = judged_at(run, args.tolerance)
     if args.save_panel:
         from core.reports.flip_panel import save_panel
 

@@ -43,6 +43,13 @@ class Work(ABC):
     def save(self, record: dict[str, Any]) -> None:
         """Keep a reply's record, or an `attempt` or `probe` record. It may raise Stop."""
 
+    def reuse(self) -> None:  # noqa: B027
+        """Save each missing reply that other work has got already."""
+
+    def reusable(self) -> Iterable[tuple[str, Earlier]]:
+        """Return, by its name, each source that `reuse` takes from and that has yet to be checked."""
+        return ()
+
     def earlier(self) -> Earlier | None:
         """Return the replies that an earlier command saved, if they must come from the same subject as the rest."""
         return None
@@ -97,18 +104,19 @@ def carry_out(work: Work, subject: Subject, terms: Terms) -> None:
 def _open_and_collect(work: Work, subject: Subject, server: Server, terms: Terms) -> None:
     work.open(subject, server)
     with closing(work):
-        collector = Collector(
-            subject.ask,
-            work.record,
-            work.save,
-            terms.limits,
-            terms.budget,
-            work.returned_model_id,
-            work.replies > 0,
-            subject.settings["system"],
-        )
         try:
             _before_asking(work, subject, terms)
+            work.reuse()
+            collector = Collector(
+                subject.ask,
+                work.record,
+                work.save,
+                terms.limits,
+                terms.budget,
+                work.returned_model_id,
+                work.replies > 0,
+                subject.settings["system"],
+            )
             _collect(work, collector, terms)
             if _is_missing(work):  # its jobs were written out
                 return
@@ -132,7 +140,7 @@ def _open_and_collect(work: Work, subject: Subject, server: Server, terms: Terms
 
 
 def _before_asking(work: Work, subject: Subject, terms: Terms) -> None:
-    """Say if a seed is varied, and check that the subject of any saved replies has not changed."""
+    """Say if a seed is varied, and check that the subject of any saved or reused replies has not changed."""
     if (first := next(iter(work.jobs()), None)) is None:
         return
     if has_seed(subject.settings["parameters"]) or has_seed(first.request.body):
@@ -142,6 +150,14 @@ def _before_asking(work: Work, subject: Subject, terms: Terms) -> None:
             check_unchanged(earlier, subject, terms.limits, terms.budget, work.save)
         except Changed as change:  # the work ends here, or trying again and again would pass by chance
             raise Void(change.cause, f"{change} One run holds one subject's replies.") from None
+    for name, earlier in work.reusable():
+        try:
+            check_unchanged(earlier, subject, terms.limits, terms.budget, work.save)
+        except Stop as stop:
+            if stop.cause not in ("changed", "model_changed"):
+                raise
+            # Work that has replies of its own stays open, since they have just passed their check.
+            raise (Stop if work.replies else Void)("not_reusable", f"Cannot reuse {name}. {stop}") from None
 
 
 def _collect(work: Work, collector: Collector, terms: Terms) -> None:
@@ -157,6 +173,7 @@ def _collect(work: Work, collector: Collector, terms: Terms) -> None:
         except Stop:
             if _is_missing(work):
                 raise
+        work.reuse()  # for the next round
         left = list(work.jobs()) if collector.given_up else []
         stuck = [job for job in left if job.question in collector.given_up]
         if len(stuck) < len(left) and work.replies and not terms.exchange:
@@ -165,6 +182,8 @@ def _collect(work: Work, collector: Collector, terms: Terms) -> None:
             raise _stuck(stuck, collector, work.replies > 0 or bool(terms.exchange))
         for job in stuck:
             collector.accept(job, Reply(None, ABSENT, error=without_home(str(collector.given_up[job.question]))))
+        if stuck:
+            work.reuse()
         if terms.exchange and not stuck:
             return
 

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from core.common.junit import Check
 from core.common.terminal import counted
 from core.reports.comparison_cases import changed_section, changed_versions
-from core.reports.comparison_wording import NET_OF_NOISE, change_told, finding, headings, kind_name, name_of
+from core.reports.comparison_wording import (
+    NET_OF_NOISE,
+    change_told,
+    copies_left_out,
+    finding,
+    headings,
+    kind_name,
+    name_of,
+)
 from core.reports.view import Bar, BarChart, Notes, Table, Tone, Toned, View
 from core.reports.wording import p_value, pct
 from core.runs.comparison import Comparison
@@ -80,6 +88,7 @@ def _bars(question: Question) -> Iterator[Bar]:
 
 
 def _not_compared(found: Comparison) -> Iterator[str]:
+    yield from copies_left_out(found.copies)
     if any(found.judgement.left_out):
         earlier, later = found.judgement.left_out
         yield (
@@ -106,7 +115,7 @@ def _relabelled(found: Comparison) -> Iterator[str]:
 def _timing(found: Comparison) -> str:
     before, after = found.earlier.median_ms, found.later.median_ms
     if before is None or after is None:
-        return "Timings are not comparable, since a run's replies were collected elsewhere."
+        return "Timings are not comparable, since a run's replies were collected elsewhere, or reused."
     times = f"The median call took {before:,.0f} ms, and then {after:,.0f} ms"
     obstacles = timing_obstacles(found.earlier.run, found.later.run)
     return f"{times}, but the runs differ in {' and '.join(obstacles)}." if obstacles else f"{times}."

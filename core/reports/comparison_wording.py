@@ -86,3 +86,10 @@ def _missable(questions: list[Question]) -> Iterator[str]:
         asked = [question for question in questions if question.topic == topic and question.name != RELABELLED]
         if bounds := [question.missable_pct or 0 for question in asked or questions if question.topic == topic]:
             yield phrase.format(max(bounds))
+
+
+def copies_left_out(cases: int) -> list[str]:
+    """Return the remark on cases that have shared replies, if there are any."""
+    if not cases:
+        return []
+    return [f"Left out, since the runs share replies to them, which are no evidence: {counted(cases, 'case')}."]

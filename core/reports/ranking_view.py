@@ -9,7 +9,7 @@ from core.common.terminal import counted
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked, Case
 from core.reports.comparison_cases import label_badges, narrowed
-from core.reports.comparison_wording import NET_OF_NOISE, headings, kind_name, name_of
+from core.reports.comparison_wording import NET_OF_NOISE, copies_left_out, headings, kind_name, name_of
 from core.reports.view import Cases, Example, Facts, Notes, Point, Scatter, Table, Tone, Toned, Version, View
 from core.reports.wording import decisions_text, pct
 from core.runs.aspects import Aspect, aspects_of
@@ -31,7 +31,9 @@ def ranking_view(ranked: list[Ranked]) -> View:
     note = "Only the differences that the tests support are marked, with at most 5% false alarms over the table."
     if any(found.tested_pct[1] != found.after_pct for each in ranked for found in each.figures):
         note += f" {NET_OF_NOISE}"
-    left_out = ", ".join(ranked[0].terms.left_out)
+    remarks = copies_left_out(ranked[0].copies)
+    if left_out := ", ".join(ranked[0].terms.left_out):
+        remarks.append(f"Not every run has these fields, so they are not compared: {left_out}.")
     columns = headings([each.name for each in ranked])
     chart = [point for place, each in enumerate(ranked) for point in _point(place, each)]
     return View(
@@ -41,7 +43,7 @@ def ranking_view(ranked: list[Ranked]) -> View:
         "plain",
         f"{len(ranked)} runs side by side",
         finding,
-        [f"Not every run has these fields, so they are not compared: {left_out}."] if left_out else [],
+        remarks,
         sections=[
             *([Notes("The runs", titles)] if columns != titles else []),
             Table("", ["", *columns], [*_rows(ranked)], note=note),
@@ -70,7 +72,7 @@ def _rows(ranked: list[Ranked]) -> Iterator[list[str | Toned]]:
             yield [name_of(question), *(_cell(each, key) for each in ranked)]
     yield ["noise: asked again", *(pct(_noise(each)) for each in ranked)]
     contenders = [each.contender for each in ranked]
-    yield ["calls", *(f"{each.run.replies:,}" for each in contenders)]
+    yield ["calls", *(f"{each.run.replies - each.run.reused.total():,}" for each in contenders)]
     if any(each.run.input_tokens for each in contenders):
         yield ["tokens", *(f"{each.run.input_tokens + each.run.output_tokens:,}" for each in contenders)]
     yield ["cost", *("n/a" if each.cost is None else f"{each.cost:,.4f}" for each in contenders)]

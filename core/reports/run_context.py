@@ -20,7 +20,7 @@ _OTHERS = "not shown"
 def with_run(view: View, run: Run) -> View:
     """Return the View of a run's result, with the run's circumstances, prompts and replies."""
     return view._replace(
-        remarks=[*view.remarks, *_remarks(run)],
+        remarks=[*_judged_again(run), *view.remarks, *_remarks(run)],
         next_steps=[*_unread_reply(run), *view.next_steps],
         details=[*view.details, _what_was_asked(run)],
         read_replies=lambda keys: replies_in(run.stored_trials(), keys),
@@ -60,7 +60,18 @@ def _reply_text(trial: Mapping[str, Any]) -> str:
     return without_middle(text, MOST_CHARACTERS, "[{} characters left out]")
 
 
+def _judged_again(run: Run) -> Iterator[str]:
+    if (stored := run.measurement.get("stored_tolerance_pct")) is not None:
+        yield (
+            f"Judged again at a tolerance of {run.protocol['tolerance_pct']:g}%, with no call, on the replies that "
+            f"were asked for {stored:g}%. The stored run is as it was."
+        )
+
+
 def _remarks(run: Run) -> Iterator[str]:
+    if run.reused:
+        sources = ", ".join(f"{replies:,} of {date} from {name}" for (name, date), replies in run.reused.most_common())
+        yield f"Reused, and not asked now: {run.reused.total():,} of {run.replies:,} replies ({excerpt(sources, 400)})."
     if run.is_fake:
         yield "These replies are synthetic: they come from the fake client, not from a model."
     if run.failed_attempts:

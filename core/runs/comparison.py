@@ -20,6 +20,7 @@ from core.runs.pairing import Side, matched
 from core.runs.questions import CHANGED, ERROR_RATE, VANISHED, Question
 from core.runs.run import Run
 from core.runs.several import MOST_RUNS
+from core.runs.shared_replies import cases_with_shared_replies
 
 
 class Contender(NamedTuple):
@@ -29,7 +30,7 @@ class Contender(NamedTuple):
     cases: Sequence[Case]
     options: Collection[str]
     unanswered: set[str]  # the ids of the cases that have an absent reply
-    median_ms: float | None  # None if its replies were collected elsewhere
+    median_ms: float | None  # None if its replies were collected elsewhere, or all reused
 
     @property
     def side(self) -> Side:
@@ -57,6 +58,7 @@ class Comparison(NamedTuple):
     caveats: list[str]
     terms: Terms
     new_kinds: list[str]  # of edit, which only the later run asked
+    copies: int = 0  # the cases that are left out, since the runs share a reply to them
 
 
 class Ranked(NamedTuple):
@@ -67,6 +69,7 @@ class Ranked(NamedTuple):
     figures: list[Question]  # its own are the `after_pct`
     worse_than: dict[tuple[str, str, str], list[int]]  # by a question's key: the places of the runs shown better
     terms: Terms
+    copies: int = 0  # as in a Comparison
 
 
 def comparison(earlier: Run, later: Run) -> Comparison:
@@ -80,13 +83,19 @@ def comparison(earlier: Run, later: Run) -> Comparison:
         caveats.append("The earlier run is invalid, so fragility is not compared: it may only have seemed steady.")
     coverage.require_fields(_fields_only_in(old, new, terms))
     terms = terms._replace(left_out=_fields_only_in(new, old, terms))
+    fresh = _without_copies([old, new], shared)
+    copies = {old_case.id for old_case, _ in shared} - {old_case.id for old_case, _ in fresh}
     # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
-    answered = [case for case in old.cases if case.id not in old.unanswered]
+    answered = [case for case in old.cases if case.id not in old.unanswered and case.id not in copies]
     judgement = judge(old.side._replace(cases=answered), new.side, earlier.protocol["tolerance_pct"], terms)
-    judgement = judgement._replace(left_out=(len(old.cases) - judgement.cases, judgement.left_out[1]))
+    judgement = judgement._replace(
+        left_out=(len(old.cases) - judgement.cases - len(copies), judgement.left_out[1] - len(copies))
+    )
     _refuse_few(judgement.cases, [old, new])
     new_kinds = sorted(coverage.kinds_of(new.cases) - coverage.kinds_of(old.cases))
-    return Comparison(old, new, judgement, *conditions.kind_of_pair(earlier, later), caveats, terms, new_kinds)
+    return Comparison(
+        old, new, judgement, *conditions.kind_of_pair(earlier, later), caveats, terms, new_kinds, len(copies)
+    )
 
 
 def ranking(runs: list[Run]) -> list[Ranked]:
@@ -98,15 +107,16 @@ def ranking(runs: list[Run]) -> list[Ranked]:
     matches = [
         {old.id: new for old, new in matched(whole[0].cases, each.cases, terms.are_edits_drawn)} for each in whole
     ]
-    shared = [case_id for case_id in matches[0] if all(case_id in match for match in matches)]
+    shared = [[match[key] for match in matches] for key in matches[0] if all(key in match for match in matches)]
     _refuse_few(len(shared), whole)
+    fresh = _without_copies(whole, shared)
     left_out = {name for one, other in permutations(whole, 2) for name in _fields_only_in(one, other, terms)}
     terms = terms._replace(left_out=sorted(left_out))
     ranked = []
-    for each, match, name in zip(whole, matches, conditions.distinct_names(runs), strict=True):
-        cases = [match[case_id] for case_id in shared]
+    for place, (each, name) in enumerate(zip(whole, conditions.distinct_names(runs), strict=True)):
+        cases = [alike[place] for alike in fresh]
         own = [found for found in judge(Side(cases), Side(cases), 100, terms).questions if found.topic != CHANGED]
-        ranked.append(Ranked(each._replace(cases=cases), name, own, {}, terms))
+        ranked.append(Ranked(each._replace(cases=cases), name, own, {}, terms, len(shared) - len(fresh)))
     for one, other in combinations(range(len(ranked)), 2):
         _mark_worse(ranked, one, other)
     return ranked
@@ -213,6 +223,18 @@ def _contender(run: Run, reader: Method) -> Contender:
             reading = {"outcome": "unparseable" if token is None else "valid", "token": token}
             trials.count(meta_of(trial), trial | reading)
     return Contender(run, list(trials.cases()), run.protocol["options"], unanswered, median(times) if times else None)
+
+
+def _without_copies(contenders: list[Contender], shared: Sequence[Sequence[Case]]) -> list[Sequence[Case]]:
+    """Return the matched cases, each as every run has it, but for those to which two runs share a reply."""
+    copied = cases_with_shared_replies([each.run for each in contenders])
+    fresh = [alike for alike in shared if not any(case.id in ids for case, ids in zip(alike, copied, strict=True))]
+    if len(fresh) < len(shared) and 2 * len(fresh) < min(len(each.cases) for each in contenders):
+        raise UserError(
+            f"Not compared: the runs share their replies to {len(shared) - len(fresh):,} of "
+            f"{counted(len(shared), 'case')}, and a reply always agrees with itself. Make one of them without --reuse."
+        )
+    return fresh
 
 
 def _refuse_few(shared: int, contenders: list[Contender]) -> None:

@@ -14,7 +14,7 @@ OTHER_SETTINGS = "different settings"
 
 def kind_of_pair(earlier: Run, later: Run) -> tuple[str, list[str]]:
     """Return a label for the pair, and a line for each difference."""
-    of_model, of_settings = _differences(_model(earlier), _model(later)), _setting_differences(earlier, later)
+    of_model, of_settings = differences_between(_model(earlier), _model(later)), _setting_differences(earlier, later)
     return OTHER_MODEL if of_model else OTHER_SETTINGS if of_settings else REPRODUCTION, of_model + of_settings
 
 
@@ -82,10 +82,10 @@ def _setting_differences(earlier: Run, later: Run) -> list[str]:
     if _model(earlier) == _model(later):
         for found, run in ((old, earlier), (new, later)):
             found["server's set-up"] = run.receipts[0]["server"].get("setup_sha256")
-    return _differences(old, new)
+    return differences_between(old, new)
 
 
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+def differences_between(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     """Return a line for each value that differs. A model's change goes by several names, and is given once."""
     changes: dict[tuple[str, str], str] = {}
     for name in old | new:

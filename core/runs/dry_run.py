@@ -11,9 +11,11 @@ from core.collect.sameness import MOST_CALLS
 from core.common.terminal import counted, excerpt
 from core.methods.registry import method_of, unasked_trials
 from core.methods.seam import Trials
-from core.runs.measuring import RunPlan, unfinished_run
+from core.runs.measuring import RunPlan, receipt_for, unfinished_run
 from core.runs.run import read_run
-from core.subjects.subject import OUTPUT_CAPS, Settings, flattened
+from core.runs.savings import savings
+from core.runs.sources import usable_source
+from core.subjects.subject import OUTPUT_CAPS, Server, Settings, flattened
 
 _SEARCHED_FOR_EDITS = 1000
 _SHOWN = 300  # characters of an edit
@@ -21,9 +23,10 @@ _SHOWN = 300  # characters of an edit
 
 def dry_run_report(plan: RunPlan) -> str:
     protocol, subject, limits = plan.protocol, plan.subject, plan.limits
+    server = Server()
     if subject.is_opaque:  # so that a function which cannot be imported is found now
         with closing(subject):
-            subject.prepare()
+            server = subject.prepare()
     system, max_tokens = subject.settings["system"], _output_cap(subject.settings)
     whole = estimate(protocol, system, max_tokens)
     lines = [f"{protocol['protocol_id']}: {counted(len(protocol['scenarios']), 'case')}, to {subject.name}"]
@@ -33,6 +36,11 @@ def dry_run_report(plan: RunPlan) -> str:
         calls = max(calls - run.replies, len(run.missing))
         saved = counted(run.replies, "reply", "replies")
         lines.append(f"Resumes {folder}, which has {saved}. Up to {MOST_CALLS} more calls check the subject first.")
+    receipt = receipt_for(plan, subject, server)
+    for source in plan.reuse:
+        usable_source(source, protocol, receipt)
+    reused, about_reuse = savings(plan, receipt, folder)
+    calls, lines = max(0, calls - reused), lines + about_reuse
     input_tokens, output_tokens = (tokens * calls // whole.calls for tokens in whole[1:3])
     at_most = f" at most; the first look comes after {whole.first_look:,}" if whole.first_look < whole.calls else ""
     method = method_of(protocol)

@@ -31,7 +31,7 @@ def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Ser
 
 def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iterator[tuple[Path, Record]]:
     """Yield the folder and header of each run without a seal, the latest first."""
-    for path in _latest_first(out, f"{protocol_id}__{folder_safe(model)}"):
+    for path in latest_first(out, f"{protocol_id}__{folder_safe(model)}"):
         if sealed_head(path) or not (header := next(read_ledger(path, known=known), None)):
             continue
         if header["run_id"].startswith(str(RunName(header["run_date"], protocol_id, model, 0))[:-1]):
@@ -41,22 +41,28 @@ def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iter
 def other_unsealed(folder: Path) -> Path | None:
     """Return the latest run beside this one, of the same protocol id and model, that has no seal."""
     protocol_and_model = folder.name.partition("__")[2].rpartition("__r")[0]
-    alike = _latest_first(folder.parent, protocol_and_model)
+    alike = latest_first(folder.parent, protocol_and_model)
     return next((path.parent for path in alike if path.parent != folder and not sealed_head(path)), None)
 
 
-def _latest_first(out: Path, protocol_and_model: str) -> list[Path]:
+def latest_first(out: Path, protocol_and_model: str) -> list[Path]:
+    """Return the ledgers of the runs whose names have this pattern in the middle."""
     ledgers = out.glob(f"*__{protocol_and_model}__r*/{LEDGER}")
     return sorted(ledgers, key=lambda path: in_order_made(path.parent.name), reverse=True)
 
 
 def sealed_head(path: Path) -> str | None:
-    """Return the hash of a ledger's seal, if it has one. Only the end is read."""
+    """Return the hash of a ledger's seal, if it has one."""
+    return seal_of(path).get("record_sha256")
+
+
+def seal_of(path: Path) -> Record:
+    """Return a ledger's seal, or an empty record. Only the end is read."""
     with path.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
         end = file.read()
     try:
         last = json.loads(end.split(b"\n")[-2]) if end.endswith(b"\n") else {}
-        return str(last["record_sha256"]) if last["record_type"] == "seal" else None
+        return last if last["record_type"] == "seal" else {}
     except (ValueError, LookupError, TypeError):
-        return None
+        return {}

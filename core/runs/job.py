@@ -12,6 +12,7 @@ from core.runs.requirements import check_requirements
 from core.runs.run import Run
 from core.runs.settings import JobSettings
 from core.runs.several import collect_runs, mark_reported
+from core.runs.sources import sources_for
 from core.subjects.choice import SubjectChoice, chosen_subject
 from core.subjects.subject import Subject
 
@@ -93,4 +94,5 @@ def _plans(
             budget=budget,
         )
         plans.append(plan)
-    return plans
+    sources = sources_for([plan.subject for plan in plans], options.reuse)
+    return [plan._replace(subject=subject, reuse=runs) for plan, (subject, runs) in zip(plans, sources, strict=True)]

@@ -18,7 +18,7 @@ _PATHS = ("out", "export_batch", "import_batch", "print_prompts", "read_answers"
 _READERS: dict[str, Callable[[str], Any]] = {
     **values.MODEL_SETTINGS,
     **values.LIMIT_SETTINGS,
-    **dict.fromkeys((*_PATHS, "preview", "like"), Path),
+    **dict.fromkeys((*_PATHS, "preview", "like", "reuse"), Path),
     **dict.fromkeys(("header", "python", "command", "url"), str),
     "provider": values.one_of(*PROVIDERS, "fake"),
     "name": values.name,
@@ -28,7 +28,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "date": values.day,
     "min_accuracy": values.least_accuracy,
 }
-_LISTS = (*REPEATABLE, "header", "import_batch")
+_LISTS = (*REPEATABLE, "header", "import_batch", "reuse")
 
 
 def read_keywords(function: str, keywords: Mapping[str, Any], known: Iterable[str]) -> dict[str, Any]:
@@ -41,9 +41,10 @@ def read_keywords(function: str, keywords: Mapping[str, Any], known: Iterable[st
         if value is None:
             continue
         if name in _LISTS:
-            given[name] = [_read(name, each) for each in ([value] if isinstance(value, str | PathLike) else value)]
+            listed = [value] if isinstance(value, str | PathLike) else value
+            given[name] = [read_value(name, each, _READERS[name]) for each in listed]
         elif name in _READERS:
-            given[name] = _read(name, value)
+            given[name] = read_value(name, value, _READERS[name])
         elif name == "request":
             given[name] = request_body(value)
         elif name == "options" and isinstance(value, str):
@@ -51,10 +52,11 @@ def read_keywords(function: str, keywords: Mapping[str, Any], known: Iterable[st
     return given
 
 
-def _read(name: str, value: object) -> Any:
+def read_value(name: str, value: object, read: Callable[[str], Any]) -> Any:
+    """Return what a flag's reader makes of a value, or raise UserError."""
     if isinstance(value, float):
         value = format(Decimal(str(value)), "f")  # nobody types 1e-05
     try:
-        return _READERS[name](json.dumps(value) if isinstance(value, dict) else str(value))
+        return read(json.dumps(value) if isinstance(value, dict) else str(value))
     except ValueError as error:
         raise UserError(f"{name}: {error}.") from None

@@ -1,14 +1,15 @@
 """Measure a subject on a protocol: a run's folder as the Work that `collect.life` carries out."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.collect.budget import Budget, Limits
 from core.collect.collector import Collector, Job, Stop
 from core.collect.life import Terms, Work, carry_out
-from core.collect.receipt import receipt
+from core.collect.receipt import Receipt, receipt
 from core.collect.sameness import Answer, Earlier
 from core.common import clock
 from core.common.errors import RunIncomplete, UserError
@@ -18,6 +19,7 @@ from core.methods.messages import ABSENT, Reply, meta_of
 from core.methods.registry import method_of
 from core.methods.scan.decisions import Comparer
 from core.runs.folders import find_unfinished
+from core.runs.reuse import Pool
 from core.runs.run import Run
 from core.runs.watch import CacheWatch, check_readable
 from core.runs.writer import RunWriter, start_run
@@ -44,6 +46,7 @@ class RunPlan(NamedTuple):
     budget: Budget | None = None  # to share one among several runs
     channel: str = "live"  # or, with an exchange, where the replies come from: batch, chat_window or scored
     exchange: Callable[[Run, Collector], None] | None = None
+    reuse: Sequence[Path] = ()  # runs with the subject's settings (`sources_for`), whose replies are taken
 
 
 class Stopped(RunIncomplete):
@@ -52,7 +55,9 @@ class Stopped(RunIncomplete):
         failed = f", after {counted(run.failed_attempts, 'failed request')}" if run.failed_attempts else ""
         advice = "The same command resumes it." if can_resume else "Add --resume to go on, unless your code changes."
         self.must_start_anew = bool(run.seal) or stop.cause == "model_changed"
-        if self.must_start_anew:
+        if stop.cause == "not_reusable":
+            advice = "Leave out --reuse."
+        elif self.must_start_anew:
             advice = "Add --fresh to start anew."
         elif stop.cause == "rejected":
             advice += " With --accept-missing it counts these as lost replies, which never help a claim."
@@ -80,6 +85,16 @@ def unfinished_run(plan: RunPlan, subject: Subject | None = None, server: Server
     return None if plan.is_fresh else next(filter(None, found), None)
 
 
+def receipt_for(plan: RunPlan, subject: Subject, server: Server) -> Receipt:
+    method = method_of(plan.protocol)
+    conditions = receipt(subject, server, plan.limits, method.order, plan.channel, method)
+    if plan.channel == "live" and has_seed(json.loads(str(plan.protocol.get("request", "{}")))):
+        conditions["is_seed_varied"] = True  # a service's settings do not hold its request
+    if plan.reuse:
+        conditions["cache"] = conditions["cache"].replace("no reply is reused", "earlier runs' replies are reused")
+    return conditions
+
+
 def earlier_replies(run: Run) -> Earlier:
     """Return a run's replies, for `check_unchanged`."""
     trials = (trial for trial in run.stored_trials() if trial["stop_reason"] != ABSENT)
@@ -95,15 +110,25 @@ def earlier_replies(run: Run) -> Earlier:
 class _RunWork(Work):
     def __init__(self, plan: RunPlan) -> None:
         self._plan, self._cache = plan, CacheWatch()
+        self._pool: Pool | None = None
 
     def has_begun(self, subject: Subject, server: Server) -> bool:
         return unfinished_run(self._plan, subject, server) is not None
 
     def open(self, subject: Subject, server: Server) -> None:
-        self._writer = self._opened(subject, server)
-        self.run = self._writer.run
-        self.replies, self.returned_model_id = self.run.replies, self.run.returned_model_id
-        self._plan.on_open(self.run)
+        plan, conditions = self._plan, receipt_for(self._plan, subject, server)
+        with ExitStack() as opened:
+            if plan.reuse:  # first, so that nothing is written if a source is refused
+                self._pool = opened.enter_context(closing(Pool()))
+                self._pool.fill(plan.reuse, plan.protocol, conditions)
+            self._writer = opened.enter_context(closing(self._opened(subject, conditions)))
+            self.run = self._writer.run
+            self.replies, self.returned_model_id = self.run.replies, self.run.returned_model_id
+            if self._pool:
+                self._pool.join(self.run)
+                self.returned_model_id = self._pool.model
+            plan.on_open(self.run)
+            self._open = opened.pop_all()
 
     def jobs(self) -> Iterable[Job]:
         return self.run.jobs()
@@ -120,6 +145,18 @@ class _RunWork(Work):
             if self._plan.checks_first_replies and not self._plan.exchange:
                 check_readable(self.run)
 
+    def reuse(self) -> None:
+        had = None
+        while self._pool and had != self.replies:  # a round that is complete opens the next
+            had = self.replies
+            for job in self.jobs():
+                if record := self._pool.take(self.run, job):
+                    self.save(record)
+
+    def reusable(self) -> Iterator[tuple[str, Earlier]]:
+        for folder, answers in self._pool.unchecked(self.run) if self._pool else ():
+            yield folder.name, earlier_replies(self.run)._replace(answers=answers, model=self.returned_model_id)
+
     def earlier(self) -> Earlier:
         return earlier_replies(self.run)
 
@@ -134,15 +171,11 @@ class _RunWork(Work):
             self._writer.discard()
 
     def close(self) -> None:
-        self._writer.close()
+        self._open.close()
 
-    def _opened(self, subject: Subject, server: Server) -> RunWriter:
+    def _opened(self, subject: Subject, conditions: Receipt) -> RunWriter:
         plan = self._plan
-        method = method_of(plan.protocol)
-        conditions = receipt(subject, server, plan.limits, method.order, plan.channel, method)
-        if plan.channel == "live" and has_seed(json.loads(str(plan.protocol.get("request", "{}")))):
-            conditions["is_seed_varied"] = True  # a service's settings do not hold its request
-        if folder := unfinished_run(plan, subject, server):
+        if folder := unfinished_run(plan, subject, conditions["server"]):
             writer = RunWriter(folder, protocol=plan.protocol)
             if not writer.run.seal:  # another process may have finished it just now
                 writer.append({"record_type": "receipt", "receipt": conditions})

@@ -76,6 +76,7 @@ class Run:
         self.returned_model_id: str | None = None
         self.records, self.replies, self.decisions, self.failed_attempts = 1, 0, 0, 0
         self.input_tokens = self.output_tokens = 0
+        self.reused: Counter[tuple[str, str]] = Counter()  # replies, by the run that first got them and their date
         self.unknown_stop_reasons: set[str | None] = set()
         self.model_ids: Counter[str] = Counter()  # as the server named them, also in replies that were not used
         self.fingerprints: Counter[str] = Counter()  # of the server's set-up, where it gives one
@@ -116,6 +117,12 @@ class Run:
     @property
     def is_complete(self) -> bool:
         return not self.missing and (self.seal is None or self.seal["status"] == "complete")
+
+    @property
+    def why_void(self) -> str | None:
+        if self.seal and self.seal["status"] != "complete":
+            return f"It was closed: {self.seal['reason']}"
+        return None
 
     @property
     def is_fake(self) -> bool:
@@ -164,7 +171,7 @@ class Run:
     def measurement(self) -> Measurement:
         if not self.is_complete:
             missing = counted(len(self.missing), "trial is", "trials are")
-            remedy = f"It was closed: {self.seal['reason']}" if self.seal else "Repeat its command to resume it."
+            remedy = self.why_void or "Repeat its command to resume it."
             raise RunIncomplete(f"{self.folder} is incomplete, so it has no measurement: {missing} missing. {remedy}")
         if stored := self.of_earlier_code:
             added = FIELDS if self.method.asks_panels else ()
@@ -197,6 +204,8 @@ class Run:
         self.decisions += trial["outcome"] == "valid"
         self.returned_model_id = self.returned_model_id or trial["returned_model_id"]
         self._note_call(trial)
+        if source := trial.get("reused"):
+            self.reused[source["run_id"], source["date"]] += 1
         if "unknown_stop_reason" in trial.get("details", ()):
             self.unknown_stop_reasons.add(trial["stop_reason"])
         if not self.missing:
@@ -212,6 +221,11 @@ class Run:
 
     def _damage(self, problem: str) -> DamagedLedger:
         return DamagedLedger(f"{self.folder / LEDGER}, line {self.records} {problem}.")
+
+
+def reply_id(trial: Record) -> str:
+    """Return what tells a reply from every other, in any run: the hash of the record that first held it."""
+    return str(trial["reused"]["trial_sha256"] if "reused" in trial else trial["record_sha256"])
 
 
 def _with_added(sealed: Any, fresh: Any) -> Any:
@@ -230,18 +244,28 @@ def runs_in(folder: Path) -> list[Path]:
 
 def read_run(folder: Path, protocol: Protocol | None = None) -> Run:
     """Return the run in a folder, which may be named by a file in it. See Run for the `protocol`."""
-    folder = folder.parent if folder.name in (LEDGER, MEASUREMENT) else folder
-    if not (folder / LEDGER).is_file():
-        inside = runs_in(folder)
-        hint = f" Name one of the runs inside it, such as {inside[-1]}" if inside else ""
-        raise UserError(f"{folder} is not a run: it has no {LEDGER}.{hint}")
+    folder = _run_folder(folder)
     return replay(folder, read_ledger(folder / LEDGER, known=protocol["scenarios"] if protocol else ()), protocol)
 
 
 def only_run(folder: Path) -> Run:
     """Return the run in a folder, or the one run inside a folder of runs."""
-    inside = runs_in(folder)
-    return read_run(inside[0] if len(inside) == 1 else folder)
+    return read_run(one_run_in(folder))
+
+
+def one_run_in(folder: Path) -> Path:
+    """Return a run's folder, or that of the one run inside a folder of runs."""
+    inside = [] if (folder / LEDGER).is_file() else runs_in(folder)
+    return _run_folder(inside[0] if len(inside) == 1 else folder)
+
+
+def _run_folder(folder: Path) -> Path:
+    folder = folder.parent if folder.name in (LEDGER, MEASUREMENT) else folder
+    if not (folder / LEDGER).is_file():
+        inside = runs_in(folder)
+        hint = f" Name one of the runs inside it, such as {inside[-1]}" if inside else ""
+        raise UserError(f"{folder} is not a run: it has no {LEDGER}.{hint}")
+    return folder
 
 
 def replay(folder: Path, records: Iterable[Record], protocol: Protocol | None = None) -> Run:

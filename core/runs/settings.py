@@ -23,6 +23,7 @@ class RunOptions(NamedTuple):
     date: str | None = None
     fresh: bool = False
     resume: bool = False
+    reuse: Sequence[Path] = ()
     accept_missing: bool = False
     concurrency: int | None = None  # None leaves it to the subject
     require_stable: bool = False
@@ -52,6 +53,8 @@ def job_settings(given: Mapping[str, Any]) -> JobSettings:
     run = record_from(RunOptions, given)
     if run.fresh and run.resume:
         raise UserError("Give either --fresh or --resume.")
+    if run.reuse and (run.export_batch or run.import_batch or run.print_prompts or run.read_answers):
+        raise UserError("--reuse first checks the subject with a few calls, so it cannot go with batch or chat files.")
     models, systems, templates = (_distinct(given.get(name)) for name in REPEATABLE)
     if (runs := len(models) * len(systems) * len(templates)) > MOST_RUNS:
         raise UserError(f"These flags make {runs} combinations, and one command takes {MOST_RUNS} at most.")

@@ -1,6 +1,6 @@
 """Stop a run early, before it is paid for, when its replies cannot serve as evidence."""
 
-from collections import deque
+from collections import OrderedDict, deque
 
 from core.collect.collector import Stop
 from core.collect.ledger import Record
@@ -33,7 +33,9 @@ class CacheWatch:
     """Notices a gateway that answers the repetitions of a prompt with copies of one response."""
 
     def __init__(self) -> None:
-        self._ids: dict[tuple[str, str], str] = {}
+        self._ids: OrderedDict[tuple[str, str], str] = OrderedDict()
+        self._first_id: str | None = None
+        self._do_ids_vary = False  # a server that gives every response the same id shows nothing
         self._matches: deque[bool] = deque(maxlen=RECENT_REPETITIONS)
 
     def see(self, trial: Record) -> None:
@@ -43,10 +45,11 @@ class CacheWatch:
         if earlier := self._ids.pop(prompt, None):
             self._matches.append(earlier == response_id)
         elif len(self._ids) > _REMEMBERED_PROMPTS:
-            del self._ids[next(iter(self._ids))]
+            self._ids.popitem(last=False)
         self._ids[prompt] = response_id
-        # A server that gives every response the same id shows nothing.
-        if sum(self._matches) > MOST_MATCHES and any(other != response_id for other in self._ids.values()):
+        self._first_id = self._first_id or response_id
+        self._do_ids_vary = self._do_ids_vary or response_id != self._first_id
+        if self._do_ids_vary and sum(self._matches) > MOST_MATCHES:
             raise Void(
                 "cached",
                 "Repetitions of a prompt keep coming back under one response id, so a gateway is caching them. "

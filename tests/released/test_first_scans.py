@@ -116,3 +116,15 @@ def test_on_plain_labels_todays_defaults_count_the_same_flips(folder):
     for name, kind in trials.result({})["edits"].items():
         sealed = stored(folder)["edits"][name]
         assert (kind["flips"], kind["confirmed"]) == (sealed["flips"], sealed["confirmed"])
+
+
+@pytest.mark.parametrize("folder", ["finished", "unfinished"])
+def test_a_scan_gives_its_replies_to_a_new_one(cli, folder):
+    assert cli(*SCAN, "--out", "new", "--tolerance", 10, "--reuse", folder).code == 0
+    assert only_run(Path("new")).reused.total() > only_run(Path(folder)).replies // 2
+    assert cli("audit", "new").code == 0
+
+
+def test_a_scan_judged_again_at_its_own_tolerance_keeps_its_verdicts():
+    again, sealed = load_result("finished", tolerance=5), load_result("finished")
+    assert (again.verdict, again.edits) == (sealed.verdict, sealed.edits)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -92,6 +93,17 @@ class ScanTrials(Trials):
     def result(self, facts: RunFacts) -> Measurement:
         figures = Figures(self.protocol, self._replies)
         return {**figures.result(len(self._asked), self._calls, self._absent, self._left_out), **facts}
+
+    def judged_at(self, tolerance_pct: float, least_shift_pct: float) -> "ScanTrials":
+        """Return a complete scan's trials, with their result at another tolerance."""
+        replies, judged = self._replies, copy(self)
+        judged.protocol = self.protocol.copy()
+        judged.protocol.update({"tolerance_pct": tolerance_pct, "least_shift_pct": least_shift_pct, "kinds": []})
+        for kind in self.protocol["kinds"]:
+            # One that stopped early had more cases to give, so it must not be set aside as having too few.
+            has_more = len(replies.asked(kind["name"])) < replies.looks[kind["name"]][-1]
+            judged.protocol["kinds"].append(kind | {"is_named": True} if has_more else kind)
+        return judged
 
     def cases(self) -> Iterator[Case]:
         return (self._case(place, kinds) for place, kinds in self._asked_kinds())
