@@ -4,7 +4,7 @@ import copy
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from core.cases.prompt import PromptOptions
@@ -192,6 +192,7 @@ def test_a_spoilt_protocol_has_a_fault_and_crashes_nothing(place, value):
     spoilt = holder = copy.deepcopy(SOUND)
     for key in place[:-1]:
         holder = holder[key]
+    assume(holder[place[-1]] is not value)  # true in place of true spoils nothing
     holder[place[-1]] = value
     assert method_of(SOUND).faults(json.loads(json.dumps(spoilt)))
 

@@ -139,6 +139,11 @@ def test_a_request_to_the_responses_api_takes_a_conversation():
     assert sent == [system("Route."), *OPENING, user(TICKETS[0])]
 
 
+def test_a_sample_of_conversations_has_the_options_of_the_whole_file():
+    protocol = built(CHATS, cases=1).protocol
+    assert (len(protocol["scenarios"]), protocol["options"]) == (1, ["billing", "technical"])
+
+
 def test_an_image_is_kept():
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
     rows = [{"messages": [user([image, {"type": "text", "text": "What is this thing?"}])]}]
