@@ -1,10 +1,10 @@
-"""Random inputs for the operations of method 4."""
+"""Random inputs for the operations of methods 4 and 5."""
 
 import json
 import re
 
 from tests.derivation import fuzz
-from tests.derivation.cases import admission, method4, prompts, replies4, runs
+from tests.derivation.cases import admission, method4, prompts, replies4, replies5, runs
 from tests.derivation.schema import VERSIONS
 
 OWN_FIELDS = ["why_not_stable", "moved_decisions", "to_no_decision_pct", "from_no_decision_pct", "n_labelled"]
@@ -55,6 +55,8 @@ PIECES = [
     ],
     *["<|end|>", "<|channel|>final", "assistantfinal", "analysis", " with ", "changes", " legal", " out of ", "\n- "],
 ]
+PIECES_5 = [", so the answer is ", " The answer is ", "the verdict is ", "if ", "\nI. ", "\nII. ", "\na) ", "(not x)"]
+PIECES_5 += ["\nAntwort: ", "</s>", "<tool_call>", " A lot ", " I think ", " (A or B)", "tie [[", "- ", "none", "("]
 STOP_REASONS = ["end_turn", "end_turn", "stop", None, "tool_calls", "LENGTH", "other", "another", "SAFETY", "absent"]
 PATTERNS = [None] * 9 + [r"(\w+)\W*$", r"(?i)decision: (\w+)?"]
 
@@ -83,6 +85,28 @@ def reply(random):
         }
     grammar = {"options": options, "decision_field": given["decision_field"], "pattern": random.choice(PATTERNS)}
     return "classify_4", {"response": response} | {key: value for key, value in grammar.items() if value}
+
+
+def reply_5(random):
+    def mutated(text):
+        for _ in range(random.randrange(4)):
+            at = random.choice([0, len(text), len(text), random.randint(0, len(text))])
+            other = random.choice(replies5.READINGS).input["text"]
+            text = text[:at] + random.choice(random.choice([PIECES, PIECES_5, options, ["\n" + other]])) + text[at:]
+        return text
+
+    given = reply(random)[1]
+    if random.random() < 0.7:
+        case = random.choice(replies5.READINGS).input
+        options = given["options"] = case["options"]
+        given["response"]["text"] = mutated(random.choice([case["text"]] * 9 + options[:1]))
+    if random.random() < 0.1:
+        given["response"]["stop_reason"] = random.choice(["length", "max_tokens", "LENGTH"])
+    for call in given["response"].get("tool_calls", []):
+        call["name"] = random.choice(["{}", "functions.{}", "{}<|x"]).format(call["name"])
+        call["arguments"] = random.choice([call["arguments"], json.dumps(call["arguments"])])
+    body = {"max_tokens": random.choice([1, 1, 3, 1.0]), "tools": random.choice([[], [], [{}]])}
+    return "classify_5", given | random.choice([{}, {"request": json.dumps(body)}])
 
 
 def tally(random):

@@ -3,10 +3,9 @@
 from fractions import Fraction
 from math import floor
 
-from tests.derivation import pooled, prompts, run, verdict
+from tests.derivation import grammar4, grammar5, pooled, prompts, run, verdict
 from tests.derivation.basics import above, exact, mean, percent, publish
 from tests.derivation.distributions import hypergeometric, mapped
-from tests.derivation.grammar4 import classify
 from tests.derivation.pooled import Cell, exact_floor, pool
 from tests.derivation.schema import OUTCOMES, VERSIONS
 from tests.derivation.verdict import FIVE_PERCENT, asked_both, combined, direction, flips, moved, shift
@@ -191,7 +190,11 @@ def interval(scenarios, protocol, facts):
 def trial_record(protocol, run_id, index, trial, response):
     scenario = next(scenario for scenario in protocol["scenarios"] if scenario["id"] == trial[0])
     request = prompts.request(protocol, scenario["versions"][trial[1]], scenario.get("columns", {}))
-    reading = classify(response, protocol["options"], protocol["decision_field"], protocol.get("pattern"))
+    terms = protocol["options"], protocol["decision_field"], protocol.get("pattern")
+    if protocol["grammar_version"] == 5:
+        reading = grammar5.classify(response, *terms, protocol.get("request"))
+    else:
+        reading = grammar4.classify(response, *terms)
     calls = {"tool_calls": response["tool_calls"]} if response["tool_calls"] else {}
     return run.record_of(run_id, index, trial, prompts.prompt_sha256(**request), response) | calls | reading
 

@@ -109,6 +109,15 @@ def run_4(responses, **given):
     return whole_run(responses=list(map(whole_response, responses)), run=method4.whole_run, **given)
 
 
+def looks(protocol, **given):
+    found = (whole_run if protocol["grammar_version"] == 3 else run_4)(protocol=protocol, **given)
+    rounds = []
+    for stage in run.plan(protocol, given["facts"]["run_date"], given["facts"]["subject_model_id"]):
+        if sum(rounds) < found["trials"]:
+            rounds.append(len(stage))
+    return {"rounds": rounds} | {field: found["measurement"][field] for field in ("verdict", "n", "alpha")}
+
+
 def bounds(hits, trials, alpha):
     both = distributions.lower_bound, distributions.upper_bound
     return [int(bound(hits, trials, Fraction(alpha)) * 10**6) for bound in both]
@@ -158,6 +167,7 @@ OPERATIONS = {
     "admit_4": partial(admit, faults=admission4.faults),
     "figures_4": figures_4,
     "run_4": run_4,
+    "looks": looks,
     "bounds": bounds,
     "read_5": lambda text, **grammar: classify_5({"text": text}, **grammar),
     "classify_5": classify_5,

@@ -53,6 +53,7 @@ DRAWS = {
     fuzz.tally: 30,
     fuzz.mangled_protocol: 400,
     fuzz4.reply: 1500,
+    fuzz4.reply_5: 600,
     fuzz4.tally: 40,
     fuzz4.patchy_tally: 30,
     fuzz4.whole_run: 1,

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from core.instrument import instrument
+from core.instrument import instrument, vectors
+from core.methods import pins
 from core.methods.pins import undisclosed_changes
 from core.methods.registry import folders
 from tests.server import Server
@@ -47,6 +48,38 @@ def test_a_change_fails_verify_until_it_is_disclosed_and_old_runs_keep_their_fig
     (row,) = csv.DictReader((tmp_path / "site/stability.csv").read_text("utf-8").splitlines())
     assert row["alpha"] == "0.05"
     assert row.get("added", "unknown") == "unknown"
+
+
+@pytest.fixture
+def copy(monkeypatch, tmp_path):
+    """Have the pins look at a copy of core."""
+    core = shutil.copytree(pins.HOME.parent, tmp_path / "core", ignore=shutil.ignore_patterns("*.pyc", "protocols"))
+    monkeypatch.setattr(pins, "HOME", core / "methods")
+    monkeypatch.setattr(pins, "_CORE", core)
+    monkeypatch.setattr(vectors, "GROUPS", ("schema",))
+    return core
+
+
+def comment(path):
+    path.write_bytes(path.read_bytes() + b"# A comment.\n")
+
+
+def test_a_change_to_the_seam_or_to_what_drives_a_method_fails_verify(cli, copy):
+    names = ["methods/classic/method.py", "methods/messages.py", "methods/collected.py", "methods/seam.py"]
+    for name in names:
+        comment(copy / name)
+    code, out, _ = cli("verify")
+    assert code == 1
+    assert all(f"core/{name}: expected" in out for name in names)
+    assert len(undisclosed_changes("classic")) == len(names)
+
+
+def test_a_file_that_the_scan_does_not_import_leaves_its_hash_alone(copy):
+    before = pins.pin("scan")["history"][-1]["analysis_code_sha"]
+    comment(copy / "methods/v4/cells.py")
+    assert len(undisclosed_changes("v4")) == 1
+    pins.disclose("scan", "2030-01-01", "A test.", [])
+    assert pins.pin("scan")["history"][-1]["analysis_code_sha"] == before
 
 
 def test_a_failing_vector_fails_the_day(monkeypatch):

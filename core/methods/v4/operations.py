@@ -6,14 +6,15 @@ from fractions import Fraction
 from typing import Any, cast
 
 from core.measure.chain import digest
-from core.measure.schema import VERSIONS, Measurement, RunFacts
+from core.measure.schema import VERSIONS, Measurement, Protocol, RunFacts
 from core.methods.messages import ABSENT, Reply
+from core.methods.registry import method_of
 
 from . import admission, exact, template
 from .cells import Counted
-from .method import PanelCounts, PanelTrials
+from .method import PanelCounts
 
-GROUPS = ("grammar_4", "classification_4", "requests", "invariants_4", "bounds", "figures_4", "measurements_4")
+GROUPS = ("grammar_4", "classification_4", "requests", "invariants_4", "bounds", "figures_4", "measurements_4", "looks")
 
 
 def _classify(response: dict[str, Any], **grammar: Any) -> dict[str, Any]:
@@ -52,17 +53,31 @@ def _figures(
     return {field: measurement[field] for field in fields}
 
 
-def _run(protocol: dict[str, Any], facts: RunFacts, responses: list[Any], script: dict[str, Any]) -> dict[str, Any]:
-    trials = PanelTrials(protocol, facts["run_date"] or "", facts["subject_model_id"] or "")
+def _scripted(
+    protocol: Protocol, facts: RunFacts, responses: list[Any], script: dict[str, Any]
+) -> tuple[list[int], list[Any], Measurement]:
+    """Carry out a run through the seam. Return the size of each round, the trials' records and the measurement."""
+    trials = method_of(protocol).start(protocol, facts["run_date"] or "", facts["subject_model_id"] or "")
+    rounds: list[int] = []
     records: list[Any] = []
     while planned := trials.next_round():
+        rounds.append(len(planned))
         for meta in planned:
             reply = Reply(**responses[int(script[meta.scenario_id][meta.version][meta.rep])])
             records.append(trials.record(facts["run_id"], len(records), meta, trials.request(meta), reply))
             trials.count(meta, records[-1])
-    measurement = trials.result(facts)
+    return rounds, records, trials.result(facts)
+
+
+def _run(**given: Any) -> dict[str, Any]:
+    _, records, measurement = _scripted(**given)
     hashes = {"trials_sha256": digest(records), "measurement_sha256": digest(measurement)}
     return {"trials": len(records), "measurement": measurement, **hashes}
+
+
+def _looks(**given: Any) -> dict[str, Any]:
+    rounds, _, measurement = _scripted(**given)
+    return {"rounds": rounds} | {field: measurement[field] for field in ("verdict", "n", "alpha")}
 
 
 def _bounds(hits: int, trials: int, alpha: str) -> list[int]:
@@ -76,5 +91,6 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "admit_4": _admit,
     "figures_4": _figures,
     "run_4": _run,
+    "looks": _looks,
     "bounds": _bounds,
 }

@@ -8,7 +8,7 @@ from core.methods.v4.template import reading_of
 
 from .grammar import reader_of
 
-GROUPS: tuple[str, ...] = ()
+GROUPS = ("grammar_5", "classification_5")
 
 
 def _classify(response: dict[str, Any], **grammar: Any) -> dict[str, Any]:

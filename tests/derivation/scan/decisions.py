@@ -190,7 +190,7 @@ def terms_of(protocol):
     return Terms(
         options=protocol["options"],
         ordered=deciding["ordered"],
-        within=deciding["within"] | {"": protocol["within"]},
+        within={"": protocol["within"]} | deciding["within"],
         is_free=deciding["form"] == "free",
         field="tool" if deciding["tools"] and len(deciding["only"]) != 1 else protocol["decision_field"],
         label_field=deciding["label_field"],

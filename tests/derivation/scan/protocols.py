@@ -79,7 +79,7 @@ def protocol_rules(protocol):
         return has_keys and all(good_template(key, text, names, False) for key, text in prompt.items())
 
     headings, first = headings_of(protocol), [*listed(protocol.get("scenarios")), None][0]
-    names = [*headings, "choices"] if isinstance(member(first, "columns"), dict) and "choices" in first else headings
+    names = [*headings, "choices"] if headings and "choices" in first else headings
     return {
         "record_type": lambda value: value == "protocol",
         "method": lambda value: value == "scan",

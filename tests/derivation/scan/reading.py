@@ -182,7 +182,7 @@ class Reader:
     def respelled(self, string, is_plain):
         """The option or letter, or None."""
         if self.choices:
-            if (letter := string.strip(" ()[].").upper()) in self.options:
+            if (letter := string.strip(" ().").upper()) in self.options:
                 return letter
             for drops_articles in (False, True):
                 values = [canonical_string(choice, drops_articles) for choice in self.choices]

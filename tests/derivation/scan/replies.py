@@ -5,7 +5,9 @@ import re
 from decimal import Decimal
 
 from tests.derivation import wording4 as w
+from tests.derivation.grammar import ASCII_CASE
 from tests.derivation.grammar4 import body_end
+from tests.derivation.grammar5 import END_TOKEN
 from tests.derivation.scan.decisions import is_under
 from tests.derivation.text import collapse, fold, lines
 
@@ -89,6 +91,7 @@ def unwrapped(answer):
 
 
 def short_answers(text, field):
+    text = re.sub(END_TOKEN, "\n", text, flags=ASCII_CASE)
     answers = [match[1] or match[2] for marks in (BOXED, TAGGED) for match in re.finditer(marks, text)]
     kept = [line for line in map(collapse, lines(text.replace("**", ""))) if line]
     words = f"(?:final )?(?:answer|decision|{re.escape(field)})"

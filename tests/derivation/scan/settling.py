@@ -68,9 +68,9 @@ def mapped_back(terms, decision, back):
         return back[decision]
     fields, changes = terms.fields(decision), {}
     for field, value in fields.items():
-        if isinstance(value, str) or field == terms.label_field:
+        if isinstance(value, str) or (isinstance(value, int | float) and fold(field) == fold(terms.label_field)):
             for key in back:
-                if terms.of_field(key) == terms.of_field(value, field):
+                if terms.canonical(key) == terms.canonical(value):
                     changes[field] = back[key]
     return terms.decision_of(fields | changes) if changes else decision
 
