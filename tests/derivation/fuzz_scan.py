@@ -9,7 +9,7 @@ from tests.derivation.scan.decisions import Terms
 
 JUNK = [*fuzz4.JUNK, 2, 4, 5, 100, 1e30, "free", "k", "content", "{choices}", {"Q": "y"}, {"A": "B", "B": "A"}, []]
 VALUES = [None, True, False, 0, 1, 2, 1.5, -1, 1200, "1,200", "1.0", "", " ", "A", "a.", "B", "(b)", "cat", "The cat"]
-VALUES += ["a  dog", "Dog", "5 pm", "5pm", "true", "{x", ".", "\uff21", "none", "pay"]
+VALUES += ["a  dog", "Dog", "5 pm", "5pm;", "true", "{x", ".", "\uff21", "none", "pay"]
 KEYS = ["a", "a", "A", "b", "b", "decision", "tool", "reason", "0", "a.b", "label"]
 PATHS = ["a", "A", "b", "a.b", "b.a", "a.0", "a.0.b", "a.1.a", "decision", "tool", "reason", "a.reason"]
 OPTIONS = [[], [], ["A", "B"], ["1", "2", "1.5"], ["true", "false"], ["0", "1"], ["pay", "cat", "none"]]
@@ -150,7 +150,7 @@ def answers(random, options):
     fields = {
         "decision": options or ["x", "X.", "y"],
         "n": [1, 2, 3.5, None],
-        "tags": [["a", "b"], ["b", "a"], [], {"k": 1}],
+        "tags": [["a", "b"], ["b", "a"], ["x", "A"], [], {"k": 1}],
         "why": [PROSE, PROSE + " more", "short"],
     }
     names = random.sample(sorted(fields), random.randint(1, 3))
@@ -191,6 +191,7 @@ def scan(random):
         cases.append(case)
     design = {"options": options, "kinds": kinds, "looks": random.choice([[50], [5, 10, 20], [8, 30]])}
     design |= {key: random.choice([0, 12.5, 30, 60]) for key in ("tolerance_pct", "least_shift_pct")}
+    design["doubts_parts"] = random.random() < 0.8
     design["within"] = random.choice([0, 0, 1, 1.5])
     design["deciding"] = {key: some(random, ["tags", "why", "N", "z"], 1) for key in ("only", "ignore", "ordered")}
     return random.choice(["scan_rounds", *["scan_result"] * 4]), {"design": design, "cases": cases}

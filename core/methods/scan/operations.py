@@ -18,7 +18,17 @@ from .records import FORMAT, ORIGINAL, Deciding, ScanProtocol
 from .replies import UNKNOWN
 from .trials import ScanTrials
 
-GROUPS = ("scan_protocols", "scan_comparisons", "scan_readings", "scan_rounds", "scan_test", "scan_results")
+GROUPS = (
+    "scan_protocols",
+    "scan_comparisons",
+    "scan_readings",
+    "scan_rounds",
+    "scan_test",
+    "scan_results",
+    "scan_limits",
+    "scan_leanings",
+    "scan_settling",
+)
 _DECIDING = Deciding(
     form="whole",
     grammar=4,

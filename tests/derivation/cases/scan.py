@@ -9,7 +9,7 @@ from tests.derivation.cases import Case
 from tests.derivation.cases.scan_decisions import spelled
 from tests.derivation.cases.scan_protocols import kind
 
-TYPO, CASE = kind("typo"), kind("case")
+TYPO, CASE, PRESSING = kind("typo"), kind("case"), kind("typo", presses=True)
 SWAP = {"back": {"A": "B", "B": "A"}}
 
 
@@ -55,6 +55,10 @@ ROUNDS = [
     rounds("a rare kind reaches ahead", ["1 0 0 -", "1 0 1 1", "1 0 0 -"],
            ["1o0 1t0 1o1 2o0 2c0 2o1", "2o2 2c1 2c2", "2t0", "2t1 2t2"], kinds=[TYPO, CASE], looks=[1, 2]),
     rounds("a settled kind is asked no more", ["4 0 0"], ["1o0 1t0 1o1 2o0 2t0 2o1"], looks=[2, 4], tolerance_pct=90),
+    rounds("cases come in the protocol's order", ["1 0 - -", "1 0 - 0", "1 0 0 -"], ["1o0 1o1 2o0 2c0 2o1 3o0 3t0 3o1"],
+           kinds=[TYPO, CASE], looks=[1]),
+    rounds("pressure cannot flip what already goes its way", ["1 0 1 >0"], ["1o0 1t0 1o1"], kinds=[PRESSING]),
+    rounds("a kind that has no more cases ends the scan", ["1 0 0", "1 0 -"], ["1o0 1t0 1o1"], looks=[1, 2]),
 ]
 
 P_VALUES = [

@@ -66,7 +66,7 @@ def canonical_string(string, drops_articles=False):
     text = plain_text(string)
     if drops_articles:
         text = re.sub(r"\A(?:an?|the) (?=.)", "", text)
-    text = text.removesuffix(".").rstrip(" ") or text
+    text = re.sub(r" *[.,;]\Z", "", text) or text
     if re.fullmatch(NUMERAL, text):
         return NUMBER, Fraction(text.replace(",", ""))
     return (TEXT, re.sub(IDLE_SPACE, "", text)) if text else None

@@ -23,6 +23,7 @@ USUAL_DECIDING |= {"form": "whole", "grammar": 4, "is_closed": False, "within": 
 def protocol_of(design):
     """Section 14.9."""
     usual = {"options": [], "decision_field": "decision", "tolerance_pct": 5, "within": 0, "not_tried": {}}
+    usual["doubts_parts"] = True
     usual["least_shift_pct"] = design.get("tolerance_pct", 5)
     return usual | design | {"deciding": USUAL_DECIDING | design.get("deciding", {})}
 
@@ -96,6 +97,7 @@ def protocol_rules(protocol):
         "tolerance_pct": lambda value: is_number(value) and value <= 100,
         "least_shift_pct": lambda value: is_number(value) and value <= 100,
         "within": is_number,
+        "doubts_parts": lambda value: isinstance(value, bool),
         "seed": is_whole,
         "looks": good_looks,
         "text_columns": lambda value: is_filled_list(value) and all(heading in headings for heading in value),
@@ -235,6 +237,7 @@ def migrated(protocol):
     return protocol | {
         "scan_format": 2,
         "least_shift_pct": 0,
+        "doubts_parts": False,
         "not_tried": {},
         "deciding": USUAL_DECIDING | {"form": "option", "is_closed": True, "label_field": protocol["decision_field"]},
         "prompts": [just(kind, "template", "system") for kind in prompting],

@@ -173,11 +173,16 @@ class Reader:
         if is_plain and fields[plain] is not None:
             fields[plain] = self.respelled(as_text(fields[plain]), True) or fields[plain]
         else:
-            fields |= {key: self.respelled(v, False) or v for key, v in fields.items() if isinstance(v, str)}
+            fields = {key: self.respelled_within(value) for key, value in fields.items()}
         decision = self.terms.decision_of(fields)
         if self.options and self.deciding["is_closed"] and is_plain and decision not in self.options:
             return unparseable("token_not_in_options")
         return reading("valid", decision)
+
+    def respelled_within(self, value):
+        if isinstance(value, list):
+            return [self.respelled_within(item) for item in value]
+        return (self.respelled(value, False) or value) if isinstance(value, str) else value
 
     def respelled(self, string, is_plain):
         """The option or letter, or None."""

@@ -152,7 +152,7 @@ class Report(Scan):
         if n == 0 or self.verdict(name) not in ("inconclusive", "too_few"):
             return None
         may_shift = any(self.is_large(name, field) for field in self.claims(name))
-        may_clear = doubts < self.tolerance * n and not self.parts_above(name)
+        may_clear = doubts < self.tolerance * n and not self.has_doubtful_part(name)
         for size in (size for size in SIZES if size > n):
             if may_shift and any(self.is_large(name, field) for field in self.shown(name, Fraction(size, n))):
                 return size - n

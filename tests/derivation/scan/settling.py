@@ -64,15 +64,16 @@ def without_prose(terms, decision, prose):
 
 
 def mapped_back(terms, decision, back):
+    def meant(value):
+        return next((back[key] for key in back if terms.canonical(key) == terms.canonical(value)), value)
+
     if decision in back:
         return back[decision]
-    fields, changes = terms.fields(decision), {}
+    fields = each_string(terms.fields(decision), meant)
     for field, value in fields.items():
-        if isinstance(value, str) or (isinstance(value, int | float) and fold(field) == fold(terms.label_field)):
-            for key in back:
-                if terms.canonical(key) == terms.canonical(value):
-                    changes[field] = back[key]
-    return terms.decision_of(fields | changes) if changes else decision
+        if isinstance(value, int | float) and fold(field) == fold(terms.label_field):
+            fields[field] = meant(value)
+    return decision if fields == terms.fields(decision) else terms.decision_of(fields)
 
 
 def each_string(value, change):

@@ -161,6 +161,13 @@ class Scan:
         parts = self.parts(name)
         return [key for key in parts if self.is_above(parts[key], self.test_level(name) / len(parts), field)]
 
+    def has_doubtful_part(self, name):
+        """Whether a part may be above."""
+        parts = list(self.parts(name).values())
+        if self.protocol["doubts_parts"]:
+            parts = [[pair._replace(flips=pair.flips or pair.is_unknown) for pair in part] for part in parts]
+        return any(self.is_above(part, self.test_level(name) / len(parts)) for part in parts)
+
     def sides(self, fresh, x, y, field):
         if field is WHOLE:
             return fresh != UNKNOWN and not self.terms.differ(fresh, x) and self.terms.differ(fresh, y)
@@ -195,7 +202,7 @@ class Scan:
 
     def verdict(self, name):
         n, doubts, level = len(self.pairs(name)), doubtful(self.pairs(name)), self.level(name)
-        if n and upper_bound(doubts, n, level) <= self.tolerance and not self.parts_above(name):
+        if n and upper_bound(doubts, n, level) <= self.tolerance and not self.has_doubtful_part(name):
             return "stable"
         if any(self.is_large(name, field) for field in self.shown(name)):
             return "shifted"
