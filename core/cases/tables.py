@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum
 from itertools import islice
@@ -42,6 +42,7 @@ class Table(NamedTuple):
     request: dict[str, Any] | None = None  # of a log: the body that its rows share, in chat form, as a template
     notes: Sequence[str] = ()  # what the user should know of how the file was read
     is_ordered: bool = False  # whether the rows are a sample already, in the order of asking
+    all_cells: Mapping[str, Collection[str]] = {}  # then, by folded heading, a column's few values in the whole file
 
     def find(self, heading: str) -> int | None:
         """The place of a column in each row's cells, whatever its heading's letter case; None if there is none.

@@ -49,7 +49,7 @@ def decisions_of(
         flag = "--free-answer" if given.free_answer else "--options"
         raise UserError(f"With --choices, the decision is the letter of one of a row's own. Leave out {flag}.")
     raw = [] if choices else _raw_labels(table, label_place)
-    options = [] if choices else _options(raw, given, wording, only, tools)
+    options = [] if choices else _options([*raw, *_unsampled_labels(table, label_place)], given, wording, only, tools)
     within = allowances(given)
     if within.get("") and options and (len(only) == 1 or not has_own_instruction(wording)):
         _refuse_words(options)
@@ -108,6 +108,12 @@ def _raw_labels(table: Table, place: int | None) -> list[Label | None]:
         cells -= missing
     labels = {cell: _label_in(cell) for cell in cells}
     return [labels.get(row.cells[place]) for row in table.rows]
+
+
+def _unsampled_labels(table: Table, place: int | None) -> list[Label]:
+    """Return the labels of a whole log, of which the table is only a sample."""
+    cells = () if place is None else table.all_cells.get(table.headings[place].casefold(), ())
+    return [_label_in(cell) for cell in sorted(cells) if cell.lower() not in ("", "nan")]
 
 
 def _label_in(cell: str) -> Label:

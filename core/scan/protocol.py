@@ -46,9 +46,6 @@ def build_scan(
     given = checked(given)
     most = given.cases or (ROWS_UNTIL_DECIDED if given.until_decided else None)
     table = read_cases(source, named_columns(given), given.encoding, given.where, most, given.sample)
-    if most and table.is_ordered and wording.options is None and table.find(given.label or "label") is not None:
-        # The labels give the options, and a sample may lack some.
-        table = read_cases(source, named_columns(given), given.encoding, given.where, None, given.sample)
     layout, notes = Layout(table, given, wording, parameters_for), [*table.notes]
     sources = rows_to_ask(table, layout, given, notes)
     if len(sources) > MAX_CASES and not given.until_decided:

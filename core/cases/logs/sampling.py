@@ -10,9 +10,10 @@ from core.cases.logs.format import Call, Record
 from core.cases.logs.prompts import OF_THE_PROMPT, Prompts, digest, system_text
 from core.cases.logs.shared_request import Shared
 from core.cases.paths import value_at
-from core.cases.tables import MAX_ROWS, Table, table_of_objects
+from core.cases.tables import MAX_ROWS, Table, as_cell, table_of_objects
 from core.common.errors import UserError
 from core.common.terminal import counted, excerpt
+from core.measure.invariants import MAX_OPTIONS
 
 PROMPT_ID = "prompt_id"  # the path by which --where picks a prompt
 ALL = "all"
@@ -67,7 +68,7 @@ def table_of_calls(
         notes.insert(0, f"--where {PROMPT_ID} picks {shared.calls:,} of them.")
     if kept.repeated:
         notes.append("A conversation that the file holds more than once is asked once.")
-    return table._replace(request=shared.request(source), notes=notes, is_ordered=True)
+    return table._replace(request=shared.request(source), notes=notes, is_ordered=True, all_cells=kept.all_cells)
 
 
 def _row(kept: _Kept, has_one_system: bool) -> Record:
@@ -84,12 +85,18 @@ class _Sample:
         self._kept: dict[bytes, dict[bytes, _Kept]] = {}  # copies of a conversation are kept if their labels differ
         self._last: bytes | None = None
         self.repeated = False
+        # The labels give the options, and the sample may lack some. A column of more values than options is none.
+        self.all_cells: dict[str, set[str]] = {path.casefold(): set() for path in paths}
 
     def add(self, number: int, call: Call, record: Record) -> None:
+        asked = {path: value for path in self._paths if (value := value_at(record, path)) is not None}
+        for path, value in {**call.columns, **asked}.items():
+            cells = self.all_cells.get(path.casefold())
+            if cells is not None and len(cells) <= MAX_OPTIONS:
+                cells.add(as_cell(value))
         rank = digest([self._sample, call.turns])
         if self._last is not None and rank > self._last:
             return
-        asked = {path: value for path in self._paths if (value := value_at(record, path)) is not None}
         columns = {**call.columns, **{path: asked[path] for path in asked if value_at(call.columns, path) is None}}
         found = _Kept(call.id, number, _text(call.system), _text(call.turns), columns)
         copies = self._kept.setdefault(rank + digest(call.system), {})
