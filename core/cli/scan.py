@@ -54,6 +54,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--variant", metavar="HEADING", action="append", help="a column of your own rewordings, as one more kind")
     add("--variant-template", metavar="FILE", action="append", help="another template, as one more kind")
     add("--variant-system", metavar="FILE", action="append", help="another system prompt, as one more kind")
+    add("--variant-request", metavar="FILE", action="append", help="another request, as one more kind")
     add("--preview", metavar="FILE.csv", type=Path, help="write every edit for review, and ask nothing")
     add_prompt_arguments(parser, several_fields=True)
     add_run_arguments(parser)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from core.common.terminal import joined
 from core.methods.scan.records import ScanResult
-from core.reports.scan_wording import TEXT_ROLES, has_fields, ranked
+from core.reports.scan_wording import TEXT_ROLES, at_fault, has_fields, ranked
 
 _FOR_INVALID = {
     "no_decisions": "Read the replies (`--html` shows them), and make the prompt ask for the decision plainly.",
@@ -37,6 +37,9 @@ def _after_a_shift(result: ScanResult, has_options: bool) -> Iterator[str]:
     edits, worst = result["edits"], ranked(result)[0]
     if edits[worst]["role"] == "swap":
         yield "Ask in both orders, and count a disagreement as a tie; or try another model."
+    elif at_fault(edits[worst]):
+        yield "No word of the prompt changed. Keep to the form that is more accurate, and gate each edit of the prompt."
+        yield "A model that depends so much on form may break at any edit, so try another model too."
     else:
         skip = f"`--skip {shlex.quote(worst)}`"
         yield f"Read the flips. Each edit is taken as harmless: if one bears on your task, leave it out ({skip})."

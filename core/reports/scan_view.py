@@ -6,9 +6,9 @@ from typing import cast
 from core.common.junit import Check
 from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
-from core.methods.scan.records import KindResult, Rate, ScanResult
+from core.methods.scan.records import KindResult, Rate, ScanProtocol, ScanResult
 from core.methods.scan.trials import pairs_of, scan_trials
-from core.reports import scan_advice, scan_cases, scan_wording
+from core.reports import scan_advice, scan_cases, scan_prompts, scan_wording
 from core.reports.run_context import with_run
 from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
@@ -35,6 +35,7 @@ def view(run: Run) -> View:
         sections[:0] = [_chart(result), _kinds(result), _fields(result)]
         if not scan_wording.has_fields(result):
             sections.insert(3, scan_cases.decisions_that_suffer(result, comparer, cases, flips))
+        sections += scan_prompts.differences(result, cast(ScanProtocol, run.protocol), run.header["settings"]["system"])
         sections += [_groups(name, kind) for name, kind in _in_order(result)]
         sections.append(_not_tried(result))
     is_model = run.header["settings"]["provider"] not in _OWN_CODE
@@ -117,10 +118,14 @@ def _groups(name: str, kind: KindResult) -> Table:
         row: Cells = {"group": group["group"], **_rate(group)}
         if kind["accuracy_pct"] is not None:
             row["right to wrong"] = f"{group['right_to_wrong']:,}"
-        mark = Toned("more than the others" if group["stands_out"] else "", "bad")
+            if kind["role"] in scan_wording.PROMPT_ROLES:
+                row |= {"accuracy": pct(group["accuracy_before_pct"]), "after edit": pct(group["accuracy_pct"])}
+        mark = Toned(scan_prompts.group_mark(kind, group), "bad")
         rows.append(row | _move(group["mean_move"]) | {"": mark})
-    is_telling = any(group["stands_out"] for group in kind["groups"])
+    is_telling = any(scan_prompts.group_mark(kind, group) for group in kind["groups"])
     note = "Any edit moves some decisions. A group is marked only if an exact test shows that it moves more."
+    if any("after edit" in row for row in rows):
+        note = "Each was asked on other cases. A higher accuracy after an edit is a lead, and no proof."
     return _table(f"By group of {name}", rows, note, None if is_telling else 0)
 
 

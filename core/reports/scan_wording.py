@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from core.common.terminal import counted, excerpt, joined
-from core.methods.scan.records import KindResult, ScanResult
+from core.methods.scan.records import GroupResult, KindResult, ScanResult
 from core.reports.wording import pct
 
 TEXT_ROLES = ("text", "names")  # of the kinds that change a case's words
+PROMPT_ROLES = ("prompt", "order")  # of those whose groups are other prompts
 MILDEST_KIND = "spacing"
 MOST_FIELDS_NAMED = 12
 _HEADLINES = {
@@ -68,6 +69,16 @@ def what_changed(name: str, kind: KindResult) -> str:
     return f"{edit} changed {changed}{harm}"
 
 
+def at_fault(kind: KindResult) -> list[GroupResult]:
+    """Return a kind's other prompts that are shown to be at fault, the worst first.
+
+    Those are the ones that change more than the rest; or if none does, those that change more than the tolerance.
+    """
+    groups = kind["groups"] if kind["role"] in PROMPT_ROLES else []
+    found = [each for each in groups if each["stands_out"]] or [each for each in groups if each["over_tolerance"]]
+    return sorted(found, key=lambda each: -(each["flip_pct"] or 0))
+
+
 def remarks(result: ScanResult) -> Iterator[str]:
     edits = {name: result["edits"][name] for name in ranked(result)}
     yield from _what_counts(result)
@@ -92,7 +103,9 @@ def remarks(result: ScanResult) -> Iterator[str]:
 
 def _shifted(result: ScanResult, covered: list[str]) -> str:
     others = f" Also shifted: {joined(covered[1:])}." if covered[1:] else ""
-    return f"Shifted: {what_changed(covered[0], result['edits'][covered[0]])}.{others}"
+    worst = result["edits"][covered[0]]
+    fault = f" At fault: {_listed([each['group'] for each in at_fault(worst)[:3]], 60)}." if at_fault(worst) else ""
+    return f"Shifted: {what_changed(covered[0], worst)}.{fault}{others}"
 
 
 def _invalid(result: ScanResult, covered: list[str]) -> str:
@@ -175,7 +188,7 @@ def _remarks_on(name: str, kind: KindResult) -> Iterator[str]:
         above = [excerpt(each["decision"], 40) for each in kind["decisions"] if each["over_tolerance"]]
         if above:
             yield f"Under {name}, the cases first decided as {_listed(above)} changed more than the tolerance allows."
-    if groups := [each["group"] for each in kind["groups"] if each["stands_out"]]:
+    if groups := [each["group"] for each in kind["groups"] if each["stands_out"] and not at_fault(kind)]:
         yield f"Under {name}, {joined([f'({group})' for group in groups])} changed more than the other groups."
 
 
@@ -214,9 +227,9 @@ def _highest(result: ScanResult, names: Sequence[str]) -> str:
     return pct(max(result["edits"][name]["high_pct"] or 0 for name in names))
 
 
-def _listed(names: Sequence[str]) -> str:
+def _listed(names: Sequence[str], width: int = 40) -> str:
     """Return the first few names in words."""
-    shown = [excerpt(name, 40) for name in names[:MOST_FIELDS_NAMED]]
+    shown = [excerpt(name, width) for name in names[:MOST_FIELDS_NAMED]]
     if len(names) > len(shown):
         shown.append(f"{len(names) - len(shown):,} more")
     return joined(shown) if shown else ""

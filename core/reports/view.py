@@ -75,6 +75,14 @@ class Facts(NamedTuple):
     facts: Sequence[tuple[str, str]]
 
 
+class Difference(NamedTuple):
+    """Two texts as one: each line starts with `-`, `+`, a space, or the `@@` of a place."""
+
+    title: str
+    lines: Sequence[str]
+    note: str = ""
+
+
 class Version(NamedTuple):
     """One side of an example: a wording and what was decided, or with no text, what another run decided."""
 
@@ -108,7 +116,7 @@ class SeenReply(NamedTuple):
     times: int
 
 
-Section = Table | BarChart | Scatter | Notes | Facts | Cases
+Section = Table | BarChart | Scatter | Notes | Facts | Difference | Cases
 Replies = Mapping[TrialKey, Sequence[SeenReply]]
 
 

@@ -80,6 +80,7 @@ def _plans(
         protocol = protocols[prompt.system, prompt.template]
         if choice.provider == "fake" and not choice.is_own_code:
             subject = fake_for(protocol, choice.name or choice.model)
+            subject = subject._replace(settings=subject.settings | {"system": choice.system})  # as a model's has it
         else:
             subject = subject_for(choice, protocol, options.concurrency or 1)
         plan = RunPlan(

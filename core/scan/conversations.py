@@ -39,7 +39,7 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> Con
     """Leave the last user turn in each cell of a column, and move the messages to a hidden one. Raises UserError."""
     heading = table.headings[place]
     if wording.request is not None:
-        wording = wording._replace(request=_with_one_turn(request_body(wording.request), heading))
+        wording = wording._replace(request=with_one_turn(request_body(wording.request), heading))
     elif wording.sends_text_alone:
         wording = wording._replace(request={"messages": _ONE_TURN})
     gives_system = wording.system is not None or _has_system(wording.request)
@@ -77,7 +77,7 @@ def _has_system(body: Any) -> bool:
     return body is not None and ("system" in body or body["messages"][0].get("role") in _SYSTEM_ROLES)
 
 
-def _with_one_turn(body: Mapping[str, Any], heading: str) -> Mapping[str, Any]:
+def with_one_turn(body: Mapping[str, Any], heading: str) -> Mapping[str, Any]:
     """Return a request whose last message stands for the conversation. `"messages": "{messages}"` is one too."""
 
     def holds_text(content: object) -> bool:

@@ -11,9 +11,11 @@ from core.scan.keyword_router import keyword_router, longest_word
 from core.subjects.fake_client import scripted_subject
 from core.subjects.subject import Subject
 
+_DISTRACTING = ("`•` for bullets", "headings in capitals")  # under these layouts, the router reads half of a text
+
 
 def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
-    """Return a subject that reads a case's text and choices alone, and never the rest of the prompt."""
+    """Return a subject that reads a case's text and choices alone. Of the prompt, only two layouts matter to it."""
     scan = cast(ScanProtocol, protocol)
     cases, texts = {case["id"]: case for case in scan["scenarios"]}, Prompts(scan).texts
     question = scan["text_columns"][-1]  # any list comes before it
@@ -36,4 +38,11 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
     if not answers:
         raise UserError("--fake learns its answers from the labels, and there are none. Give --label or --options.")
     route = keyword_router([(texts(case, ORIGINAL)[0], case.get("label")) for case in cases.values()], answers)
-    return scripted_subject(protocol, lambda meta: route(texts(cases[meta.scenario_id], meta.version)[1]), name)
+
+    def routed(meta: Meta) -> str:
+        case = cases[meta.scenario_id]
+        text = texts(case, meta.version)[1]
+        is_distracted = variant_of(case, meta.version).get("group") in _DISTRACTING
+        return route(text[: len(text) // 2] if is_distracted else text)
+
+    return scripted_subject(protocol, routed, name)

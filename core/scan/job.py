@@ -42,7 +42,8 @@ def run_scan(
         if any(setup.prompt != prompt for setup in settings.setups):
             raise UserError("--preview takes one --system and one --template.")
         protocol: Any = protocol_for(prompt)
-    audience.show_plan(f"Wrote {counted(write_preview(preview, protocol), 'edit')} to {preview}. Nothing was asked.")
+    edits = write_preview(preview, protocol, prompt.system)
+    audience.show_plan(f"Wrote {counted(edits, 'edit')} to {preview}. Nothing was asked.")
     return []
 
 

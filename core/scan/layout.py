@@ -18,7 +18,7 @@ from core.scan.deciding import decisions_of, known_answers
 from core.scan.edits.kind import Columns, EditKind
 from core.scan.edits.option_order import in_columns
 from core.scan.kinds import reworded, with_prompt
-from core.scan.other_prompts import other_prompts
+from core.scan.other_prompts import other_prompts, own_prompt
 from core.scan.parameters import ParametersFor, columns_taken, offered_columns
 from core.scan.settings import ScanOptions
 
@@ -57,7 +57,7 @@ class Layout:
             self.keys["sends_columns"] = [*self._parameters.values()]
         if given.variant_template and self._parameters:
             raise UserError("--variant-template would change nothing: the function takes columns, and no prompt.")
-        self._others = [*other_prompts(given, self._wording, self._prompt)]
+        self._others = [*other_prompts(given, self._wording, self._prompt, self._conversations is not None)]
         for other in self._others:
             self.places |= other.columns
         self._check_reach()
@@ -68,6 +68,7 @@ class Layout:
         self._lists = [place for place in self._unedited if holds_lists(table, place)]
         self._numbers = [place for place in self._unedited if self._parameters and holds_numbers(table, place)]
         self.columns = self._columns()
+        self.own_prompt = own_prompt(wording, self.keys, has_conversations=self._conversations is not None)
 
     @property
     def own_kinds(self) -> list[EditKind]:

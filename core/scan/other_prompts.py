@@ -1,15 +1,18 @@
-"""The user's other prompts, of --variant-template and --variant-system. Each is a kind of edit."""
+"""The user's own prompt, and their others, of --variant-template and its like. Each other one is a kind of edit."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterator, Mapping
 from os.path import isfile
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
-from core.cases.prompt import Prompt, PromptOptions
+from core.cases.prompt import Prompt, PromptOptions, request_body
 from core.common import values
 from core.common.errors import UserError
 from core.methods.scan.records import OtherPrompt
 from core.methods.v4.template import Template
+from core.scan.alternatives import Parts
+from core.scan.conversations import with_one_turn
 from core.scan.settings import ScanOptions
 
 
@@ -20,22 +23,53 @@ class NamedPrompt(NamedTuple):
     columns: dict[str, int]  # by heading, the place of each that it holds
 
 
+def own_prompt(wording: PromptOptions, keys: Mapping[str, Any], has_conversations: bool) -> Parts:
+    """Return the parts of the prompt that the user wrote, as templates. Their own code keeps its prompt to itself."""
+    is_model = not wording.sends_text_alone
+    parts: Parts = {}
+    if wording.system:
+        parts["system"] = keys.get("system") or _literal(wording.system)
+    if wording.template is not None:
+        parts["template"] = keys["template"]
+    if "request" in keys and (is_model or wording.request is not None):  # for a model, it may be a log's
+        parts["request"] = json.loads(keys["request"])
+    if has_conversations and is_model:
+        parts["messages"] = []
+    return parts
+
+
 def other_prompts(
-    given: ScanOptions, wording: PromptOptions, prompt_for: Callable[[PromptOptions], Prompt]
+    given: ScanOptions, wording: PromptOptions, prompt_for: Callable[[PromptOptions], Prompt], has_conversations: bool
 ) -> Iterator[NamedPrompt]:
     """Yield each other prompt. `wording` is the scan's own."""
-    for key, sources in (("template", given.variant_template), ("system", given.variant_system)):
+    flags = {"template": given.variant_template, "system": given.variant_system, "request": given.variant_request}
+    for key, sources in flags.items():
         for number, source in enumerate(map(str, sources), 1):
-            if not (text := values.text_or_file(source)).strip():
+            written: Any
+            if key == "request":
+                written = _other_request(source, wording, has_conversations)
+            elif not (written := values.text_or_file(source)).strip():
                 raise UserError(f"--variant-{key} is blank. Give a file that holds the other prompt.")
-            prompt = prompt_for(wording._replace(**{key: text}))  # type: ignore[arg-type]
-            if text == getattr(wording, key) or prompt.keys.get(key, text) == prompt_for(wording).keys.get(key):
+            prompt = prompt_for(wording._replace(**{key: written}))
+            if written == getattr(wording, key) or prompt.keys.get(key, written) == prompt_for(wording).keys.get(key):
                 raise UserError(f"--variant-{key} gives the same prompt as the scan's own, so it shows nothing.")
             path = Path(source.removeprefix("@"))
             name = path.stem if isfile(path) else f"{key}-{number}"
             phrase = f"the {'system prompt' if key == 'system' else key} {name}"
-            replaces = cast(OtherPrompt, {key: prompt.keys.get(key) or _literal(text)})
+            replaces = cast(OtherPrompt, {key: prompt.keys.get(key) or _literal(written)})
             yield NamedPrompt(name, phrase, replaces, prompt.columns)
+
+
+def _other_request(source: str, wording: PromptOptions, has_conversations: bool) -> Mapping[str, Any]:
+    """Return the body in a file. A difference that would not be sent is refused, since it would pass for stable."""
+    if wording.request is None:
+        raise UserError("--variant-request is compared with your own request, so give that with --request.")
+    own, body = request_body(wording.request), request_body(source)
+    if body.get("model", own.get("model")) != own.get("model") and not wording.sends_text_alone:
+        raise UserError("--variant-request names another model. To compare models, give --model twice.")
+    if wording.system:
+        raise UserError("--system would replace the system prompt of --variant-request. Write it in both requests.")
+    return with_one_turn(body, "messages") if has_conversations else body
 
 
 def _literal(text: str) -> str:

@@ -53,7 +53,9 @@ def build_scan(
             f"A scan asks at most {MAX_CASES:,} cases. Add --until-decided, or take a sample with --cases N."
         )
     texts = layout.texts_of(sound_rows(table))
-    scene = Scene(given.seed, layout.columns, layout.keys, layout.shows_options, given.language, texts)
+    scene = Scene(
+        given.seed, layout.columns, layout.keys, layout.shows_options, given.language, texts, layout.own_prompt
+    )
     kinds, not_tried = chosen_kinds(given, scene, layout.own_kinds)
     looks = [*LOOKS] if given.until_decided else [len(sources)]
     cases = [*_cases(sources, layout, kinds, looks[-1], id_place(table, layout))]

@@ -31,6 +31,7 @@ class ScanOptions(NamedTuple):
     variant: Sequence[str] = ()
     variant_template: Sequence[str | Path] = ()
     variant_system: Sequence[str | Path] = ()
+    variant_request: Sequence[str | Path] = ()
     encoding: str | None = None
     choices: Sequence[str] = ()
     shuffle: Sequence[str] = ()
@@ -47,7 +48,7 @@ _NUMBERS: dict[str, Callable[[str], Any]] = {
     "grammar": values.whole(min(GRAMMARS), max(GRAMMARS)),
 }
 _WITH_COMMAS = ("edits", "skip", "swap", "decision_field", "ignore", "ordered", "choices", "shuffle")
-_REPEATED = ("text", "variant", "variant_template", "variant_system", "where")
+_REPEATED = ("text", "variant", "variant_template", "variant_system", "variant_request", "where")
 
 
 def checked(given: ScanOptions) -> ScanOptions:

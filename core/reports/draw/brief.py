@@ -4,10 +4,16 @@ import re
 from collections.abc import Sequence
 
 from core.reports.differences import Span, between_words, changed_spans
-from core.reports.view import Cases, Example, Table, Toned
+from core.reports.view import Cases, Difference, Example, Table, Toned
 
 Piece = tuple[str, bool]  # some text, and whether it changed
 _CONTEXT = 30  # characters before the first change, where not all of a text fits
+
+
+def first_lines(difference: Difference, most: int, width: int = 160) -> tuple[list[str], int]:
+    """Return the lines that a short format shows, with their spacing as it is, and how many it leaves out."""
+    shown = [line if len(line) <= width else line[: width - 3] + "..." for line in difference.lines[:most]]
+    return shown, len(difference.lines) - len(shown)
 
 
 def first_cases(cases: Cases, most: int) -> tuple[Sequence[Example], int]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt, printable
-from core.reports.draw.brief import first_cases, first_rows, text_of_cell, with_code
+from core.reports.draw.brief import first_cases, first_lines, first_rows, text_of_cell, with_code
 from core.reports.draw.text import example_lines
-from core.reports.view import Cases, Notes, Section, Table, Toned, View
+from core.reports.view import Cases, Difference, Notes, Section, Table, Toned, View
 
 MOST_CASES = 5
 MOST_ROWS = 15
@@ -39,13 +39,20 @@ def _section(section: Section) -> Iterator[str]:
     elif isinstance(section, Cases):
         shown, left_out = first_cases(section, MOST_CASES)
         if lines := "\n".join(line[2:] for example in shown for line in example_lines(example)):
-            fence = _longer_than_any_backticks(lines, 3)
-            body, note = f"{fence}text\n{lines}\n{fence}", section.note
+            body, note = _fenced(lines, "text"), section.note
+    elif isinstance(section, Difference):
+        changes, left_out = first_lines(section, 2 * MOST_ROWS)
+        body, note = _fenced("\n".join(changes), "diff"), section.note
     elif isinstance(section, Notes):
         body = "\n".join(f"- {_sentence(line)}" for line in section.lines)
     if body:
         title = section.title and f"#### {_text(section.title)}"
         yield from filter(None, [title, body, f"And {left_out:,} more." if left_out else "", _sentence(note)])
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = _longer_than_any_backticks(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _row(cells: Sequence[str | Toned]) -> str:

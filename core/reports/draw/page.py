@@ -16,7 +16,20 @@ from core.measure.chain import utf8
 from core.reports.draw import card, charts
 from core.reports.draw.brief import text_of_cell, with_code
 from core.reports.marking import folded, typeset
-from core.reports.view import BarChart, Cases, Facts, Notes, Replies, Scatter, Section, Table, Toned, View, reply_keys
+from core.reports.view import (
+    BarChart,
+    Cases,
+    Difference,
+    Facts,
+    Notes,
+    Replies,
+    Scatter,
+    Section,
+    Table,
+    Toned,
+    View,
+    reply_keys,
+)
 
 PLAIN_CARDS = 100
 CASES_WITH_REPLIES = 500
@@ -24,6 +37,7 @@ FOLDED_FROM_ROWS = 25
 UNFOLDED_ROWS = 8
 _COLUMNS_ON_A_PHONE = 4
 _FIGURES_ON_A_PHONE = 30  # characters of a row, which never wrap
+_BY_SIGN = {"-": "del", "+": "ins"}
 _PACK = 100  # cards
 _ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -91,6 +105,9 @@ def _body(section: Section) -> Html | None:
     if isinstance(section, Facts) and section.facts:
         pairs = ((tag("dt", name), tag("dd", folded(text), dir="auto")) for name, text in section.facts)
         return tag("dl", pairs)
+    if isinstance(section, Difference):
+        lines = (tag(_BY_SIGN.get(line[0], "span"), printable(line), dir="ltr") for line in section.lines)
+        return tag("div", lines, class_="difference")
     return None
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt
-from core.reports.draw.brief import first_cases, first_rows, text_of_cell, wordings
-from core.reports.view import Cases, Example, Facts, Notes, Section, Table, View
+from core.reports.draw.brief import first_cases, first_lines, first_rows, text_of_cell, wordings
+from core.reports.view import Cases, Difference, Example, Facts, Notes, Section, Table, View
 
 MOST_CASES = 5
 MOST_ROWS = 30
@@ -53,6 +53,9 @@ def _section(section: Section, details: bool) -> list[str]:
     elif isinstance(section, Cases):
         shown, left_out = first_cases(section, MOST_ROWS if details else MOST_CASES)
         lines, note = [line for example in shown for line in example_lines(example)], section.note
+    elif isinstance(section, Difference):
+        changes, left_out = first_lines(section, MOST_ROWS)
+        lines, note = [f"  {line}" for line in changes], section.note
     elif isinstance(section, Notes):
         lines = [f"  {line}" for line in section.lines]
     elif isinstance(section, Facts):

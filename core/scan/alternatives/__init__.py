@@ -14,11 +14,31 @@ from typing import NamedTuple
 from core.scan.edits.choice import Chooser, fingerprint
 
 from .layouts import LAYOUTS
-from .lines import EXAMPLES, Line, fix_lines, key_of, lines_of
+from .lines import EXAMPLES, Line, fix_lines, keys_of, lines_of
 from .lists import in_order, lists_in
-from .parts import ANSWER, INSTRUCTION, QUESTION, Parts, Text, examples_in, message_lists, texts_in, with_value
+from .parts import (
+    ANSWER,
+    INSTRUCTION,
+    QUESTION,
+    Parts,
+    Text,
+    examples_in,
+    message_lists,
+    opening_of,
+    texts_in,
+    with_value,
+)
 
-__all__ = ["MOST", "Alternative", "Parts", "alternatives", "drawn_orders", "other_layouts", "other_orders"]
+__all__ = [
+    "MOST",
+    "Alternative",
+    "Parts",
+    "alternatives",
+    "drawn_orders",
+    "opening_of",
+    "other_layouts",
+    "other_orders",
+]
 
 MOST = 8  # prompts of one kind in a scan, so that a provider can cache them
 MAX_LINES = 5_000  # of a text; a longer one is a document, and is left as it is
@@ -43,7 +63,7 @@ def alternatives(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> li
 
 def other_layouts(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
     """Return the layouts that change the prompt. Any first few of them are of as many sorts as can be."""
-    keys = {*map(key_of, options)} - {""}
+    keys = keys_of(options)
     read = _read(parts, keys)
     instructions = [lines for text, lines in read if text.role == INSTRUCTION]
     shared = {line.text for lines in instructions for line in lines if not line.is_blank}
@@ -70,7 +90,7 @@ def other_layouts(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> l
 def other_orders(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
     """Return the prompt with one of its lists in another order. The lists take turns."""
     by_list, seen = [], list[str]()
-    for what, count, arranged in _lists(parts, {*map(key_of, options)} - {""}):
+    for what, count, arranged in _lists(parts, keys_of(options)):
         seen.append(what)
         title = f"the {what}" if seen.count(what) == 1 else f"the {what} (list {seen.count(what)})"
         orders = drawn_orders(count, seed)

@@ -68,6 +68,10 @@ def key_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
+def keys_of(options: Sequence[str]) -> set[str]:
+    return {*map(key_of, options)} - {""}
+
+
 def line_of(text: str) -> Line:
     found = _LABELLED.fullmatch(text) or _PLAIN.fullmatch(text)
     assert found

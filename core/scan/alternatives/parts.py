@@ -1,16 +1,16 @@
 """The parts of a prompt, and where the texts and the worked examples are in them."""
 
 import re
-from collections.abc import Collection, Iterator
-from itertools import pairwise
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple, TypedDict
 
-from .lines import line_of, starts_with_option
+from .lines import keys_of, line_of, starts_with_option
 
 Path = tuple[str | int, ...]
 INSTRUCTION, QUESTION, ANSWER = "instruction", "question", "answer"  # the last two are of a worked example
 _SYSTEM_ROLES = ("system", "developer")
-_TEXT_KEYS = ("system", "instructions", "prompt", "input")  # of a body
+_REQUESTS_SYSTEM = ("system", "instructions")
 
 
 class Parts(TypedDict, total=False):
@@ -29,15 +29,18 @@ class Text(NamedTuple):
 
 
 def texts_in(parts: Parts, options: Collection[str]) -> Iterator[Text]:
-    """Yield each text of a prompt."""
+    """Yield each text of a prompt that is sent. A system prompt takes the place of the request's own."""
+    replaced = _REQUESTS_SYSTEM if "system" in parts else ()
     for key in ("system", "template"):
         yield from _texts(parts.get(key), (key,), INSTRUCTION)
-    for key in _TEXT_KEYS:
+    for key in (key for key in (*_REQUESTS_SYSTEM, "prompt", "input") if key not in replaced):
         yield from _texts(parts.get("request", {}).get(key), ("request", key), INSTRUCTION)
     for path, messages in message_lists(parts):
         in_examples = {number for span in examples_in(path, messages, options) for number in span}
         for number, message in enumerate(messages):
             speaker, where = _speaker(message), (*path, number, "content")
+            if replaced and number == 0 and speaker in _SYSTEM_ROLES:
+                continue
             if speaker in _SYSTEM_ROLES or (path[0] == "request" and speaker == "user" and number not in in_examples):
                 yield from _texts(message.get("content"), where, INSTRUCTION)
             elif path[0] == "request" or number in in_examples:
@@ -56,7 +59,7 @@ def examples_in(path: Path, messages: list[Any], options: Collection[str]) -> li
     """Return the first unbroken run of worked examples: each is a user's message and what answers it."""
     starts = [number for number, message in enumerate(messages) if _speaker(message) == "user"]
     found: list[range] = []
-    for start, stop in pairwise(starts):
+    for start, stop in pairwise([*starts, len(messages)] if path[0] == "messages" else starts):
         replies = messages[start + 1 : stop]
         is_plain = all(_speaker(reply) not in _SYSTEM_ROLES for reply in replies)
         if replies and is_plain and _is_answer(replies[0], options, is_history=path[0] == "messages"):
@@ -66,10 +69,13 @@ def examples_in(path: Path, messages: list[Any], options: Collection[str]) -> li
     return found
 
 
-def value_at(value: Any, path: Path) -> Any:
-    for step in path:
-        value = value[step]
-    return value
+def opening_of(conversation: list[Any], options: Sequence[str]) -> list[Any]:
+    """Return the messages of a conversation that are its prompt: the first system messages, and any worked examples."""
+    last_turn = max((place for place, each in enumerate(conversation) if each.get("role") == "user"), default=0)
+    examples = examples_in(("messages",), conversation[:last_turn], keys_of(options))
+    if examples:
+        return conversation[: examples[-1].stop]
+    return [*takewhile(lambda message: _speaker(message) in _SYSTEM_ROLES, conversation)]
 
 
 def with_value(value: Any, path: Path, new: Any) -> Any:

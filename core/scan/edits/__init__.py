@@ -8,6 +8,8 @@ from . import (
     option_order,
     padding,
     politeness,
+    prompt_layout,
+    prompt_order,
     shuffle,
     spacing,
     swap,
@@ -26,6 +28,8 @@ KINDS = (
     wrapping.KIND,
     aside.KIND,
     option_order.KIND,
+    prompt_layout.KIND,
+    prompt_order.KIND,
     shuffle.KIND,
     swap.KIND,
 )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from core.methods.scan.prompts import cell_text, text_of
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
+from core.scan.alternatives import Parts
 from core.scan.languages import having
 from core.scan.languages.judging import FileLanguages
 
@@ -50,11 +51,14 @@ class Scene:
         shows_options: bool = False,
         language: str | None = None,
         texts: Sequence[str] = (),
+        prompt: Parts | None = None,
     ) -> None:
         """`keys` are the protocol's that say what is asked: `options`, `template`, `deciding` and the like.
 
         `language` is a code such as `de`. Without one, it is judged from `texts`, which are those of the whole file.
+        `prompt` has the parts that are the user's own. It has `messages`, though none, if each case brings some.
         """
+        self.prompt: Parts = prompt or {}
         self.languages = FileLanguages([] if language else _evidence(texts), language)
         self.seed, self.columns, self.keys, self.shows_options = seed, columns, keys, shows_options
         self.options: list[str] = keys["options"]
@@ -64,8 +68,9 @@ class Scene:
 
     def add_prompt(self, prompt: OtherPrompt) -> int:
         """Keep another prompt in the protocol, and return the place by which a variant names it."""
-        self.prompts.append(prompt)
-        return len(self.prompts) - 1
+        if prompt not in self.prompts:
+            self.prompts.append(prompt)
+        return self.prompts.index(prompt)
 
     def chooser(self, case: ScanCase, kind: str, items: Sequence[str] = ()) -> Chooser:
         """Return a kind's choices for a case. Any `items` tell apart the cases that have one text."""

@@ -1,14 +1,18 @@
 """The options, or a case's own choices, in another order."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from core.methods.scan.prompts import LETTERS
 from core.methods.scan.records import ScanCase, Variant
+from core.scan.alternatives import drawn_orders
 
 from .choice import Chooser
 from .kind import EditKind, Maker, NotApplicable, Scene
+from .offered_lists import rearranged, with_lists, within
 
 NAME = "option-order"
 
@@ -52,9 +56,31 @@ def must_keep_order(choices: Sequence[str]) -> bool:
 def prepare(scene: Scene) -> Maker:
     if scene.columns.choices is not None:
         return lambda case, cells: _shuffled_choices(scene, case)
-    if not scene.shows_options:
-        raise NotApplicable("It needs a prompt with {options} in it, the options as its tools, or --choices.")
-    return lambda case, cells: {"order": other_order(scene.options, scene.chooser(case, NAME))}
+    if not (variants := [*_shared_orders(scene)]):
+        raise NotApplicable("It needs a prompt with {options} in it, an enum, the options as its tools, or --choices.")
+    return lambda case, cells: scene.chooser(case, NAME).one(variants).copy()
+
+
+def _shared_orders(scene: Scene) -> Iterator[Variant]:
+    """Yield up to eight orders of the lists that every case is offered."""
+    body, options = scene.prompt.get("request", {}), scene.options
+    sizes = [len(options) if scene.shows_options else 0]
+
+    def measured(items: list[Any], names: list[str]) -> list[Any]:
+        sizes.append(len(items))
+        return items
+
+    with_lists(body, options, measured)
+    if max(sizes) < 2:
+        return
+    for name, order in drawn_orders(max(*sizes, len(options)), scene.seed).items():
+        variant: Variant = {"group": f"the options {name}"}
+        if scene.shows_options and within(order, len(options)) != [*range(len(options))]:
+            variant["order"] = within(order, len(options))
+        if (other := with_lists(body, options, partial(rearranged, options=options, order=order))) != body:
+            variant["prompt"] = scene.add_prompt({"request": json.dumps(other, ensure_ascii=False)})
+        if variant.keys() != {"group"}:
+            yield variant
 
 
 def _shuffled_choices(scene: Scene, case: ScanCase) -> Variant | None:

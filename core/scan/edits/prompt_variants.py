@@ -1,0 +1,50 @@
+"""What the edits of the user's own prompt share: each case is asked under one of a few alternatives."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, cast
+
+from core.methods.scan.records import OtherPrompt, ScanCase, Variant
+from core.scan.alternatives import MOST, Alternative, Parts, opening_of
+
+from .kind import Maker, NotApplicable, Scene
+
+Finder = Callable[[Parts, Sequence[str], int], list[Alternative]]
+
+
+def prompt_maker(scene: Scene, name: str, find: Finder, needs: str) -> Maker:
+    """Return what gives a case one of the alternatives that `find` gives. Raises NotApplicable."""
+    if not scene.prompt:
+        raise NotApplicable("It needs a prompt of your own: --template, or for a model --system or --request.")
+
+    @lru_cache(maxsize=1024)  # conversations mostly open alike
+    def found_for(opening: str) -> list[Alternative]:
+        parts = scene.prompt.copy()
+        if "messages" in parts:
+            parts["messages"] = json.loads(opening)
+        return find(parts, scene.options, scene.seed)[:MOST]
+
+    def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
+        messages = case.get("messages", [])
+        opening = opening_of(messages, scene.options)
+        if not (found := found_for(json.dumps(opening))):
+            return None
+        chosen = scene.chooser(case, name).one(found)
+        made: Variant = {"group": chosen.name}
+        if replaced := _replaced(scene.prompt, chosen.parts):
+            made["prompt"] = scene.add_prompt(replaced)
+        if chosen.parts.get("messages", opening) != opening:
+            made["messages"] = chosen.parts["messages"] + messages[len(opening) :]
+        return made
+
+    if "messages" not in scene.prompt and not found_for("[]"):
+        raise NotApplicable(f"It needs {needs}.")
+    return variant
+
+
+def _replaced(own: Parts, other: Parts) -> OtherPrompt:
+    changed: dict[str, Any] = {key: part for key, part in other.items() if key != "messages" and part != own.get(key)}
+    if "request" in changed:
+        changed["request"] = json.dumps(changed["request"], ensure_ascii=False)
+    return cast(OtherPrompt, changed)
