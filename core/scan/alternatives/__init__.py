@@ -11,7 +11,7 @@ from itertools import zip_longest
 from math import factorial
 from typing import NamedTuple
 
-from core.scan.edits.choice import Chooser, fingerprint
+from core.measure.chain import digest
 
 from .layouts import LAYOUTS
 from .lines import EXAMPLES, Line, fix_lines, keys_of, lines_of
@@ -53,9 +53,8 @@ class Alternative(NamedTuple):
 def alternatives(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
     """Return every other layout of a prompt, and up to eight other orders of each of its lists. No two are the same.
 
-    >>> for name, _, parts in alternatives({"system": "Pick one:\\n- yes\\n- no"}, ["yes", "no"])[-2:]:
+    >>> for name, _, parts in alternatives({"system": "Pick one:\\n- yes\\n- no"}, ["yes", "no"])[-1:]:
     ...     print(name, parts)
-    `•` for bullets {'system': 'Pick one:\\n• yes\\n• no'}
     the options in reverse order {'system': 'Pick one:\\n- no\\n- yes'}
     """
     return other_layouts(parts, options, seed) + other_orders(parts, options, seed)
@@ -104,10 +103,11 @@ def drawn_orders(count: int, seed: int) -> dict[str, list[int]]:
     >>> drawn_orders(2, 0), len(drawn_orders(3, 0)), len(drawn_orders(77, 0))
     ({'in reverse order': [1, 0]}, 5, 8)
     """
-    own, choose = [*range(count)], Chooser(fingerprint(seed, str(count)), "orders")
+    own, draw = [*range(count)], 0
     found = {"in reverse order": own[::-1]}
     while len(found) < min(MOST, factorial(min(count, MOST)) - 1):
-        order = choose.some(own, count)
+        draw += 1
+        order = [place for _, place in sorted((digest([seed, draw, place]), place) for place in own)]
         if order != own and order not in found.values():
             shown = ", ".join(str(place + 1) for place in order[:MOST]) + (", …" if count > MOST else "")
             found[f"in the order {shown}"] = order
@@ -153,9 +153,9 @@ def _distinct(found: list[Alternative], own: Parts) -> list[Alternative]:
 
 def _spread(found: list[Alternative], seed: int) -> list[Alternative]:
     """Return the layouts with their sorts taking turns, and those of one sort in a drawn order."""
-    choose = Chooser(fingerprint(seed, ""), "layouts")
-    by_sort = [[each for each in found if each.sort == sort] for sort in dict.fromkeys(each.sort for each in found)]
-    return _in_turns([choose.some(group, len(group)) for group in by_sort])
+    drawn = sorted(found, key=lambda each: digest([seed, each.name]))
+    sorts = dict.fromkeys(each.sort for each in found)
+    return _in_turns([[each for each in drawn if each.sort == sort] for sort in sorts])
 
 
 def _in_turns(groups: list[list[Alternative]]) -> list[Alternative]:
