@@ -8,7 +8,7 @@ from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import KindResult, Rate, ScanProtocol, ScanResult
 from core.methods.scan.trials import pairs_of, scan_trials
-from core.reports import scan_advice, scan_cases, scan_prompts, scan_wording
+from core.reports import scan_advice, scan_cases, scan_leads, scan_prompts, scan_wording
 from core.reports.run_context import with_run
 from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
@@ -30,6 +30,7 @@ def view(run: Run) -> View:
     comparer = Comparer(trials.comparing)
     flips = scan_cases.confirmed_flips(result, trials.pairs(only_flips=True))
     cases = [*trials.originals()]
+    is_model = run.header["settings"]["provider"] not in _OWN_CODE
     sections: list[Section] = [scan_cases.cases_of(result, comparer, cases, flips)]
     if result["verdict"] != "invalid":
         sections[:0] = [_chart(result), _kinds(result), _fields(result)]
@@ -37,8 +38,9 @@ def view(run: Run) -> View:
             sections.insert(3, scan_cases.decisions_that_suffer(result, comparer, cases, flips))
         sections += scan_prompts.differences(result, cast(ScanProtocol, run.protocol), run.header["settings"]["system"])
         sections += [_groups(name, kind) for name, kind in _in_order(result)]
+        if not is_model:
+            sections += scan_leads.leads(result, trials, cases)
         sections.append(_not_tried(result))
-    is_model = run.header["settings"]["provider"] not in _OWN_CODE
     steps = [*scan_advice.next_steps(result, is_model, has_options=bool(run.protocol["options"]))]
     name = f"{run.header['subject_model_id']} on {result['protocol_id']}"
     size = f"{counted(result['cases'], 'case')}, {counted(result['calls'], 'call')}"

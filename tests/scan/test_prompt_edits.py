@@ -102,8 +102,8 @@ def test_options_are_reordered_in_enums_and_tools(offer):
 
 
 def test_another_request_is_a_kind(cli):
-    own = {"model": "m", "messages": [user("{text}")]}
-    Path("terse.json").write_text(json.dumps({"messages": [system("Be terse."), user("{text}")]}))
+    own = {"model": "m", "messages": [user("{scenario}")]}
+    Path("terse.json").write_text(json.dumps({"messages": [system("Be terse."), user("{scenario}")]}))
     protocol = built(chats(), request=own, variant_request="terse.json").protocol
     case = protocol["scenarios"][0]
     assert Prompts(protocol).request(case, "terse").body["messages"] == [system("Be terse."), *case["messages"]]
