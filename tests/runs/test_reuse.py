@@ -244,3 +244,25 @@ def test_a_kind_that_stopped_early_keeps_its_bounds_and_is_not_set_aside(scan):
     old, new = first.edits["padding"], again.edits["padding"]
     assert (old["verdict"], old["cases"]) == ("stable", 100)
     assert (new["verdict"], new["high_pct"]) == ("inconclusive", old["high_pct"])
+
+
+def test_a_source_that_fell_back_to_no_temperature_is_the_same_subject(run, server):
+    refusal = Raw(400, {"error": {"message": "Unsupported value: 'temperature'", "param": "temperature"}})
+    server.script = lambda call: refusal if "temperature" in call.body else by_prompt(call)
+    run("--out", "a")
+    assert run("--out", "b", "--reuse", "a").code == 0
+    assert only_run(Path("b")).reused.total() == 80
+
+
+def test_repetitions_that_were_asked_under_one_seed_are_refused(run, monkeypatch):
+    seed = "--extra-body", '{"seed": 7}'
+    with monkeypatch.context() as first_release:
+        first_release.setattr("core.collect.receipt.has_seed", lambda body: False)
+        run("--out", "a", *seed)
+    assert "under one seed" in run("--out", "b", "--reuse", "a", *seed).err
+
+
+def test_a_panel_takes_nothing_from_the_scan_that_may_have_chosen_its_cases(cli):
+    Path("cases.jsonl").write_text("\n".join(map(json.dumps, rows(12))))
+    cli("scan", "cases.jsonl", "--options", "bank,post", "--edits", "padding", "--fake", "--out", "a")
+    assert "only from a panel's run" in cli("run", PRACTICE_ID, "--fake", "--reuse", "a", "--dry-run").err
