@@ -24,7 +24,7 @@ def test_every_group_is_written_and_replayed():
 
 @pytest.mark.parametrize(
     "group",
-    [pytest.param(g, marks=[pytest.mark.slow] * (g in ("interval", "measurements"))) for g in vectors.GROUPS],
+    [pytest.param(g, marks=[pytest.mark.slow] * (g in ("interval", "measurements", "looks"))) for g in vectors.GROUPS],
 )
 def test_stored_vectors_equal_the_derivation(group):
     assert (vectors.FOLDER / f"{group}.json").read_text("ascii") == write.file_text(group)

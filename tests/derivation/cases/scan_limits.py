@@ -115,7 +115,7 @@ VERDICTS = [
 ]
 
 GROUPS_AND_LEANS = [
-    typo("a group that just stands out", ["1 0 1 0 #g", "39 0 0 - #h"], working="2 groups / 40", kinds=TWO),
+    typo("a group that just stands out", ["1 0 1 0 #g", "39 0 0 - #h"], working="2 groups x 1/40 = 1/20", kinds=TWO),
     typo("groups are corrected for each other", ["1 0 1 #g", "38 0 0 #h"]),
     typo("for the kinds that have groups", ["1 0 1 0 #g", "39 0 0 0 #h"], kinds=TWO),
     typo("and for looks", ["1 0 1 #g", "39 0 0 #h"], looks=[1, 40]),
