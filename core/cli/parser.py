@@ -15,6 +15,7 @@ class Parser(ArgumentParser):
 class _Once(Action):
     def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
         given = vars(namespace).setdefault("_given", {})
-        if given.setdefault(self.dest, value) != value:
+        if self.dest in given and given[self.dest] != value:
             parser.error(f"{flag} is given twice, but this command takes only one")
+        given[self.dest] = value
         setattr(namespace, self.dest, value)
