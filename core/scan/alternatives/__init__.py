@@ -7,7 +7,7 @@ lists    the lists whose order should not matter
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from math import factorial
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ __all__ = [
 ]
 
 MOST = 8  # prompts of one kind in a scan, so that a provider can cache them
-MAX_LINES = 5_000  # of a text; a longer one is a document, and is left as it is
+MAX_LINES, MAX_CHARACTERS = 5_000, 300_000  # of a text; a longer one is a document, and is left as it is
 
 
 class Alternative(NamedTuple):
@@ -67,7 +67,7 @@ def other_layouts(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> l
     instructions = [lines for text, lines in read if text.role == INSTRUCTION]
     shared = {line.text for lines in instructions for line in lines if not line.is_blank}
     names = {line.key for lines in instructions for line in lines if line.holds_input}
-    fix_lines(instructions, [lines for text, lines in read if text.role == ANSWER], keys)
+    fix_lines(instructions, [lines for text, lines in read if text.role == ANSWER])
     fixed = {line.key or line.text for lines in instructions for line in lines if line.is_fixed}
     for line in (line for text, lines in read if text.role == QUESTION for line in lines):
         # An example's question follows the template where it repeats it. The rest is someone's text.
@@ -89,7 +89,7 @@ def other_layouts(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> l
 def other_orders(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
     """Return the prompt with one of its lists in another order. The lists take turns."""
     by_list, seen = [], list[str]()
-    for what, count, arranged in _lists(parts, keys_of(options)):
+    for what, count, arranged in islice(_lists(parts, keys_of(options)), MOST):
         seen.append(what)
         title = f"the {what}" if seen.count(what) == 1 else f"the {what} (list {seen.count(what)})"
         orders = drawn_orders(count, seed)
@@ -115,7 +115,8 @@ def drawn_orders(count: int, seed: int) -> dict[str, list[int]]:
 
 
 def _read(parts: Parts, keys: Collection[str]) -> list[tuple[Text, list[Line]]]:
-    texts = [text for text in texts_in(parts, keys) if text.text.count("\n") < MAX_LINES]
+    texts = [text for text in texts_in(parts, keys) if len(text.text) <= MAX_CHARACTERS]
+    texts = [text for text in texts if text.text.count("\n") < MAX_LINES]
     return [(text, lines_of(text.text.replace(_line_end(text), "\n"), keys)) for text in texts]
 
 

@@ -70,6 +70,8 @@ def _in_bold(line: Line) -> str:
 
 
 def _without_bold(line: Line) -> str:
+    if line.is_heading and not line.marker and ":" not in line.tail:  # nothing else would show it to be one
+        return line.text
     if "`" in line.value or '"' in line.value or words.ANSWERING.search(line.value):  # it may show an answer
         start = line.text.removesuffix(line.value)
         return _BOLD.sub(r"\1", start) + line.value

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import lru_cache
 
 from . import words
 
@@ -63,6 +64,7 @@ class Line:
         return bool(_INPUT.search(self.text))
 
 
+@lru_cache(maxsize=4096)
 def key_of(name: str) -> str:
     """Return a name's words, by which `Card_lost` is `card lost`."""
     return " ".join(re.findall(r"[^\W_]+", name.casefold()))
@@ -94,35 +96,39 @@ def starts_with_option(text: str, options: Collection[str]) -> bool:
     return key_of(head) in options or key_of(text) in options
 
 
-def fix_lines(texts: Sequence[list[Line]], answers: Sequence[list[Line]], options: Collection[str]) -> None:
+def fix_lines(texts: Sequence[list[Line]], answers: Sequence[list[Line]]) -> None:
     """Mark the lines that no layout may change. A name that must stay in one place stays everywhere."""
     lines = [line for text in texts for line in text]
     inputs = {key for text in texts for key in _input_names(text)}
-    counts = Counter(line.key for line in lines if line.name and not line.is_option)
-    # Such as: End with "Answer: yes". Or: Read the "Ticket" section.
-    prose = "\n".join(line.value for line in lines).casefold()
+    named = [line for line in lines if line.name and not line.is_option]
+    counts = Counter(line.key for line in named)
     kept = {line.key for answer in answers for line in answer if line.name}
-    for line in (line for line in lines if line.name and not line.is_option):
+    for line in named:
         is_input = line.key in inputs or bool(words.INPUT_NAME.fullmatch(line.name))
         is_shown = line.zone in (CODE, FORM) or (line.zone == EXAMPLES and not (is_input or _is_numbering(line)))
-        is_answer = not is_input and (counts[line.key] > 1 or _may_be_answer(line, options))
-        is_cited = any(form.format(line.name.casefold()) in prose for form in _CITATIONS)
-        if is_shown or is_answer or is_cited:
+        if is_shown or (not is_input and (counts[line.key] > 1 or _may_be_answer(line))):
             kept.add(line.key)
+    kept |= _cited_names("\n".join(line.value for line in lines), counts.keys())
     for text in texts:
         is_in_answer = False  # which may run on over several lines
         for line in text:
             if line.is_blank or line.is_field or line.is_heading:
-                is_in_answer = line.key in kept and not line.is_option
+                is_in_answer = line.key in kept and not line.is_option and not line.marker
             if line.is_option and line.zone != CODE:
                 line.is_fixed = line.zone == EXAMPLES or (bool(line.zone or is_in_answer) and not line.marker)
             elif line.zone == EXAMPLES:
                 line.is_fixed = is_in_answer or not (line.is_field or line.is_heading)
             else:
-                line.is_fixed = is_in_answer or bool(line.zone)
+                line.is_fixed = is_in_answer or bool(line.zone) or (line.key in kept and line.marker.startswith("#"))
 
 
-_CITATIONS = (" {}:", '"{}:', "'{}:", "`{}:", "“{}:", "*{}:", '"{}"', "'{}'", "`{}`", "“{}”", "# {}")
+def _cited_names(prose: str, keys: Set[str]) -> set[str]:
+    """Return the names that the prose spells out, as in: End with Verdict: yes. Or: Read the "Ticket" section."""
+    cited = {key_of(quoted) for quoted in re.findall(r"(?=[\"'`“]#* ?([^\"'`“”\n]{1,60})[\"'`”])", prose)}
+    for colon in re.finditer(":", prose):
+        before = key_of(prose[max(0, colon.start() - 60) : colon.start()].rpartition("\n")[2]).split()
+        cited.update(" ".join(before[start:]) for start in range(len(before)))
+    return cited & keys
 
 
 def _input_names(lines: list[Line]) -> Iterator[str]:
@@ -135,11 +141,16 @@ def _is_numbering(line: Line) -> bool:
     return line.is_heading and bool(words.EXAMPLES.match(line.name))
 
 
-def _may_be_answer(line: Line, options: Collection[str]) -> bool:
-    if not line.value or words.OPTIONS.search(line.name):
-        return False
-    is_blank_to_fill = line.value.startswith(("<", "[", "(", "{", "\\{", "...", "…", "_")) or "|" in line.value
-    return is_blank_to_fill or starts_with_option(line.value, options) or bool(words.ANSWER_NAME.search(line.name))
+def _may_be_answer(line: Line) -> bool:
+    """Return whether a field may show a line of the answer. Any may, unless it has a name that instructions have."""
+    is_instruction = (
+        words.OPTIONS.search(line.name) or words.SECTION.search(line.name) or words.REMARK.search(line.name)
+    )
+    is_defined = bool(line.marker) and line.opening == "**"
+    is_blank_to_fill = line.value.startswith(("<", "[", "...", "…", "_"))
+    return (
+        line.is_field and not line.marker.startswith("#") and (is_blank_to_fill or not (is_instruction or is_defined))
+    )
 
 
 def _mark_code(lines: list[Line]) -> None:
@@ -186,8 +197,8 @@ def _announced(line: Line) -> str:
         return EXAMPLES
     if leads_in:
         return FORM if words.FORM.search(text) or words.ANSWERING.search(text) else ""
-    points_ahead = re.search(r"(?i)\b(?:this|these|follow\w+|below)\b", text)
-    return FORM if points_ahead and words.FORM.search(text) else ""
+    points_ahead = words.AHEAD.search(text)
+    return FORM if points_ahead and (words.FORM.search(text) or words.ANSWERING.search(text)) else ""
 
 
 def _ends_zone(line: Line, opener: Line, ahead: list[Line]) -> bool:

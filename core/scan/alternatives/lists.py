@@ -7,6 +7,7 @@ from typing import NamedTuple
 from . import words
 from .lines import CODE, EXAMPLES, TAG, Line, key_of, starts_with_option
 
+MOST_LINES = 100  # of one item
 _ARROW = re.compile(r" (?:-{1,2}>|=>|→) ")
 # What numbers an item, and so stays in its place.
 _NUMBER = re.compile(r"(?i)^\W*?(?:(?:\d{1,3}[.)]|\(?[a-z]\)|[a-z]\.) |(?:<?\w+ (?:#|\w+=\")?)\d{1,3}\b)")
@@ -20,15 +21,15 @@ class Items(NamedTuple):
 def lists_in(lines: list[Line], options: Collection[str]) -> list[Items]:
     """Return the lists that may be reordered. None lies inside another."""
     whole = "\n".join(line.text for line in lines)
+    is_ranked, cites_places = words.RANKING.search(whole), any(words.NUMBERED.search(line.value) for line in lines)
     found: list[Items] = []
     for spans in _runs(lines):
         what = _what(lines, spans, options)
         is_numbered = all(_NUMBER.match(lines[span[0]].text) for span in spans)
-        cites_places = any(words.NUMBERED.search(line.value) for line in lines)
         if not what or (cites_places and (is_numbered or what == EXAMPLES)):
             continue
         if what != EXAMPLES:
-            if words.RANKING.search(whole) or any(key_of(lines[span[0]].marker) in options for span in spans):
+            if is_ranked or any(key_of(lines[span[0]].marker) in options for span in spans):
                 continue
             if words.NEIGHBOURS.search(_text(lines, spans[-1])):  # "anything else" stays last
                 spans = spans[:-1]
@@ -118,11 +119,15 @@ def _is_example(lines: list[Line], span: range, options: Collection[str]) -> boo
 def _runs(lines: list[Line]) -> Iterator[list[range]]:
     """Yield each run of two or more items of one shape, with only blank lines or a rule between them."""
     for shape in (_element, _section, _fields, _entry):
-        start = 0
-        while start < len(lines):
+        seen: set[int] = set()
+        for start in range(len(lines)):
             spans: list[range] = []
             at = start
-            while at < len(lines) and _are_alike(lines[start], lines[at], shape) and (stop := shape(lines, at)):
+            while at < len(lines) and at not in seen and _are_alike(lines[start], lines[at], shape):
+                if not (size := shape(lines[at : at + MOST_LINES])) or size == MOST_LINES:
+                    break
+                seen.add(at)
+                stop = at + size
                 while stop > at + 1 and _is_gap(lines[stop - 1]):
                     stop -= 1
                 if any(line.holds_input for line in lines[at:stop]) and shape is not _entry:
@@ -133,8 +138,8 @@ def _runs(lines: list[Line]) -> Iterator[list[range]]:
                 yield spans
             elif len(spans) > 2 and _end_alike(lines, spans[:-1]):
                 yield spans[:-1]
-            # A section or an element may hold a list of its own.
-            start = spans[-1].stop if len(spans) > 1 and shape in (_fields, _entry) else start + 1
+            if shape in (_fields, _entry) and len(spans) > 1:  # a section or an element may hold a list of its own
+                seen.update(range(start, spans[-1].stop))
 
 
 def _end_alike(lines: list[Line], spans: list[range]) -> bool:
@@ -147,7 +152,7 @@ def _is_gap(line: Line) -> bool:
     return line.zone != CODE and not line.text.strip("-=#* \t")
 
 
-def _are_alike(first: Line, line: Line, shape: Callable[[list[Line], int], int]) -> bool:
+def _are_alike(first: Line, line: Line, shape: Callable[[list[Line]], int]) -> bool:
     def form(each: Line) -> object:
         is_row = each.text.lstrip().startswith("|")
         return each.indent, re.sub(r"\w+", "1", each.marker), is_row, bool(each.marker or is_row or each.is_option)
@@ -162,23 +167,23 @@ def _are_alike(first: Line, line: Line, shape: Callable[[list[Line], int], int])
     return line.zone != CODE and form(first) == form(line)
 
 
-# Each shape returns where the item that starts at a line stops, or 0 if none starts there.
+# Each shape returns the length of the item that the lines start with, or 0 if there is none.
 
 
-def _element(lines: list[Line], start: int) -> int:
-    tag = TAG.match(lines[start].text)
+def _element(lines: list[Line]) -> int:
+    tag = TAG.match(lines[0].text)
     if not tag or tag[1]:
         return 0
     closing = "/>" if tag[0].endswith("/>") else f"</{tag[2]}>"
-    return next((n + 1 for n in range(start, len(lines)) if lines[n].text.rstrip().endswith(closing)), 0)
+    return next((n + 1 for n in range(len(lines)) if lines[n].text.rstrip().endswith(closing)), 0)
 
 
-def _section(lines: list[Line], start: int) -> int:
+def _section(lines: list[Line]) -> int:
     """A heading that names an option or one example, and what is under it."""
-    head = lines[start]
+    head = lines[0]
     if not head.is_heading or not (head.is_option or re.search(r"\d|(?i:example)$", head.name)):
         return 0
-    for number in range(start + 1, len(lines)):
+    for number in range(1, len(lines)):
         line = lines[number]
         if line.zone == CODE:
             continue
@@ -186,18 +191,18 @@ def _section(lines: list[Line], start: int) -> int:
         is_higher = line.marker.startswith("#") and (not head.marker or len(line.marker) <= len(head.marker))
         if (is_sibling and line.marker == head.marker and line.tail == head.tail) or is_higher:
             return number
-        is_new_part = lines[number - 1].is_blank and number > start + 2 and not (line.marker or line.indent)
-        if is_new_part and (line.holds_input or not line.name or sum(each.key == line.key for each in lines) < 2):
+        is_new_part = lines[number - 1].is_blank and number > 2 and not (line.marker or line.indent)
+        if is_new_part and (line.holds_input or not words.ANSWER_NAME.fullmatch(line.name)):
             return number
     return len(lines)
 
 
-def _fields(lines: list[Line], start: int) -> int:
+def _fields(lines: list[Line]) -> int:
     """A field such as `Input:`, and all up to its next use or the end of the paragraph that answers it."""
-    head, is_answered = lines[start], False
+    head, is_answered = lines[0], False
     if not head.name or ":" not in head.tail or head.is_option or head.zone == CODE:
         return 0
-    for number in range(start + 1, len(lines)):
+    for number in range(1, len(lines)):
         line = lines[number]
         is_outside = line.zone != CODE and (line.is_blank or line.text.lstrip().startswith("</"))
         if line.key == head.key or (is_answered and is_outside):
@@ -208,15 +213,15 @@ def _fields(lines: list[Line], start: int) -> int:
     return len(lines) if is_answered else 0
 
 
-def _entry(lines: list[Line], start: int) -> int:
+def _entry(lines: list[Line]) -> int:
     """A bullet, a table's row or a line, with whatever is indented under it."""
-    head = lines[start]
-    is_header = start + 1 < len(lines) and re.fullmatch(r"[ |:-]*\|[ |:-]*", lines[start + 1].text)
+    head = lines[0]
+    is_header = len(lines) > 1 and re.fullmatch(r"[ |:-]*\|[ |:-]*", lines[1].text)
     if is_header or not re.search(r"\w", head.text) or head.marker.startswith("#"):
         return 0
     if not (head.marker or head.is_option or "|" in head.text or _ARROW.search(head.text)):
         return 0
-    stop = start + 1
+    stop = 1
     while stop < len(lines) and (lines[stop].is_blank or len(lines[stop].indent) > len(head.indent)):
         stop += 1
     return stop

@@ -31,6 +31,10 @@ OPTIONS = _any_of(
     opciones opções categorías categorias catégories kategorien categorie"""
 )
 SECTION = _any_of("rules instructions guidelines constraints task role context definitions criteria policy background")
+REMARK = _any_of("notes? important warning reminder tip hint goal job objective instruction rule persona audience")
+AHEAD = _any_of(
+    "follow* below lines sections headings fields parts this_(?:form*|structure|template|way) (?:with|like|as)$"
+)
 
 # With these anywhere in it, the order of a prompt's options may be a rule.
 RANKING = _any_of(
@@ -38,6 +42,7 @@ RANKING = _any_of(
     in_order(?!_to) order_(?:of|listed|given|shown|below|above|matters) (?:ordered|ranked|sorted|listed)_(?:by|from|in)
     (?:higher|highest|lower|earlier|earliest|later|first|last)_(?:one|up|listed|(?:in|on)_the_list|option|category)
     (?:listed|comes?|appears?)_(?:first|last|earlier|higher) (?:first|last)_(?:two|three) precedence top_to_bottom
+    (?:\\w+est|most_\\w+|least_\\w+|worst|best)_first
     from_(?:most|least|lowest|highest|best|worst) descending ascending
     orden ordre reihenfolge ordine ordem 顺序 順"""
 )
