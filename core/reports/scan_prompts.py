@@ -36,7 +36,7 @@ def group_mark(kind: KindResult, group: GroupResult) -> str:
     """Return what a table says of a group."""
     if group["stands_out"]:
         return "more than the others"
-    return "beyond the tolerance" if group in at_fault(kind) else ""
+    return "beyond the tolerance" if group["over_tolerance"] and kind["role"] in PROMPT_ROLES else ""
 
 
 def _note(group: GroupResult) -> str:
