@@ -114,7 +114,9 @@ PROGRAMS = {
     "python3 guide/sample/llm_archive_sample.py": ["sample"],
     "python3 guide/llm_archive_compare.py": ["spot-check"],
 }
-NOT_RUN = re.compile('^(pip|git|cd|hf|gguf|printf|echo "FROM)|tests/run.py|serve|--openai(?!.*(dry-run|export-batch))')
+NOT_RUN = re.compile(
+    '^(pip|git|cd|hf|gguf|printf|echo "FROM)|tests/run.py|serve|https://|--openai(?!.*(dry-run|export-batch))'
+)
 
 
 def first_option(call):
@@ -184,7 +186,7 @@ def test_a_page_works_from_top_to_bottom(cli, monkeypatch, tmp_path, page):
 
 def test_every_link_leads_to_a_file_and_a_heading():
     for page in (*ROOT.glob("*.md"), *ROOT.glob("guide/*.md")):
-        text = re.sub("```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
+        text = re.sub("^```.*?^```|(`+)[^\n]*?\\1", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
             path = page.parent / target if target else page
             assert path.exists(), (page.name, target)
