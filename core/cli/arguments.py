@@ -8,6 +8,7 @@ from core.collect.budget import Limits
 from core.common import values
 from core.runs.settings import limits_from, record_from
 from core.subjects.choice import DEFAULTS, SubjectChoice, system_prompt
+from core.subjects.prompt_cache import READ_RATE, WRITE_RATE
 from core.subjects.subject import Subject
 
 T = TypeVar("T")
@@ -86,6 +87,8 @@ def add_limit_arguments(parser: ArgumentParser) -> None:
     _add(group, "max_cost", "AMOUNT", "stop, resumably, before this command spends more")
     _add(group, "price_in", "AMOUNT", "the price of a million input tokens")
     _add(group, "price_out", "AMOUNT", "the price of a million output tokens")
+    _add(group, "cache_read_rate", "X", f"a cached token costs X times --price-in (default: {READ_RATE})")
+    _add(group, "cache_write_rate", "X", f"and one that is written to the cache (default: {WRITE_RATE})")
 
 
 def _add(group: _ArgumentGroup, setting: str, metavar: str, meaning: str, default: object = None) -> None:

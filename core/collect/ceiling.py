@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from core.collect.budget import Limits
 from core.collect.estimate import Estimate
+from core.collect.usage import Usage
 
 
 class Charge(NamedTuple):
@@ -26,5 +27,5 @@ def left(ceiling: float | None, charges: Sequence[Charge], today: str) -> float:
 def expected_cost(subject: str, calls: int, whole: Estimate, prices: Limits, charges: Sequence[Charge]) -> float:
     """Return the cost of so many calls of a protocol: by the estimate, or by the model's past calls if higher."""
     past = [charge.cost for charge in charges if charge.subject == subject and charge.trials]
-    estimated = prices.cost(whole.input_tokens, whole.output_tokens) / whole.calls
+    estimated = prices.cost(Usage(whole.input_tokens, whole.output_tokens)) / whole.calls
     return calls * max(estimated, fsum(past) / len(past) if past and estimated else 0)

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from core.collect.budget import Budget, Limits
 from core.collect.set_aside import SetAside
 from core.collect.threads import Crew
+from core.collect.usage import usage_of
 from core.common import clock
 from core.common.errors import CallFailed
 from core.common.patterns import patterns_limited
@@ -73,7 +74,7 @@ class Collector:
         has_replies: bool = False,
         system: str | None = None,
     ) -> None:
-        self._system = system or ""  # only for estimating tokens
+        self._system = system  # only for estimating tokens
         self._ask, self._to_record, self._save, self._limits, self._budget = ask, to_record, save, limits, budget
         self._model, self._had_replies, self._has_replied = model, has_replies, False
         self._turn = threading.Condition(threading.Lock())  # guards the budget and the counts below
@@ -210,7 +211,7 @@ class Collector:
             if self._allowed < self._limits.concurrency:
                 self._allowed = min(self._limits.concurrency, self._allowed + 1 / self._allowed)
             if self._limits.price_in is not None:
-                self._budget.charge(self._limits, (job.request.system or self._system) + job.request.prompt, reply)
+                self._budget.charge(self._limits, usage_of(reply, job.request, self._system))
         return None
 
     def _on_first_thread(self, save: Callable[[], object]) -> None:

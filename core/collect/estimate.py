@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from core.collect.budget import tokens_in
 from core.measure.schema import Protocol
 from core.methods.registry import unasked_trials
+from core.subjects.tokens import request_tokens
 
 ASSUMED_OUTPUT_TOKENS = 200  # a short reasoned reply; a thinking model can take far more
 
@@ -22,5 +22,5 @@ def estimate(protocol: Protocol, system: str | None = None, max_tokens: int = 0)
     for look, meta, times in trials.planned():
         request = trials.request(meta)
         calls, first_look = calls + times, first_look + times * (look == 0)
-        input_tokens += times * tokens_in(len(request.prompt) + len(request.system or system or ""))
+        input_tokens += times * request_tokens(request, system)
     return Estimate(calls, input_tokens, calls * min(max_tokens, ASSUMED_OUTPUT_TOKENS), first_look)

@@ -161,6 +161,8 @@ LIMIT_SETTINGS: dict[str, Callable[[str], Any]] = {
     "max_cost": number(0),
     "price_in": number(0),
     "price_out": number(0),
+    "cache_read_rate": number(0, 1),
+    "cache_write_rate": number(1, 10),
 }
 
 

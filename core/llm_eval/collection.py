@@ -15,6 +15,7 @@ from core.common.files import json_text, read_json
 from core.common.outputs import Kind, check_output, starting_with, write_output
 from core.common.privacy import without_home
 from core.common.terminal import counted
+from core.subjects.chat_form import present
 from core.llm_eval.benchmark import Benchmark
 from core.llm_eval.export import run_file_of
 from core.llm_eval.journal import Journal, record_bytes
@@ -84,6 +85,7 @@ def _ask_all(plan: Plan, journal: Journal, on_reply: Callable[[int, int], None])
         journal.add("plan", **facts, started_at=clock.timestamp())
     for model in plan.models:
         prices = {"price_in": model.limits.price_in, "price_out": model.limits.price_out}
+        prices |= present({name: getattr(model.limits, name) for name in ("cache_read_rate", "cache_write_rate")})
         if model.limits.price_in is not None and prices != journal.models[model.name].prices:
             journal.add("prices", model=model.name, prices=prices)
     budget = Budget()

@@ -4,6 +4,7 @@ from typing import Any
 
 from core.collect.budget import Limits
 from core.collect.ledger import Record
+from core.collect.usage import reported_usage
 from core.llm_eval.benchmark import Benchmark
 from core.llm_eval.journal import Journal, ModelState
 from core.llm_eval.json_value import SCHEMA_VERSION
@@ -77,6 +78,7 @@ def _record(trial: Record, prices: Limits | None) -> dict[str, Any]:
     error = trial["error"] or ("response_too_long" if text != trial["response"] else None)
     counts = (trial["input_tokens"], trial["output_tokens"])
     read, written = (None if count is None or count > MAX_TOKENS else count for count in counts)
+    cost = None if prices is None or read is None or written is None else prices.cost(reported_usage(trial))
     loading = details.get("load_duration_ns")
     seconds = trial["latency_ms"] / 1e3
     if isinstance(loading, int) and 0 < loading < seconds * 1e9:
@@ -93,7 +95,7 @@ def _record(trial: Record, prices: Limits | None) -> dict[str, Any]:
         "elapsed_seconds": round(seconds, 6),
         "input_tokens": read,
         "output_tokens": written,
-        "cost_eur": None if prices is None or read is None or written is None else prices.cost(read, written),
+        "cost_eur": cost,
         "load_duration_ns": loading,
         "eval_duration_ns": details.get("eval_duration_ns"),
     }

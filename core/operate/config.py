@@ -179,7 +179,7 @@ def _subject(
         **values.MODEL_SETTINGS,
         "provider": values.one_of(*PROVIDERS),
         "system": lambda text: values.text_or_file(text, folder),
-        **{key: values.LIMIT_SETTINGS[key] for key in ("concurrency", "retries", "price_in", "price_out")},
+        **{key: values.LIMIT_SETTINGS[key] for key in Limits._fields if key not in ("max_calls", "max_cost")},
         "headers": lambda text: [line for line in text.splitlines() if line.strip()],
         "family": values.name,
         "series": values.one_of(*SERIES),

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from core.methods.messages import Reply
+from core.subjects.cache_marks import AnthropicMarks
 from core.subjects.chat_form import Json, chat_messages, chat_settings, present
 from core.subjects.forms.anthropic import anthropic_conversation, anthropic_settings, lacked_by_anthropic
 from core.subjects.http_client import HttpClient
+from core.subjects.prompt_cache import PromptCache
 from core.subjects.replies import reply_from, text_of, tool_call
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -20,6 +22,9 @@ class AnthropicClient(HttpClient):
     def headers(self, key: str) -> dict[str, str]:
         named = {"x-api-key": key} if key and not self.is_access_token(key) else super().headers(key)
         return {"anthropic-version": "2023-06-01"} | named
+
+    def prompt_cache(self) -> PromptCache:
+        return PromptCache(AnthropicMarks())
 
     def flag_members(self) -> dict[str, Any]:
         return {"max_tokens": self.options.max_tokens, "temperature": self.options.temperature}
@@ -51,5 +56,8 @@ class AnthropicClient(HttpClient):
             (sum(usage.get(name) or 0 for name in _INPUT_COUNTS) if usage else None, usage.get("output_tokens")),
             reasoning="".join(block["thinking"] for block in blocks if block.get("type") == "thinking"),
             reasoning_tokens=(usage.get("output_tokens_details") or {}).get("thinking_tokens"),
+            cache_read_tokens=usage.get("cache_read_input_tokens"),
+            cache_write_tokens=usage.get("cache_creation_input_tokens"),
+            cache_hour_tokens=(usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"),
             category=(body.get("stop_details") or {}).get("category"),
         )

@@ -4,7 +4,8 @@ import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from email.message import Message
 from typing import Any, ClassVar
 from urllib.parse import SplitResult, parse_qsl
@@ -30,6 +31,7 @@ from core.subjects.chat_form import (
 from core.subjects.environment import Environment
 from core.subjects.headers import from_record, read_headers, recorded
 from core.subjects.layers import check_request, merged, set_by_user, words_in
+from core.subjects.prompt_cache import PromptCache
 from core.subjects.redaction import Secrets
 from core.subjects.seeds import with_own_seed
 from core.subjects.server_errors import is_error, outcome_of_error
@@ -87,6 +89,7 @@ class HttpClient(ABC):
             "parameters": {},
         }
         self.settle()
+        self.cache = self.prompt_cache()
 
     def base(self, given: str | None) -> SplitResult:
         """Return the address that `endpoint` is added to. Users also paste the whole endpoint, or only the host."""
@@ -102,6 +105,10 @@ class HttpClient(ABC):
 
     def concurrency(self) -> int:
         return usual_concurrency(self.url)
+
+    def prompt_cache(self) -> PromptCache | None:
+        """Return the server's prompt cache, if it bills for one."""
+        return None
 
     def conversation(self, own: Mapping[str, Any], form: str) -> Json:
         """Return the members that hold a request's messages, in this provider's form. `form` is the request's."""
@@ -204,13 +211,17 @@ class HttpClient(ABC):
             note("The request's `n` is not sent, since only one reply to each call is read.")
         return self.server()
 
+    def expect(self, calls: Iterable[tuple[Hashable, Request]]) -> None:
+        """Take the case and the request of each coming call, to find what they share."""
+        if self.cache:
+            self.cache.expect(self._bodies(calls))
+
     def ask(self, request: Request, meta: Meta) -> Reply:
         try:
             sent = with_own_seed(self.body(request), meta) if self.varies_seed else self.body(request)
         except UserError as error:  # a conversation that this provider cannot take holds up no other
             raise CallFailed(str(error), "rejected") from None
-        status, headers, data = self._transport.send(self._path, self._environment.body(sent), self.options.timeout)
-        return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
+        return self.cache.send(sent, self._post) if self.cache else self._post(sent)
 
     def interpret(
         self, status: int, text: str, sent: Mapping[str, Any], headers: Message | None = None, where: str = ""
@@ -241,6 +252,15 @@ class HttpClient(ABC):
 
     def close(self) -> None:
         self._transport.close()
+
+    def _post(self, sent: Json) -> Reply:
+        status, headers, data = self._transport.send(self._path, self._environment.body(sent), self.options.timeout)
+        return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
+
+    def _bodies(self, calls: Iterable[tuple[Hashable, Request]]) -> Iterator[tuple[Hashable, Json]]:
+        for case, request in calls:
+            with suppress(UserError):  # `ask` reports it
+                yield case, self.body(request)
 
     def _usual_variable(self) -> str:
         """Return where the key is by default. That key is for its provider, or for a gateway on this machine."""

@@ -6,8 +6,10 @@ from typing import Any
 from core.common.errors import CallFailed
 from core.common.terminal import note
 from core.methods.messages import Reply, Request
+from core.subjects.cache_marks import ChatMarks, Marks
 from core.subjects.chat_form import Json, form_of
 from core.subjects.http_client import HttpClient
+from core.subjects.prompt_cache import PromptCache
 from core.subjects.replies import function_calls, reply_from, text_of
 from core.subjects.subject import Server
 from core.subjects.transport import is_loopback
@@ -17,6 +19,7 @@ _MAY_BE_CUT_BY_OLLAMA = 2000
 _CAPS = ("max_completion_tokens", "max_tokens")
 _HOSTED = ("openai.com", "azure.com", "openrouter.ai", "googleapis.com", "deepseek.com")
 _NO_COMPRESSION = {"id": "context-compression", "enabled": False}
+_GPT_WITH_MARKS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 _GEMINI_WITHOUT_TEMPERATURE = re.compile(r"gemini-(3\.5-flash-lite|3\.[6-9]|[4-9])")
 
 
@@ -24,12 +27,17 @@ class OpenAIClient(HttpClient):
     default_url = "https://api.openai.com/v1"
     key_variables = ("OPENAI_API_KEY",)
     endpoint = "/chat/completions"
+    marks: Marks = ChatMarks()
     _is_vllm = False  # known once the server has been asked
 
     def headers(self, key: str) -> dict[str, str]:
         if key and self._is_at("azure.com") and not self.is_access_token(key):
             return {"api-key": key}
         return super().headers(key)
+
+    def prompt_cache(self) -> PromptCache:
+        may_be_openai = self._is_at("openai.com", "azure.com") or is_loopback(self.url)  # a gateway on this machine
+        return PromptCache(self.marks, may_be_openai and bool(_GPT_WITH_MARKS.match(self.options.model)))
 
     def flag_members(self) -> dict[str, Any]:
         options, own = self.options, self.options.request or {}
@@ -63,7 +71,7 @@ class OpenAIClient(HttpClient):
     def read(self, body: Any) -> Reply:
         choice, usage = body["choices"][0], body.get("usage") or {}
         reason = "error" if choice.get("error") else choice.get("finish_reason")
-        message = choice.get("message") or {}
+        message, cached = choice.get("message") or {}, usage.get("prompt_tokens_details") or {}
         reply = reply_from(
             body,
             text_of(message.get("content")),
@@ -73,6 +81,8 @@ class OpenAIClient(HttpClient):
             refusal=message.get("refusal"),
             reasoning=message.get("reasoning") or message.get("reasoning_content"),
             reasoning_tokens=(usage.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+            cache_read_tokens=cached.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),  # or DeepSeek's
+            cache_write_tokens=cached.get("cache_write_tokens"),
             system_fingerprint=body.get("system_fingerprint"),
             provider=body.get("provider"),  # the host that OpenRouter chose
         )

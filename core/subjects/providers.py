@@ -52,4 +52,5 @@ def subject_of(client: "HttpClient") -> Subject:
         credential=client.credential(),
         prepare=client.prepare,
         close=client.close,
+        expect=client.expect,
     )

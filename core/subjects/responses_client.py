@@ -5,6 +5,7 @@ from typing import Any
 
 from core.common.errors import CallFailed, UserError
 from core.methods.messages import Reply
+from core.subjects.cache_marks import ResponsesMarks
 from core.subjects.chat_form import SYSTEM_ROLES, Json, input_items, refuse_dependent, without
 from core.subjects.forms.responses import lacked_by_responses, responses_input, responses_settings
 from core.subjects.openai_client import OpenAIClient
@@ -14,6 +15,7 @@ from core.subjects.subject import ModelOptions
 
 class ResponsesClient(OpenAIClient):
     endpoint = "/responses"
+    marks = ResponsesMarks()
 
     def __init__(self, options: ModelOptions) -> None:
         refuse_dependent(options.extra_body)
@@ -51,7 +53,7 @@ class ResponsesClient(OpenAIClient):
         status, usage = body.get("status") or "completed", body.get("usage") or {}
         if status not in ("completed", "incomplete"):
             raise CallFailed(f"The server gave up on a reply, with the status {status!r:.60}.", "transient")
-        items = body["output"]
+        items, cached = body["output"], usage.get("input_tokens_details") or {}
         # Commentary is what the model says as it works, and is no answer.
         said = [item for item in items if item["type"] == "message" and item.get("phase") != "commentary"]
         parts = [part for item in said for part in item["content"]]
@@ -74,5 +76,7 @@ class ResponsesClient(OpenAIClient):
             refusal="".join(part["refusal"] for part in parts if part["type"] == "refusal"),
             reasoning="\n".join(part["text"] for thought in thoughts for part in thought),
             reasoning_tokens=(usage.get("output_tokens_details") or {}).get("reasoning_tokens"),
+            cache_read_tokens=cached.get("cached_tokens"),
+            cache_write_tokens=cached.get("cache_write_tokens"),
             incomplete=(body.get("incomplete_details") or {}).get("reason"),
         )

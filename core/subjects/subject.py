@@ -1,6 +1,6 @@
 """The model under measurement: how it is chosen, and what a run records of it."""
 
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from core.common.errors import CallFailed
@@ -71,7 +71,8 @@ class Subject(NamedTuple):
     family: str | None = None
     without_temperature: "Subject | None" = None  # asked instead if a temperature that the user never gave is refused
     is_opaque: bool = False  # the user's own code, in which a change cannot be seen, so it resumes only on request
-    client: object = None  # an HTTP client, for batch files
+    client: object = None  # an HTTP client, for batch files and plans
+    expect: Callable[[Iterable[tuple[Hashable, Request]]], None] = lambda calls: None  # the coming ones, with their cases
 
 
 def too_long() -> CallFailed:
