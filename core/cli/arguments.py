@@ -79,7 +79,7 @@ def add_provider_arguments(group: _ArgumentGroup, *, with_fake: bool) -> None:
     group.add_argument("--header", metavar="'NAME: $VARIABLE'", action="append", help="sent with each call; repeatable")
 
 
-def add_limit_arguments(parser: ArgumentParser) -> None:
+def add_limit_arguments(parser: ArgumentParser, *, for_several_models: bool = False) -> None:
     group = parser.add_argument_group("pace and budget")
     _add(group, "concurrency", "N", "calls at once (default: 8; for a local server, 1)")
     _add(group, "retries", "N", f"after a passing fault (default: {Limits().retries})")
@@ -87,6 +87,9 @@ def add_limit_arguments(parser: ArgumentParser) -> None:
     _add(group, "max_cost", "AMOUNT", "stop, resumably, before this command spends more")
     _add(group, "price_in", "AMOUNT", "the price of a million input tokens")
     _add(group, "price_out", "AMOUNT", "the price of a million output tokens")
+    if for_several_models:
+        own = "the two prices of one --model; repeatable"
+        group.add_argument("--price", nargs=3, metavar=("M", "IN", "OUT"), action="append", help=own)
     _add(group, "cache_read_rate", "X", f"a cached token costs X times --price-in (default: {READ_RATE})")
     _add(group, "cache_write_rate", "X", f"and one that is written to the cache (default: {WRITE_RATE})")
 

@@ -13,6 +13,7 @@ from core.common.errors import DONE, UserError
 from core.common.terminal import counted, note
 from core.llm_eval.benchmark import read_benchmark
 from core.llm_eval.run_file import MAX_ATTEMPTS, MAX_CONFIGURATIONS
+from core.runs.settings import prices_by_model
 from core.subjects.choice import model_options
 
 if TYPE_CHECKING:
@@ -40,15 +41,7 @@ def configure(parser: ArgumentParser) -> None:
     whole("--context", 512, 131_072, None, f"Ollama's window (default: {CONTEXT})")
     whole("--output-limit --max-tokens", 16, 8192, 512, "tokens in a reply (default: 512)", "max_tokens")
     add("--mode", choices=("auto", *_THINK), default="auto", help="Ollama's thinking; auto turns it off if it can")
-    add(
-        "--price",
-        nargs=3,
-        metavar=("M", "IN", "OUT"),
-        action="append",
-        default=[],
-        help="one model's euros for a million tokens, in place of --price-in and --price-out",
-    )
-    add_limit_arguments(parser)
+    add_limit_arguments(parser, for_several_models=True)
 
 
 def run(args: Namespace) -> int:
@@ -63,9 +56,8 @@ def run(args: Namespace) -> int:
     from core.llm_eval.collection import Plan, collect
 
     benchmark = read_benchmark(args.benchmark)
-    if unknown := {model for model, *_ in args.price} - set(args.model):
-        raise UserError(f"--price names {min(unknown)}, which is not given with --model.")
-    models = [_model(args, model, benchmark.instructions) for model in args.model]
+    prices = prices_by_model(args.price, args.model)
+    models = [_model(args, model, benchmark.instructions, prices.get(model, {})) for model in args.model]
     if not len(models) == len({model.name for model in models}) <= MAX_CONFIGURATIONS:
         raise UserError(f"--model takes 1 to {MAX_CONFIGURATIONS} different models.")
     is_priced = all(model.limits.price_in is not None for model in models)
@@ -80,7 +72,7 @@ def run(args: Namespace) -> int:
     return DONE
 
 
-def _model(args: Namespace, model: str, instructions: str) -> "Model":
+def _model(args: Namespace, model: str, instructions: str, prices: dict[str, float]) -> "Model":
     from core.llm_eval.model_work import Model
     from core.subjects.providers import connect
 
@@ -94,15 +86,4 @@ def _model(args: Namespace, model: str, instructions: str) -> "Model":
     modes = [args.mode] if args.mode != "auto" else ["fast", "standard"] if can_switch else ["standard"]
     subjects = {mode: connect(options._replace(extra_body={**options.extra_body, **_THINK[mode]})) for mode in modes}
     first = subjects[modes[0]]
-    return Model(first.name, args.mode, subjects, limits(vars(args) | _prices(args.price, model), first))
-
-
-def _prices(given: list[list[str]], model: str) -> dict[str, float]:
-    """Return the settings that --price gives this model."""
-    own = [prices for named, *prices in given if named == model]
-    if len(own) > 1:
-        raise UserError(f"--price is given twice for {model}. Keep one.")
-    try:
-        return dict(zip(("price_in", "price_out"), map(values.number(0), own[0]), strict=True)) if own else {}
-    except ValueError as error:
-        raise UserError(f"--price {model}: {error}.") from None
+    return Model(first.name, args.mode, subjects, limits(vars(args) | prices, first))

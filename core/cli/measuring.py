@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from core.cli.arguments import add_limit_arguments, add_subject_arguments, checked
+from core.cli.consent import ask_if_large
 from core.cli.formats import add_format_arguments
 from core.cli.gates import add_gate_arguments, passes_gates
 from core.cli.progress import Progress
@@ -23,13 +24,14 @@ from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
 from core.runs.run import Run
 from core.runs.savings import savings
 from core.runs.settings import JobSettings
+from core.runs.spending import running_cost
 
 _RESUME_OWN_CODE = "Saved replies are kept. If your code stays as it is, add --resume."
 
 
 def add_folder_arguments(parser: ArgumentParser, out: Path, can_reuse: bool = False) -> None:
     """Add the flags of every command that keeps a run."""
-    add_limit_arguments(parser)
+    add_limit_arguments(parser, for_several_models=True)
     add = parser.add_argument_group("the run").add_argument
     add("--out", metavar="DIR", type=Path, default=out, help=f"where runs are kept (default: {out})")
     add("--date", type=checked(values.day), help="the date in a new run's name and seeds (default: today, UTC)")
@@ -63,9 +65,12 @@ class Terminal(Audience):
         files.check("report" if len(settings.setups) == 1 else "comparison", settings.run.out)
         self._options, self._files, self._prints_json = settings.run, files, prints_json
 
+    def confirm(self, plans: list[RunPlan]) -> None:
+        ask_if_large(plans)
+
     def collect(self, plan: RunPlan) -> Run:
         def on_reply(run: Run) -> None:
-            progress.reply(run.replies, run.replies + len(run.missing))
+            progress.reply(run.replies, run.replies + len(run.missing), partial(running_cost, run))
 
         with closing(Progress()) as progress:
             try:

@@ -145,6 +145,8 @@ def _before_asking(work: Work, subject: Subject, terms: Terms) -> None:
         return
     if has_seed(subject.settings["parameters"]) or has_seed(first.request.body):
         note(VARIED)
+    if not terms.exchange:
+        subject.expect((job.case, job.request) for job in work.jobs())
     if work.replies and not terms.exchange and (earlier := work.earlier()):
         try:
             check_unchanged(earlier, subject, terms.limits, terms.budget, work.save)

@@ -15,13 +15,13 @@ from core.common.files import json_text, read_json
 from core.common.outputs import Kind, check_output, starting_with, write_output
 from core.common.privacy import without_home
 from core.common.terminal import counted
-from core.subjects.chat_form import present
 from core.llm_eval.benchmark import Benchmark
 from core.llm_eval.export import run_file_of
 from core.llm_eval.journal import Journal, record_bytes
 from core.llm_eval.json_value import MAX_BYTES
 from core.llm_eval.model_work import Model, ModelWork
 from core.measure.chain import canonical, digest
+from core.subjects.chat_form import present
 
 _MAX_RECORD_BYTES = MAX_BYTES * 95 // 100  # the rest is for receipts, and for calls in flight
 _LEDGER = starting_with("ledger of llm-eval", r'\{"attempts_per_case":')

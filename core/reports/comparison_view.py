@@ -20,6 +20,7 @@ from core.runs.comparison import Comparison
 from core.runs.conditions import distinct_names, timing_obstacles
 from core.runs.gate import FAILING, Judgement
 from core.runs.questions import ACCURACY, CHANGED, FRAGILITY, LABEL, VANISHED, Question
+from core.runs.spending import spent
 
 __all__ = ["changed_versions", "comparison_view"]
 
@@ -50,7 +51,7 @@ def comparison_view(found: Comparison) -> View:
         "bad" if fails else "good",
         _HEADLINES[judgement.verdict],
         finding(judgement),
-        [*_not_compared(found), *_relabelled(found), *found.caveats, _timing(found)],
+        [*_not_compared(found), *_relabelled(found), *found.caveats, _timing(found), *_spent(found)],
         [
             Table("", ("", "cases", *names, "", ""), [*map(_row, shown)], "<>>><<", NET_OF_NOISE if is_net else ""),
             BarChart("Earlier and later", [bar for question in shown for bar in _bars(question)]),
@@ -110,6 +111,11 @@ def _relabelled(found: Comparison) -> Iterator[str]:
             f"The labels changed in {counted(found.judgement.relabelled, 'case')}. By its own labels, the earlier run "
             f"scored {own}."
         )
+
+
+def _spent(found: Comparison) -> list[str]:
+    told = {"earlier": spent(found.earlier.run), "later": spent(found.later.run)}
+    return [f"The {name} run spent {amount}." for name, amount in told.items() if amount]
 
 
 def _timing(found: Comparison) -> str:

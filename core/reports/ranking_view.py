@@ -16,6 +16,7 @@ from core.runs.aspects import Aspect, aspects_of
 from core.runs.changed_cases import disagree, is_mostly_right
 from core.runs.comparison import Ranked
 from core.runs.questions import ACCURACY, FRAGILITY
+from core.runs.spending import money
 
 
 def ranking_view(ranked: list[Ranked]) -> View:
@@ -73,9 +74,9 @@ def _rows(ranked: list[Ranked]) -> Iterator[list[str | Toned]]:
     yield ["noise: asked again", *(pct(_noise(each)) for each in ranked)]
     contenders = [each.contender for each in ranked]
     yield ["calls", *(f"{each.run.replies - each.run.reused.total():,}" for each in contenders)]
-    if any(each.run.input_tokens for each in contenders):
-        yield ["tokens", *(f"{each.run.input_tokens + each.run.output_tokens:,}" for each in contenders)]
-    yield ["cost", *("n/a" if each.cost is None else f"{each.cost:,.4f}" for each in contenders)]
+    if any(each.run.usage.calls for each in contenders):
+        yield ["tokens", *(f"{each.run.usage.input_tokens + each.run.usage.output_tokens:,}" for each in contenders)]
+    yield ["cost", *("n/a" if each.cost is None else money(each.cost) for each in contenders)]
     yield ["median call", *("n/a" if each.median_ms is None else f"{each.median_ms:,.0f} ms" for each in contenders)]
 
 

@@ -10,6 +10,7 @@ from core.reports.view import Facts, Replies, SeenReply, TrialKey, View
 from core.reports.wording import NO_DECISION, loss_meaning, without_middle
 from core.runs.remedies import remedy_for
 from core.runs.run import Run
+from core.runs.spending import spent
 from core.subjects.seeds import VARIED
 
 MOST_REPLIES = 3  # different ones for each decision in a version
@@ -72,6 +73,8 @@ def _remarks(run: Run) -> Iterator[str]:
     if run.reused:
         sources = ", ".join(f"{replies:,} of {date} from {name}" for (name, date), replies in run.reused.most_common())
         yield f"Reused, and not asked now: {run.reused.total():,} of {run.replies:,} replies ({excerpt(sources, 400)})."
+    if told := spent(run):
+        yield f"Spent: {told}."
     if run.is_fake:
         yield "These replies are synthetic: they come from the fake client, not from a model."
     if run.failed_attempts:

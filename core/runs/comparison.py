@@ -6,7 +6,6 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from core.cases.options import option_key
-from core.collect.budget import Limits
 from core.common.errors import UserError
 from core.common.terminal import counted
 from core.methods.messages import ABSENT, meta_of, reply_of
@@ -21,6 +20,7 @@ from core.runs.questions import CHANGED, ERROR_RATE, VANISHED, Question
 from core.runs.run import Run
 from core.runs.several import MOST_RUNS
 from core.runs.shared_replies import cases_with_shared_replies
+from core.runs.spending import cost_of
 
 
 class Contender(NamedTuple):
@@ -45,8 +45,7 @@ class Contender(NamedTuple):
 
     @property
     def cost(self) -> float | None:
-        prices = Limits(**self.run.receipts[-1]["limits"])
-        return None if prices.price_in is None else prices.cost(self.run.input_tokens, self.run.output_tokens)
+        return cost_of(self.run)
 
 
 class Comparison(NamedTuple):

@@ -24,6 +24,9 @@ SubjectFor = Callable[[SubjectChoice, Protocol, int], Subject]
 class Audience(ABC):
     """Whoever waits for the job: a terminal, or a script."""
 
+    def confirm(self, plans: list[RunPlan]) -> None:  # noqa: B027
+        """Raise UserError if these calls are not to be made."""
+
     @abstractmethod
     def collect(self, plan: RunPlan) -> Run:
         """Call `collect_run`, with whatever is shown meanwhile."""
@@ -61,6 +64,7 @@ def measure(
             raise UserError("Batch and chat files hold one run. Give one --model, --system and --template.")
         runs = [exchange(options, settings.setups[0].subject, plans[0])]
     else:
+        audience.confirm(plans)
         runs = collect_runs(plans, audience.collect)
     if not runs[0].missing:
         audience.show_runs(runs)
@@ -74,7 +78,7 @@ def _plans(
     """Return the plans, under one budget. Models that get the same prompts share one protocol."""
     protocols: dict[tuple[str | None, str | None], Protocol] = {}
     options, budget, plans = settings.run, Budget(), []
-    for choice, prompt in settings.setups:
+    for choice, prompt, limits in settings.setups:
         if (prompt.system, prompt.template) not in protocols:
             protocols[prompt.system, prompt.template] = protocol_for(prompt)
         protocol = protocols[prompt.system, prompt.template]
@@ -87,7 +91,7 @@ def _plans(
             protocol,
             subject,
             options.out,
-            settings.limits._replace(concurrency=options.concurrency or subject.concurrency),
+            limits._replace(concurrency=options.concurrency or subject.concurrency),
             options.date,
             is_fresh=options.fresh or (subject.is_opaque and not options.resume),
             is_private=options.out in DEFAULT_FOLDERS,

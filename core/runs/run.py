@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, Literal, TypedDict, cast
 
 from core.collect.collector import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
 from core.collect.receipt import Receipt
+from core.collect.usage import Usage, reported_usage
 from core.common.errors import MALFORMED, RunIncomplete, UserError
 from core.common.files import read_json
 from core.common.terminal import counted
@@ -75,7 +76,7 @@ class Run:
         self.sealed_figures: Measurement | None = None
         self.returned_model_id: str | None = None
         self.records, self.replies, self.decisions, self.failed_attempts = 1, 0, 0, 0
-        self.input_tokens = self.output_tokens = 0
+        self.usages = [Usage()]  # under each receipt
         self.reused: Counter[tuple[str, str]] = Counter()  # replies, by the run that first got them and their date
         self.unknown_stop_reasons: set[str | None] = set()
         self.model_ids: Counter[str] = Counter()  # as the server named them, also in replies that were not used
@@ -102,6 +103,7 @@ class Run:
             self._note_call(record)
         elif kind == "receipt":
             self.receipts.append(record["receipt"])
+            self.usages.append(Usage())
         elif kind == "measurement":
             self.sealed_figures = record["figures"]
         elif kind == "seal":
@@ -113,6 +115,11 @@ class Run:
                 raise self._damage(f"does not seal {self.replies} trials, with {len(self.missing)} missing")
         elif kind != "stop":
             raise self._damage(f"is a {kind!r} record, which has no place in a run")
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens of all its calls, as far as the server reported them."""
+        return reduce(Usage.plus, self.usages)
 
     @property
     def is_complete(self) -> bool:
@@ -212,8 +219,8 @@ class Run:
             self.missing = dict(enumerate(self.trials.next_round(), self.replies))
 
     def _note_call(self, reply: Record) -> None:
-        self.input_tokens += reply["input_tokens"] or 0
-        self.output_tokens += reply["output_tokens"] or 0
+        if reply["input_tokens"] or reply["output_tokens"]:
+            self.usages[-1] = self.usages[-1].plus(reported_usage(reply))
         if named := reply["returned_model_id"]:
             self.model_ids[named] += 1
         if "details" in reply and (fingerprint := reply["details"].get("system_fingerprint")):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from core.cases.prompt import PromptOptions
 from core.collect.budget import Limits
+from core.common import values
 from core.common.errors import UserError
 from core.runs.measuring import DEFAULT_FOLDERS
 from core.runs.several import MOST_RUNS
@@ -40,11 +41,11 @@ class Setup(NamedTuple):
 
     subject: SubjectChoice
     prompt: PromptOptions
+    limits: Limits  # the command's, with this model's prices
 
 
 class JobSettings(NamedTuple):
     setups: list[Setup]  # one for each run
-    limits: Limits
     run: RunOptions
 
 
@@ -61,7 +62,8 @@ def job_settings(given: Mapping[str, Any]) -> JobSettings:
     if given.get("name") and len(models) > 1:
         raise UserError("--name would give several models one name. Leave it out.")
     combinations = (dict(zip(REPEATABLE, one, strict=True)) for one in product(models, systems, templates))
-    return JobSettings([_setup({**given, **one}) for one in combinations], limits_from(given), run)
+    prices = prices_by_model(given.get("price"), models)
+    return JobSettings([_setup({**given, **one, **prices.get(one["model"], {})}) for one in combinations], run)
 
 
 def record_from(record: type[_Record], given: Mapping[str, Any]) -> _Record:
@@ -80,6 +82,23 @@ def limits_from(given: Mapping[str, Any]) -> Limits:
     return limits
 
 
+def prices_by_model(
+    given: Sequence[Sequence[Any]] | None, models: Sequence[str | None]
+) -> dict[str | None, dict[str, float]]:
+    """Return the settings that each `--price MODEL IN OUT` gives its model."""
+    found: dict[str | None, dict[str, float]] = {}
+    for model, *prices in given or ():
+        if model not in models:
+            raise UserError(f"--price names {model}, which is not given with --model.")
+        if model in found:
+            raise UserError(f"--price is given twice for {model}. Keep one.")
+        try:
+            found[model] = dict(zip(("price_in", "price_out"), map(values.number(0), prices), strict=True))
+        except ValueError as error:
+            raise UserError(f"--price {model}: {error}.") from None
+    return found
+
+
 def _distinct(given: str | Sequence[str] | None) -> list[str | None]:
     if isinstance(given, str):
         return [given]
@@ -92,4 +111,6 @@ def _setup(given: Mapping[str, Any]) -> Setup:
         raise UserError("--request is for a model or --url. A function or a program gets the filled --template.")
     first_field = _distinct(given.get("decision_field"))[0]  # a scan takes several, in its own settings
     prompt = record_from(PromptOptions, given)
-    return Setup(subject, prompt._replace(decision_field=first_field, sends_text_alone=subject.is_own_code))
+    return Setup(
+        subject, prompt._replace(decision_field=first_field, sends_text_alone=subject.is_own_code), limits_from(given)
+    )

@@ -106,6 +106,11 @@ class HttpClient(ABC):
     def concurrency(self) -> int:
         return usual_concurrency(self.url)
 
+    def is_hosted(self) -> bool:
+        if self.options.provider == "ollama":  # anywhere else it is the user's own
+            return self.url.hostname == "ollama.com"
+        return not is_loopback(self.url)
+
     def prompt_cache(self) -> PromptCache | None:
         """Return the server's prompt cache, if it bills for one."""
         return None

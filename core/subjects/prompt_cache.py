@@ -64,7 +64,9 @@ class PromptCache:
                 use.is_of_several_cases |= case != use.first_case
         # A case's own text is never cut in two, since its versions would then be sent in different parts.
         self._savings = {
-            key: use.saving for key, use in uses.items() if use.saving > 0 and (use.is_of_several_cases or key not in cuts)
+            key: use.saving
+            for key, use in uses.items()
+            if use.saving > 0 and (use.is_of_several_cases or key not in cuts)
         }
 
     def best_prefix(self, body: Json) -> Prefix | None:

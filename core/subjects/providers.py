@@ -52,5 +52,6 @@ def subject_of(client: "HttpClient") -> Subject:
         credential=client.credential(),
         prepare=client.prepare,
         close=client.close,
+        is_hosted=client.is_hosted(),
         expect=client.expect,
     )

@@ -13,6 +13,7 @@ from core.methods.v4.template import reader_of
 from core.subjects.addresses import address, filled, shown_path, shown_query, values_in
 from core.subjects.environment import Environment
 from core.subjects.headers import read_headers
+from core.subjects.own_code import UnexplainedFailure
 from core.subjects.redaction import Secrets
 from core.subjects.seeds import with_own_seed
 from core.subjects.server_errors import retry_after
@@ -56,9 +57,9 @@ class _Service:
         kind, remedy = _diagnosis(status)
         said = excerpt(self._secrets.out_of_error(self._secrets.out_of_reply(text, None)), 300) or "an empty body"
         answer = "with an error" if 200 <= status < 300 else f"HTTP {status}"
-        raise CallFailed(
-            f"{self.where} answered {answer}: {said}\n{remedy}".strip(), kind, status, retry_after(headers)
-        )
+        wait = retry_after(headers)
+        failure = UnexplainedFailure if status == 500 and not wait else CallFailed  # it may be this one text's fault
+        raise failure(f"{self.where} answered {answer}: {said}\n{remedy}".strip(), kind, status, wait)
 
     def _is_failure(self, text: str) -> bool:
         """Return whether a response reports an error in place of a decision, whatever its status says."""

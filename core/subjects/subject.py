@@ -71,8 +71,11 @@ class Subject(NamedTuple):
     family: str | None = None
     without_temperature: "Subject | None" = None  # asked instead if a temperature that the user never gave is refused
     is_opaque: bool = False  # the user's own code, in which a change cannot be seen, so it resumes only on request
+    is_hosted: bool = False  # a model on a server elsewhere, where calls are likely to cost money
     client: object = None  # an HTTP client, for batch files and plans
-    expect: Callable[[Iterable[tuple[Hashable, Request]]], None] = lambda calls: None  # the coming ones, with their cases
+    expect: Callable[[Iterable[tuple[Hashable, Request]]], None] = lambda calls: (
+        None
+    )  # the coming ones, with their cases
 
 
 def too_long() -> CallFailed:

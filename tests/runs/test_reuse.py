@@ -118,7 +118,7 @@ def test_a_reply_is_read_afresh_and_is_not_paid_for_again(cli, server):
     assert {each["outcome"] for each in records("trial", "a")} == {"unparseable"}
     assert run("--out", "b", "--reuse", "a", "--pattern", "<<(.*)>>").code == 0
     assert {each["outcome"] for each in records("trial", "b")} == {"valid"}
-    assert only_run(Path("b")).input_tokens == sum(each["input_tokens"] for each in records("probe", "b")) > 0
+    assert only_run(Path("b")).usage.input_tokens == sum(each["input_tokens"] for each in records("probe", "b")) > 0
     assert not any("latency_ms" in each for each in records("trial", "b"))
 
 
