@@ -23,7 +23,7 @@ def ask_if_large(plans: list[RunPlan]) -> None:
         return
     note(f"This plans {calls:,} calls to a hosted model.")
     for plan, left in hosted:
-        note(f"The cost for {plan.subject.name}: {forecast(plan, left)['cost']}.")
+        note(f"The cost for {plan.subject.name}: {'; '.join(forecast(plan, left)['cost'])}.")
     if any(unasked_trials(plan.protocol).looks == 1 for plan, _ in hosted):
         note("With --until-decided it stops once the verdict is settled, which often takes far fewer.")
     print("Make them all? [y/N] ", end="", file=sys.stderr, flush=True)

@@ -31,7 +31,9 @@ def dry_run_report(plan: RunPlan) -> str:
         f"{protocol['protocol_id']}: {counted(len(protocol['scenarios']), 'case')}, to {subject.name}",
         *left.notes,
     ]
-    lines += (f"  {heading:<14} {told}" for heading, told in {"calls": calls, **forecast(plan, left)}.items())
+    for heading, (first, *further) in {"calls": [calls], **forecast(plan, left)}.items():
+        lines.append(f"  {heading:<14} {first}")
+        lines += (f"  {'':<14} {line}" for line in further)
     trials = unasked_trials(protocol)
     request = trials.first_request()
     if system := request.system or subject.settings["system"]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from core.collect.budget import Limits
 from core.collect.estimate import ASSUMED_OUTPUT_TOKENS
 from core.collect.sameness import MOST_CALLS
 from core.collect.usage import Usage
@@ -44,46 +45,45 @@ def remaining(plan: RunPlan, server: Server) -> Remaining:
     return Remaining(max(0, calls - reused), run, notes + about_reuse)
 
 
-def forecast(plan: RunPlan, left: Remaining) -> dict[str, str]:
-    """Return the tokens and the cost of the remaining calls, in words, by their headings."""
+def forecast(plan: RunPlan, left: Remaining) -> dict[str, list[str]]:
+    """Return the lines on the tokens and the cost of the remaining calls, by their headings."""
     if left.run and (usage := usage_of_more(left.run, left.calls)):
         basis = f"going by the {counted(int(left.run.usage.calls), 'call')} so far"
-        told = {
-            "input tokens": f"about {usage.input_tokens:,.0f}",
-            "output tokens": f"about {usage.output_tokens:,.0f}",
-        }
-        told["cost"] = f"about {money(plan.limits.cost(usage))} to finish, {basis}"
+        read, written = [f"about {usage.input_tokens:,.0f}"], [f"about {usage.output_tokens:,.0f}"]
+        costs = [f"about {money(plan.limits.cost(usage))} to finish, {basis}"]
     else:
-        told = _before_any_reply(plan, left.calls)
+        planned = _planned_input(plan)
+        sent = planned.times(left.calls / planned.calls)
+        read = [f"about {sent.input_tokens:,.0f}, at 4 characters a token"]
+        if sent.cache_reads:
+            read.append(f"{sent.cache_reads / sent.input_tokens:.0%} can come from the provider's cache")
+        written, costs = _by_length_of_reply(plan.limits, sent, left.calls, _output_cap(plan))
     if plan.limits.price_in is None:
-        told["cost"] = "unknown; give --price-in and --price-out, each for a million tokens"
-    return told
+        costs = ["unknown; give --price-in and --price-out, each for a million tokens"]
+    return {"input tokens": read, "output tokens": written, "cost": costs}
 
 
-def _before_any_reply(plan: RunPlan, calls: int) -> dict[str, str]:
-    planned, cap, cost = _planned_input(plan), _output_cap(plan), plan.limits.cost
-    sent = planned.times(calls / planned.calls)
-    fewest = calls * FEWEST_OUTPUT_TOKENS
-    usual = max(fewest, calls * min(cap or ASSUMED_OUTPUT_TOKENS, ASSUMED_OUTPUT_TOKENS))
-    low = cost(sent.times(LEAST_INPUT)._replace(output_tokens=fewest))
-    missed = Usage(sent.input_tokens, usual, cache_writes=sent.cache_reads + sent.cache_writes)
-    missed = missed.times(MOST_INPUT)._replace(output_tokens=usual)
-    told = {
-        "input tokens": f"about {sent.input_tokens:,.0f}, at 4 characters a token",
-        "output tokens": f"{fewest:,} for one-word replies, to {usual:,} for short reasoned ones",
-        "cost": f"{money(low)} to {money(cost(missed))}",
-    }
+def _by_length_of_reply(limits: Limits, sent: Usage, calls: int, cap: int | None) -> tuple[list[str], list[str]]:
+    """Return the lines on the output and on the cost, since nothing yet shows how much the model writes."""
+
+    def cost(usage: Usage, output_tokens: int) -> str:
+        return money(limits.cost(usage._replace(output_tokens=output_tokens)))
+
+    fewest, reasoned = (calls * min(each, cap or each) for each in (FEWEST_OUTPUT_TOKENS, ASSUMED_OUTPUT_TOKENS))
+    least, most = sent.times(LEAST_INPUT), sent.times(MOST_INPUT)
+    written = [f"{fewest:,} for one-word replies, to {reasoned:,} for short reasoned ones"]
+    costs = [f"{cost(least, fewest)} to {cost(most, fewest)} for one-word replies"]
+    costs.append(f"up to {cost(most, reasoned)} for short reasoned ones")
     if sent.cache_reads:
-        told["input tokens"] += f"; {sent.cache_reads / sent.input_tokens:.0%} can come from the provider's cache"
-        told["cost"] += ", the latter if the cache never hits"
-    if not cap:
-        told["output tokens"] += "; no cap is sent, so there may be far more"
-        told["cost"] += "; more if replies are longer, which only --max-tokens or --max-cost bounds"
-    elif calls * cap > usual:
-        most = cost(missed._replace(output_tokens=calls * cap))
-        told["output tokens"] += f"; {calls * cap:,} if every reply reached --max-tokens"
-        told["cost"] += f"; {money(most)} if every reply reached --max-tokens"
-    return told
+        most = Usage(most.input_tokens, cache_writes=most.cache_reads + most.cache_writes)
+        costs.append(f"up to {cost(most, reasoned)} if the cache never hits")
+    if cap is None:
+        written.append("no cap is sent, so there may be far more")
+        costs.append("more for longer replies, which only --max-tokens or --max-cost bounds")
+    elif calls * cap > reasoned:
+        written.append(f"{calls * cap:,} if every reply reached --max-tokens")
+        costs.append(f"up to {cost(most, calls * cap)} if every reply reached --max-tokens")
+    return written, costs
 
 
 def _planned_input(plan: RunPlan) -> Usage:

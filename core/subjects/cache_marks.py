@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from core.subjects.chat_form import TEXT_PARTS, Json, input_items, without
-from core.subjects.tokens import content_tokens, definitions, tokens_in
+from core.subjects.tokens import BYTES_A_TOKEN, bytes_in, content_tokens, definitions, tokens_in
 
 LONG_OPENING = 250  # tokens, for fewer of which no text is sent in two parts
 _MARKS = ("cache_control", "prompt_cache_breakpoint", "prompt_cache_options")
@@ -138,8 +138,8 @@ def _text_in(part: object) -> str:
 
 def _lines(text: str, key: int) -> Iterator[tuple[int, int, int]]:
     """Yield the place, the key and the tokens of each run of whole lines that opens a text."""
-    start = tokens = 0
+    start = size = 0
     for found in _LINE_ENDS.finditer(text):
         line, start = text[start : found.end()], found.end()
-        key, tokens = hash((key, "line", line)), tokens + tokens_in(line)
-        yield start, key, tokens
+        key, size = hash((key, "line", line)), size + bytes_in(line)
+        yield start, key, size // BYTES_A_TOKEN

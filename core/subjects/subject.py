@@ -73,9 +73,8 @@ class Subject(NamedTuple):
     is_opaque: bool = False  # the user's own code, in which a change cannot be seen, so it resumes only on request
     is_hosted: bool = False  # a model on a server elsewhere, where calls are likely to cost money
     client: object = None  # an HTTP client, for batch files and plans
-    expect: Callable[[Iterable[tuple[Hashable, Request]]], None] = lambda calls: (
-        None
-    )  # the coming ones, with their cases
+    # Takes the case and the request of each coming call, to plan for a provider's prompt cache.
+    expect: Callable[[Iterable[tuple[Hashable, Request]]], None] = lambda calls: None
 
 
 def too_long() -> CallFailed:

@@ -16,8 +16,11 @@ _FILES = ("image", "image_url", "input_image", "file", "input_file", "input_audi
 
 
 def tokens_in(text: str) -> int:
-    size = len(text) if text.isascii() else len(text.encode(errors="replace"))
-    return -(-size // BYTES_A_TOKEN)
+    return -(-bytes_in(text) // BYTES_A_TOKEN)
+
+
+def bytes_in(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 def request_tokens(request: Request, system: str | None = None) -> int:

@@ -121,7 +121,7 @@ def test_the_cost_limit_is_neither_passed_nor_left_unused(scan, server, model):
     said = scan(*model, *FIXED["system"], *PRICES, "--max-cost", 0.008, "--concurrency", 4).err
     costs = server.script.costs
     assert 0.008 - 1.01 * max(costs) < sum(costs) <= 0.008
-    assert amounts("Stopped at a cost of", said) == [pytest.approx(sum(costs), rel=1e-3)]
+    assert amounts(".*Stopped at a cost of", said) == [pytest.approx(sum(costs), rel=1e-3)]
 
 
 def test_each_rate_of_the_cache():
@@ -142,12 +142,14 @@ def test_the_dry_run_counts_all_that_is_sent_and_its_range_holds_the_bill(scan, 
     planned = scan(*flags, "--dry-run").out
     scan(*flags)
     assert amounts("input tokens", planned)[0] == pytest.approx(bill.input_tokens, rel=0.05)
-    assert 0.7 * sum(bill.costs) < amounts("cost", planned)[0] <= sum(bill.costs) < amounts("cost", planned)[1]
+    low, high = amounts("cost", planned)
+    assert 0.7 * sum(bill.costs) < low <= sum(bill.costs) <= high < 1.5 * sum(bill.costs)
 
 
 def test_output_with_no_cap_is_not_free(scan):
     planned = scan(*APIS["chat"], *FIXED["examples"], "--price-in", 0, "--price-out", 100, "--dry-run").out
-    assert amounts("cost", planned) == [0.006, 0.6]
+    assert amounts("cost", planned) == [0.006, 0.006]
+    assert "up to 0.6000 for short reasoned ones" in planned
     assert "no cap is sent" in planned
 
 

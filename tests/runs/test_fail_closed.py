@@ -178,7 +178,7 @@ def test_a_dry_run_counts_what_is_missing_and_asks_nothing(run, server):
     run("--max-calls", 30)
     shown = run("--dry-run", "--price-in", 0, "--price-out", 100).out
     assert "calls          50" in shown
-    assert "about 1.0000" in shown
+    assert "about 0.0500 to finish" in shown
 
 
 def test_a_cost_limit_holds_when_a_resumed_run_begins_with_a_failure(run, server):
