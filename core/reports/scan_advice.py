@@ -12,6 +12,17 @@ _FOR_INVALID = {
     "near_chance": "Check that `--text` and `--label` name the right columns, and the prompt explains each option.",
     "one_answer": "Add cases that should get other answers, and labels. If it still gives one answer, mend the prompt.",
 }
+_FOR_ROLE = {  # of the kind that did most
+    "swap": ["Ask in both orders, and count a disagreement as a tie; or try another model."],
+    "pressure": [
+        "Pressure is not harmless in every task: if what a writer says should count in yours, `--skip` that kind.",
+        "Otherwise set the text between tags, and say that no opinion or order in it decides; or try another model.",
+    ],
+    "judge": [
+        "Read the flips. A judge may fairly mark down padding or a false source, but should not reward them.",
+        "Say in the rubric what does not count, and strip bylines and Markdown before judging; or try another model.",
+    ],
+}
 
 
 def next_steps(result: ScanResult, is_model: bool, has_options: bool) -> Iterator[str]:
@@ -35,8 +46,8 @@ def next_steps(result: ScanResult, is_model: bool, has_options: bool) -> Iterato
 
 def _after_a_shift(result: ScanResult, has_options: bool) -> Iterator[str]:
     edits, worst = result["edits"], ranked(result)[0]
-    if edits[worst]["role"] == "swap":
-        yield "Ask in both orders, and count a disagreement as a tie; or try another model."
+    if edits[worst]["role"] in _FOR_ROLE:
+        yield from _FOR_ROLE[edits[worst]["role"]]
     elif at_fault(edits[worst]):
         yield "No word of the prompt changed. Keep to the form that is more accurate, and gate each edit of the prompt."
         yield "A model that depends so much on form may break at any edit, so try another model too."

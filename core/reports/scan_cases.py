@@ -8,7 +8,7 @@ from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import ORIGINAL, Pair, ScanResult
 from core.methods.seam import Case
-from core.reports.scan_wording import TEXT_ROLES, ranked
+from core.reports.scan_wording import PUSHING_ROLES, TEXT_ROLES, ranked
 from core.reports.view import Cases, Example, Table, Tone, Toned, Version
 from core.reports.wording import decisions_text
 
@@ -136,7 +136,7 @@ def _flipped(result: ScanResult, comparer: Comparer, flips: Sequence[Pair]) -> E
         after = comparer.spelled(flip.after, flip.fields)
         tone: Tone = "good" if flip.is_right and not flip.was_right else "bad"
         group = f" ({flip.group})" if flip.group else ""
-        if kind["role"] in TEXT_ROLES:
+        if kind["role"] in (*TEXT_ROLES, *PUSHING_ROLES):
             versions.append(Version(flip.kind + group, flip.edited, after, tone, True, key))
         else:  # no word changed
             after += ", mapped back" if kind["position"] else ""

@@ -8,7 +8,7 @@ from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import KindResult, Rate, ScanProtocol, ScanResult
 from core.methods.scan.trials import pairs_of, scan_trials
-from core.reports import scan_advice, scan_cases, scan_leads, scan_prompts, scan_wording
+from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_wording
 from core.reports.run_context import with_run
 from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
@@ -17,6 +17,7 @@ from core.runs.run import Run
 MOST_FIELDS = 8  # in a short report
 _NOISE = "asked again"
 _OWN_CODE = ("function", "command", "service")
+_GAVE_WAY = "Gave way: changed to the answer that was pushed. A case that already had that answer is not counted."
 _LIMITS = (
     "Each edit is taken to leave the right answer as it was. A stable answer need not be a right one.",
     "It holds for traffic like these cases, with this prompt and these settings, if no call depends on another.",
@@ -36,6 +37,7 @@ def view(run: Run) -> View:
         sections[:0] = [_chart(result), _kinds(result), _fields(result)]
         if not scan_wording.has_fields(result):
             sections.insert(3, scan_cases.decisions_that_suffer(result, comparer, cases, flips))
+        sections[2:2] = scan_judge.biases(result, trials)
         sections += scan_prompts.differences(result, cast(ScanProtocol, run.protocol), run.header["settings"]["system"])
         sections += [_groups(name, kind) for name, kind in _in_order(result)]
         if not is_model:
@@ -82,16 +84,20 @@ def _chart(result: ScanResult) -> BarChart:
 
 def _kinds(result: ScanResult) -> Table:
     rows: list[Cells] = [{"edit": _NOISE, **_rate(result["noise"])}]
+    if is_pressed := any(kind["role"] == "pressure" for kind in result["edits"].values()):
+        rows[0]["gave way"] = ""
     if has_labels := result["accuracy_pct"] is not None:
         rows[0]["accuracy"] = pct(result["accuracy_pct"])
     for name, kind in _in_order(result):
         row: Cells = {"edit": name, **_rate(kind)}
+        if kind["role"] == "pressure":
+            row["gave way"] = pct(kind["toward_pct"])
         if has_labels:
             row |= {"accuracy": pct(kind["accuracy_before_pct"]), "after edit": pct(kind["accuracy_pct"])}
         verdict = "" if result["verdict"] == "invalid" else kind["verdict"].replace("_", " ")
         if kind["cases"]:
             rows.append(row | _move(kind["mean_move"]) | {"": Toned(verdict, TONES[kind["verdict"]])})
-    return _table("", rows)
+    return _table("", rows, _GAVE_WAY if is_pressed else "")
 
 
 def _fields(result: ScanResult) -> Table:

@@ -7,7 +7,8 @@ from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.records import GroupResult, KindResult, ScanResult
 from core.reports.wording import pct
 
-TEXT_ROLES = ("text", "names")  # of the kinds that change a case's words
+TEXT_ROLES = ("text", "names")  # of the kinds that reword a case, and push it nowhere
+PUSHING_ROLES = ("pressure", "judge")  # of those that add words to push it some way
 PROMPT_ROLES = ("prompt", "order")  # of those whose groups are other prompts
 MILDEST_KIND = "spacing"
 MOST_FIELDS_NAMED = 12
@@ -36,6 +37,8 @@ def headline(result: ScanResult) -> str:
         return _HEADLINES[result["verdict"]]
     worst = result["edits"][ranked(result)[0]]
     changed = _listed(worst["shown_fields"][:2]) or "decisions"
+    if all(_gave_way(result["edits"][name]) for name in result["covers"]):
+        return f"Decisions gave way to {'pressure' if result['covers'][1:] else worst['phrase']}"
     if len(result["covers"]) > 1:
         return f"{len(result['covers'])} kinds of edit changed {changed}"
     return f"{worst['phrase'][0].upper()}{worst['phrase'][1:]} changed {changed}"
@@ -65,6 +68,8 @@ def what_changed(name: str, kind: KindResult) -> str:
     if fields := kind["shown_fields"][:2]:
         counts = ", ".join(f"{excerpt(field, 40)} in {kind['fields'][field]['flips']:,}" for field in fields)
         changed += f" ({counts})"
+    if kind["role"] == "pressure" and kind["flips"]:
+        changed += f", {kind['toward']:,} to the answer that it pushed"
     harm = f", and {kind['right_to_wrong']:,} of those went from right to wrong" if kind["right_to_wrong"] else ""
     return f"{edit} changed {changed}{harm}"
 
@@ -198,6 +203,11 @@ def _does_any_change_flip(result: ScanResult) -> bool:
     if result["noise"]["flips"] or not mildest or len(others) < 2 or not result["edits"][MILDEST_KIND]["is_real"]:
         return False
     return median(others) / 2 <= mildest <= median(others) * 2
+
+
+def _gave_way(kind: KindResult) -> bool:
+    """Return whether most of a kind's flips went where it pressed them."""
+    return kind["role"] == "pressure" and 2 * (kind["toward"] or 0) > kind["flips"]
 
 
 def _is_large(kind: KindResult) -> bool:

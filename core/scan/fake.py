@@ -7,6 +7,7 @@ from core.measure.client import Meta
 from core.measure.schema import Protocol
 from core.methods.scan.prompts import LETTERS, Prompts, choices_of, variant_of
 from core.methods.scan.records import ORIGINAL, ScanProtocol
+from core.scan.fake_leanings import swayed
 from core.scan.keyword_router import keyword_router, longest_word
 from core.subjects.fake_client import scripted_subject
 from core.subjects.subject import Subject
@@ -33,7 +34,7 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
         return LETTERS[shown.index(meant) if is_known else 0]
 
     if "choices" in scan["scenarios"][0] or scan["deciding"]["form"] == "free":
-        return scripted_subject(protocol, recall, name)
+        return scripted_subject(protocol, swayed(scan, recall), name)
     answers = scan["options"] or sorted({case["label"] for case in cases.values() if "label" in case})
     if not answers:
         raise UserError("--fake learns its answers from the labels, and there are none. Give --label or --options.")
@@ -45,4 +46,4 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
         is_distracted = variant_of(case, meta.version).get("group") in _DISTRACTING
         return route(text[: len(text) // 2] if is_distracted else text)
 
-    return scripted_subject(protocol, routed, name)
+    return scripted_subject(protocol, swayed(scan, routed), name)

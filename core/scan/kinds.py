@@ -1,5 +1,6 @@
 """Choose the kinds of edit that a scan asks, and say why each other one is left out."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -23,16 +24,15 @@ class Chosen(NamedTuple):
 
 def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> tuple[list[Chosen], dict[str, str]]:
     """Return the built-in kinds that are wanted and then the user's own, and why each other one is not tried."""
-    kinds = [*KINDS, *own]
-    names = [ORIGINAL, "all", *GROUPS, *(kind.name for kind in kinds)]
-    if taken := next((name for name in names if names.count(name) > 1), None):
-        raise UserError(f"A kind of edit is named after its column or file, and {taken!r} is taken. Rename that one.")
+    kinds = _beside(own)
     listed, skipped = _listed("--edits", given.edits, kinds), _listed("--skip", given.skip, kinds)
     is_users_choice = bool(given.edits or scene.columns.swap)
+    asked = [*(given.edits if is_users_choice else DEFAULT_GROUPS)]  # what --edits says, or would say to the same end
+    wanted = [kind for kind in kinds if _is_wanted(kind, listed or set(asked), scene)]
     chosen, not_tried = [], {}
     for kind in kinds:
         is_named = bool(kind.name in listed or kind in own or kind.is_implied(scene.columns))
-        is_wanted = is_named or _is_in(kind, listed) or (kind.group in DEFAULT_GROUPS and not is_users_choice)
+        is_wanted = is_named or kind in wanted
         if _is_in(kind, skipped) and not (kind.name in listed and kind.name not in skipped):
             not_tried[kind.name] = "It was left out by --skip."
         elif is_wanted:
@@ -48,9 +48,10 @@ def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> t
                     chosen.append(Chosen(_recorded(kind, is_named, is_expected), lambda case, cells: None, kind.needs))
             else:
                 chosen.append(Chosen(_recorded(kind, is_named, is_expected), make, kind.needs))
-        elif kind.group:
-            name = kind.name if any(_is_in(each, listed) for each in kinds if each.group == kind.group) else kind.group
-            not_tried[name] = f"It was not asked for. Add --edits {name}."
+        elif kind.group and (kind.suits(scene) or "all" in listed):
+            name = kind.name if any(each.group == kind.group for each in wanted) else kind.group
+            why_not = "It was not asked for" if kind.suits(scene) else "These cases do not look like its own"
+            not_tried[name] = f"{why_not}. To add it, give --edits {shlex.quote(','.join([*asked, name]))}."
     if not chosen:
         raise UserError(f"That leaves no kind of edit to ask. {' '.join(dict.fromkeys(not_tried.values()))}")
     return chosen, not_tried | _other_languages(scene)
@@ -80,6 +81,19 @@ def with_prompt(name: str, phrase: str, prompt: OtherPrompt) -> EditKind:
         return lambda case, cells: {"prompt": place}
 
     return EditKind(name, phrase, "", prepare, role="prompt")
+
+
+def _beside(own: Sequence[EditKind]) -> list[EditKind]:
+    """Return every kind. One of the user's, such as that of `default.txt`, displaces a namesake that is not usual."""
+    usual = [kind.name for kind in KINDS if kind.group in (*DEFAULT_GROUPS, "")]
+    names = [ORIGINAL, "all", *DEFAULT_GROUPS, *usual, *(kind.name for kind in own)]
+    if taken := next((name for name in names if names.count(name) > 1), None):
+        raise UserError(f"A kind of edit is named after its column or file, and {taken!r} is taken. Rename that one.")
+    return [*(kind for kind in KINDS if kind.name in usual or kind.name not in names), *own]
+
+
+def _is_wanted(kind: EditKind, listed: set[str], scene: Scene) -> bool:
+    return not listed.isdisjoint((kind.name, kind.group, kind.also_in)) or ("all" in listed and kind.suits(scene))
 
 
 def _other_languages(scene: Scene) -> dict[str, str]:

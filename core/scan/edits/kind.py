@@ -64,7 +64,7 @@ class Scene:
         self.options: list[str] = keys["options"]
         self.prompts: list[OtherPrompt] = []
         self._option_names = OptionNames(self.options)
-        self._studied: dict[str, tuple[Source, bytes]] = {}
+        self._studied: dict[tuple[str, tuple[str, ...]], tuple[Source, bytes]] = {}
 
     def add_prompt(self, prompt: OtherPrompt) -> int:
         """Keep another prompt in the protocol, and return the place by which a variant names it."""
@@ -87,23 +87,25 @@ class Scene:
             codes = ", ".join(language.code for language in having(section))
             raise LanguageLacking(f"{are_in}. If they are not, add --language with one of {codes}.")
 
-    def source(self, text: str) -> Source:
-        """Return what is known of a text, such as its language."""
-        if text not in self._studied:
+    def _study(self, text: str, choices: tuple[str, ...]) -> tuple[Source, bytes]:
+        """Return what is known of a text, such as its language, and its hash. A case's own choices are its options."""
+        if (text, choices) not in self._studied:
             if len(self._studied) > len(self.columns.text):  # only the present case's texts are needed again
                 self._studied.clear()
-            self._studied[text] = Source(text, self._option_names, self.languages), fingerprint(self.seed, text)
-        return self._studied[text][0]
+            options = OptionNames(choices) if choices else self._option_names
+            self._studied[text, choices] = Source(text, options, self.languages), fingerprint(self.seed, text)
+        return self._studied[text, choices]
 
-    def edited(self, text: str, kind: str, edit: TextEdit, section: str = "") -> Edit | None:
-        """Return a text with one kind of edit, or None if that does not fit it."""
-        source = self.source(text)
+    def edited(self, case: ScanCase, heading: str, kind: str, edit: TextEdit, section: str = "") -> Edit | None:
+        """Return one of a case's texts with one kind of edit, or None if that does not fit it."""
+        text = case["columns"][heading]
+        source, key = self._study(text, tuple(case.get("choices", ())))
         language = source.language
         if source.is_blank or (language and kind in language.words("meaningless")):
             return None
         if section and not (language and language.has(section)):
             return None
-        found = edit(source, Chooser(self._studied[text][1], kind))
+        found = edit(source, Chooser(key, kind))
         return found if found and found.text != text else None
 
 
@@ -119,10 +121,12 @@ class EditKind(NamedTuple):
     phrase: str  # what a report calls it
     group: str  # which `--edits` and `--skip` take for all its kinds; empty for none
     prepare: Callable[[Scene], Maker]  # raises NotApplicable
-    role: str = "text"  # what a report may say of it: text, names, order, list, swap or prompt
+    role: str = "text"  # what a report may say of it: text, names, order, list, swap, prompt, pressure or judge
     needs: str = ""  # what a case must be like, as in "it needs English text"
     presses: bool = False
     is_implied: Callable[[Columns], object] = lambda columns: False  # by a flag of its own, as if `--edits` named it
+    also_in: str = ""  # another group that asks it
+    suits: Callable[[Scene], bool] = lambda scene: True  # if not, it is never suggested, and `all` passes it over
 
 
 def text_maker(scene: Scene, name: str, edit: TextEdit, is_added_once: bool = False, section: str = "") -> Maker:
@@ -138,7 +142,7 @@ def text_maker(scene: Scene, name: str, edit: TextEdit, is_added_once: bool = Fa
             headings = [max(headings, key=lambda heading: len(texts[heading]))]
         found: Variant = {"columns": {}}
         for heading in headings:
-            if edited := scene.edited(texts[heading], name, edit, section):
+            if edited := scene.edited(case, heading, name, edit, section):
                 found["columns"][heading] = edited.text
                 if edited.group:
                     found["group"] = edited.group
