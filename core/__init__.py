@@ -5,11 +5,13 @@ import sys
 __version__ = "0.2.0"
 __all__ = [
     "Comparison",
+    "Improvement",
     "NoResult",
     "Result",
     "Scan",
     "UserError",
     "compare_results",
+    "improve",
     "load_panel",
     "load_result",
     "run_panel",
@@ -20,14 +22,15 @@ TYPE_CHECKING = False  # importing `typing` for it would slow every command's st
 if TYPE_CHECKING:
     from core.api import Comparison, NoResult, Result, Scan, compare_results, load_panel, load_result, run_panel, scan
     from core.common.errors import UserError
+    from core.improving import Improvement, improve
 else:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from core import api
+        from importlib import import_module
 
-        return getattr(api, name)
+        return getattr(import_module("core.improving" if name in ("Improvement", "improve") else "core.api"), name)
 
     class _Core(type(sys)):
         def __setattr__(self, name: str, value: object) -> None:

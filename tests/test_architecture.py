@@ -59,8 +59,8 @@ def test_there_is_no_import_cycle():
 
 
 LAYERS = ("measure", "common", "methods", "subjects", "collect", "cases", "panels", "runs", "scan", "reports")
-LAYERS += ("instrument", "schedule", "archive", "publish", "audit", "operate", "llm_eval", "plumbing", "api", "cli")
-LAYERS += ("__main__",)
+LAYERS += ("instrument", "schedule", "archive", "publish", "audit", "operate", "llm_eval", "plumbing", "api")
+LAYERS += ("improving", "cli", "__main__")
 
 
 def layer(module):

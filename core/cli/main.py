@@ -17,6 +17,7 @@ from core.common.errors import BAD_INPUT, INTERRUPTED, UserError
 GROUPS = {
     "Find what breaks a decision": {
         "scan": "edit your own cases harmlessly, and see which edits change the decisions",
+        "improve": "search for a better prompt, and prove it on cases that the search never saw",
         "report": "explain a scan or a run, as text, a page, a spreadsheet or for CI",
         "compare": "gate a change against a baseline, or choose among models and prompts",
     },
@@ -103,7 +104,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         note(f"Error: {error.filename}: {error.strerror}. {remedy}" if error.filename else f"Error: {error}")
         return BAD_INPUT
     except KeyboardInterrupt as interrupt:
-        resumes = name in ("run", "scan", "sample", "cycle") or [name, *argv[:1]] in (
+        resumes = name in ("run", "scan", "improve", "sample", "cycle") or [name, *argv[:1]] in (
             ["eval", "run"],
             ["panel", "reword"],
         )

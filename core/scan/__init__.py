@@ -15,6 +15,7 @@ kinds       which kinds of edit are asked; each is a file in `edits/`
 overlooked  what the file's shape calls for, and no flag asked
 protocol    the cases in order, each with its variants
 preview     those variants, for review; `fake` answers them without a model
+improve/    the search for a better prompt, and its proof
               prompt_difference   how a variant's prompt differs, for the preview and the report
 
 What is then asked, and how it is judged, is pinned in `core/methods/scan`.

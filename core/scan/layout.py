@@ -33,7 +33,7 @@ class Layout:
             raise UserError("--variant-system needs a model: your own code is sent no system prompt.")
         if given.decision_field:  # the user's own prompt or code then says how to answer
             wording = wording._replace(decision_field=given.decision_field[0])
-        self._table, self._wording = table, with_logged_request(table, wording)
+        self._table, self.wording = table, with_logged_request(table, wording)
         self._parameters: dict[int, str] = {}  # by place, the name by which a function takes a column
         self.named = named = Places(table, given)
         self.id_place = named.id
@@ -42,10 +42,10 @@ class Layout:
         self._text_lists = self._join_text_lists()
         choices = choices_in(table, named.choices, named.label) if named.choices else None
         self._choices = choices.place if choices else None
-        self.decisions = decisions_of(table, named.label, given, self._wording, choices)
+        self.decisions = decisions_of(table, named.label, given, self.wording, choices)
         if parameters_for and wording.template is None:
             self._parameters = self._taken_by(parameters_for)
-        self.prompt = self._prompt(self._wording)
+        self.prompt = self.prompt_for(self.wording)
         self.text_columns = self._headings(self._shown)
         # By heading, the place of each column that is sent.
         self.places = dict(zip(self.text_columns, self._shown, strict=True)) | self.prompt.columns
@@ -57,7 +57,7 @@ class Layout:
             self.keys["sends_columns"] = [*self._parameters.values()]
         if given.variant_template and self._parameters:
             raise UserError("--variant-template would change nothing: the function takes columns, and no prompt.")
-        self._others = [*other_prompts(given, self._wording, self._prompt, self._conversations is not None)]
+        self._others = [*other_prompts(given, self.wording, self.prompt_for, self._conversations is not None)]
         for other in self._others:
             self.places |= other.columns
         self._check_reach()
@@ -83,7 +83,7 @@ class Layout:
     @property
     def names_columns(self) -> bool:
         """Whether the user has said which columns are sent, by a prompt or by a function's parameters."""
-        return self._wording.template is not None or self._wording.request is not None or bool(self._parameters)
+        return self.wording.template is not None or self.wording.request is not None or bool(self._parameters)
 
     @property
     def lists(self) -> list[int]:
@@ -154,7 +154,7 @@ class Layout:
         named, found = self.named, self.named.usual_text()
         if named.swap:  # a judge's prompt may name each column, and then no other is sent
             named.texts = named.swap
-            prompt = prompt_of(self._wording, self._table, self._shown, named.label, options=[])
+            prompt = prompt_of(self.wording, self._table, self._shown, named.label, options=[])
             blank = dict.fromkeys(prompt.columns, "")
             holds_text = _sent(prompt.keys, "a", blank) != _sent(prompt.keys, "b", blank)
             return found if found and holds_text else named.swap
@@ -173,7 +173,7 @@ class Layout:
             return None
         if len(self.named.texts) > 1 or found[0] in self.named.shuffle:
             raise UserError(f"The column {self._headings(found)[0]} holds conversations, so it must be the one --text.")
-        place, self._wording = split_conversations(self._table, found[0], self._wording)
+        place, self.wording = split_conversations(self._table, found[0], self.wording)
         return place
 
     def _join_text_lists(self) -> dict[int, int]:
@@ -198,7 +198,8 @@ class Layout:
             raise UserError(f"The function takes {taken[place]} as a list, so that cannot be a --text. Try --shuffle.")
         return taken
 
-    def _prompt(self, wording: PromptOptions) -> Prompt:
+    def prompt_for(self, wording: PromptOptions) -> Prompt:
+        """Return another prompt for the same rows and options."""
         named, options = self.named, self.decisions.keys["options"]
         return prompt_of(
             wording,

@@ -26,7 +26,7 @@ from core.scan.parameters import ParametersFor
 from core.scan.rows import Source, id_place, rows_to_ask
 from core.scan.settings import ScanOptions, checked
 
-__all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan"]
+__all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan", "scan_and_layout"]
 
 LOOKS = (100, 300, 1000)  # of --until-decided
 MAX_CASES = 50_000
@@ -43,6 +43,13 @@ def build_scan(
     source: TableSource, given: ScanOptions, wording: PromptOptions, parameters_for: ParametersFor | None = None
 ) -> BuiltScan:
     """Return the scan of a file or of a list of dicts. Raises UserError."""
+    return scan_and_layout(source, given, wording, parameters_for)[0]
+
+
+def scan_and_layout(
+    source: TableSource, given: ScanOptions, wording: PromptOptions, parameters_for: ParametersFor | None = None
+) -> tuple[BuiltScan, Layout]:
+    """Return the scan, and the layout that can put its cases to other prompts."""
     given = checked(given)
     most = given.cases or (ROWS_UNTIL_DECIDED if given.until_decided else None)
     table = read_cases(source, named_columns(given), given.encoding, given.where, most, given.sample)
@@ -91,7 +98,7 @@ def build_scan(
         "not_tried": not_tried,
         "scenarios": cases,
     }
-    return BuiltScan(cast(Protocol, protocol | hashes(protocol)), notes)
+    return BuiltScan(cast(Protocol, protocol | hashes(protocol)), notes), layout
 
 
 def _cases(

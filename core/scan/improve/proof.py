@@ -1,0 +1,65 @@
+"""The winner against the present prompt, in two ordinary scans of the same held-out cases, and one exact test."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast
+
+from core.common.errors import UserError
+from core.measure.schema import Protocol
+from core.methods.hashes import hashes
+from core.methods.scan.decisions import Comparer
+from core.methods.scan.records import ScanCase, ScanProtocol
+from core.methods.seam import Case
+from core.runs.comparison import comparison
+from core.runs.gate import FAILING, Judgement
+from core.runs.questions import ACCURACY, ERROR_RATE, Question, Score, Scores, sign_flip_test
+from core.runs.run import Run
+
+
+class Proof(NamedTuple):
+    before: Run
+    after: Run
+    score: Question  # on originals and edits together; its `missable_pct` is the gain that the cases rule out
+    is_better: bool
+    gate: Judgement | str  # or why the runs could not be compared
+
+    @property
+    def is_worse(self) -> bool:
+        return isinstance(self.gate, str) or self.gate.verdict in FAILING
+
+
+def held_out_scan(protocol: ScanProtocol, cases: Sequence[ScanCase]) -> Protocol:
+    """Return the scan of those cases. No kind may be set aside for having few, or the rest might pass for `stable`."""
+    scan: dict[str, Any] = {**protocol, "scenarios": [*cases], "looks": [len(cases)]}
+    scan["protocol_id"] = protocol["protocol_id"].removesuffix("__scan") + "__held-out"
+    scan["kinds"] = [kind | {"is_named": True} for kind in protocol["kinds"]]
+    return cast(Protocol, scan | hashes(scan))
+
+
+def proof_of(before: Run, after: Run) -> Proof:
+    """Test whether the later prompt is right more often. An absent reply counts for the earlier one."""
+    old = [_wrong(case, Comparer(before.trials.comparing), False) for case in before.trials.cases()]
+    new = [_wrong(case, Comparer(after.trials.comparing), True) for case in after.trials.cases()]
+    scores: Scores = Counter(zip(old, new, strict=True))
+    (test,) = sign_flip_test(ACCURACY, "held out", "", scores)
+    (reverse,) = sign_flip_test(ACCURACY, "held out", "", Counter(zip(new, old, strict=True)))
+    is_ahead = test.direction == "better"
+    score = test.question._replace(
+        p_value=float(test.p_value) if is_ahead else None, missable_pct=reverse.question.missable_pct
+    )
+    gate: Judgement | str
+    try:
+        gate = comparison(before, after).judgement
+    except UserError as error:
+        gate = str(error)
+    return Proof(before, after, score, is_ahead and test.p_value <= ERROR_RATE, gate)
+
+
+def _wrong(case: Case, comparer: Comparer, is_absent_wrong: bool) -> Score:
+    """Return the wrong share of a case's replies. Its one edited reply weighs as much as its two originals."""
+    wrong = size = 0
+    for asked, weight in [(case.original, 1), *((edit, 2) for edit in case.edits.values())]:
+        wrong += weight * sum(not comparer.is_right(each, case.label or "") for each in asked.decisions)
+        wrong += weight * asked.absent if is_absent_wrong else 0
+        size += weight * (len(asked.decisions) + asked.absent)
+    return wrong, size

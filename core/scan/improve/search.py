@@ -1,0 +1,138 @@
+"""Survey the present prompt's failures, and race the candidates. It is never handed a held-out reply."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from core.collect.collector import Job
+from core.measure.chain import digest
+from core.measure.client import Meta
+from core.methods.messages import Reply
+from core.methods.scan.decisions import Comparer
+from core.methods.scan.prompts import Prompts
+from core.methods.scan.reading import Decider, comparing_of
+from core.methods.scan.records import ORIGINAL, ScanCase
+from core.methods.scan.settling import label_field
+from core.scan.improve.candidates import Candidate, Example, can_be_shown, with_examples
+from core.scan.improve.split import Split, own_text
+from core.scan.improve.target import Target
+
+JOINED_AT = 3  # prompts left in the race, for the first time
+NEAR_COPY = 0.7  # of two texts' words are shared
+LONGEST_FORM = 30  # characters of a reply, besides its decision
+Question = tuple[ScanCase, str]  # a case and a version
+
+
+class Standing(NamedTuple):
+    """How a prompt fared until it was dropped. The best of many is flattered by luck."""
+
+    candidate: Candidate
+    asked: int
+    right: int
+
+
+class Search:
+    """Its stages yield rounds of jobs, and go on once `replies` has them all."""
+
+    def __init__(self, target: Target, cases: Split, replies: Mapping[Meta, Reply]) -> None:
+        self._target, self._cases, self._replies, protocol = target, cases, replies, target.protocol
+        self._decider, self.comparer = Decider(protocol), Comparer(comparing_of(protocol))
+        self._choices = {case["id"]: case.get("choices", ()) for case in (*cases.surveyed, *cases.raced)}
+        self._prepared = cache(lambda text: (digest(text)[:16], Prompts(target.protocol_for(text))))
+        self.present = Candidate("the present prompt", target.text)
+        self.examples: list[Example] = []
+        self.standings: list[Standing] = []  # the winner first
+        self.calls = 0
+
+    def read(self, meta: Meta, reply: Reply) -> str | None:
+        return self._decider.read(reply, self._choices[meta.scenario_id]).reading.token
+
+    def survey(self) -> Iterator[list[Job]]:
+        """Ask the present prompt a few cases and their edits, and make examples of them."""
+        cases, text = self._cases.surveyed, self.present.text
+        yield self._jobs(text, [(case, version) for case in cases for version in (ORIGINAL, *case["variants"])])
+        decided = [(found, case["label"]) for case in cases if (found := self._decision(text, case, ORIGINAL))]
+        self.comparer = Comparer(self.comparer.comparing._replace(label_field=label_field(self.comparer, decided)))
+        before, after = self._form_of_replies()
+        scored = [self._words(case) for case in (*self._cases.raced, *self._cases.held_out)]
+        for case in filter(can_be_shown, cases):
+            words = self._words(case)  # an example would give its near copy's answer away
+            if all(len(words & other) < NEAR_COPY * len(words | other) for other in scored):
+                decisions = [self._decision(text, case, version) for version in (ORIGINAL, *case["variants"])]
+                wrong = (each for each in decisions if not self.comparer.is_right(each, case["label"]))
+                mistake = next(map(self.comparer.spelled, wrong), None)
+                self.examples.append(Example(case, before + case["label"] + after, mistake))
+
+    def race(self, candidates: Sequence[Candidate]) -> Iterator[list[Job]]:
+        """Put the same new questions to all who are left, and drop the worst. Each round gets an equal share."""
+        questions, calls = self._questions(), self._cases.race_calls
+        left, right, asked = [self.present, *candidates], Counter[str](), 0
+        while len(left) > 1:
+            new = questions[asked : asked + calls // (len(left) - 1) // len(left)]
+            yield [job for each in left for job in self._jobs(each.text, new)]
+            right.update({each.text: self._right(each.text, new) for each in left})
+            asked, calls = asked + len(new), calls - len(new) * len(left)
+            # Of equals, the present prompt stays, and then the shorter one.
+            left.sort(key=lambda each: (-right[each.text], each is not self.present, len(each.text)))
+            worst = left.pop()
+            self.standings.insert(0, Standing(worst, asked, right[worst.text]))
+            is_time = len(left) == JOINED_AT and len(left) + len(self.standings) == 1 + len(candidates)
+            if is_time and 2 * asked <= calls and (joined := self._joined(left)) and joined.text not in right:
+                yield self._jobs(joined.text, questions[:asked])
+                right[joined.text], calls = self._right(joined.text, questions[:asked]), calls - asked
+                left.append(joined)
+        self.standings.insert(0, Standing(left[0], asked, right[left[0].text]))
+
+    def _joined(self, left: list[Candidate]) -> Candidate | None:
+        """Return the best wording with the best examples, if both are ahead of the present prompt."""
+        ahead = left[: left.index(self.present)] if self.present in left else left
+        worded = next((each for each in ahead if not each.examples), None)
+        taught = next((each for each in ahead if each.examples), None)
+        if not (worded and taught):
+            return None
+        text = with_examples(self._target, worded.text, taught.examples)
+        return Candidate(f"{worded.name}, with {taught.name}", text, taught.examples)
+
+    def _questions(self) -> list[Question]:
+        """Return each case once, as its original or its edit in turn, and then each the other way."""
+        versions = [(case, [ORIGINAL, *case["variants"]]) for case in self._cases.raced]
+        return [
+            (case, both[(place + turn) % len(both)])
+            for turn in (0, 1)
+            for place, (case, both) in enumerate(versions)
+            if turn < len(both)
+        ]
+
+    def _form_of_replies(self) -> tuple[str, str]:
+        """Return what the subject most often writes before and after a decision, so that examples teach no other."""
+        forms = Counter[tuple[str, str]]()
+        for case in self._cases.surveyed:
+            reply = self._replies[self._meta(self.present.text, case, ORIGINAL)]
+            last_line = (reply.text or "").strip().rpartition("\n")[2]
+            if decision := self._decision(self.present.text, case, ORIGINAL):
+                before, found, after = last_line.rpartition(decision)
+                forms[(before, after) if found and len(before + after) <= LONGEST_FORM else ("", "")] += 1
+        return max(forms, key=forms.__getitem__, default=("", ""))
+
+    def _jobs(self, text: str, questions: Sequence[Question]) -> list[Job]:
+        jobs, system = list[Job](), self._target.wording(text).system
+        for case, version in questions:
+            request = self._prepared(text)[1].request(case, version)
+            request = request._replace(system=request.system or system)
+            jobs.append(Job(self.calls + len(jobs), request, self._meta(text, case, version)))
+        self.calls += len(jobs)
+        return jobs
+
+    def _meta(self, text: str, case: ScanCase, version: str) -> Meta:
+        return Meta(case["id"], f"{version}@{self._prepared(text)[0]}", 0)
+
+    def _decision(self, text: str, case: ScanCase, version: str) -> str | None:
+        meta = self._meta(text, case, version)
+        return self.read(meta, self._replies[meta])
+
+    def _right(self, text: str, questions: Sequence[Question]) -> int:
+        return sum(self.comparer.is_right(self._decision(text, *each), each[0]["label"]) for each in questions)
+
+    def _words(self, case: ScanCase) -> set[str]:
+        return {*own_text(case, self._target.protocol).split()}
