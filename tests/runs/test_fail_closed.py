@@ -186,3 +186,20 @@ def test_a_cost_limit_holds_when_a_resumed_run_begins_with_a_failure(run, server
     server.script = lambda call: Raw(400, {"error": "no"}) if call.number == 1 else time.sleep(0.05) or by_prompt(call)
     run("--concurrency", 8, "--max-cost", 0.15, "--price-in", 1000, "--price-out", 0)
     assert len(records("trial")) == 2
+
+
+def test_a_service_that_fails_on_one_text_holds_up_no_other(cli, monkeypatch):
+    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.001)
+    Path("cases.csv").write_text("text\n" + "".join(f"Where is parcel {n}?\n" for n in range(8)))
+    failing = []
+
+    def service(call):
+        if not failing and call.number > 2:
+            failing.append(call.body)
+        return Raw(500, b"oops") if call.body in failing else Raw(200, {"decision": "A"})
+
+    with Server(service) as server:
+        flags = ("--options", "A,B", "--edits", "case", "--request", '{"text": "{scenario}"}', "--url", server.url)
+        assert cli("scan", "cases.csv", *flags).code == 3
+    assert server.calls[3].body in failing
+    assert server.calls[4].body not in failing
