@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.runs.support import after, ledger, measurement, records
-from tests.server import HANG_UP, Raw, by_prompt, closed_url, openai_body
+from tests.server import HANG_UP, Raw, Server, by_prompt, closed_url, openai_body
 
 FAILURES = {
     "error text that looks like a decision": Raw(400, {"error": {"message": "bad field near DECISION: A"}}),
