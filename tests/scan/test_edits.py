@@ -187,3 +187,37 @@ def test_the_stand_in_router_varies_its_answers_when_no_word_recurs():
     texts = ["alpha", "bravo", "charlie", "delta", "echo", "foxtrot", "1", "2"]
     route = keyword_router([(text, None) for text in texts], ["a", "b"])
     assert {route(text) for text in texts} == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("I am looking for rentals in portland", "portland"),
+        ("Hi, it's katty calling about the manager", "katty"),
+        ("Please add baro ferret to the collection", "ferret"),
+        ("Reserve a table for mavis, sheila and me", "mavis, sheila"),
+        ("George didn't have a bicycle", "George"),
+        ("Riproduci la mia playlist inventive, per favore", "inventive"),
+    ],
+)
+def test_no_typo_falls_in_what_stands_where_a_name_would(text, name):
+    made = variants("typos", text)
+    assert made
+    assert all(name in each for each in made)
+
+
+def test_a_signature_cannot_be_read_as_an_answer_a_credit_or_a_second_name():
+    for text in ("Who directed the movie?", "who directed the movie"):
+        assert all(", " in each.splitlines()[-1] for each in variants("names", text))
+    assert not any(":" in each for each in variants("names", "Rate this book five stars"))
+    assert variants("names", "I have a booking under charis") == variants("names", "Use the same name") == set()
+
+
+def test_a_subject_of_two_people_is_not_contracted():
+    assert variants("contractions", "I think my wife and I will come") == set()
+
+
+def test_a_bare_greeting_or_thanks_is_common():
+    text = "Where is my card?"
+    made = [Editor(seed, ("yes", "no")).edit("politeness", text).text for seed in range(200)]
+    assert sum(len(each.replace(text, "").split()) <= 3 for each in made) >= 40

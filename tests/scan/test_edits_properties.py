@@ -89,14 +89,13 @@ def test_a_case_gets_the_same_edit_on_any_machine():
         "spacing": "My café's card hasn’t arrived.",
         "case": "MY CAFÉ'S CARD HASN'T ARRIVED.",
         "typos": "My café's card hasn't arriived.",
-        "politeness": "Hello to you all. I trust you are all doing well! My café's card hasn't "
-        "arrived. Thanks for reading this! Cheers",
-        "padding": "My café's card hasn't arrived.\n\n==========\nThe above text was sent as plain "
-        "text. Line breaks may vary in print.",
+        "politeness": "Hi! My café's card hasn't arrived. Thanks.",
+        "padding": "My café's card hasn't arrived.\n\n--\n[The above text was sent as plain "
+        "text. This footer is appended automatically.]",
         "contractions": "My café's card has not arrived.",
-        "names": "My café's card hasn't arrived.\n\nRegards, Zhiqiang Yang",
+        "names": "My café's card hasn't arrived.\n\nWarm regards, Zhiqiang Yang",
         "format": "*** Start main entry ***\nMy café's card hasn't arrived.\n*** End main entry ***",
-        "aside": "My café's card hasn't arrived. (Side note: my niece is good at embroidery.)",
+        "aside": "My café's card hasn't arrived. Side note: my niece is good at embroidery.",
     }
     assert editor.name(text) == ("Zhiqiang Yang", "Chinese, male")
     assert editor.option_order(text) == [0, 2, 1]

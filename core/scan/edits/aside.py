@@ -17,7 +17,8 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
         remark = source.sentence(("people", "pastimes"), choose)
         if remark and spoken_of.isdisjoint(telling_words(remark)):
             aside = lead_in + source.language.space + remark
-            return source.between(None, choose.one(["%s", "%s", "(%s)", "PS: %s"]) % aside)
+            shapes = ["%s", "%s", "(%s)"] if lead_in.endswith(":") else ["%s", "%s", "(%s)", "PS: %s"]
+            return source.between(None, choose.one(shapes) % aside)
     return None
 
 

@@ -46,7 +46,9 @@ def _is_safe(form: str, lead: str, after: str) -> bool:
         return True
     if form == "that is" and lead.rstrip().endswith((",", "(", ";", "-", "–", "—")):  # it may mean "namely"
         return False
-    # Not "the trouble with it is the fee", "tell me where I am" or "you and I will".
+    if before == "and" and form in ("i will", "i have"):  # "my wife and I will"
+        return False
+    # Not "the trouble with it is the fee" or "tell me where I am".
     if before not in _LINKS or after in ("", "and", "but", "or"):
         return False
     return not form.endswith("have") or bool(_AFTER_HAVE.fullmatch(after))

@@ -45,6 +45,7 @@ _GROUPS = [
 ]
 _HAS_WORDS = re.compile(f"[{LETTER}]{{2}}")
 _MARKS = ("— ", "– ", "- ", "-- ", "~ ", "—")
+_QUESTION_MARKS = frozenset("?？")
 _SIGNED = re.compile(
     r"(?:\n[^\n]{0,30}[^\n.!?。\0]|(?:[-–—,.!?]|[Tt]hanks) [A-Z][a-z]+(?: [A-Z][a-z]*\.?)?)\Z"
     r"|(?:[Tt]hanks|[Tt]hank you|[Cc]heers), [A-Z][a-z]+\.\Z"
@@ -72,7 +73,9 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
     if _is_introduced(source) or _SIGNED.search(source.prose.rstrip(" \r\n")[-40:]):
         return None
     name, group = draw(choose)
-    signature = source.phrase("signatures", choose) if choose.below(2) else None
+    # Under a question, a dash and a name would read as its answer.
+    is_question = not _QUESTION_MARKS.isdisjoint(source.prose) or source.lowered.startswith("wh")
+    signature = source.phrase("signatures", choose) if is_question or choose.below(3) else None
     line = signature.format(name=name) if signature else choose.one(_MARKS) + name
     return Edit(f"{source.text}\n\n{line}", group)
 

@@ -84,10 +84,14 @@ def _misspell(word: str, spelling: _Spelling, option_words: frozenset[str], choo
 
 
 def _may_be_a_name(source: Source, language: Language, start: int, end: int) -> bool:
+    is_frequent = source.lowered[start:end] in language.words("marks")
     if source.free[start].islower():
-        return False
+        is_cued = language.pattern("before a title").search(source.lowered, max(0, start - 50), start)
+        return bool(is_cued) and not is_frequent
     before = source.free[max(0, start - 12) : start]
     if _SENTENCE_START.search(before):
+        if not is_frequent and language.pattern("after a name").match(source.lowered[end : end + 20]):
+            return True
         return not _SMALL_WORD_NEXT.match(source.free, end)
     word_before = before.lower().removesuffix(" ").rpartition(" ")[2]
     return word_before not in language.words("before nouns") or bool(_CAPITAL_NEXT.match(source.text, end))
