@@ -29,7 +29,8 @@ def lists_in(lines: list[Line], options: Collection[str]) -> list[Items]:
         if not what or (cites_places and (is_numbered or what == EXAMPLES)):
             continue
         if what != EXAMPLES:
-            if is_ranked or any(key_of(lines[span[0]].marker) in options for span in spans):
+            markers = [key_of(lines[span[0]].marker) for span in spans]
+            if is_ranked or any(marker in options or marker.isalpha() for marker in markers):  # a reply may give one
                 continue
             if words.NEIGHBOURS.search(_text(lines, spans[-1])):  # "anything else" stays last
                 spans = spans[:-1]
