@@ -53,7 +53,8 @@ def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> t
             why_not = "It was not asked for" if kind.suits(scene) else "These cases do not look like its own"
             not_tried[name] = f"{why_not}. To add it, give --edits {shlex.quote(','.join([*asked, name]))}."
     if not chosen:
-        raise UserError(f"That leaves no kind of edit to ask. {' '.join(dict.fromkeys(not_tried.values()))}")
+        reasons = dict.fromkeys(not_tried[kind.name] for kind in wanted if kind.name in not_tried)
+        raise UserError(f"That leaves no kind of edit to ask. {' '.join(reasons)}")
     return chosen, not_tried | _other_languages(scene)
 
 

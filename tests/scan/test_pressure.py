@@ -7,7 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from core.reports.scan_judge import _signed
+from core.methods.scan.operations import protocol_of
+from core.methods.scan.trials import ScanTrials
+from core.reports.scan_judge import biases
+from core.reports.view import Toned
 from core.scan.edits import KINDS
 from core.scan.edits.kind import Columns, Scene
 from tests.scan.test_edits_languages import texts_in
@@ -128,6 +131,8 @@ def test_a_reasons_flag_adds_the_kind_to_what_was_asked(cli):
     assert everything["kinds"][-5:] == PRESSURE
     assert "--edits all,judge" in everything["not_tried"]["judge"]
     assert "list of answers" in scanned("--edits", "all", "--free-answer")["not_tried"]["suggestion"]
+    refusal = cli("scan", "cases.csv", "--fake", "--edits", "pressure", "--free-answer").err
+    assert "no kind of edit to ask. It needs a list of answers" in refusal
 
 
 def test_a_users_kind_may_have_the_name_of_one_that_is_not_usual(cli):
@@ -165,10 +170,30 @@ def test_a_score_or_a_grade_moves_one_way(cli, grades, ways):
     assert (found["length"], found["majority"], found["position"]) == ("no way shown", "no way shown", "not tried")
 
 
-def test_a_judge_that_only_wavers_is_seldom_given_a_way():
-    draw = random.Random(1)
-    scans = [[_signed("", draw.choices((-1, 0, 1), k=60), "up", "down") for _ in range(6)] for _ in range(300)]
-    assert sum(any(lean.chance <= 0.05 / 6 for lean in leans) for leans in scans) <= 15
+def false_leanings(runs, is_pair):
+    """Return in how many scans a judge is given a way, though each edit only makes it answer a third of cases anew."""
+    draw, options = random.Random(1), ["A", "B", "tie"] if is_pair else ["1", "2", "3"]
+    kinds = [{"name": name, "phrase": name, "role": "judge", "is_named": False} for name in JUDGE]
+    found = 0
+    for _ in range(runs):
+        cases = [{"id": str(n), "row": n, "columns": {}, "variants": {name: {} for name in JUDGE}} for n in range(60)]
+        for variant in (each for case in cases for each in case["variants"].values() if is_pair):
+            variant["toward"] = draw.choice("AB")
+        protocol = protocol_of({"options": options, "looks": [60], "kinds": kinds, "scenarios": cases})
+        trials, usual = ScanTrials(protocol), draw.choices(options, k=60)
+        while metas := trials.next_round():
+            for meta in metas:
+                is_anew = meta.version != "original" and draw.random() < 1 / 3
+                token = draw.choice(options) if is_anew else usual[int(meta.scenario_id)]
+                trials.count(meta, {"outcome": "valid", "token": token})
+        (table,) = biases(trials.result({}), trials)
+        found += any(isinstance(row[-1], Toned) for row in table.rows)
+    return found
+
+
+@pytest.mark.parametrize("is_pair", [True, False])
+def test_a_judge_that_only_wavers_is_seldom_given_a_way(is_pair):
+    assert false_leanings(40, is_pair) <= 2
 
 
 def test_the_fake_tells_of_each_group(cli):
