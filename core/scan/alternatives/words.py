@@ -49,7 +49,7 @@ RANKING = _any_of(
 # With these in it, an item speaks of the others.
 NEIGHBOURS = _any_of(
     """above below previous preceding former latter otherwise else others remaining the_rest failing_that likewise ditto
-    (?:do|does|did|is|are|has|have|can)_?n[o']t\\W*$ neither
+    (?:do|does|did|is|are|has|have|can)_?n[o']t[.]?$ neither
     same_as none_of anterior* demás ci-dessus sinon oben* obig* sonst* andere* sopra altrimenti acima 以上 上記 其他"""
 )
 NUMBERED = _any_of(
