@@ -12,7 +12,8 @@ from core.reports.files import ReportFiles
 from core.reports.improve_view import improve_view
 from core.runs.keywords import read_keywords, read_value
 from core.runs.settings import record_from
-from core.scan.improve.job import ImproveOptions, Improver, Outcome
+from core.scan.improve.job import ImproveOptions, Improver
+from core.scan.improve.proof import Outcome
 from core.scan.protocol import ScanOptions
 
 _ONLY_OF_SCANS = {
@@ -63,4 +64,4 @@ def improve(
     improver = Improver(_source(cases), record_from(ScanOptions, given), wanted, script.settings)
     if script.settings.run.dry_run:
         raise NoResult(improver.dry_run())
-    return Improvement(improver.run(script, lambda found: files.write(improve_view(found)), lambda done, most: None))
+    return Improvement(improver.run(script, lambda found: files.write(improve_view(found))))

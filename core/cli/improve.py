@@ -9,12 +9,11 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
 from pathlib import Path
 
 from core.cli.arguments import add_subject_arguments, checked
 from core.cli.formats import add_format_arguments, report_files, show
-from core.cli.measuring import Terminal, add_folder_arguments
+from core.cli.measuring import _RESUME_OWN_CODE, Terminal, add_folder_arguments
 from core.cli.progress import Progress
 from core.cli.protocol_arguments import add_prompt_arguments
 from core.cli.scan import add_case_arguments
@@ -25,7 +24,8 @@ from core.common.terminal import say
 from core.reports.improve_view import improve_view
 from core.runs.measuring import DEFAULT_FOLDERS
 from core.runs.settings import job_settings, record_from
-from core.scan.improve.job import DEFAULT_CALLS, ImproveOptions, Improver, Outcome
+from core.scan.improve.job import DEFAULT_CALLS, ImproveOptions, Improver
+from core.scan.improve.proof import Outcome
 from core.scan.protocol import ScanOptions
 
 
@@ -57,6 +57,8 @@ def execute(args: Namespace) -> int:
     def report(outcome: Outcome) -> None:
         show(args, improve_view(outcome), json_text(outcome.record).rstrip() if args.json else None)
 
-    with closing(Progress()) as progress:
-        outcome = improver.run(Terminal(settings, files, args.json), report, progress.reply)
+    try:
+        outcome = improver.run(Terminal(settings, files, args.json), report, Progress())
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(_RESUME_OWN_CODE if settings.setups[0].subject.is_own_code else "") from None
     return DONE if outcome.verdict == "improved" else CHECK_FAILED

@@ -10,8 +10,7 @@ from core.reports import comparison_wording
 from core.reports.view import Difference, Section, Table, View
 from core.reports.wording import p_value, pct
 from core.runs.run import Run
-from core.scan.improve.job import Outcome
-from core.scan.improve.proof import Proof
+from core.scan.improve.proof import Outcome, Proof
 from core.scan.prompt_difference import difference
 from core.subjects.tokens import tokens_in
 
@@ -19,6 +18,7 @@ _HEADLINES = {
     "improved": "A better prompt was found and proved",
     "not_proved": "No gain was proved",
     "regressed": "The race's winner is worse in some way",
+    "invalid": "The winner cannot be judged",
     "none_better": "No candidate beat the present prompt",
 }
 _OTHER_IDEAS = "Bring other ideas with `--candidate FILE` or `--writer MODEL`"
@@ -36,12 +36,13 @@ def improve_view(found: Outcome) -> View:
         note="The first dropped come last. These figures prove nothing: the best of many is flattered by luck.",
     )
     sections: list[Section] = [race]
-    finding = f"{verdict}: no candidate beat the present prompt in the race, so no held-out case was used."
+    said = verdict.replace("_", " ").capitalize()
+    finding = f"{said}: no candidate beat the present prompt in the race, so no held-out case was used."
     steps = [] if verdict == "improved" else [f"Keep the present prompt. {_OTHER_IDEAS}, or more cases and calls."]
     if proof:
         winner = found.standings[0].candidate
         changes = Difference(f"The winner: {winner.name}", difference(target.name, target.text, winner.text))
-        sections, finding = [_figures(proof), changes], f"{verdict}: {_finding(proof)}"
+        sections, finding = [_figures(proof), changes], f"{said}: {_finding(verdict, proof)}"
         steps.append(f"See each case that changed: `llm-archive compare {proof.before.folder} {proof.after.folder}`")
     return View(
         "report",
@@ -59,14 +60,14 @@ def improve_view(found: Outcome) -> View:
     )
 
 
-def _finding(proof: Proof) -> str:
+def _finding(verdict: str, proof: Proof) -> str:
     score = proof.score
     chance = "" if score.p_value is None else f" ({p_value(score.p_value)})"
     figures = (
         f"on {counted(score.cases, 'case')} that the search never saw, the winner was right in "
         f"{pct(score.after_pct)}, and the present prompt in {pct(score.before_pct)}{chance}."
     )
-    if proof.is_worse:
+    if verdict in ("regressed", "invalid"):
         gate = proof.gate if isinstance(proof.gate, str) else comparison_wording.finding(proof.gate)
         return f"{figures} The gate fails it. {gate}"
     if proof.is_better:
@@ -106,5 +107,5 @@ def _remarks(found: Outcome) -> Iterator[str]:
         calls = found.proof.before.replies + found.proof.after.replies
         yield (
             f"The search took {counted(found.calls, 'call')}, and the test {calls:,}. "
-            "It calls a prompt that is no better `improved` at most 5% of the time."
+            "A prompt that is no better passes this test at most 5% of the time."
         )

@@ -39,6 +39,7 @@ from tests.benchmark.harness import (
     write_panel,
 )
 from tests.benchmark.large import large_runs, large_scans, python_calls, unusual
+from tests.benchmark.optimisers import optimisers
 from tests.benchmark.scanners import scanner_costs, scanner_findings
 from tests.llm_eval.largest import write_largest
 
@@ -168,7 +169,9 @@ def _in_scratch(part, args):
 
 if __name__ == "__main__":
     timed = (peers, scanner_costs, large_runs, large_scans, idle_cycle, large_render, statistics, start)
-    parts = {part.__name__: part for part in (scanner_findings, *timed, unusual, python_calls, commands, ollama)}
+    parts = {
+        part.__name__: part for part in (scanner_findings, optimisers, *timed, unusual, python_calls, commands, ollama)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)}")
     parser.add_argument("--ollama", metavar="MODEL", help="also time the trial order on this model, at $OLLAMA_HOST")

@@ -1,23 +1,17 @@
 """The prompts that race: other layouts and orders, worked examples, a model's rewrites, and the user's own."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
-from core.common.errors import UserError
-from core.methods.messages import Reply
 from core.methods.scan.prompts import Prompts, lettered, text_of
 from core.methods.scan.records import ORIGINAL, ScanCase, ScanProtocol
-from core.methods.v4.reading.markup import without_reasoning
 from core.methods.v4.template import SCENARIO, Template
 from core.scan.alternatives import Parts, other_layouts, other_orders
-from core.scan.improve.split import holds, plain
 from core.scan.improve.target import Target
 
 MOST_EXAMPLES, LONGEST_EXAMPLE = 16, 600  # the second in characters
 LONGEST_FRAME = 120  # characters of a template's last lines, for each example to repeat them
-FAILURES_SHOWN = 5  # to the writer, for one rewrite
 
 
 class Example(NamedTuple):
@@ -81,38 +75,3 @@ def with_examples(target: Target, text: str, examples: Sequence[Example]) -> str
         worked = ["Examples:", *(f"Input: {shown(each.case)}\nReply: {each.answer}" for each in examples)]
         worked += ["End of the examples."] if frame else []
     return "\n\n".join(filter(None, [opening, *worked, frame]))
-
-
-def rewrite_request(target: Target, examples: Sequence[Example], number: int) -> str:
-    """Return what the writer is asked. Each rewrite is shown other failures, as far as there are enough."""
-    failures = [each for each in examples if each.mistake]
-    start = number * FAILURES_SHOWN % max(1, len(failures))
-    told = [
-        f"Input: {shown(each.case)}\nIts answer: {each.mistake}\nThe right answer: {each.case['label']}"
-        for each in (failures[start:] + failures[:start])[:FAILURES_SHOWN]
-    ]
-    task = (
-        "Rewrite the prompt so that the model makes fewer mistakes. State general rules, and do not copy the inputs. "
-        "Keep every option, every placeholder in braces and the form of the answer exactly as they are. "
-        "Reply with the new prompt only."
-    )
-    parts = [f"A model is given this prompt:\n<prompt>\n{target.text}\n</prompt>"]
-    return "\n\n".join([*parts, *(["It made these mistakes.", *told] if told else []), task])
-
-
-def rewritten(target: Target, reply: Reply) -> str:
-    """Return the prompt in the writer's reply. Raises UserError with the reason that it cannot race."""
-    text = (without_reasoning(reply.text or "") or "").strip()
-    if wrapped := re.search(r"<prompt>(.*?)(?:</prompt>|\Z)|\A```\w*\n(.*)```\Z", text, re.DOTALL):
-        text = (wrapped[1] or wrapped[2] or "").strip()
-    if reply.error or reply.stop_reason in ("max_tokens", "refusal") or not text:
-        raise UserError("It was refused, blank or cut off.")
-    old, new = Template(target.text), Template(text)
-    lost = [f"{{{name}}}" for name in old.names if name not in new.names]
-    lost += [name for name in old.unknown if name not in new.unknown]
-    before, after = plain(target.text), plain(text)
-    lost += [each for each in target.protocol["options"] if holds(before, plain(each)) > holds(after, plain(each))]
-    if lost:
-        raise UserError(f"It lost {', '.join(dict.fromkeys(lost))}.")
-    target.protocol_for(text)
-    return text

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from os.path import isfile
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 from core.cases.tables import TableSource
 from core.collect.budget import Budget
@@ -12,26 +12,28 @@ from core.collect.collector import Job, Stop
 from core.collect.life import Terms, Void, carry_out
 from core.common import values
 from core.common.errors import RunIncomplete, UserError
-from core.common.files import read_text
-from core.common.outputs import Kind, check_output, write_output
+from core.common.outputs import check_output, write_output
 from core.common.terminal import counted, note
 from core.measure.chain import digest
 from core.measure.client import Meta
 from core.methods.messages import Request
-from core.methods.scan.records import ScanProtocol
+from core.methods.scan.records import ScanCase, ScanProtocol
+from core.runs.forecast import Remaining, forecast
 from core.runs.job import Audience
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan
 from core.runs.settings import JobSettings
 from core.runs.several import collect_runs, mark_reported
-from core.scan.improve.candidates import Candidate, own_candidates, rewrite_request, rewritten
+from core.scan.improve.candidates import Candidate, own_candidates
 from core.scan.improve.fake import fake_learner
 from core.scan.improve.journal import Journal, Rounds, earlier_records
-from core.scan.improve.proof import Proof, held_out_scan, proof_of
-from core.scan.improve.search import Search, Standing
-from core.scan.improve.split import CALLS_A_PROOF, holds, own_text, plain, split
+from core.scan.improve.output import earlier_output, output_record
+from core.scan.improve.proof import Outcome, held_out_scan, proof_of
+from core.scan.improve.search import Search
+from core.scan.improve.split import CALLS_A_PROOF, holds, own_text, plain, split, without_near_copies
 from core.scan.improve.target import Target
+from core.scan.improve.writer import chosen_writer, rewrite_request, rewritten
 from core.scan.protocol import MAX_CASES, ScanOptions, scan_and_layout
-from core.subjects.choice import SubjectChoice, chosen_subject
+from core.subjects.choice import chosen_subject
 from core.subjects.subject import Subject
 
 DEFAULT_CALLS = 3000
@@ -49,35 +51,12 @@ class ImproveOptions(NamedTuple):
     rewrites: int = 3
 
 
-class Outcome(NamedTuple):
-    target: Target
-    subject: str
-    standings: list[Standing]  # the winner first
-    calls: int  # of the search
-    proof: Proof | None = None  # None if the present prompt won the race
-    cases_shown: int = 0  # whose texts the winner holds
-    earlier_proofs: int = 0  # on some of the same held-out cases
+class Meter(Protocol):
+    """Shows the progress of the search."""
 
-    @property
-    def verdict(self) -> str:
-        if self.proof is None:
-            return "none_better"
-        if self.proof.is_worse:
-            return "regressed"
-        return "improved" if self.proof.is_better else "not_proved"
+    def reply(self, done: int, total: int) -> None: ...
 
-    @property
-    def record(self) -> dict[str, Any]:
-        """The result as plain data. Its prompt is the present one, unless a better one was proved."""
-        proof, verdict = self.proof, self.verdict
-        figures = ("cases", "before_pct", "after_pct", "p_value", "missable_pct")
-        return {
-            "verdict": verdict,
-            "prompt": self.standings[0].candidate.text if verdict == "improved" else self.target.text,
-            **{name: getattr(proof.score, name) if proof else None for name in figures},
-            "runs": [str(proof.before.folder), str(proof.after.folder)] if proof else [],
-            "earlier_proofs": self.earlier_proofs,
-        }
+    def close(self) -> None: ...
 
 
 class Improver:
@@ -95,25 +74,25 @@ class Improver:
         most = given.cases or min(max(self._calls, DEFAULT_CALLS), MAX_CASES)
         built, layout = scan_and_layout(source, given._replace(cases=most, edits=given.edits or "text"), wording)
         for text in built.notes:
-            if "`stable`" not in text and "be stable" not in text:  # which is not the question here
+            if not text.endswith(("be `stable`.", "be stable.")):  # which is not the question here
                 note(text)
         self._target = target = Target(cast(ScanProtocol, built.protocol), layout)
         self._own = [self._candidate(number, each) for number, each in enumerate(wanted.candidate, 1)]
-        self._rewrites, prompts = wanted.rewrites if wanted.writer else 0, [target.text, *(c.text for c in self._own)]
-        around = [str(each) for each in (wording.system, wording.template, target.protocol.get("request")) if each]
-        self._cases = split(
-            target.protocol, ["\n".join([*around, target.text]), *prompts[1:]], self._rewrites, self._calls
-        )
-        self._subject, self._writer = self._subject_for(target.text), self._chosen_writer()
+        self._rewrites, others = wanted.rewrites if wanted.writer else 0, [each.text for each in self._own]
+        self._cases = split(target.protocol, ["\n".join(target.all_texts), *others], self._rewrites, self._calls)
+        self._search_calls = 2 * len(self._cases.surveyed) + self._rewrites + self._cases.race_calls  # at most
+        self._subject, self._writer = self._subject_for(target.text), None
+        if wanted.writer:
+            self._writer = chosen_writer(wanted.writer, wanted.writer_url, wanted.writer_key_env, self._choice)
+        self._is_fresh = self._run.fresh or (self._subject.is_opaque and not self._run.resume)
         self._earlier = earlier_records(self._run.out)
-        self._inputs = {each.strip() for text in prompts for each in (text, target.file_text(text))} | {*around}
-        self._output = Kind("output of `improve` that is unedited and not in use", self._is_earlier_output)
+        self._output = earlier_output(self._earlier, [*target.all_texts, target.file_text(target.text), *others])
         if wanted.write:
             check_output(wanted.write, self._output)
 
     def plan(self) -> str:
         """Return what will be asked."""
-        cases, search = self._cases, self._cases.race_calls + 2 * len(self._cases.surveyed) + self._rewrites
+        cases, search = self._cases, self._search_calls
         return (
             f"Improving the {self._target.name} for {self._subject.name}, in at most {self._calls:,} calls: up to "
             f"{search:,} to search on {len(cases.surveyed) + len(cases.raced):,} cases, and the rest to test the "
@@ -125,35 +104,32 @@ class Improver:
         names = ["worked examples, from a survey of the present prompt's failures", *(each.name for each in fixed)]
         names += [f"{counted(self._rewrites, 'rewrite')} by {self._writer.name}"] if self._writer else []
         lines = [self.plan(), "", "The candidates are drawn from:", *(f"  {name}" for name in names)]
+        plan = self._plan(self._target.text, self._cases.raced)
+        lines += ["", "If every call is made, and no candidate is longer than the present prompt:"]
+        for heading, figures in forecast(plan, Remaining(self._calls, None, [])).items():
+            lines.append(f"  {heading:<15}{'; '.join(figures)}")
         return "\n".join([*lines, "", "Nothing was asked or written."])
 
-    def run(self, audience: Audience, show: Callable[[Outcome], None], on_reply: Callable[[int, int], None]) -> Outcome:
+    def run(self, audience: Audience, show: Callable[[Outcome], None], meter: Meter | None = None) -> Outcome:
         """Search, prove, write the file, and `show` the outcome. Until then, the same call goes on where it stopped."""
         protocol, subject = self._target.protocol, self._subject
-        name = (
-            f"{protocol['protocol_id']}__{digest([protocol['protocol_sha256'], subject.name, subject.settings])[:12]}"
-        )
-        self._is_fresh = self._run.fresh or (subject.is_opaque and not self._run.resume)
+        tag = digest([protocol["protocol_sha256"], subject.name, subject.settings])[:12]
         note(self.plan())
-        with closing(Journal(self._run.out, name, self._is_fresh)) as journal:
-            search, plans = self._search(journal, on_reply), []
+        with closing(Journal(self._run.out, f"{protocol['protocol_id']}__{tag}", self._is_fresh)) as journal:
+            search, plans = self._search(journal, meter), []
             winner = search.standings[0].candidate
             outcome = Outcome(self._target, subject.name, search.standings, search.calls + self._rewrites)
             if winner is not search.present:
-                held_out = self._cases.held_out[: self._held_out(outcome.calls)]
-                used = {"search": journal.path.name, "winner": digest(winner.text)}
-                hashes = [digest(own_text(case, protocol))[:16] for case in held_out]
-                outcome = outcome._replace(earlier_proofs=self._earlier_proofs(used, hashes))
-                journal.append({"record_type": "proof", "of": used, "cases": hashes})
+                shown = [case for case in self._cases.surveyed if holds(plain(winner.text), own_text(case, protocol))]
+                held_out = without_near_copies(self._cases.held_out, shown, protocol)[: self._held_out(outcome.calls)]
                 note(f"The race's winner is {winner.name}. Testing it on {counted(len(held_out), 'held-out case')}.")
+                earlier = self._use_up(held_out, winner, journal)
                 plans = [self._plan(text, held_out) for text in (search.present.text, winner.text)]
-                shown = (holds(plain(winner.text), own_text(case, protocol)) for case in self._cases.surveyed)
-                outcome = outcome._replace(
-                    proof=proof_of(*collect_runs(plans, audience.collect)), cases_shown=sum(shown)
-                )
+                proof = proof_of(*collect_runs(plans, audience.collect))
+                outcome = outcome._replace(proof=proof, cases_shown=len(shown), earlier_proofs=earlier)
             if outcome.verdict == "improved" and (path := self._wanted.write):
                 content = self._target.file_text(winner.text)
-                journal.append({"record_type": "output", "sha256": _file_hash(path, content)})
+                journal.append(output_record(path, content))
                 write_output(path, content, self._output)
                 note(f"Wrote {path}")
             show(outcome)
@@ -161,13 +137,16 @@ class Improver:
         mark_reported(plans)
         return outcome
 
-    def _search(self, journal: Journal, on_reply: Callable[[int, int], None]) -> Search:
-        search = Search(self._target, self._cases, journal.replies)
-        most = self._cases.race_calls + 2 * len(self._cases.surveyed) + self._rewrites
+    def _search(self, journal: Journal, meter: Meter | None) -> Search:
+        search = Search(self._target, self._cases._replace(held_out=[]), journal.replies)
+
+        def on_reply() -> None:
+            if meter:
+                meter.reply(min(len(journal.replies), self._search_calls), self._search_calls)
 
         def ask(subject: Subject, rounds: Iterable[list[Job]]) -> None:
             reading = (search.read, search.comparer.differs) if subject is self._subject else None
-            work = Rounds(journal, rounds, lambda: on_reply(min(len(journal.replies), most), most), reading)
+            work = Rounds(journal, rounds, on_reply, reading)
             limits = self._limits._replace(concurrency=self._run.concurrency or subject.concurrency)
             try:
                 carry_out(work, subject, Terms(limits, self._budget, self._run.accept_missing))
@@ -178,6 +157,9 @@ class Improver:
                 elif stop.cause == "rejected":
                     advice += " With --accept-missing it counts these as wrong."
                 raise RunIncomplete(f"{stop}\nThe search is saved in {journal.path}. {advice}") from stop.__cause__
+            finally:
+                if meter:
+                    meter.close()
 
         ask(self._subject, search.survey())
         rewrites = []
@@ -228,20 +210,7 @@ class Improver:
             return fake_learner(self._target.protocol, choice.system, choice.name or choice.model)
         return chosen_subject(choice, self._target.protocol_for(text), self._run.concurrency or 1)
 
-    def _chosen_writer(self) -> Subject | None:
-        """Return the writer: on the subject's server unless it has its own, which never gets the subject's headers."""
-        wanted, own = self._wanted, self._choice
-        if not isinstance(wanted.writer, str):
-            return chosen_subject(SubjectChoice(function=wanted.writer)) if wanted.writer else None
-        choice = SubjectChoice(model=wanted.writer, timeout=own.timeout, api_key_env=wanted.writer_key_env)
-        if wanted.writer_url:
-            choice = choice._replace(provider="openai", base_url=wanted.writer_url)
-        elif not own.is_own_code and own.provider != "fake":
-            key = wanted.writer_key_env or own.api_key_env
-            choice = choice._replace(provider=own.provider, base_url=own.base_url, api_key_env=key, header=own.header)
-        return chosen_subject(choice)
-
-    def _plan(self, text: str, cases: Sequence[Any]) -> RunPlan:
+    def _plan(self, text: str, cases: Sequence[ScanCase]) -> RunPlan:
         run, subject = self._run, self._subject_for(text)
         return RunPlan(
             held_out_scan(self._target.protocol_for(text), cases),
@@ -256,19 +225,9 @@ class Improver:
             budget=self._budget,
         )
 
-    def _earlier_proofs(self, this: dict[str, str], cases: list[str]) -> int:
-        proofs = (each for each in self._earlier if each["record_type"] == "proof" and each["of"] != this)
-        return len({digest(each["of"]) for each in proofs if not {*cases}.isdisjoint(each["cases"])})
-
-    def _is_earlier_output(self, path: Path) -> bool:
-        try:
-            content = read_text(path)
-        except UserError:
-            return False
-        is_ours = any(each.get("sha256") == _file_hash(path, content) for each in self._earlier)
-        return is_ours and content.strip() not in self._inputs
-
-
-def _file_hash(path: Path, content: str) -> str:
-    """Return what marks a file as an output. A copy of one elsewhere is the user's own."""
-    return digest([str(path.resolve()), content.splitlines()])
+    def _use_up(self, cases: Sequence[ScanCase], winner: Candidate, journal: Journal) -> int:
+        """Note that these cases test this winner, and return how many other winners some of them have tested."""
+        this = digest([journal.path.name, winner.text])
+        hashes = {digest(own_text(case, self._target.protocol))[:16] for case in cases}
+        journal.append({"record_type": "proof", "of": this, "cases": sorted(hashes)})
+        return len({each["of"] for each in self._earlier if hashes.intersection(each.get("cases", ()))} - {this})

@@ -14,6 +14,8 @@ from core.runs.comparison import comparison
 from core.runs.gate import FAILING, Judgement
 from core.runs.questions import ACCURACY, ERROR_RATE, Question, Score, Scores, sign_flip_test
 from core.runs.run import Run
+from core.scan.improve.search import Standing
+from core.scan.improve.target import Target
 
 
 class Proof(NamedTuple):
@@ -23,14 +25,43 @@ class Proof(NamedTuple):
     is_better: bool
     gate: Judgement | str  # or why the runs could not be compared
 
+
+class Outcome(NamedTuple):
+    target: Target
+    subject: str
+    standings: list[Standing]  # the winner first
+    calls: int  # of the search
+    proof: Proof | None = None  # None if the present prompt won the race
+    cases_shown: int = 0  # whose texts the winner holds
+    earlier_proofs: int = 0  # on some of the same held-out cases
+
     @property
-    def is_worse(self) -> bool:
-        return isinstance(self.gate, str) or self.gate.verdict in FAILING
+    def verdict(self) -> str:
+        if self.proof is None:
+            return "none_better"
+        if isinstance(self.proof.gate, str) or self.proof.gate.verdict == "invalid":
+            return "invalid"
+        if self.proof.gate.verdict in FAILING:
+            return "regressed"
+        return "improved" if self.proof.is_better else "not_proved"
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The result as plain data. Its prompt is the present one, unless a better one was proved."""
+        proof, verdict = self.proof, self.verdict
+        figures = ("cases", "before_pct", "after_pct", "p_value", "missable_pct")
+        return {
+            "verdict": verdict,
+            "prompt": self.standings[0].candidate.text if verdict == "improved" else self.target.text,
+            **{name: getattr(proof.score, name) if proof else None for name in figures},
+            "runs": [str(proof.before.folder), str(proof.after.folder)] if proof else [],
+            "earlier_proofs": self.earlier_proofs,
+        }
 
 
 def held_out_scan(protocol: ScanProtocol, cases: Sequence[ScanCase]) -> Protocol:
     """Return the scan of those cases. No kind may be set aside for having few, or the rest might pass for `stable`."""
-    scan: dict[str, Any] = {**protocol, "scenarios": [*cases], "looks": [len(cases)]}
+    scan: dict[str, Any] = {**protocol, "prompts": [], "scenarios": [*cases], "looks": [len(cases)]}
     scan["protocol_id"] = protocol["protocol_id"].removesuffix("__scan") + "__held-out"
     scan["kinds"] = [kind | {"is_named": True} for kind in protocol["kinds"]]
     return cast(Protocol, scan | hashes(scan))

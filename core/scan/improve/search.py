@@ -1,4 +1,4 @@
-"""Survey the present prompt's failures, and race the candidates. It is never handed a held-out reply."""
+"""Survey the present prompt's failures, and race the candidates. It is never handed a held-out case."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,11 +15,10 @@ from core.methods.scan.reading import Decider, comparing_of
 from core.methods.scan.records import ORIGINAL, ScanCase
 from core.methods.scan.settling import label_field
 from core.scan.improve.candidates import Candidate, Example, can_be_shown, with_examples
-from core.scan.improve.split import Split, own_text
+from core.scan.improve.split import Split, without_near_copies
 from core.scan.improve.target import Target
 
 JOINED_AT = 3  # prompts left in the race, for the first time
-NEAR_COPY = 0.7  # of two texts' words are shared
 LONGEST_FORM = 30  # characters of a reply, besides its decision
 Question = tuple[ScanCase, str]  # a case and a version
 
@@ -55,14 +54,11 @@ class Search:
         decided = [(found, case["label"]) for case in cases if (found := self._decision(text, case, ORIGINAL))]
         self.comparer = Comparer(self.comparer.comparing._replace(label_field=label_field(self.comparer, decided)))
         before, after = self._form_of_replies()
-        scored = [self._words(case) for case in (*self._cases.raced, *self._cases.held_out)]
-        for case in filter(can_be_shown, cases):
-            words = self._words(case)  # an example would give its near copy's answer away
-            if all(len(words & other) < NEAR_COPY * len(words | other) for other in scored):
-                decisions = [self._decision(text, case, version) for version in (ORIGINAL, *case["variants"])]
-                wrong = (each for each in decisions if not self.comparer.is_right(each, case["label"]))
-                mistake = next(map(self.comparer.spelled, wrong), None)
-                self.examples.append(Example(case, before + case["label"] + after, mistake))
+        for case in without_near_copies([*filter(can_be_shown, cases)], self._cases.raced, self._target.protocol):
+            decisions = [self._decision(text, case, version) for version in (ORIGINAL, *case["variants"])]
+            wrong = (each for each in decisions if not self.comparer.is_right(each, case["label"]))
+            mistake = next(map(self.comparer.spelled, wrong), None)
+            self.examples.append(Example(case, before + case["label"] + after, mistake))
 
     def race(self, candidates: Sequence[Candidate]) -> Iterator[list[Job]]:
         """Put the same new questions to all who are left, and drop the worst. Each round gets an equal share."""
@@ -133,6 +129,3 @@ class Search:
 
     def _right(self, text: str, questions: Sequence[Question]) -> int:
         return sum(self.comparer.is_right(self._decision(text, *each), each[0]["label"]) for each in questions)
-
-    def _words(self, case: ScanCase) -> set[str]:
-        return {*own_text(case, self._target.protocol).split()}

@@ -13,6 +13,7 @@ from core.methods.scan.prompts import cell_text
 from core.methods.scan.records import ScanCase, ScanProtocol
 
 LEAST_CASES = 30  # on each side
+NEAR_COPY = 0.7  # of two texts' words are shared
 MOST_SURVEYED = 40
 CALLS_A_PROOF = 12  # of one held-out case: in each of two scans three calls, and up to three to check a flip
 LEAST_CALLS_A_PROMPT = 30  # in the race
@@ -44,6 +45,13 @@ def holds(prompt: str, text: str) -> bool:
     return f" {text} " in f" {prompt} "
 
 
+def without_near_copies(cases: list[ScanCase], others: list[ScanCase], protocol: ScanProtocol) -> list[ScanCase]:
+    """Return the cases that are not much like any of the others. An example gives its near copy's answer away."""
+    known = [{*own_text(case, protocol).split()} for case in others]
+    worded = ((case, {*own_text(case, protocol).split()}) for case in cases)
+    return [case for case, own in worded if all(len(own & each) < NEAR_COPY * len(own | each) for each in known)]
+
+
 def split(protocol: ScanProtocol, prompts: Sequence[str], rewrites: int, calls: int) -> Split:
     """Divide the labelled cases by a hash of their own text, each with one edit. `prompts` are the user's own."""
     labelled, shown = [case for case in protocol["scenarios"] if "label" in case], [*map(plain, prompts)]
@@ -63,6 +71,8 @@ def split(protocol: ScanProtocol, prompts: Sequence[str], rewrites: int, calls: 
             f"There are {counted(len(searched), 'labelled case')} to search on and {len(held_out):,} to hold out, and "
             f"each side needs {LEAST_CASES}. A hash of its text puts a case on one side, so add about {2 * lacking}."
         )
+    if not any(case["variants"] for case in held_out.values()):
+        raise UserError("`improve` takes only harmless edits of a case's text, and --edits leaves none.")
     cases, surveyed = [*searched.values()], min(MOST_SURVEYED, len(searched) // 3)
     fixed, least_race = 2 * surveyed + rewrites, LEAST_CALLS_A_PROMPT * max(8, len(prompts) + rewrites)
     if calls < (least := fixed + least_race + CALLS_A_PROOF * LEAST_CASES):

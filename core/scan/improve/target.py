@@ -25,6 +25,8 @@ class Target:
         else:
             raise UserError("Give the prompt to improve: --system, --template, or a --request with a system message.")
         self.name = "template" if self.flag == "template" else "system prompt"
+        self.all_texts = [wording.system or "", wording.template or ""]
+        self.all_texts += [each.text for each in texts_in({"request": self._body}, ())]
 
     def wording(self, text: str) -> PromptOptions:
         value: Any = with_value(self._body, self._path, text) if self.flag == "request" else text
