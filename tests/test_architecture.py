@@ -59,7 +59,7 @@ def test_there_is_no_import_cycle():
 
 
 LAYERS = ("measure", "common", "methods", "subjects", "collect", "cases", "panels", "runs", "scan", "reports")
-LAYERS += ("instrument", "schedule", "archive", "publish", "audit", "operate", "llm_eval", "plumbing", "api")
+LAYERS += ("instrument", "archive", "publish", "audit", "operate", "llm_eval", "plumbing", "api")
 LAYERS += ("improving", "cli", "__main__")
 
 
@@ -78,7 +78,7 @@ def test_each_package_imports_only_from_those_before_it():
     assert upwards == []
 
 
-@pytest.mark.parametrize("start", ["core.schedule.coverage", "core.schedule.calendar", "core.instrument.instrument"])
+@pytest.mark.parametrize("start", ["core.archive.coverage", "core.archive.calendar", "core.instrument.instrument"])
 def test_the_schedule_and_the_instrument_cannot_reach_a_model(start):
     reached, waiting = set(), [start]
     while waiting:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.archive.changes import Change, change_between, without_text
+from core.archive.coverage import Coverage, coverage
 from core.archive.entry import counts_of, open_folder, settings_sha256, why_no_measurement
 from core.archive.events import DEFAULT_TITLE, Summary, erased_runs, latest_reviews, read_events, was_copied
 from core.collect.ledger import Record, of_type
@@ -17,7 +18,6 @@ from core.methods.seam import Case
 from core.runs.names import parse_run_id
 from core.runs.recheck import differences
 from core.runs.run import LEDGER, Run, read_run
-from core.schedule.coverage import Coverage, coverage
 from core.subjects.subject import Server
 
 REASONS = {

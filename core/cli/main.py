@@ -41,7 +41,6 @@ GROUPS = {
     "Check acceptance rules": {"eval": "hold model configurations to rules for accuracy, time and cost (llm-eval)"},
 }
 COMMANDS = [name for group in GROUPS.values() for name in group]
-_ELSEWHERE = {"render": "core.plumbing.render"}
 EXAMPLES = """examples:
   llm-archive scan guide/example/tickets.csv --fake
   llm-archive scan tickets.csv --text Message --label Team --system router.txt --model llama3.2
@@ -85,7 +84,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # records hold no cycles, and looking for some took up to a fifth of a large command
     try:
-        module = import_module(_ELSEWHERE.get(name) or f"core.cli.{name.replace('-', '_')}")
+        module = import_module(f"core.cli.{name.replace('-', '_')}")
         parser = Parser(prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
         module.configure(parser)
         with patterns_limited():

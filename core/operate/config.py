@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from core.archive.calendar import Calendar
 from core.archive.events import DEFAULT_TITLE, OPEN_LANE, OPEN_RUNS
 from core.collect.budget import Limits
 from core.common import values
@@ -17,7 +18,6 @@ from core.common.terminal import excerpt
 from core.measure.schema import SERIES, Protocol
 from core.panels.bundled import bundled_ids, load_bundled
 from core.panels.loading import PanelOptions, is_table, load_protocol
-from core.schedule.calendar import Calendar
 from core.subjects.subject import PROVIDERS, ModelOptions, misapplied
 
 CONFIG = OPEN_LANE / "archive.ini"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from math import inf
 from pathlib import Path
 
+from core.archive.coverage import cause_of_stop, causes, due, gap, unrecorded_gaps
 from core.archive.events import EventLog, Fingerprint
 from core.collect.budget import Limits
 from core.collect.ceiling import Charge, expected_cost, left
@@ -24,7 +25,6 @@ from core.publish.render import render_news
 from core.runs.folders import unsealed
 from core.runs.measuring import RunPlan, Stopped, collect_run, unfinished_run
 from core.runs.run import Run, read_run
-from core.schedule.coverage import cause_of_stop, causes, due, gap, unrecorded_gaps
 from core.subjects.providers import connect
 from core.subjects.subject import Subject
 

@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
+from core.archive.coverage import Scheduled
 from core.archive.events import Status
 from core.archive.lanes import Lanes, strictest
 from core.collect.ledger import Record, of_type
@@ -10,7 +11,6 @@ from core.common.errors import UserError
 from core.measure.chain import digest
 from core.measure.schema import Protocol
 from core.operate.config import Config, SubjectConfig
-from core.schedule.coverage import Scheduled
 
 
 class ArchiveJob(NamedTuple):

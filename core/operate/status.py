@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from core.archive.coverage import coverage, due, unrecorded_gaps
 from core.archive.events import latest_reviews, read_events
 from core.audit.tables import read_table
 from core.collect.ceiling import spent
@@ -14,7 +15,6 @@ from core.operate.config import Config
 from core.operate.jobs import archive_jobs, candidates
 from core.operate.spend import recent_charges
 from core.publish.tables import CHANGES
-from core.schedule.coverage import coverage, due, unrecorded_gaps
 
 MOST_LISTED = 20
 

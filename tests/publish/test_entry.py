@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.archive.contents import load_archive
+from core.archive.coverage import Coverage
 from core.archive.entry import counts_of, enter, list_unfinished, open_folder, summary
 from core.archive.events import read_events
 from core.common.errors import UserError
@@ -13,7 +14,6 @@ from core.panels.bundled import PRACTICE_ID, load_bundled
 from core.runs.recheck import differences
 from core.runs.run import read_run
 from core.runs.writer import RunWriter
-from core.schedule.coverage import Coverage
 from tests.publish.archives import DAY, add, event, files_of, forged, log_of, make_run, protocol, status
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, product
 
 from core.archive.contents import REASONS, Archive, Published
+from core.archive.coverage import Coverage
 from core.collect.ledger import Record, of_type
 from core.common.page import Html, markup, table, tag
 from core.common.terminal import counted, printable
@@ -13,7 +14,6 @@ from core.publish.site.axis import Axis
 from core.publish.site.charts import stretched
 from core.publish.site.parts import day, folded, listed, outcome, protocol_label
 from core.publish.tables import CAUSES
-from core.schedule.coverage import Coverage
 
 MOST_RECENT = 10
 _RESULT_STYLES = {"pass": "good", "baseline": "muted"}  # any other result is a fault

@@ -3,8 +3,8 @@ from datetime import date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.schedule.calendar import Calendar
-from core.schedule.coverage import Scheduled, coverage, unrecorded_gaps
+from core.archive.calendar import Calendar
+from core.archive.coverage import Scheduled, coverage, unrecorded_gaps
 
 DAYS = st.dates(date(2027, 1, 1), date(2029, 12, 31)).map(date.isoformat)
 CALENDARS = st.builds(Calendar, DAYS, st.none() | st.integers(5, 60), st.integers(1, 31))

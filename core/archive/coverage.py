@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypedDict
 
+from core.archive.calendar import Calendar, Period
 from core.collect.ledger import Record, of_type
 from core.common.errors import CallFailed
-from core.schedule.calendar import Calendar, Period
 
 
 class CoverageGap(TypedDict):

@@ -1,1 +1,0 @@
-"""What is due, and what was missed. It is given its records and its date, and calls no model."""
