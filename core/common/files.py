@@ -31,11 +31,12 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Any:
 
 def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each line's place, for messages, and its object. Blank lines are passed over, and U+2028 ends no line."""
+    name = str(path)
     with path.open("rb") as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_BYTES), b""), 1):
-            where = f"{path}, line {number}"
+            where = f"{name}, line {number}"
             try:
-                text = line.decode("utf-8-sig")
+                text = line.decode().removeprefix("\ufeff")
             except UnicodeDecodeError:
                 raise UserError(f"{where}: {_NOT_UTF8}") from None
             if text.strip():

@@ -3,7 +3,7 @@
 import html
 from base64 import b64encode
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from string import Template
@@ -27,12 +27,13 @@ def tag(element: str, /, *children: object, **attributes: object) -> Html:
     >>> tag("td", "a < b", tag("b", 1), class_="number", data_sort=1, hidden=False)
     '<td class="number" data-sort="1">a &lt; b<b>1</b></td>'
     """
-    opening = element + "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{"" if value is True else html.escape(str(value))}"'
-        for name, value in attributes.items()
-        if value is not None and value is not False
-    )
-    return Html(f"<{opening}>" if element in _VOID else f"<{opening}>{markup(*children)}</{element}>")
+    opening = element
+    for name, value in attributes.items():
+        if value is not None and value is not False:
+            opening += _attribute(name, "" if value is True else str(value))
+    if element in _VOID:
+        return Html(f"<{opening}>")
+    return Html(f"<{opening}>{''.join(map(_escaped, children))}</{element}>")
 
 
 def table(headings: Iterable[object], rows: Iterable[Iterable[object]], label: str, **attributes: object) -> Html:
@@ -75,14 +76,21 @@ def page(title: str, body: Html, *assets: Path, may_connect: bool = False, kind:
     )
 
 
+@lru_cache(maxsize=256)  # a page's thousands of cards have the same few
+def _attribute(name: str, value: str) -> str:
+    return f' {name.rstrip("_").replace("_", "-")}="{html.escape(value)}"'
+
+
 def _escaped(child: object) -> str:
     if isinstance(child, Html):
         return child
     if isinstance(child, str):
         return html.escape(child)
+    if child is None:
+        return ""
     if isinstance(child, Iterable):
         return "".join(map(_escaped, child))
-    return "" if child is None else html.escape(str(child))
+    return html.escape(str(child))
 
 
 def _is_cell(value: object) -> bool:

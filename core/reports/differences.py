@@ -1,7 +1,7 @@
 """Find the words in which two texts differ, in time proportional to their length."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from os.path import commonprefix
 
@@ -20,8 +20,9 @@ def changed_spans(first: str, second: str) -> tuple[list[Span], list[Span]]:
     """
     start = _to_last_space(commonprefix([first, second]))
     tail = _to_last_space(commonprefix([first[start:][::-1], second[start:][::-1]]))
-    old, new = ([*_word().finditer(text, start, len(text) - tail)] for text in (first, second))
-    shared = _shared([word[0] for word in old], [word[0] for word in new], _RUN_LENGTHS)
+    word = _word(first.isascii() and second.isascii())
+    old, new = ([*word.finditer(text, start, len(text) - tail)] for text in (first, second))
+    shared = _shared([each[0] for each in old], [each[0] for each in new], _RUN_LENGTHS)
     anchors = [(old[i].span(), new[j].span()) for i, j in shared]
     anchors.append(((len(first) - tail, 0), (len(second) - tail, 0)))
     removed, added, old_from, new_from = [], [], start, start
@@ -39,42 +40,54 @@ def changed_spans(first: str, second: str) -> tuple[list[Span], list[Span]]:
 def between_words(text: str, place: int) -> int:
     """Return a place to cut the text: this one or a little before it, and inside a word only if that is very long."""
     start = max(0, place - _LONGEST_WORD)
-    return max(
-        (word.start() for word in _word().finditer(text, start, place + 1) if word.start() > start or not start),
-        default=place,
-    )
+    words = _word(text.isascii()).finditer(text, start, place + 1)
+    return max((word.start() for word in words if word.start() > start or not start), default=place)
 
 
-def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> Iterator[Span]:
-    """Yield the places of the words that both lists have, in order. The lists begin `at` those places."""
+def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> list[Span]:
+    """Return the places of the words that both lists have, in order. The lists begin `at` those places."""
+    found = []
+    old_runs, new_runs = _runs(old, lengths[0]), _runs(new, lengths[0])
+    has_shared_run = not set(old_runs).isdisjoint(new_runs)
     i = j = 0
     while i < len(old) and j < len(new):
         if old[i] == new[j]:
-            yield at[0] + i, at[1] + j
+            found.append((at[0] + i, at[1] + j))
             i, j = i + 1, j + 1
             continue
-        next_i, next_j = _next_shared_run(old, new, i, j, lengths[0])
-        if lengths[1:]:
-            yield from _shared(old[i:next_i], new[j:next_j], lengths[1:], (at[0] + i, at[1] + j))
+        nearest = _next_shared_run(old_runs, new_runs, i, j) if has_shared_run else None
+        next_i, next_j = nearest or (len(old), len(new))
+        if len(lengths) > 1 and next_i > i and next_j > j:
+            found += _shared(old[i:next_i], new[j:next_j], lengths[1:], (at[0] + i, at[1] + j))
         i, j = next_i, next_j
+    return found
 
 
-def _next_shared_run(old: Sequence[str], new: Sequence[str], i: int, j: int, length: int) -> Span:
-    """Return the nearest places from which so many words are the same, or else the lists' ends."""
-    in_old: dict[tuple[str, ...], int] = {}
-    in_new: dict[tuple[str, ...], int] = {}
-    if min(len(old) - i, len(new) - j) >= length:
-        for step in range(max(len(old) - i, len(new) - j) - length + 1):
-            old_run, new_run = tuple(old[i + step : i + step + length]), tuple(new[j + step : j + step + length])
-            if old_run == new_run:
-                return i + step, j + step
-            if new_run in in_old and len(new_run) == length:
-                return in_old[new_run], j + step
-            if old_run in in_new and len(old_run) == length:
-                return i + step, in_new[old_run]
+def _runs(words: Sequence[str], length: int) -> Sequence[object]:
+    """Return, for each place, the run of so many words that begins there."""
+    if length == 1:
+        return words
+    return list(zip(*[words[start:] for start in range(length)], strict=False))
+
+
+def _next_shared_run(old: Sequence[object], new: Sequence[object], i: int, j: int) -> Span | None:
+    """Return the nearest places, from these on, at which both lists have the same run."""
+    in_old: dict[object, int] = {}
+    in_new: dict[object, int] = {}
+    if i >= len(old) or j >= len(new):
+        return None
+    for step in range(max(len(old) - i, len(new) - j)):
+        old_run = old[i + step] if i + step < len(old) else None
+        new_run = new[j + step] if j + step < len(new) else None
+        if old_run is not None:
             in_old.setdefault(old_run, i + step)
+        if new_run in in_old:
+            return i + step if old_run == new_run else in_old[new_run], j + step
+        if old_run in in_new:
+            return i + step, in_new[old_run]
+        if new_run is not None:
             in_new.setdefault(new_run, j + step)
-    return len(old), len(new)
+    return None
 
 
 def _to_last_space(shared: str) -> int:
@@ -83,20 +96,22 @@ def _to_last_space(shared: str) -> int:
 
 def _shared_space(first: str, second: str) -> int:
     shared = 0
-    while first[shared : shared + 1].isspace() and second.startswith(first[shared], shared):
+    for character in first:
+        if not (character.isspace() and second.startswith(character, shared)):
+            break
         shared += 1
     return shared
 
 
 @cache
-def _word() -> re.Pattern[str]:
+def _word(is_ascii: bool) -> re.Pattern[str]:
     """Match a word, a punctuation mark, or a character of a script without spaces, with what combines with it.
 
     A word is whatever lies between the others, so that no script and no emoji needs a rule of its own.
     """
-    alone = (
-        r"!-/:-@\[-^`{-~\xa1\xab\xbb\xbf\u060c\u061b\u061f\u0964\u2010-\u2027\u3001-\u9fff\uff01-\uff20\u0e01-\u0e5b"
-    )
+    alone = r"!-/:-@\[-^`{-~"
+    if not is_ascii:  # these take milliseconds to compile
+        alone += r"\xa1\xab\xbb\xbf\u060c\u061b\u061f\u0964\u2010-\u2027\u3001-\u9fff\uff01-\uff20\u0e01-\u0e5b"
     combining = r"\u0300-\u036f\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\u3099\u309a"
     selectors = r"\u200d\ufe00-\ufe2f\U000e0100-\U000e01ef"
     letters = rf"[^\s{alone}]+"

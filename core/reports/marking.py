@@ -1,6 +1,7 @@
 """Texts for a page: their differences marked, and their long stretches folded."""
 
 import re
+from functools import lru_cache
 
 from core.common.page import Html, markup, tag
 from core.reports.differences import Span, between_words
@@ -9,6 +10,7 @@ FOLDED_FROM = 700  # characters of unchanged text
 _CONTEXT = 160  # stay in sight on each side of a fold
 
 
+@lru_cache(maxsize=1024)
 def typeset(text: str) -> str:
     """Return one of our own lines with a page's signs in place of a terminal's.
 
@@ -21,12 +23,14 @@ def typeset(text: str) -> str:
 
 def with_marks(text: str, spans: list[Span]) -> Html:
     """Return the text, whole, with those stretches marked."""
+    # Most texts have nothing to fold or escape, and then none of their many pieces has.
+    shown = str if len(text) < FOLDED_FROM and folded(text) == text else folded
     pieces: list[str] = []
     position = 0
     for start, end in spans:
-        pieces += [folded(text[position:start]), "<mark>", folded(text[start:end]), "</mark>"]
+        pieces.append(f"{shown(text[position:start])}<mark>{shown(text[start:end])}</mark>")
         position = end
-    return Html("".join(pieces) + folded(text[position:]))
+    return Html("".join(pieces) + shown(text[position:]))
 
 
 def folded(text: str) -> Html:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from core.cases.options import option_key
 from core.common.errors import UserError
 from core.common.terminal import counted
-from core.methods.messages import ABSENT, meta_of, reply_of
+from core.methods.messages import meta_of, reply_of
 from core.methods.registry import unasked_trials
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked, Case, Comparing, Method
@@ -209,19 +209,15 @@ def _respelled(contender: Contender, spellings: dict[str, str]) -> Contender:
 
 
 def _contender(run: Run, reader: Method) -> Contender:
-    """Go through the ledger once. A run of an older method is counted afresh, as the newer one reads its replies."""
+    """Return the run with its cases. One of an older method is counted afresh, as the newer one reads its replies."""
     trials = run.trials if reader is run.method else unasked_trials(run.protocol)
-    unanswered, times = set(), []
-    for trial in run.stored_trials():
-        if trial["stop_reason"] == ABSENT:
-            unanswered.add(trial["scenario_id"])
-        if "latency_ms" in trial:
-            times.append(trial["latency_ms"])
-        if trials is not run.trials:
+    if trials is not run.trials:
+        for trial in run.stored_trials():
             token = reader.read(run.protocol, reply_of(trial)).token
             reading = {"outcome": "unparseable" if token is None else "valid", "token": token}
             trials.count(meta_of(trial), trial | reading)
-    return Contender(run, list(trials.cases()), run.protocol["options"], unanswered, median(times) if times else None)
+    median_ms = median(run.latencies_ms) if run.latencies_ms else None
+    return Contender(run, list(trials.cases()), run.protocol["options"], run.unanswered, median_ms)
 
 
 def _without_copies(contenders: list[Contender], shared: Sequence[Sequence[Case]]) -> list[Sequence[Case]]:

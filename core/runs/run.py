@@ -1,5 +1,6 @@
 """A run, as its ledger tells it. Reading replays the plan, so every trial must be due and come only once."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
@@ -18,7 +19,7 @@ from core.measure.client import Meta
 from core.measure.fields import FIELDS
 from core.measure.schema import Measurement, Protocol, RunFacts
 from core.methods.collected import source_of
-from core.methods.messages import meta_of
+from core.methods.messages import ABSENT, meta_of
 from core.methods.pins import disclosed_since
 from core.methods.registry import method_of
 from core.runs.names import in_order_made
@@ -78,6 +79,8 @@ class Run:
         self.records, self.replies, self.decisions, self.failed_attempts = 1, 0, 0, 0
         self.usages = [Usage()]  # under each receipt
         self.reused: Counter[tuple[str, str]] = Counter()  # replies, by the run that first got them and their date
+        self.unanswered: set[str] = set()  # the ids of the cases that have an absent reply
+        self.latencies_ms = array("d")
         self.unknown_stop_reasons: set[str | None] = set()
         self.model_ids: Counter[str] = Counter()  # as the server named them, also in replies that were not used
         self.fingerprints: Counter[str] = Counter()  # of the server's set-up, where it gives one
@@ -211,6 +214,10 @@ class Run:
         self.decisions += trial["outcome"] == "valid"
         self.returned_model_id = self.returned_model_id or trial["returned_model_id"]
         self._note_call(trial)
+        if trial["stop_reason"] == ABSENT:
+            self.unanswered.add(meta.scenario_id)
+        if "latency_ms" in trial:
+            self.latencies_ms.append(trial["latency_ms"])
         if source := trial.get("reused"):
             self.reused[source["run_id"], source["date"]] += 1
         if "unknown_stop_reason" in trial.get("details", ()):

@@ -17,6 +17,7 @@ from core.methods.seam import Comparing
 from .values import CALLS, LIST, NUMBER, OBJECT, TEXT, Value, canonical, child, flattened, general, is_under, scalar
 
 Values = dict[str, Value | None]  # by field; None if it holds nothing
+_json_text = json.JSONEncoder(ensure_ascii=False).encode
 _AS_NUMBERS = {Value(TEXT, "true"): Value(NUMBER, Fraction(1)), Value(TEXT, "false"): Value(NUMBER, Fraction(0))}
 
 
@@ -178,4 +179,4 @@ class Comparer:
 def _spelled(raw: Any) -> str:
     if raw is None or raw == "":
         return "(none)"
-    return raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False)
+    return raw if isinstance(raw, str) else _json_text(raw)

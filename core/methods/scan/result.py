@@ -131,8 +131,9 @@ class Figures:
         return sorted(found, key=lambda each: (-each["flips"], *self._rank(each["decision"])))
 
     def _decision(self, field: str, part: Share, tolerance: Fraction) -> DecisionResult:
-        shown = self._comparer.shown
-        counts = Counter(flip.after and shown(flip.before, flip.after)[1] for flip in part.flips)
+        comparer, counts = self._comparer, Counter[str | None]()
+        for (before, after), flips in Counter((flip.before, flip.after) for flip in part.flips).items():
+            counts[after and comparer.spelled(after, comparer.changed(before, after))] += flips
         commonest = sorted(counts, key=lambda after: (-counts[after], after is None, *self._rank(after or "")))
         return {
             "decision": self._comparer.spelled(min(part.cases).before, [field]),

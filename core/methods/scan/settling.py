@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import combinations
 
 from core.measure.text import fold
@@ -23,6 +24,7 @@ FEWEST_QUOTED = 4  # tokens of the original, in a value that also copies what an
 _SMALL_WORD = re.compile("(?<![^ \n])[a-z\xdf-\xff\u03ac-\u03ce\u0430-\u045f']+(?![^ \n,.;:!?])")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 _TOKEN = re.compile("[0-9a-z\xdf-\u1fff\uac00-\ud7a3]+|[^ ]")
+_plain_text = lru_cache(maxsize=64)(plain_text)  # a case's kinds and repetitions are settled one after another
 
 
 def is_prose(text: str) -> bool:
@@ -92,16 +94,18 @@ def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Varia
         return back.get(decision) or _mapped(comparer, decision, back)
     if decision in comparer.comparing.options or "columns" not in variant:
         return decision
-    known = plain_text(cell_text([*case["columns"].values()]))
+    known = _plain_text(cell_text([*case["columns"].values()]))
     edits = [
-        (plain_text(case["columns"][heading]), plain_text(edited))
+        (_plain_text(case["columns"][heading]), _plain_text(edited))
         for heading, edited in sorted(variant["columns"].items())
         if isinstance(edited, str) and isinstance(case["columns"][heading], str)
     ]
 
     def unedited(text: str) -> str:
-        value, quoted = scalar(text), plain_text(text).removesuffix(".")
-        if value is None or value.sort != TEXT or quoted in known:
+        quoted = _plain_text(text).removesuffix(".")
+        if quoted in known or not any(quoted in edited for _, edited in edits):
+            return text
+        if (value := scalar(text)) is None or value.sort != TEXT:
             return text
         return next(filter(None, (_before_edit(quoted, *texts) for texts in edits)), text)
 

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from math import ceil
+from math import ceil, floor
 from typing import NamedTuple
 
 from core.measure.stats import exact
-from core.methods.v4.exact import lower_bound, upper_bound
+from core.methods.v4.exact import GRID, binomial_tail, lower_bound, upper_bound
 
 from .chance import Checks, p_value
 from .records import ORIGINAL, Kind, ScanProtocol
@@ -40,7 +40,11 @@ class Share:
         return upper_bound(self.doubtful, len(self.cases), self.error)
 
     def is_above(self, tolerance: Fraction) -> bool:
-        return bool(self.flips) and len(self.flips) > tolerance * len(self.cases) and self.low > tolerance
+        """Return whether `low` is above the tolerance, with one binomial tail where finding `low` takes twenty."""
+        if not self.flips or len(self.flips) <= tolerance * len(self.cases):
+            return False
+        next_above = Fraction(floor(tolerance * GRID) + 1, GRID)
+        return binomial_tail(len(self.flips), len(self.cases), next_above) <= self.error
 
 
 class Claim(NamedTuple):

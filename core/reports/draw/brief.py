@@ -7,6 +7,7 @@ from core.reports.differences import Span, between_words, changed_spans
 from core.reports.view import Cases, Difference, Example, Table, Toned
 
 Piece = tuple[str, bool]  # some text, and whether it changed
+_ODD_SPACE = re.compile(r"[^\S\n ]")
 _CONTEXT = 30  # characters before the first change, where not all of a text fits
 
 
@@ -70,4 +71,4 @@ def _line(text: str, spans: list[Span], first_change: int, width: int) -> list[P
             pieces += [(text[position:low], False), (text[low : min(high, end)], True)]
             position = min(high, end)
     pieces.append((text[position:end] + ("..." if end < len(text) else ""), False))
-    return [(re.sub(r"[^\S\n]", " ", piece.replace("\r\n", "\n")), changed) for piece, changed in pieces if piece]
+    return [(_ODD_SPACE.sub(" ", piece.replace("\r\n", "\n")), changed) for piece, changed in pieces if piece]

@@ -41,7 +41,7 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
     # The link points inside, which makes a browser open the details.
     inside = tag(
         "div",
-        versions(example, replies),
+        _versions(example, replies),
         tag("a", href=f"#{anchor}", class_="case-link", aria_label="Link to this case"),
         id=anchor,
     )
@@ -50,6 +50,10 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
 
 def versions(example: Example, replies: Replies) -> Html:
     """Return the case's versions side by side, with the changed words marked."""
+    return Html(printable(_versions(example, replies)))
+
+
+def _versions(example: Example, replies: Replies) -> Html:
     first = example.versions[0].text if example.versions else ""
     changes = {each.text: changed_spans(first, each.text) for each in example.versions if each.is_edit}
     removed = next(iter(changes.values()))[0] if changes else []
@@ -64,7 +68,7 @@ def versions(example: Example, replies: Replies) -> Html:
             *_replies(replies.get(version.key, ()) if version.key else ()),
         )
 
-    return Html(printable(tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")))
+    return tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")
 
 
 def _piece(piece: tuple[str, bool]) -> str:
