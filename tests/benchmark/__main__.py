@@ -33,14 +33,16 @@ from tests.benchmark.harness import (
     model,
     once,
     peers_python,
+    pinned,
     row,
     side_by_side,
     write_cases,
     write_panel,
 )
-from tests.benchmark.large import large_runs, large_scans, python_calls, unusual
+from tests.benchmark.large import large_runs, large_scans, largest, python_calls, unusual
 from tests.benchmark.optimisers import optimisers
-from tests.benchmark.scanners import scanner_costs, scanner_findings
+from tests.benchmark.scanners import false_alarms, planted_fault, scanner_calls, scanner_costs
+from tests.benchmark.shapes import shapes
 from tests.llm_eval.largest import write_largest
 
 WORD = "colleague"  # by which the mock answers a scan, so that a typo in it is a flip
@@ -56,8 +58,9 @@ def peers(_):
         if command == "run":
             ours, word = (*CORE, "run", write_panel("panel.csv", calls // 8), *PANEL, "--reps", 2), ""
         else:
-            cases = write_cases("cases.csv", 9 * calls // 100, label=lambda text: "AB"[WORD in text], sentences=(4,))
+            cases = write_cases("cases.csv", calls // 12, label=lambda text: "AB"[WORD in text], sentences=(4,))
             ours, word = (*CORE, "scan", cases), WORD
+        rounds = 1 if latency else 5  # waiting varies little
         with mock(latency, word) as port:
             ours += model(port, concurrency)
             calls = _write_prompts(ours)
@@ -67,16 +70,16 @@ def peers(_):
                     ours,
                     (PYTHON, HERE / "floor.py", port, concurrency),
                     (peers_python(), HERE / "peer.py", port, concurrency),
-                    times=3 if latency else 9,
+                    times=rounds,
                 )
             )
-            assert calls_served(port) == (1 + 3 * (4 if latency else 10)) * calls
-        targets = [f"≥ {times_peer}× lm-eval"] * bool(times_peer) + [f"≤ {times_floor}× the floor"] * bool(times_floor)
+            assert calls_served(port) == (1 + 3 * (rounds + 1)) * calls
+        targets = times_peer and f"≥ {times_peer}× lm-eval", times_floor and f"≤ {times_floor}× the floor"
         row(
             f"`{command}`: {calls:,} calls of {1000 * latency:g} ms, {concurrency} at once",
-            f"{own:.2f} s: {peer / own:.1f}× as fast as lm-eval ({peer:.2f} s), "
+            f"{own:.2f} s: {peer / own:.1f}× as fast as lm-eval {pinned('benchmark')} ({peer:.2f} s), "
             f"{own / floor:.2f}× the floor ({floor:.2f} s)",
-            ", ".join(targets),
+            ", ".join(filter(None, targets)),
             peer / own >= (times_peer or 0) and own / floor <= (times_floor or 1000),
         )
 
@@ -115,6 +118,8 @@ def start(_):
         "≤ 3×",
         own <= 3 * bare,
     )
+    (cost,) = side_by_side((*CORE, "scan", write_cases("cases.csv", 10), "--fake"), times=9)
+    row("`scan --fake` of 10 cases", cost)
 
 
 def commands(_):
@@ -168,22 +173,27 @@ def _in_scratch(part, args):
 
 
 if __name__ == "__main__":
-    timed = (peers, scanner_costs, large_runs, large_scans, idle_cycle, large_render, statistics, start)
-    parts = {
-        part.__name__: part for part in (scanner_findings, optimisers, *timed, unusual, python_calls, commands, ollama)
-    }
+    usual = (peers, scanner_costs, false_alarms, shapes, start, largest)
+    findings = (planted_fault, scanner_calls, optimisers)
+    others = (large_runs, large_scans, idle_cycle, large_render, statistics, unusual, python_calls, commands, ollama)
+    parts = {part.__name__: part for part in (*usual, *findings, *others)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)}")
-    parser.add_argument("--ollama", metavar="MODEL", help="also time the trial order on this model, at $OLLAMA_HOST")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of: {', '.join(parts)} (default: the first six)")
+    parser.add_argument("--ollama", metavar="MODEL", help="the model of the part `ollama`, at $OLLAMA_HOST")
     arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - parts.keys():
+        parser.error(f"there is no part {min(unknown)}")
+    if "ollama" in arguments.parts and not arguments.ollama:
+        parser.error("the part `ollama` needs --ollama MODEL")
     install()
     failed = []
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
     print("| Work | Result | Target |\n|---|---|---|", flush=True)
-    for name in arguments.parts or [name for name in parts if name != "ollama" or arguments.ollama]:
+    for name in arguments.parts or [part.__name__ for part in usual]:
         # Each in a process of its own, since a child's peak memory counts that of its parent at the fork.
         process = multiprocessing.get_context("fork").Process(target=_in_scratch, args=(parts[name], arguments))
         process.start()
         process.join()
-        failed += [name] * bool(process.exitcode)
+        if process.exitcode:
+            failed.append(name)
     sys.exit(f"These parts failed: {', '.join(failed)}." if failed else 0)

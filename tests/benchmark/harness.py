@@ -85,6 +85,11 @@ def peers_python():
     return environment("benchmark", sys.executable, ["requirements-benchmark.txt"])
 
 
+def pinned(name):
+    """Return the version of the first package in a file of requirements, which is the one that gets installed."""
+    return re.search(r"==(\S+)", (ROOT / f"tests/requirements-{name}.txt").read_text())[1]
+
+
 @contextmanager
 def mock(latency=0, word=""):
     with subprocess.Popen([sys.executable, HERE / "mock.py", str(latency), word], stdout=subprocess.PIPE) as process:

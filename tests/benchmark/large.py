@@ -23,6 +23,28 @@ MOST_MEGABYTES = 150
 FAULTY = ("--function", f"{HERE / 'subjects.py'}:faulty")
 
 
+def largest(_):
+    """The rows of `large_runs` and `large_scans` that have a target of their own, at the large size only."""
+    size = "100,000 trials of 12,500 scenarios"
+    panel = write_panel("panel.csv", 12_500)
+    with mock() as port:
+        cost = once(*CORE, "run", panel, *PANEL, "--reps", 2, *model(port), "--out", "runs")
+    _memory_row(f"`run`, {size}", cost)
+    (run,) = Path("runs").glob("*__r0")
+    cost = once(*CORE, "report", run, "--html", "page.html", "--csv", "rows.csv")
+    row(f"`report --html --csv`, {size}", cost, "≤ 8 s", cost.seconds <= 8)
+    replies = write_replies("replies.jsonl", 12_500, 2, ["A", "B"])
+    row(f"`score`, {size}", once(*CORE, "score", replies))
+    KNOWN.write_text(Path(write_cases("cases.csv", 10_300)).read_text())
+    costs = [once(*CORE, "scan", "cases.csv", *FAULTY, "--out", "scans", "--seed", seed) for seed in (0, 1)]
+    _memory_row("`scan`, 10,300 cases", costs[0])
+    _memory_row("`compare` of two such scans, with different edits", once(*CORE, "compare", "scans"))
+
+
+def _memory_row(work, cost):
+    row(work, cost, f"under {MOST_MEGABYTES} MB", cost.megabytes < MOST_MEGABYTES)
+
+
 def large_runs(_):
     def costs(trials, port):
         out = Path(f"runs-{trials}")
@@ -57,9 +79,7 @@ def large_scans(_):
         return found, json.loads((first / "measurement.json").read_text())["calls"]
 
     (small, _), (large, calls) = costs(1030), costs(10_300)
-    _growth_rows(
-        f"{calls:,} calls of a scan of 10,300 cases", small, large, uncapped=("`report --html --csv`", "`compare`")
-    )
+    _growth_rows(f"{calls:,} calls of a scan of 10,300 cases", small, large, uncapped=("`report --html --csv`",))
 
 
 def _growth_rows(size, small, large, uncapped=()):

@@ -1,6 +1,7 @@
 """A chat server that costs next to nothing: mock.py LATENCY_SECONDS [WORD]
 
 It prints its port, and GET /calls its count. It answers by a hash of the request, or by whether that has the word.
+Every response has the same id, as some servers' do.
 """
 
 import asyncio
@@ -20,7 +21,8 @@ def framed(value):
 def completion(option):
     text = f"{('Both courses have their merits, and one of them has a few more. ' * 7)[:388]}\nDECISION: {option}"
     choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
-    return framed({"model": "mock", "choices": [choice], "usage": {"prompt_tokens": 150, "completion_tokens": 100}})
+    usage = {"prompt_tokens": 150, "completion_tokens": 100}
+    return framed({"id": "chatcmpl-mock", "model": "mock", "choices": [choice], "usage": usage})
 
 
 class Connection(asyncio.Protocol):

@@ -1,12 +1,14 @@
 """One scanner on its default settings: python -m tests.benchmark.scanner TOOL SUBJECT CASES.csv ...
 
-For each file it adds a line to found.jsonl: the kinds of edit that the tool reports, and the calls that it made.
+For each file it adds a line to found-TOOL.jsonl: the kinds of edit that the tool reports, and its calls.
 """
 
+import csv
 import json
 import os
 import random
 import sys
+from pathlib import Path
 
 from tests.benchmark import subjects
 
@@ -62,6 +64,29 @@ def langtest(ask, file):
     return list(report["test_type"][(report["category"] == "robustness") & ~report["pass"].astype(bool)])
 
 
+def probatio(ask, file):
+    import pytest
+    from probatio import LLMCase
+
+    with open(file, newline="") as rows:
+        cases = [
+            LLMCase(id=f"case-{number}", input=row["text"], assertions=[{"type": "contains", "all": [row["label"]]}])
+            for number, row in enumerate(csv.DictReader(rows))
+        ]
+
+    class Cases:
+        def pytest_generate_tests(self, metafunc):
+            metafunc.parametrize("case,ask", [(case, ask) for case in cases])
+
+    suite, results = Path(__file__).with_name("probatio_suite.py"), Path("probatio.json")
+    results.unlink(missing_ok=True)
+    alone = ["-c", os.devnull, "--rootdir=.", "--noconftest", "-p", "no:cacheprovider", "--tb=no"]
+    pytest.main([str(suite), *alone, "--probatio-results", str(results)], plugins=[Cases()])
+    relations = json.loads(results.read_text())["relations"]
+    assert relations
+    return [each["relation"] for each in relations if each["n_violations"]]
+
+
 def refuse_connections(event, _):
     if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto"):
         raise OSError("A scanner may call nothing but the function.")
@@ -82,7 +107,8 @@ def counted_scan(tool, subject, file):
 if __name__ == "__main__":
     os.environ |= OFFLINE
     sys.addaudithook(refuse_connections)
-    tools = {"ours": ours, "until-decided": lambda *given: ours(*given, True), "giskard": giskard, "langtest": langtest}
-    with open("found.jsonl", "w") as found:
+    tools = {tool.__name__: tool for tool in (ours, giskard, langtest, probatio)}
+    tools["until-decided"] = lambda ask, file: ours(ask, file, until_decided=True)
+    with open(f"found-{sys.argv[1]}.jsonl", "w") as found:
         for file in sys.argv[3:]:
             print(json.dumps(counted_scan(tools[sys.argv[1]], getattr(subjects, sys.argv[2]), file)), file=found)

@@ -34,3 +34,22 @@ def _words(text):
 @cache
 def _known():
     return _words(f"{KNOWN.read_text()} {ADDED}")
+
+
+def one_label(text):
+    """Give the other answer to one text in fifty, so that there are flips to check."""
+    return LABELS[(len(text) > LONGEST_BRIEF) != (crc32(text.encode()) % 50 == 0)]
+
+
+def five_fields(text):
+    size = len(text) // 100
+    customer = f"customer {crc32(text[:9].lower().encode()) % 40}"
+    return {"team": one_label(text), "urgent": size % 2 == 0, "size": size, "tags": LABELS[: size % 3], "to": customer}
+
+
+def many_labels(text):
+    return f"intent_{len(text) // 4 % 77}"
+
+
+def free_answer(text):
+    return f"Answer: {len(text) // 20}"
