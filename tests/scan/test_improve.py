@@ -98,6 +98,26 @@ def test_the_guides_command(cli):
     assert Path("better.txt").exists()
 
 
+@pytest.mark.parametrize(
+    "wording",
+    [
+        {"template": "Route.\n\nPlan: {plan}\nBody: {text}\nTeam:"},
+        {
+            "request": {
+                "system": [{"type": "text", "text": "Route."}],
+                "messages": [{"role": "user", "content": "{text}"}],
+            }
+        },
+        {"request": {"instructions": "Route.", "input": "{text}"}},
+    ],
+)
+def test_examples_reach_the_subject_in_any_form_of_prompt(tmp_path, wording):
+    with (EXAMPLE / "tickets.csv").open(encoding="utf-8") as file:
+        cases = [each | {"plan": "pro"} for each in csv.DictReader(file)]
+    found = core.improve(cases, provider="fake", edits="case", max_calls=800, out=tmp_path, **wording)
+    assert (found.verdict, found.after.accuracy) == ("improved", 100)
+
+
 def test_a_dry_run_asks_and_writes_nothing(cli):
     result = cli(*FAKE, "--dry-run", "--write", "better.txt")
     assert (result.code, list(Path().iterdir())) == (0, [])
@@ -318,6 +338,7 @@ def test_a_text_that_a_prompt_would_change_is_no_example(text):
     [
         (Reply("Choose billing or sales."), "lost {text}"),
         (Reply("Choose billing: {text}"), "lost sales"),
+        (Reply("<prompt>\nIs it billing or sales? {text}\n</prompt>"), "the present prompt again"),
         (Reply("Choose billing or sales: {text} {label}"), "the right answer"),
         (Reply("Choose billing or sales: {text} and", "max_tokens"), "cut off"),
     ],

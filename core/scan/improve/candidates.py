@@ -69,8 +69,11 @@ def with_examples(target: Target, text: str, examples: Sequence[Example]) -> str
     opening, frame = "\n".join(lines[:start]).rstrip(), "\n".join(lines[start:])
     if frame.endswith(":") and len(frame) <= LONGEST_FRAME:  # such as "Request: {scenario}\nCategory:"
         framed = {key: value for key, value in target.protocol_for(frame).items() if key != "request"}
-        request = Prompts(cast(ScanProtocol, framed)).request
-        worked = [f"{request(each.case, ORIGINAL).prompt} {each.answer}" for each in examples]
+        prompts, worked = Prompts(cast(ScanProtocol, framed)), []
+        for each in examples:
+            last_turn = each.case.copy()
+            last_turn.pop("messages", None)
+            worked.append(f"{prompts.request(last_turn, ORIGINAL).prompt} {each.answer}")
     else:
         worked = ["Examples:", *(f"Input: {shown(each.case)}\nReply: {each.answer}" for each in examples)]
         worked += ["End of the examples."] if frame else []

@@ -39,9 +39,9 @@ def rewrite_request(target: Target, examples: Sequence[Example], number: int) ->
         for each in (failures[start:] + failures[:start])[:FAILURES_SHOWN]
     ]
     task = (
-        "Rewrite the prompt so that the model makes fewer mistakes. State general rules, and do not copy the inputs. "
-        "Keep every option, every placeholder in braces and the form of the answer exactly as they are. "
-        "Reply with the new prompt only."
+        "Write a better prompt, with which the model makes fewer mistakes. Add a few short, general rules, such as "
+        "when each answer applies. Do not copy the inputs. The new prompt must still hold every option and every "
+        "placeholder in braces, and ask for the same form of answer. Reply with the new prompt only."
     )
     parts = [f"A model is given this prompt:\n<prompt>\n{target.text}\n</prompt>"]
     return "\n\n".join([*parts, *(["It made these mistakes.", *told] if told else []), task])
@@ -54,6 +54,8 @@ def rewritten(target: Target, reply: Reply) -> str:
         text = (wrapped[1] or wrapped[2] or "").strip()
     if reply.error or reply.stop_reason in ("max_tokens", "refusal") or not text:
         raise UserError("It was refused, blank or cut off.")
+    if text == target.text.strip():
+        raise UserError("It is the present prompt again.")
     old, new = Template(target.text), Template(text)
     lost = [f"{{{name}}}" for name in old.names if name not in new.names]
     lost += [name for name in old.unknown if name not in new.unknown]
