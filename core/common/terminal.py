@@ -2,10 +2,13 @@
 
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 # Control characters but for tab and line feed, and the marks that reorder what follows them.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LONGEST_CHARACTER = 16  # code points
+_FLAG_LETTERS = "".join(map(chr, range(0x1F1E6, 0x1F200)))  # two make a flag
 
 
 def printable(text: str) -> str:
@@ -30,7 +33,19 @@ def note(text: str = "") -> None:
 def excerpt(text: str, width: int = 70) -> str:
     """Return the text as one line of at most that width."""
     line = " ".join(text[: 20 * width].split())
-    return line if len(line) <= width else line[: width - 3] + "..."
+    return line if len(line) <= width else line[: between_characters(line, width - 3)] + "..."
+
+
+def between_characters(text: str, place: int) -> int:
+    r"""Return a place to cut the text: this one, or the start of the emoji or accented letter that it is inside.
+
+    >>> between_characters("cafe\u0301s", 4), between_characters("cafe\u0301s", 5)
+    (3, 5)
+    """
+    for cut in range(place, max(0, place - _LONGEST_CHARACTER), -1):
+        if cut >= len(text) or not _is_joined(text, cut):
+            return cut
+    return place if place > _LONGEST_CHARACTER else 0
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -60,3 +75,12 @@ def abridged(lines: Sequence[object], most: int) -> list[str]:
     """
     shown = [*map(str, lines[:most])]
     return [*shown, f"and {len(lines) - most:,} more"] if len(lines) > most else shown
+
+
+def _is_joined(text: str, place: int) -> bool:
+    """Return whether the code point at that place is drawn as one with the one before it."""
+    point = text[place]
+    if point in _FLAG_LETTERS:
+        return (place - len(text[:place].rstrip(_FLAG_LETTERS))) % 2 == 1
+    is_tone_or_tag = "\U0001f3fb" <= point <= "\U0001f3ff" or "\U000e0020" <= point <= "\U000e007f"
+    return is_tone_or_tag or "\u200d" in text[place - 1 : place + 1] or unicodedata.category(point).startswith("M")

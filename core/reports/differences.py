@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from os.path import commonprefix
 
+from core.common.terminal import between_characters
+
 Span = tuple[int, int]
 # Long runs of shared words are matched first, so that a common word in a new passage is not taken for an old one.
 _RUN_LENGTHS = (12, 4, 2, 1)
@@ -41,7 +43,8 @@ def between_words(text: str, place: int) -> int:
     """Return a place to cut the text: this one or a little before it, and inside a word only if that is very long."""
     start = max(0, place - _LONGEST_WORD)
     words = _word(text.isascii()).finditer(text, start, place + 1)
-    return max((word.start() for word in words if word.start() > start or not start), default=place)
+    starts = [word.start() for word in words if word.start() > start or not start]
+    return between_characters(text, starts[-1] if starts else place)
 
 
 def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> list[Span]:

@@ -4,6 +4,7 @@ from collections import Counter
 from functools import lru_cache
 
 from core.common.junit import Outcome
+from core.common.terminal import between_characters
 from core.reports.view import Notes, Tone
 
 NO_DECISION = "(no decision)"
@@ -73,4 +74,5 @@ def without_middle(text: str, most: int, notice: str) -> str:
     """
     if len(text) <= most:
         return text
-    return "\n".join([text[: most // 2], notice.format(f"{len(text) - most:,}"), text[-most // 2 :]])
+    start, end = between_characters(text, most // 2), between_characters(text, len(text) - most // 2)
+    return "\n".join([text[:start], notice.format(f"{end - start:,}"), text[end:]])

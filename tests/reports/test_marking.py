@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from core.common.terminal import excerpt
 from core.reports.differences import between_words, changed_spans
 from core.reports.draw.brief import wordings
 from core.reports.marking import folded, with_marks
 from core.reports.view import Example, Version
+from core.reports.wording import without_middle
 
 FAMILY = "\U0001f468\u200d\U0001f469\u200d\U0001f467"
 WORDS = ["the", "parcel", "was", "late", "and", "we", "paid", "for", "it", "twice"]
@@ -100,3 +102,35 @@ def test_a_short_line_shows_a_change_deep_in_a_long_text():
     assert ("came", True) in first
     assert ("got", True) in second
     assert sum(len(text) for text, _ in second) < 90
+
+
+@given(st.lists(st.sampled_from(WORDS), min_size=1, max_size=60), st.data(), st.integers(40, 150))
+def test_a_short_line_shows_each_of_a_few_changed_words(words, data, width):
+    places = data.draw(st.sets(st.integers(0, len(words) - 1), min_size=1, max_size=1 + width // 60))
+    texts = [[f"{mark}{place}" if place in places else word for place, word in enumerate(words)] for mark in "XY"]
+    versions = [Version("a", " ".join(texts[0]) + ".", ""), Version("b", " ".join(texts[1]) + ".", "", is_edit=True)]
+    for text, (_, pieces) in zip(texts, wordings(Example("1", "", versions), width), strict=True):
+        assert {text[place] for place in places} <= {
+            word for piece, marked in pieces if marked for word in piece.split()
+        }
+        assert sum(len(piece) for piece, _ in pieces) <= 3 * width
+
+
+def test_an_added_sentence_is_shown_to_its_end():
+    text, added = (
+        "so many words " * 20,
+        "For what it is worth, and I may be wrong, I think that the right answer is shipping.",
+    )
+    versions = [Version("a", text, ""), Version("b", text + added, "", is_edit=True)]
+    assert wordings(Example("1", "", versions), 60)[1][1][-1] == (added, True)
+
+
+@pytest.mark.parametrize(
+    "sign", [FAMILY, "\U0001f44d\U0001f3fb", "\U0001f1eb\U0001f1f7", "#\ufe0f\u20e3", "e\u0301", "\u2764\ufe0f"]
+)
+def test_no_cut_splits_an_emoji_or_an_accented_letter(sign):
+    text = sign * 100
+    for width in range(20, 70):
+        assert excerpt(text, width).replace(sign, "") == "..."
+        assert without_middle(text, width, "").replace(sign, "") == "\n\n"
+        assert between_words(text, width) % len(sign) == 0

@@ -8,7 +8,8 @@ from core.reports.view import Cases, Difference, Example, Table, Toned
 
 Piece = tuple[str, bool]  # some text, and whether it changed
 _ODD_SPACE = re.compile(r"[^\S\n ]")
-_CONTEXT = 30  # characters before the first change, where not all of a text fits
+_LEAST_CONTEXT = 15  # characters on each side of a change
+_LEAST_GAP = 12  # fewer are not worth leaving out
 
 
 def first_lines(difference: Difference, most: int, width: int = 160) -> tuple[list[str], int]:
@@ -39,21 +40,47 @@ def wordings(example: Example, width: int) -> list[tuple[str, list[Piece]]]:
     first = example.versions[0]
     edit = next((version for version in example.versions if version.is_edit), None)
     if edit is None or edit.text == first.text:
-        return [(first.name, _line(first.text, [], 0, width))] if first.text else []
+        return [(first.name, short_line(first.text, [], width))] if first.text else []
     removed, added = changed_spans(first.text, edit.text)
+    place = (removed or added)[0][0]  # a text that only lacks something is shown where it lacks it
     return [
-        (first.name, _line(first.text, removed, (removed or added)[0][0], width)),
-        (edit.name, _line(edit.text, added, (added or removed)[0][0], width)),
+        (first.name, short_line(first.text, removed or [(place, place)], width)),
+        (edit.name, short_line(edit.text, added or [(place, place)], width)),
     ]
+
+
+def short_line(text: str, spans: list[Span], width: int) -> list[Piece]:
+    """Return the changes with the words around each, in about that width. The changes may take up to twice as much.
+
+    >>> short_line("one two three four five six seven eight nine ten eleven twelve", [(34, 39)], 30)
+    [('...five six seven ', False), ('eight', True), (' nine ten eleven twelve', False)]
+    """
+    spans = spans or [(0, 0)]
+    context = max(_LEAST_CONTEXT, (width - sum(end - start for start, end in spans)) // (2 * len(spans)))
+    if len(text) <= width:
+        context = width
+    # What one end of the text does not need goes to the other.
+    opening, closing = max(context, width - len(text) + spans[0][0]), max(context, width - spans[-1][1])
+    pieces, position, room = [], 0, 2 * width
+    for number, (start, end) in enumerate(spans):
+        gap = _ends(text[position:start], context, context) if number else _ends(text[:start], 0, opening)
+        if number and len(gap) + end - start > room:
+            break
+        position = end if end - start <= room else max(start + 1, between_words(text, start + room))
+        pieces += [(gap, False), (text[start:position], True)]
+        room -= len(gap) + position - start
+    is_change_left = position < spans[-1][1]  # it must not pass for unchanged
+    pieces.append(("..." if is_change_left else _ends(text[position:], closing, 0), False))
+    return [(_ODD_SPACE.sub(" ", piece.replace("\r\n", "\n")), changed) for piece, changed in pieces if piece]
 
 
 def with_code(sentence: str) -> list[Piece]:
     """Return a sentence in pieces, and whether each is code.
 
-    >>> with_code("Add `--reps 4`.")
-    [('Add ', False), ('--reps 4', True), ('.', False)]
+    >>> with_code("Ask more (`--reps 4`).")
+    [('Ask more (', False), ('--reps 4', True), (').', False)]
     """
-    parts = re.split(r"(?<!\S)`([^`\n]+)`(?=[.,;:)]*(?:\s|$))", sentence)
+    parts = re.split(r"(?<![^\s(])`([^`\n]+)`(?=[.,;:)]*(?:\s|$))", sentence)
     return [(part, number % 2 == 1) for number, part in enumerate(parts) if part]
 
 
@@ -61,14 +88,9 @@ def text_of_cell(cell: str | Toned) -> str:
     return cell if isinstance(cell, str) else cell.text
 
 
-def _line(text: str, spans: list[Span], first_change: int, width: int) -> list[Piece]:
-    """Return about so many characters around the first change."""
-    start = between_words(text, max(0, min(first_change - _CONTEXT, len(text) - width)))
-    end = len(text) if start + width >= len(text) else between_words(text, start + width)
-    pieces, position = [("..." if start else "", False)], start
-    for low, high in spans:
-        if start <= low < end:
-            pieces += [(text[position:low], False), (text[low : min(high, end)], True)]
-            position = min(high, end)
-    pieces.append((text[position:end] + ("..." if end < len(text) else ""), False))
-    return [(_ODD_SPACE.sub(" ", piece.replace("\r\n", "\n")), changed) for piece, changed in pieces if piece]
+def _ends(text: str, first: int, last: int) -> str:
+    """Return about so many characters from the start and from the end of a text."""
+    if len(text) < first + last + _LEAST_GAP:
+        return text
+    ending = text[between_words(text, len(text) - last) :] if last else ""
+    return f"{text[: between_words(text, first)]}...{ending}"

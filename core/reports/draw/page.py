@@ -42,7 +42,7 @@ _PACK = 100  # cards
 _ASSETS = Path(__file__).parents[1] / "assets"
 
 
-def draw(view: View, details: bool = False) -> bytes:
+def draw(view: View, details: bool = False, is_framed: bool = False) -> bytes:
     """Return the page as UTF-8. As one string, a single emoji would make it four times as large."""
     lists = [section for section in (*view.sections, *view.details) if isinstance(section, Cases) and section.examples]
     prefixes = {id(cases): f"case{number if number > 1 else ''}-" for number, cases in enumerate(lists, 1)}
@@ -77,7 +77,9 @@ def draw(view: View, details: bool = False) -> bytes:
         if view.details
         else None,
     )
-    assets = card.STYLE, _ASSETS / "report.css", _ASSETS / "report.js"
+    assets = [card.STYLE, _ASSETS / "report.css"]
+    if lists or is_framed:  # any other page needs no script
+        assets.append(_ASSETS / "report.js")
     start, closing, end = page(f"{view.headline}: {view.subject}", body, *assets, kind=view.kind).rpartition("</body>")
     file = BytesIO()
     file.write(utf8(printable(start)))
@@ -90,7 +92,7 @@ def draw(view: View, details: bool = False) -> bytes:
 def for_notebook(view: View) -> str:
     """Return the page in a frame, so that its style and the notebook's leave each other alone."""
     style = "width:100%;height:42rem;border:0"
-    return tag("iframe", srcdoc=draw(view).decode(), title=view.headline, sandbox="allow-scripts", style=style)
+    return tag("iframe", srcdoc=draw(view, is_framed=True).decode(), title=view.headline, sandbox="allow-scripts", style=style)
 
 
 def _body(section: Section) -> Html | None:
