@@ -7,6 +7,7 @@ from core.archive.changes import Change
 from core.archive.contents import Archive
 from core.common.terminal import excerpt
 from core.common.xml_text import xml_text
+from core.publish.site.parts import change_anchor
 
 FEED = "feed.xml"
 _LONGEST_TEXT = 300
@@ -25,7 +26,7 @@ def feed(archive: Archive, page: str) -> str:
         SubElement(root, "rights").text = archive.license
     for change in reversed(archive.changes):
         entry, name = SubElement(root, "entry"), f"{first['record_sha256']}/{change.later['run_id']}"
-        _describe(entry, name, change.headline, change.later["run_date"], f"{home}#changes")
+        _describe(entry, name, change.headline, change.later["run_date"], f"{home}#{change_anchor(change.later)}")
         SubElement(entry, "category", term=change.finding)
         SubElement(entry, "summary").text = change.evidence
         SubElement(entry, "content").text = _content(change)

@@ -35,23 +35,19 @@ class Series(NamedTuple):
         return list({_model(entry): entry for entry in self.entries}.values())
 
     @property
+    def models(self) -> list[str]:
+        """Its models, in the order of their first runs."""
+        return [_model(entry) for entry in self.latest]
+
+    @property
     def hashes(self) -> str:
         """What tells it from another series with the same names."""
         return f"protocol {self.protocol_sha256[:6]}, settings {self.entries[0].settings_sha256[:6]}"
 
-    @property
-    def closed_on(self) -> str | None:
-        """The day by which every model that was measured on its last day had been retired."""
-        days = [self.retired_on.get(_model(entry), "") for entry in self.latest if self.is_of_last_day(entry)]
-        return max(days) if all(days) else None
-
-    def is_of_last_day(self, entry: Published) -> bool:
-        """Return whether a run is of the series' last day, on which a bridge has two."""
-        return bool(entry.measurement["run_date"] == self.entries[-1].measurement["run_date"])
-
     def is_current(self, entry: Published) -> bool:
-        """Return whether a run is the latest word on a model that is still measured."""
-        return self.is_of_last_day(entry) and _model(entry) not in self.retired_on
+        """Return whether a run is the latest word on a model that is still measured. A bridge has two such runs."""
+        is_of_last_day = entry.measurement["run_date"] == self.entries[-1].measurement["run_date"]
+        return is_of_last_day and _model(entry) not in self.retired_on
 
 
 def series_of(archive: Archive) -> list[Series]:

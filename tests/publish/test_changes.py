@@ -80,7 +80,7 @@ def test_a_change_is_a_row_and_an_entry(monthly, site):
     assert feed.findtext("updated", namespaces=ATOM) == "2031-02-01T00:00:00Z"
     (entry,) = feed.findall("entry", ATOM)
     assert entry.findtext("title", namespaces=ATOM) == f"tiny regressed on {ROUTING}"
-    assert entry.find("link", ATOM).get("href") == "https://example.org/a/index.html#changes"
+    assert entry.find("link", ATOM).get("href") == "https://example.org/a/index.html#change/" + change.later["run_id"]
     assert change.scenarios[0].text == protocol()["scenarios"][0]["versions"]["B"]
     assert change.scenarios[0].text[:30] in entry.findtext("content", namespaces=ATOM)
 

@@ -48,7 +48,7 @@ def first_screen(page):
     return text_of(page.partition("<header>")[2].partition("</header>")[0])
 
 
-def test_series_break_and_close(years):
+def test_series_break_and_their_models_retire(years):
     archive = load_archive(years)
     alpha, beta, gamma = (series for series in series_of(archive) if series.protocol_id == ROUTING)
     assert alpha.breaks == [
@@ -57,8 +57,8 @@ def test_series_break_and_close(years):
         ("2032-07-06", "alpha-2 follows alpha-1"),
         ("2033-04-06", "the method’s code changed (A synthetic change)"),
     ]
-    assert alpha.closed_on is None
-    assert beta.closed_on == "2033-04-01"
+    assert alpha.models == ["alpha-1", "alpha-2"]
+    assert beta.retired_on["beta-1"] == "2033-04-01"
     assert [each.date for each in gamma.breaks] == ["2033-04-06"], "a server that names no model shows no change"
     assert twins_of(archive)[ROUTING] == TWIN
 
@@ -99,6 +99,7 @@ def test_only_bundled_panels_are_called_model_written(tmp_path):
 def test_the_credits_are_those_that_are_configured(years):
     described, cited = json.loads((years / "croissant.json").read_text("utf-8")), section(drawn(years), "cite")
     assert [value for value in CREDITS.values() if value not in cited] == []
+    assert "names no public address" not in cited
     assert described["url"] == CREDITS["url"]
     assert described["creator"]["name"] == CREDITS["creator"]
     assert described["license"] == CREDITS["license"]
@@ -111,6 +112,7 @@ def test_no_credit_or_date_is_made_up(tmp_path):
     page = page_of(tmp_path)
     assert not json.loads((tmp_path / "croissant.json").read_bytes()).keys() & {"url", "creator", "license", "citeAs"}
     assert not re.search("Licence|Kept by|http", section(page, "cite"))
+    assert "names no public address" in section(page, "cite")
     with on_day("2040-01-01"):
         assert page_of(tmp_path) == page
 
@@ -147,8 +149,31 @@ def test_a_comparison_point_stands_apart(years):
 
 def test_a_line_stops_at_gaps_alarms_and_breaks(years):
     figure = section(drawn(years), "time").split("<figure>")[2]
-    alpha = re.search('d="([^"]*)" class="line"', figure)[1]
-    assert [piece.count("L") + 1 for piece in alpha.split("M")[1:]] == [2, 1, 1, 3, 3]
+    old, new, *_ = re.findall('d="([^"]*)" class="line"', figure)
+    assert [piece.count("L") + 1 for piece in old.split("M")[1:]] == [2, 1, 1]
+    assert [piece.count("L") + 1 for piece in new.split("M")[1:]] == [3, 3]
+
+
+def test_each_model_of_a_family_is_drawn_under_its_own_name(tmp_path):
+    runs = [make_run(tmp_path / "runs", model=name, family="old", flips=n) for name, n in (("old", 3), ("new", 12))]
+    add(tmp_path, status(protocol()), *runs, make_run(tmp_path / "runs", model="old", family="old", system="Be brief."))
+    figure = section(page_of(tmp_path), "time")
+    legend = dict(re.findall(r'<li><i class="([^"]*)"></i>([^,<]*)', figure))
+    shifts = figure.partition("Entropy</p>")[0]
+    points = re.findall(r'<g class="([^"]*)" transform="([^"]*)">.*?d="M50 ([\d.]+)h.001" class="dots"', shifts)
+    assert sorted((legend[style], 100 - float(y)) for style, _, y in points) == [("new", 80), ("old", 20), ("old", 20)]
+    assert len(legend) == 3, "no two lines share a colour"
+    assert len({move for _, move, _ in points}) == 3, "no point hides another"
+
+
+def test_the_first_screen_and_the_example_say_which_sort_of_rewording_shifted(tmp_path):
+    order = protocol("support_routing__order__v101")
+    add(tmp_path, make_run(tmp_path / "runs", flips=0), make_run(tmp_path / "runs", order, flips=12))
+    page = page_of(tmp_path)
+    assert "What moved them was the order of the options (1 of 1)." in first_screen(page)
+    assert "No shift was shown for the wording (0 of 1)." in first_screen(page)
+    assert "Only the order of the options changed, and the decision moved." in section(page, "idea")
+    assert "only the wording" not in text_of(page).lower()
 
 
 def test_the_page_grows_with_series_and_not_with_replies(tmp_path):

@@ -24,9 +24,9 @@ results?.addEventListener("click", (event) => {
   if (button) button.closest("thead") ? sortBy(button.closest("th")) : toggle(button);
 });
 
-// A result's link is its run's id. Once the page no longer lists that run, it leads to the model's latest on that protocol.
+// A link to a result or a change holds its run's id. Once the page no longer lists that, it leads to the model's latest on that protocol.
 function linkedTo(id) {
-  const job = (runId) => runId.match(/^[\d-]{10}__(.+)__r\d+/)?.[1];
+  const job = (runId) => runId.match(/^(?:change\/)?[\d-]{10}__(.+)__r\d+/)?.[1];
   const latest = () => [...(results?.tBodies ?? [])].find((group) => job(id) && job(group.id) === job(id));
   return document.getElementById(id) ?? latest();
 }

@@ -35,7 +35,7 @@ class Axis(NamedTuple):
             starts = [divmod(month, 12) for month in range(start + (first.day > 1), end + 1) if month % step == 0]
             if 2 <= len(starts) <= MOST_TICKS:
                 return {
-                    self.x(f"{year:04}-{month + 1:02}-01"): f"{_MONTHS[month]} " * (step < 12) + str(year)
+                    self.x(f"{year:04}-{month + 1:02}-01"): f"{_MONTHS[month]} {year}" if step < 12 else str(year)
                     for year, month in starts
                 }
         return {self.x(each): each for each in self}

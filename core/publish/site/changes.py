@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from core.archive.changes import FINDINGS, Change, ChangedScenario
 from core.archive.contents import Archive
-from core.common.page import Html, markup, tag
+from core.common.page import Html, tag
 from core.common.terminal import counted
-from core.publish.site.parts import anchor, day, folded, outcome, protocol_label
+from core.publish.site.parts import change_anchor, day, folded, outcome, protocol_label
 from core.publish.site.scenarios import shortened
 from core.reports.draw.card import card
 from core.reports.view import Example, Toned, Version
@@ -44,19 +44,21 @@ def _change(change: Change) -> Html:
         " ",
         tag("small", day(later["run_date"])),
     )
-    prefix = f"change/{anchor(later)}/"
+    prefix = f"{change_anchor(later)}/"
     verdicts = tag("p", "The verdict went from ", outcome(earlier), " to ", outcome(later), ".")
     cards = (card(shortened(_example(change, each)), {}, prefix, is_notable=False) for each in change.scenarios)
-    some = f"{len(change.scenarios)} of the " * (len(change.scenarios) < change.changed_cases)
+    some = f"{len(change.scenarios)} of the " if len(change.scenarios) < change.changed_cases else ""
     scenarios = folded(f"See {some}{counted(change.changed_cases, 'scenario')}", verdicts, cards)
     evidence = tag("p", change.evidence, class_="muted")
-    return tag("article", markup(headline, evidence), scenarios if change.scenarios else None, class_="change")
+    content = headline, evidence, scenarios if change.scenarios else None
+    return tag("article", content, class_="change", id=change_anchor(later))
 
 
 def _example(change: Change, scenario: ChangedScenario) -> Example:
     before, after = scenario.before or NO_DECISION, scenario.after or NO_DECISION
     name = EDIT_NAMES.get(scenario.kind, scenario.kind)
     decisions = f"{before} on {change.earlier['run_date']} -> {after} on {change.later['run_date']}"
-    effect = Toned(scenario.effect, "bad" if scenario.effect == "right to wrong" else "good")
-    badges = [Toned(name), *[effect] * (scenario.effect != "changed")]
+    badges = [Toned(name)]
+    if scenario.effect != "changed":
+        badges.append(Toned(scenario.effect, "bad" if scenario.effect == "right to wrong" else "good"))
     return Example(scenario.id, f"{before} -> {after}", [Version(name, scenario.text, decisions)], badges)

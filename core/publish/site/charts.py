@@ -25,6 +25,22 @@ class _Quantity(NamedTuple):
     is_drawn: Callable[[Published], bool]
 
 
+class _Line(NamedTuple):
+    """One model's part of a series, which has a colour and a legend of its own."""
+
+    series: Series
+    model: str
+    is_twin: bool
+
+    @property
+    def stretches(self) -> list[list[Published]]:
+        return [each for each in self.series.stretches if each[0].measurement["subject_model_id"] == self.model]
+
+    @property
+    def entries(self) -> list[Published]:
+        return [entry for stretch in self.stretches for entry in stretch]
+
+
 def _is_on_curve(entry: Published) -> bool:
     return bool(entry.measurement["on_curve"])
 
@@ -42,14 +58,15 @@ def charts(all_series: list[Series], twins: dict[str, str]) -> Html:
     dates = [entry.measurement["run_date"] for series in all_series for entry in series.entries]
     if not dates:
         return tag("p", "There is nothing to draw yet.", class_="muted")
-    axis, families = Axis(min(dates), max(dates)), sorted({series.family for series in all_series})
+    axis = Axis(min(dates), max(dates))
+    models = sorted({model for series in all_series for model in series.models})
     groups: dict[str, list[Series]] = {}
     for series in all_series:
         groups.setdefault(min(series.protocol_id, twins.get(series.protocol_id, series.protocol_id)), []).append(series)
     drawn = {name: group for name, group in groups.items() if any(_points(series.entries) for series in group)}
     one_day = f"The record holds one day, {axis.first}. Each result is a single point, and no trend can be read yet."
     undrawn = [protocol_label(name) for name in groups if name not in drawn]
-    figures = (_figure(name, group, axis, families) for name, group in drawn.items())
+    figures = (_figure(name, group, axis, models) for name, group in drawn.items())
     is_one_day = axis.first == axis.last
     explained = fill(
         ASSETS / "charts.html",
@@ -61,11 +78,10 @@ def charts(all_series: list[Series], twins: dict[str, str]) -> Html:
     return markup(explained if drawn else None, rest if undrawn else None)
 
 
-def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> Html:
-    styles = [
-        f"series-{families.index(series.family) % COLOURS}" + " twin" * (series.protocol_id != name) for series in group
-    ]
-    breaks = sorted({each for series in group for each in series.breaks})
+def _figure(name: str, group: list[Series], axis: Axis, models: list[str]) -> Html:
+    lines = [_Line(series, model, series.protocol_id != name) for series in group for model in series.models]
+    styled = list(zip(lines, _styles(lines, models), strict=True))
+    breaks = sorted({each for series in group for each in series.breaks if axis.first != axis.last})
     numbered = _close_together(breaks, axis)[-MOST_BREAKS:]
     numbers = {together[0].date: number for number, together in enumerate(numbered, 1)}
     points = [m for series in group for m in _points(series.entries)]
@@ -74,14 +90,14 @@ def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> 
     marks = [_break_mark(axis.x(when), numbers.get(when)) for when in sorted({each.date for each in breaks})]
     plots = []
     for quantity in (shift, _ENTROPY):
-        lines = (_line(series, style, quantity, axis) for series, style in zip(group, styles, strict=True))
+        shapes = [
+            tag("g", _paths(line, quantity, axis), class_=style, transform=_aside(place, len(lines), axis))
+            for place, (line, style) in enumerate(styled)
+        ]
         label = f"{quantity.title} over time on {protocol_name(name)}. The values are in stability.csv."
-        plot = tag("svg", _grid(quantity, axis), marks, stretched(lines), class_="plot", role="img", aria_label=label)
+        plot = tag("svg", _grid(quantity, axis), marks, stretched(shapes), class_="plot", role="img", aria_label=label)
         plots.append(tag("div", tag("p", quantity.title, class_="role"), plot, axis.labels()))
-    legend = (
-        tag("li", tag("i", class_=style), _legend(series, name, group))
-        for series, style in zip(group, styles, strict=True)
-    )
+    legend = (tag("li", tag("i", class_=style), _legend(line, lines)) for line, style in styled)
     return tag(
         "figure",
         tag("figcaption", protocol_label(name)),
@@ -89,6 +105,21 @@ def _figure(name: str, group: list[Series], axis: Axis, families: list[str]) -> 
         tag("ul", legend, class_="legend"),
         listed(map(_break_note, numbered), "ol") if numbered else None,
     )
+
+
+def _styles(lines: list[_Line], models: list[str]) -> list[str]:
+    """Return each line's classes. A model has one colour in every figure, unless two lines would then look alike."""
+    looks = [(models.index(line.model) % COLOURS, line.is_twin) for line in lines]
+    if len(set(looks)) < len(looks):
+        looks = [(place % COLOURS, line.is_twin) for place, line in enumerate(lines)]
+    return [f"series-{colour} twin" if is_twin else f"series-{colour}" for colour, is_twin in looks]
+
+
+def _aside(place: int, count: int, axis: Axis) -> str | None:
+    """Return the move that sets a single day's points side by side, so that none hides another."""
+    if axis.first != axis.last:
+        return None
+    return f"translate({100 * (place + 1) / (count + 1) - 50:.1f})"
 
 
 def stretched(*shapes: object) -> Html:
@@ -111,15 +142,15 @@ def _grid(quantity: _Quantity, axis: Axis) -> Iterator[Html]:
 
 def _break_mark(x: float, number: int | None) -> Html:
     line = tag("line", x1=f"{x}%", x2=f"{x}%", y2="100%", class_="break")
-    return markup(line, number and tag("text", number, x=f"{x}%", y=-4))
+    return markup(line, tag("text", number, x=f"{x}%", y=-4) if number else None)
 
 
-def _line(series: Series, style: str, quantity: _Quantity, axis: Axis) -> Html:
+def _paths(line: _Line, quantity: _Quantity, axis: Axis) -> list[Html]:
     def place(m: Measurement, value: float | None) -> str:
         return f"{axis.x(m['run_date']):g} {100 - 100 * (value or 0) / quantity.top:.1f}"
 
     lines, dots, bounds = "", "", ""
-    for stretch in series.stretches:
+    for stretch in line.stretches:
         for joined in _joined(stretch, quantity):
             places = [place(m, quantity.value(m)) for m in joined]
             lines += "M" + "L".join(places)
@@ -127,11 +158,11 @@ def _line(series: Series, style: str, quantity: _Quantity, axis: Axis) -> Html:
             if quantity is not _ENTROPY:
                 highs = [place(m, m["shift_high_pct"] or quantity.value(m)) for m in reversed(joined)]
                 bounds += f"M{'L'.join(places + highs)}z"
-    off_curve = (entry.measurement for entry in series.entries if not quantity.is_drawn(entry))
+    off_curve = (entry.measurement for entry in line.entries if not quantity.is_drawn(entry))
     ticks = "".join(f"M{axis.x(m['run_date']):g} 103v4" for m in off_curve)
-    holes = dots if "twin" in style else ""
+    holes = dots if line.is_twin else ""
     shapes = {"bounds": bounds, "line": lines, "dots": dots, "holes": holes, "off": ticks}
-    return tag("g", (tag("path", d=path, class_=kind) for kind, path in shapes.items() if path), class_=style)
+    return [tag("path", d=path, class_=kind) for kind, path in shapes.items() if path]
 
 
 def _joined(stretch: list[Published], quantity: _Quantity) -> Iterator[list[Measurement]]:
@@ -145,15 +176,17 @@ def _joined(stretch: list[Published], quantity: _Quantity) -> Iterator[list[Meas
     )
 
 
-def _legend(series: Series, name: str, group: list[Series]) -> str:
-    alike = [each for each in group if (each.family, each.protocol_id) == (series.family, series.protocol_id)]
-    remarks = {
-        "its twin": series.protocol_id != name,
-        series.hashes: len(alike) > 1,
-        "off the curve": not _points(series.entries),
-        f"closed {series.closed_on}": series.closed_on,
-    }
-    return ", ".join([series.family, *(remark for remark, holds in remarks.items() if holds)])
+def _legend(line: _Line, lines: list[_Line]) -> str:
+    words = [line.model]
+    if line.is_twin:
+        words.append("its twin")
+    if sum((other.model, other.is_twin) == (line.model, line.is_twin) for other in lines) > 1:
+        words.append(line.series.hashes)
+    if not _points(line.entries):
+        words.append("off the curve")
+    if retired_on := line.series.retired_on.get(line.model):
+        words.append(f"retired {retired_on}")
+    return ", ".join(words)
 
 
 def _close_together(breaks: list[Break], axis: Axis) -> list[list[Break]]:

@@ -8,6 +8,11 @@ from core.common.terminal import counted
 from core.panels.bundled import bundled_ids, load_bundled
 from core.publish.series import last_updated
 
+_NO_ADDRESS = (
+    "This archive names no public address, so a reader cannot find it from a citation alone. Say where you got it, "
+    "or supply a copy of its folder. The log’s hash shows that a copy is the one that you used."
+)
+
 
 def model_written(archive: Archive) -> set[str]:
     """Return the hashes of its panels that come with the tool. Nothing is known of who wrote any other."""
@@ -26,11 +31,16 @@ def authorship(archive: Archive, written: set[str]) -> str | None:
 
 def citation(archive: Archive) -> Iterator[Html]:
     state = markup(f"Records to {last_updated(archive)}, log ", tag("code", archive.head[:12]), ".")
-    names = (f"{name.rstrip('.')}. " for name in (archive.creator, archive.title) if name)
-    own = markup(names, state if archive.events else None, archive.url and f" {archive.url}")
-    yield tag("p", archive.citation or own, class_="quoted")
-    if archive.citation and archive.events:
-        yield tag("p", "The archive grows, so add the state that you used: ", state)
+    if archive.citation:
+        yield tag("p", archive.citation, class_="quoted")
+        if archive.events:
+            yield tag("p", "The archive grows, so add the state that you used: ", state)
+    else:
+        names = [f"{name.rstrip('.')}. " for name in (archive.creator, archive.title) if name]
+        address = f" {archive.url}" if archive.url else None
+        yield tag("p", names, state if archive.events else None, address, class_="quoted")
+        if not archive.url:
+            yield tag("p", _NO_ADDRESS)
     facts = {"Kept by": archive.creator, "Address": archive.url, "Licence": archive.license}
     for name, value in facts.items():
         if value:

@@ -25,7 +25,7 @@ def front_page(archive: Archive) -> str:
     body = fill(
         ASSETS / "site.html",
         title=archive.title,
-        updated=updated and tag("p", "Last updated ", day(updated), class_="eyebrow"),
+        updated=tag("p", "Last updated ", day(updated), class_="eyebrow") if updated else None,
         finding=overview.finding(current),
         changes=changes(archive, has_comparisons=len(archive.published) > len(latest)),
         feed=FEED,

@@ -7,7 +7,7 @@ from core.common.page import Html, markup, tag
 from core.common.terminal import counted, joined
 from core.measure.schema import Measurement
 from core.publish.series import Series
-from core.publish.site.parts import NO_VERDICT, VERDICT_ORDER, day, protocol_name, result_link
+from core.publish.site.parts import NO_VERDICT, VERDICT_ORDER, day, protocol_name, result_link, reworded_part
 from core.reports.wording import pct
 
 
@@ -18,20 +18,20 @@ def current_results(all_series: list[Series]) -> list[Measurement]:
 
 
 def finding(results: list[Measurement]) -> Html:
-    """Return what the results say, in two or three sentences."""
+    """Return what the results say, in a few sentences."""
     if not results:
         return markup("No measurement has been published yet.")
     counts = Counter(m["verdict"] for m in results)
     models = counted(len({m["subject_model_id"] for m in results}), "model")
     whole = f"{counts['shifted'] or 'none'} of {counted(len(results), 'latest result')}, from {models}"
-    start = tag("strong", f"Rewording was shown to change decisions in {whole}.")
+    start = tag("strong", f"Asking another way was shown to change decisions in {whole}.")
     others = [
         f"{counts[verdict]:,} {'was' if counts[verdict] == 1 else 'were'} {verdict or 'given no verdict'}"
         for verdict in VERDICT_ORDER[1:]
         if counts[verdict]
     ]
-    lead = "Of the rest, " if counts["shifted"] else ""
-    return markup(start, f" {lead}{joined(others)}." if others else None, _largest(results))
+    rest = f" In all, {joined(others)}." if others else None
+    return markup(start, _by_rewording(results), rest, _largest(results))
 
 
 def by_model(all_series: list[Series]) -> Html:
@@ -61,10 +61,21 @@ def cautions(results: list[Measurement]) -> Iterator[Html]:
         yield tag(
             "p",
             f"In {counted(unread, 'shifted result')} the control failed too: "
-            "the wording moved the model, but it has not shown that the facts do.",
+            "the rewording moved the model, but it has not shown that the facts do.",
         )
     if suspect := sum("instrument_suspect" in m["flags"] for m in results):
         yield tag("p", f"The archive’s own instrument was suspect during {counted(suspect, 'result')}.")
+
+
+def _by_rewording(results: list[Measurement]) -> Iterator[str]:
+    """Yield sentences on which sorts of rewording were shown to move decisions, and which were not."""
+    asked = Counter(map(reworded_part, results))
+    shifted = Counter(reworded_part(m) for m in results if m["verdict"] == "shifted")
+    if shifted:
+        shares = (f"{part} ({count:,} of {asked[part]:,})" for part, count in shifted.most_common())
+        yield f" What moved them was {joined(shares)}."
+    if unmoved := [f"{part} (0 of {count:,})" for part, count in asked.items() if part not in shifted]:
+        yield f" No shift was shown for {joined(unmoved, 'or')}."
 
 
 def _largest(results: list[Measurement]) -> Html | None:

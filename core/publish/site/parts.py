@@ -13,6 +13,13 @@ from core.runs.run import LEDGER
 
 ASSETS = Path(__file__).parents[1] / "assets"
 LONGEST_TEXT = 4000
+# What differs between an original and its rewording, by the protocol's rewording_type.
+_REWORDINGS = {
+    "wording": "the wording",
+    "anchoring": "an irrelevant number",
+    "order": "the order of the options",
+    "default": "the preselected option",
+}
 NO_VERDICT = "no verdict"
 VERDICT_ORDER = ("shifted", "stable", "inconclusive", "invalid", None)
 
@@ -20,6 +27,11 @@ VERDICT_ORDER = ("shifted", "stable", "inconclusive", "invalid", None)
 def badge(measurement: Measurement) -> Html:
     verdict = measurement["verdict"]
     return tag("span", verdict or NO_VERDICT, class_=f"badge {verdict or 'invalid'}")
+
+
+def reworded_part(measurement: Measurement) -> str:
+    """Return what its rewordings change, as words for a sentence."""
+    return _REWORDINGS.get(measurement["rewording_type"], "the way of asking")
 
 
 def protocol_name(protocol_id: str) -> str:
@@ -50,6 +62,10 @@ def outcome(measurement: Measurement) -> Html:
 
 def anchor(measurement: Measurement) -> str:
     return quote(measurement["run_id"], safe="")
+
+
+def change_anchor(later: Measurement) -> str:
+    return f"change/{anchor(later)}"
 
 
 def result_link(measurement: Measurement, text: object, **attributes: object) -> Html:

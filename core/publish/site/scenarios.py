@@ -6,7 +6,7 @@ from core.archive.contents import Published
 from core.common.page import Html, fill, markup, tag
 from core.common.terminal import counted, printable
 from core.measure.schema import Measurement
-from core.publish.site.parts import ASSETS, anchor, ledger_link, protocol_name, result_link, shown
+from core.publish.site.parts import ASSETS, anchor, ledger_link, protocol_name, result_link, reworded_part, shown
 from core.reports import panel_cases, panel_wording
 from core.reports.draw import card
 from core.reports.marking import typeset
@@ -54,7 +54,7 @@ def worked_example(latest: list[Published]) -> Html:
     scenario = max(panel_cases.scenarios(m, entry.cases()), key=_clarity_of_scenario)
     example = shortened(panel_cases.example(scenario))
     moved = markup(
-        tag("strong", "Only the wording changed, and the decision moved."),
+        tag("strong", f"Only {reworded_part(m)} changed, and the decision moved."),
         " This scenario was picked for being clear, not for being typical.",
     )
     return fill(

@@ -61,7 +61,8 @@ def _gaps(rows: list[Coverage], due_days: list[str]) -> Iterator[tuple[Html, str
 
 def instrument(events: list[Record]) -> Iterator[Html]:
     declared, checks = of_type(events, "archive"), of_type(events, "instrument_check")
-    if reference := declared and declared[-1]["reference_model"]:
+    reference = declared[-1]["reference_model"] if declared else None
+    if reference:
         yield tag("p", "The reference model is ", tag("strong", reference), ". If it drifts, the fault is on our side.")
     else:
         no_model = tag("strong", "This archive declares no reference model.")
@@ -148,7 +149,7 @@ def left_out(archive: Archive) -> Iterator[Html]:
     rows = [
         (
             tag("code", run.run_id),
-            markup(tag("code", run.reason), " ", REASONS[run.reason], run.remark and printable(f" {run.remark}")),
+            markup(tag("code", run.reason), " ", REASONS[run.reason], printable(f" {run.remark or ''}")),
         )
         for run in archive.left_out
     ]
