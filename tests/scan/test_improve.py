@@ -317,6 +317,19 @@ def test_the_best_wording_is_joined_with_the_best_examples(tmp_path):
     assert found.prompt.endswith("End of the examples.\n\n{scenario}")
 
 
+def test_a_candidate_that_differs_is_not_dropped_for_a_bad_start(tmp_path):
+    first = []
+
+    def is_right(number, case):
+        if number != 1:
+            return case % 3 > 0
+        first.append(case)
+        return len(first) > 3
+
+    found = improve(tmp_path, subject(is_right), candidate=[*map(prompt, range(1, 8))])
+    assert found.prompt == prompt(1)
+
+
 def test_examples_repeat_the_last_lines_of_a_template():
     target = target_of(
         [{"text": "Hi", "label": "a"}, {"text": "Ho", "label": "b"}], template="Sort.\n\nIn: {text}\nOut:"

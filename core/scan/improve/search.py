@@ -1,8 +1,10 @@
 """Survey the present prompt's failures, and race the candidates. It is never handed a held-out case."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from math import dist
+from statistics import fmean
 from typing import NamedTuple
 
 from core.collect.collector import Job
@@ -18,7 +20,8 @@ from core.scan.improve.candidates import Candidate, Example, can_be_shown, with_
 from core.scan.improve.split import Split, without_near_copies
 from core.scan.improve.target import Target
 
-JOINED_AT = 3  # prompts left in the race, for the first time
+JOINED_AT = 3  # candidates left in the race, for the first time
+HOPE = 2  # standard errors, by which a candidate may be better than it has looked so far
 LONGEST_FORM = 30  # characters of a reply, besides its decision
 Question = tuple[ScanCase, str]  # a case and a version
 
@@ -29,6 +32,18 @@ class Standing(NamedTuple):
     candidate: Candidate
     asked: int
     right: int
+
+
+def least_hopeful(marks: Sequence[Sequence[bool]]) -> int:
+    """Return the place of the candidate that is least likely to prove the best. Of equals, it is the last.
+
+    Layouts answer much alike, so by scores alone a candidate that differs would be the first to fall, by bad luck.
+
+    >>> least_hopeful([[True, False, False, False], *[[False, True, True, False]] * 3])
+    3
+    """
+    usual, hope = [*map(fmean, zip(*marks, strict=True))], HOPE if len(marks) > 2 else 0
+    return min(reversed(range(len(marks))), key=lambda place: sum(marks[place]) + hope * dist(marks[place], usual))
 
 
 class Search:
@@ -61,30 +76,37 @@ class Search:
             self.examples.append(Example(case, before + case["label"] + after, mistake))
 
     def race(self, candidates: Sequence[Candidate]) -> Iterator[list[Job]]:
-        """Put the same new questions to all who are left, and drop the worst. Each round gets an equal share."""
-        questions, calls = self._questions(), self._cases.race_calls
-        left, right, asked = [self.present, *candidates], Counter[str](), 0
-        while len(left) > 1:
-            new = questions[asked : asked + calls // (len(left) - 1) // len(left)]
-            yield [job for each in left for job in self._jobs(each.text, new)]
-            right.update({each.text: self._right(each.text, new) for each in left})
-            asked, calls = asked + len(new), calls - len(new) * len(left)
-            # Of equals, the present prompt stays, and then the shorter one.
-            left.sort(key=lambda each: (-right[each.text], each is not self.present, len(each.text)))
-            worst = left.pop()
-            self.standings.insert(0, Standing(worst, asked, right[worst.text]))
-            is_time = len(left) == JOINED_AT and len(left) + len(self.standings) == 1 + len(candidates)
-            if is_time and 2 * asked <= calls and (joined := self._joined(left)) and joined.text not in right:
-                yield self._jobs(joined.text, questions[:asked])
-                right[joined.text], calls = self._right(joined.text, questions[:asked]), calls - asked
-                left.append(joined)
-        self.standings.insert(0, Standing(left[0], asked, right[left[0].text]))
+        """Put the same new questions to all who are left, and drop one candidate a round. The present prompt stays."""
+        questions, calls, asked = self._questions(), self._cases.race_calls, 0
+        left, marks = [*candidates], defaultdict[str, list[bool]](list)
 
-    def _joined(self, left: list[Candidate]) -> Candidate | None:
-        """Return the best wording with the best examples, if both are ahead of the present prompt."""
-        ahead = left[: left.index(self.present)] if self.present in left else left
-        worded = next((each for each in ahead if not each.examples), None)
-        taught = next((each for each in ahead if each.examples), None)
+        def standing(candidate: Candidate) -> Standing:
+            return Standing(candidate, asked, sum(marks[candidate.text]))
+
+        while len(left) > 1 or (left and not marks):
+            prompts, rounds = [self.present, *left], max(1, len(left) - 1)
+            new = questions[asked : asked + calls // sum(len(prompts) - later for later in range(rounds))]
+            yield [job for each in prompts for job in self._jobs(each.text, new)]
+            for each in prompts:
+                marks[each.text] += self._marks(each.text, new)
+            asked, calls = asked + len(new), calls - len(new) * len(prompts)
+            if len(left) > 1:
+                worst = left.pop(least_hopeful([marks[each.text] for each in left]))
+                self.standings.insert(0, standing(worst))
+            is_time = len(left) == JOINED_AT and len(left) + len(self.standings) == len(candidates)
+            if is_time and 2 * asked <= calls:
+                ahead = [each for each in map(standing, left) if each.right > standing(self.present).right]
+                if (joined := self._joined(ahead)) and joined.text not in marks:
+                    yield self._jobs(joined.text, questions[:asked])
+                    marks[joined.text], calls = self._marks(joined.text, questions[:asked]), calls - asked
+                    left.append(joined)
+        self.standings[:0] = sorted(map(standing, [self.present, *left]), key=lambda each: -each.right)
+
+    def _joined(self, ahead: list[Standing]) -> Candidate | None:
+        """Return the best wording with the best examples, if there are both."""
+        best = [each.candidate for each in sorted(ahead, key=lambda each: -each.right)]
+        worded = next((each for each in best if not each.examples), None)
+        taught = next((each for each in best if each.examples), None)
         if not (worded and taught):
             return None
         text = with_examples(self._target, worded.text, taught.examples)
@@ -127,5 +149,5 @@ class Search:
         meta = self._meta(text, case, version)
         return self.read(meta, self._replies[meta])
 
-    def _right(self, text: str, questions: Sequence[Question]) -> int:
-        return sum(self.comparer.is_right(self._decision(text, *each), each[0]["label"]) for each in questions)
+    def _marks(self, text: str, questions: Sequence[Question]) -> list[bool]:
+        return [self.comparer.is_right(self._decision(text, *each), each[0]["label"]) for each in questions]
