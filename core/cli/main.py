@@ -1,6 +1,7 @@
 """The entry point. It imports only the command that was asked for, to start quickly."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -83,6 +84,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     gc.set_threshold(50_000)  # records hold no cycles, and looking for some took up to a fifth of a large command
+    atexit.register(gc.freeze)  # or Python would search every object once more as it exits
     try:
         module = import_module(f"core.cli.{name.replace('-', '_')}")
         parser = Parser(prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -89,6 +89,8 @@ def versions(pair: Pair) -> Iterator[tuple[str, Asked, Asked]]:
 
 def _evened(earlier: Case, later: Case, salt: str) -> tuple[Case, Case] | None:
     """Return the pair with only what both were asked, equally often, since fewer replies make gaps larger."""
+    if _are_even(earlier, later):  # the usual case, in which no copy is needed
+        return earlier, later
     originals = _evened_version(earlier.original, later.original, salt)
     if not originals:
         return None
@@ -107,6 +109,17 @@ def _evened(earlier: Case, later: Case, salt: str) -> tuple[Case, Case] | None:
         for side, case in enumerate((earlier, later))
     )
     return old, new
+
+
+def _are_even(earlier: Case, later: Case) -> bool:
+    """Return whether two cases have no control, and equally many replies to the same versions, with none absent."""
+    if earlier.control or later.control or list(earlier.edits) != list(later.edits):
+        return False
+    olds, news = ((case.original, *case.edits.values()) for case in (earlier, later))
+    return all(
+        len(old.decisions) == len(new.decisions) > 0 and not (old.absent or new.absent)
+        for old, new in zip(olds, news, strict=True)
+    )
 
 
 def _evened_version(earlier: Asked, later: Asked, salt: str) -> tuple[Asked, Asked] | None:

@@ -47,8 +47,8 @@ class Marks(ABC):
             marked_tokens = tokens
             yield Prefix(key, tokens, TOOLS)
         for number, message in enumerate(messages):
-            key = hash((key, str(without(message, "content"))))
-            tokens += content_tokens(without(message, "content"))
+            frame = without(message, "content")
+            key, tokens = hash((key, str(frame))), tokens + content_tokens(frame)
             for place, part in enumerate(self._parts(message)):
                 text = _text_in(part)
                 can_mark = bool(text.strip()) and message.get("role") not in self.unmarked_roles

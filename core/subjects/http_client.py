@@ -178,7 +178,7 @@ class HttpClient(ABC):
         """Return what is sent for a request, but with its variables not yet filled in."""
         system = self.options.system if request.system is None else request.system
         own = request.body or {"messages": [{"role": "user", "content": request.prompt}]}
-        settings, form = without(own, *_NO_SETTINGS), form_of(own)
+        settings, form = (without(own, *_NO_SETTINGS), form_of(own)) if request.body else ({}, "openai")
         # Only a placeholder or an edit makes the settings differ from those that were worked out at the start.
         is_usual = request.body is None or (settings, form) == self._usual
         with refusing_malformed():

@@ -6,8 +6,7 @@ A cache holds prompts and no replies, so nothing here is among a run's settings.
 import re
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, nullcontext
 
 from core.common.errors import CallFailed
 from core.common.terminal import note
@@ -22,15 +21,14 @@ KEPT_FOR_CALLS = 500  # after so many others, a prefix may have left the cache
 SEARCHED_FOR_OPENINGS = 500  # calls, which show a template's opening if it has one
 
 
-@dataclass(slots=True)
 class _Use:
     """How the coming calls use one prefix."""
 
-    first_case: Hashable
-    last_call: int
-    writes: int = 1
-    reads: int = 0
-    is_of_several_cases: bool = False
+    __slots__ = ("first_case", "is_of_several_cases", "last_call", "reads", "writes")
+
+    def __init__(self, first_case: Hashable, last_call: int) -> None:
+        self.first_case, self.last_call = first_case, last_call
+        self.writes, self.reads, self.is_of_several_cases = 1, 0, False
 
     @property
     def saving(self) -> float:
@@ -79,7 +77,7 @@ class PromptCache:
     def send(self, body: Json, post: Callable[[Json], Reply]) -> Reply:
         """Post a body, with marks unless it has its own or the server refuses them."""
         prefix = self.best_prefix(body)
-        with self._turn(prefix):
+        with self._turn(prefix) if prefix else nullcontext():
             if not self._sends_marks or body_tokens(body) < FEWEST_TOKENS or has_marks(body):
                 return post(body)
             marked = self._marks.marked(body, prefix)
@@ -108,10 +106,10 @@ class PromptCache:
         return failure.status in (400, 422) and not self._has_taken_marks
 
     @contextmanager
-    def _turn(self, prefix: Prefix | None) -> Iterator[None]:
+    def _turn(self, prefix: Prefix) -> Iterator[None]:
         """Wait for a prefix's first call to end, since until then the others would pay to write it too."""
         own = threading.Event()
-        if prefix and (first := self._written.setdefault(prefix.key, own)) is not own:
+        if (first := self._written.setdefault(prefix.key, own)) is not own:
             first.wait()
         try:
             yield

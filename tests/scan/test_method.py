@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 
 from core.methods.scan.chance import p_value
 from core.methods.scan.operations import scripted_scan
-from core.methods.scan.replies import UNKNOWN
+from core.methods.scan.replies import UNKNOWN, Compared
 from core.methods.scan.trials import pairs_of
+from core.methods.scan.verdict import Share
+from core.methods.v4.exact import GRID
 
 LOOKS = [100, 300, 1000]
 NO_DECISION = None
@@ -342,3 +344,10 @@ def test_absent_replies_cannot_hide_a_rare_decision_that_vanishes():
 
 def test_a_position_is_mapped_back_inside_a_list():
     assert kind([cases(9, fields(best=["a", "c"]), SWAP, k=fields(best=["c", "b"]))])["flips"] == 0
+
+
+def test_a_share_is_above_a_tolerance_just_if_its_lower_bound_is():
+    for flips, size in ((1, 3), (5, 40), (30, 300), (59, 59)):
+        share = Share([Compared(place, "a", "b", place < flips) for place in range(size)], Fraction(1, 20))
+        for tolerance in (share.low + Fraction(steps, 2 * GRID) for steps in range(-3, 4)):
+            assert share.is_above(tolerance) == (share.low > tolerance)

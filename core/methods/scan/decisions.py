@@ -8,6 +8,7 @@ import json
 from collections.abc import Collection, Hashable, Mapping
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from core.measure.stats import exact
@@ -52,6 +53,7 @@ class Comparer:
         by_length = sorted(comparing.within, key=len, reverse=True)
         self._within = {general(path): exact(comparing.within[path]) for path in by_length}
         self._has_within = any(self._within.values())
+        self._parsed = lru_cache(maxsize=1024)(json.loads)
         self._values: dict[str, Values] = {}
         self._changes: dict[tuple[str, str], tuple[str, ...]] = {}
         self._marks: dict[tuple[str | None, str], dict[str, bool]] = {}
@@ -62,7 +64,7 @@ class Comparer:
             return {}
         if decision.startswith("{") and decision not in self._options:
             with suppress(ValueError, RecursionError):
-                return dict(json.loads(decision))
+                return dict(self._parsed(decision))
         return {self.comparing.field: decision}
 
     def values(self, decision: str) -> Values:

@@ -5,14 +5,15 @@ back: a position to what the original has there, and a copy of the edit to the w
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import combinations
 
 from core.measure.text import fold
 
+from .alignment import aligned
 from .decisions import Comparer, decision_of
 from .prompts import cell_text
 from .reading import TOOL
@@ -133,23 +134,25 @@ def _before_edit(quoted: str, original: str, edited: str) -> str | None:
     """
     if (start := edited.find(quoted)) < 0:
         return None
-    old, new = [*_TOKEN.finditer(original)], [*_TOKEN.finditer(edited)]
-    inside = [n for n, token in enumerate(new) if start <= token.start() and token.end() <= start + len(quoted)]
-    if not inside or (new[inside[0]].start(), new[inside[-1]].end()) != (start, start + len(quoted)):
+    old, new, end = _tokens(original), _tokens(edited), start + len(quoted)
+    inside = range(bisect_left(new, start, key=re.Match.start), bisect_right(new, end, key=re.Match.end))
+    if not inside or (new[inside[0]].start(), new[inside[-1]].end()) != (start, end):
         return None
     sources: list[int] = []  # the places of the original's tokens
     has_addition = False
-    matcher = SequenceMatcher(None, [token[0] for token in old], [token[0] for token in new], autojunk=False)
-    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        first, last = max(new_start, inside[0]), min(new_end, inside[-1] + 1)
-        if first >= last:
-            continue
-        if old_end - old_start == new_end - new_start:
-            sources += range(old_start + first - new_start, old_start + last - new_start)
+    for olds, news in aligned([token[0] for token in old], [token[0] for token in new], inside):
+        first, last = max(news.start, inside.start), min(news.stop, inside.stop)
+        if len(olds) == len(news):
+            sources += olds[first - news.start : last - news.start]
         else:
-            sources += range(old_start, old_end)
-            has_addition = has_addition or last - first > old_end - old_start
+            sources += olds
+            has_addition = has_addition or last - first > len(olds)
     # A short value that takes in a footer has gone wrong, where a quoted sentence has only been quoted.
     if not sources or (has_addition and len(sources) < min(FEWEST_QUOTED, len(old))):
         return None
     return original[old[sources[0]].start() : old[sources[-1]].end()]
+
+
+@lru_cache(maxsize=4)  # each value of a reply is looked for in the same two texts
+def _tokens(text: str) -> list[re.Match[str]]:
+    return list(_TOKEN.finditer(text))

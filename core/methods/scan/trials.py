@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from core.measure.client import Meta
@@ -15,7 +15,7 @@ from core.methods.v4.template import trial_record
 from .prompts import CHOICES, Prompts, choices_of
 from .reading import Decider
 from .records import ORIGINAL, Pair, ScanProtocol
-from .replies import UNKNOWN, Compared, Replies, Trial
+from .replies import UNKNOWN, Compared, Outcome, Replies, Trial
 from .result import Figures
 from .settling import ever_new_fields
 from .verdict import Evidence, share_of
@@ -122,7 +122,9 @@ class ScanTrials(Trials):
     def _case(self, place: int, kinds: list[str]) -> Case:
         case = self._cases[place]
         parts: Mapping[str, object] = case
-        columns = case["columns"] | {name: parts[name] for name in ("messages", CHOICES) if name in case}
+        columns = case["columns"]
+        if others := {name: parts[name] for name in ("messages", CHOICES) if name in case}:
+            columns = columns | others
         edits = {kind: self._version(place, kind) for kind in kinds}
         return Case(case["id"], self._version(place, ORIGINAL), edits, case.get("label"), columns=columns)
 
@@ -131,6 +133,7 @@ class ScanTrials(Trials):
         variant, label = case["variants"][kind], case.get("label")
         before, after = found.before or None, found.after or None
         names = replies.confirmed_fields(kind, found) or replies.changed(found)
+        old_fields, new_fields = comparer.fields(before), comparer.fields(after)
         return Pair(
             *(case["id"], case["row"], kind, *self.prompts.texts(case, kind), label, before, after),
             is_flip=found.is_flip,
@@ -139,7 +142,7 @@ class ScanTrials(Trials):
             group=variant.get("group"),
             columns=case["columns"],
             changes=variant.get("columns", {}),
-            fields={name: (comparer.fields(before).get(name), comparer.fields(after).get(name)) for name in names},
+            fields={name: (old_fields.get(name), new_fields.get(name)) for name in names},
             was_right=None if label is None else comparer.is_right(before, label),
             is_right=None if label is None else comparer.is_right(after, label),
         )
@@ -194,12 +197,19 @@ class ScanTrials(Trials):
 
     def _version(self, place: int, version: str) -> Asked:
         """Return one version of a case. A check that was not asked is left out, as one that is absent is."""
-        outcomes = [by_place[place] for by_place in self._replies.outcomes[version]]
+        first, second, third = self._replies.outcomes[version]
         planned = 2 if version == ORIGINAL else 1
-        decisions = tuple(outcome for outcome in outcomes[:planned] if outcome != UNKNOWN)
-        checks = tuple(outcome for outcome in outcomes[planned:] if outcome != UNKNOWN)
+        decisions, checks = _split((first[place], second[place], third[place]), planned)
         text = self.prompts.texts(self._cases[place], version)[1]
         return Asked(version, text, decisions, checks, absent=planned - len(decisions))
+
+
+@lru_cache(maxsize=4096)  # so that cases with the same outcomes share them in memory
+def _split(outcomes: tuple[Outcome, ...], planned: int) -> tuple[tuple[Outcome, ...], tuple[Outcome, ...]]:
+    """Return the known outcomes of so many planned trials, and those of the checks after them."""
+    decisions = tuple(outcome for outcome in outcomes[:planned] if outcome != UNKNOWN)
+    checks = tuple(outcome for outcome in outcomes[planned:] if outcome != UNKNOWN)
+    return decisions, checks
 
 
 def _by_place(places: Mapping[str, list[int]]) -> dict[int, list[str]]:
