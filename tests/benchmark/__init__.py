@@ -1,1 +1,1 @@
-"""Time whole commands beside the floor and the fastest peer. guide/speed.md has the figures."""
+"""Time whole commands beside the floor and their peers. guide/speed.md has the figures."""
