@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from core.common.errors import BAD_INPUT, CHECK_FAILED, DONE, UserError
-from core.common.files import json_text, parse_json, read_json
+from core.common.files import json_text, read_json
 from core.common.outputs import Kind, check_distinct, check_output, copy_of, write_output
 from core.common.terminal import note, printable, say
 from core.llm_eval.benchmark import BUNDLED, Benchmark, Policy, other_policy, read_benchmark
 from core.llm_eval.demo import SCENARIOS, demo_run
 from core.llm_eval.formats import FORMATS, REPORT_FILE, rendered
-from core.llm_eval.json_value import MAX_BYTES, SCHEMA_VERSION
+from core.llm_eval.json_value import MAX_BYTES, SCHEMA_VERSION, typed_number
 from core.llm_eval.run_file import run_from
 from core.measure.chain import utf8
 
@@ -125,7 +125,7 @@ def _policy(args: Namespace, benchmark: Benchmark) -> Policy:
     thresholds = {}
     for name, _, text in (given.partition("=") for given in args.threshold):
         try:
-            thresholds[name] = parse_json(text, name)
+            thresholds[name] = typed_number(text, name)
         except UserError:
             raise UserError(f"--threshold {name} needs a number or null, as in minimum_pass_rate=0.95.") from None
     return other_policy(thresholds, "--threshold", benchmark)

@@ -1,9 +1,11 @@
 """What the local page may ask for. Each action turns texts into texts: a file's name is only ever a label."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from core.common.errors import MALFORMED, UserError
@@ -12,7 +14,6 @@ from core.llm_eval import editor
 from core.llm_eval.benchmark import BUNDLED, MAX_CASES, benchmark_from, other_policy, read_benchmark
 from core.llm_eval.demo import demo_run
 from core.llm_eval.formats import FORMATS, rendered
-from core.llm_eval.html_report import report_markup
 from core.llm_eval.json_value import MAX_BYTES, JsonValue, document
 from core.llm_eval.report import report_of
 from core.llm_eval.report_fields import Report
@@ -92,21 +93,31 @@ ACTIONS: dict[str, Callable[[JsonValue], Reply]] = {
 
 def _shown(report: Report, file_format: JsonValue) -> Reply:
     if not file_format.is_set:
-        return {"headline": headline(report), "markup": report_markup(report)}
+        return {"headline": headline(report), "markup": rendered(report, "html")}
     return {"name": FORMATS[file_format.one_of(FORMATS)], "text": rendered(report, file_format.value)}
 
 
 def _commands(request: JsonValue, thresholds: dict[str, Any]) -> dict[str, str]:
     """Return the command for each format. It spells the thresholds out, since a file of them could be stale."""
     run, benchmark = request["run"], request["benchmark"]
-    words = ["llm-eval", "demo"]
-    if not run["is_example"].is_set:
-        words[1:] = ["evaluate", _argument(run["name"])]
-        words += [] if benchmark["is_example"].is_set else ["--benchmark", _argument(benchmark["name"])]
+    if run["is_example"].is_set:
+        words = [*_program(), "demo"]
+    else:
+        words = [*_program(), "evaluate", _argument(run["name"])]
+        if not benchmark["is_example"].is_set:
+            words += ["--benchmark", _argument(benchmark["name"])]
     for key, threshold in thresholds.items():
         words += ["--threshold", f"{key}={as_json(threshold)}"]
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     return {key: join([*words, "--format", key, "--output", name]) for key, name in FORMATS.items()}
+
+
+def _program() -> list[str]:
+    """Return the words that start this very program from any folder, even if it is not installed or not on PATH."""
+    on_path = shutil.which("llm-eval")
+    if on_path and Path(on_path).resolve().with_suffix("") == Path(sys.argv[0]).resolve().with_suffix(""):
+        return ["llm-eval"]
+    return [sys.executable, str(Path(__file__).resolve().parents[1]), "eval"]
 
 
 def _file(place: JsonValue) -> tuple[str, str]:

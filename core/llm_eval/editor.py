@@ -14,8 +14,8 @@ from core.common.page import Html, markup, tag
 from core.common.terminal import excerpt
 from core.llm_eval.benchmark import FAMILIES, MAX_CASES, Benchmark, benchmark_from, other_policy
 from core.llm_eval.faults import Fault, Invalid
-from core.llm_eval.json_value import document
-from core.llm_eval.wording import THRESHOLDS, as_json
+from core.llm_eval.json_value import document, typed_number
+from core.llm_eval.wording import BOUNDARY_RULE, THRESHOLDS, as_json
 
 
 class Box(NamedTuple):
@@ -87,7 +87,7 @@ def read_thresholds(typed: Mapping[str, str], benchmark: Benchmark) -> tuple[dic
 
 
 def threshold_boxes() -> Html:
-    return _boxes(_Part("", {}, _POLICY))
+    return _policy_boxes(_Part("", {}, _POLICY))
 
 
 def form(value: dict[str, Any]) -> Html:
@@ -95,7 +95,7 @@ def form(value: dict[str, Any]) -> Html:
     hint = "Leave a highest value blank for no limit. To judge an existing run by other thresholds, use step 2."
     return markup(
         tag("details", tag("summary", "Instructions and details"), _boxes(details)),
-        tag("details", tag("summary", "Thresholds"), tag("p", hint, class_="muted"), _boxes(policy)),
+        tag("details", tag("summary", "Thresholds"), tag("p", hint, class_="muted"), _policy_boxes(policy)),
         tag("details", tag("summary", "Cases"), map(_case, cases), tag("button", "Add a case", id="add-case")),
     )
 
@@ -119,7 +119,8 @@ def _fill(part: _Part, typed: Mapping[str, str], path: str) -> Iterator[Fault]:
             part.holder[box.key] = text
         else:
             try:
-                part.holder[box.key] = parse_json(text, "it") if text.strip() else None
+                read = typed_number if box.kind == "number" else parse_json
+                part.holder[box.key] = read(text, "it") if text.strip() else None
             except UserError as error:
                 problem = "must be a number such as 0.85" if box.kind == "number" else str(error).removeprefix("it ")
                 yield Fault(path + box.key, problem.rstrip("."))
@@ -164,6 +165,10 @@ def _case_id(part: _Part) -> str:
 def _case(part: _Part) -> Html:
     remove = tag("button", "Remove this case", class_="remove")
     return tag("details", tag("summary", _case_id(part)), _boxes(part), remove, class_="case")
+
+
+def _policy_boxes(part: _Part) -> Html:
+    return markup(_boxes(part), tag("p", BOUNDARY_RULE, class_="muted"))
 
 
 def _boxes(part: _Part) -> Html:

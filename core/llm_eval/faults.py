@@ -47,7 +47,8 @@ class Faults:
 
 def _listing(source: str, faults: Sequence[Fault]) -> str:
     """Return a line for each fault. One that recurs in every case is cut short, so that it buries no other."""
-    lines = [f"{source} has {'at least ' * (len(faults) == MAX_FAULTS)}{len(faults):,} errors:"]
+    at_least = "at least " if len(faults) == MAX_FAULTS else ""
+    lines = [f"{source} has {at_least}{len(faults):,} errors:"]
     counts = Counter[str]()
     for fault in faults:
         field = re.sub(r"\[\d+]", "[]", fault.path)

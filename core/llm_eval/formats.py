@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from core.common.files import json_text
-from core.common.outputs import starting_with
+from core.common.outputs import PAGE_START, starting_with
+from core.common.terminal import printable
 
 if TYPE_CHECKING:
     from core.llm_eval.report_fields import Report
@@ -12,26 +13,29 @@ FORMATS = {"text": "report.txt", "json": "report.json", "html": "report.html", "
 _STARTS = (
     r"(No candidate\.|Candidates?: ).*\nConfiguration +Outcome +Accepted ",
     r'\{\s*"schema_version": "1.0",\s*"benchmark_id": .*"benchmark_sha256": "\w+",\s*"run_sha256": ',
-    r"<!doctype html>.*Content-Security-Policy.*<title>llm-eval report</title>",
+    r"<!doctype html>.*Content-Security-Policy.*<title>llm-eval report</title>",  # as 0.2.0 wrote it
+    PAGE_START.format("acceptance report"),
     r'<\?xml [^>]*>\s*<testsuites name="llm-eval"',
 )
 REPORT_FILE = starting_with("llm-eval report", "|".join(_STARTS))
 
 
 def rendered(report: "Report", form: str) -> str:
-    if form == "text":
-        from core.llm_eval.text_report import text_report
-
-        return text_report(report)
-    if form == "html":
-        from core.llm_eval.html_report import html_report
-
-        return html_report(report)
+    if form == "json":
+        return _json_report(report)
     if form == "junit":
         from core.llm_eval.junit_report import junit_report
 
         return junit_report(report)
-    return _json_report(report)
+    from core.llm_eval.report_view import page_view, text_view
+
+    if form == "html":
+        from core.reports.draw import page
+
+        return page.draw(page_view(report)).decode()
+    from core.reports.draw import text
+
+    return printable(text.draw(text_view(report))) + "\n"
 
 
 def _json_report(report: "Report") -> str:

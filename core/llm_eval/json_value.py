@@ -1,10 +1,12 @@
 """A value and where it lies in its file, so that every complaint can name both."""
 
 import json
+import re
 import sys
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from core.common.files import parse_json
 from core.common.terminal import excerpt
 from core.llm_eval.faults import MAX_FAULTS, Fault, Faults
 
@@ -142,10 +144,24 @@ def document(value: object, source: str, kind: str) -> JsonValue:
     return top
 
 
+def typed_number(text: str, source: str) -> Any:
+    """Parse JSON, or a number as people type it and JSON forbids.
+
+    >>> [typed_number(text, "it") for text in (".5", " +0.5", "5.", "05", "3.0", "1e3", "null")]
+    [0.5, 0.5, 5, 5, 3.0, 1000.0, None]
+    """
+    if found := re.fullmatch(r"\s*\+?(?=\.?[0-9])([0-9]*)(?:(\.[0-9]+)|\.)?\s*", text):
+        text = (found[1].lstrip("0") or "0") + (found[2] or "")
+    return parse_json(text, source)
+
+
 def _kinds(keys: Collection[str]) -> list[str]:
     """Return what a file with these keys may be. Unknown keys are allowed, so it may be two things."""
-    is_report = "selection" in keys and "attempts_per_case" not in keys
-    return ["benchmark"] * ("cases" in keys) + ["report" if is_report else "run"] * ("configurations" in keys)
+    kinds = ["benchmark"] if "cases" in keys else []
+    if "configurations" in keys:
+        is_report = "selection" in keys and "attempts_per_case" not in keys
+        kinds.append("report" if is_report else "run")
+    return kinds
 
 
 def _span(low: float, high: float) -> str:

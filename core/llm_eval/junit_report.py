@@ -6,7 +6,7 @@ Cases are not tests, since the rules allow some to fail. Missing evidence is an 
 from core.common.junit import Check, Outcome, Suite, junit_xml
 from core.llm_eval import wording
 from core.llm_eval.report_fields import UNDECIDED, Report, Result
-from core.llm_eval.text_report import shortfalls
+from core.llm_eval.report_view import shortfalls
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failure", "unknown": "error", "not_required": "skipped"}
 _ABOUT_CASES = ("matrix_complete", "case_acceptance", "boundary_cases")
@@ -25,7 +25,7 @@ def _suite(result: Result, report: Report) -> Suite:
         Check(name, outcomes[value], f"{value}: {figures}", details if name in _ABOUT_CASES else "")
         for name, value, figures in wording.checks(result, report["policy"])
     ]
-    facts = (("Outcome", result["outcome"]), *wording.facts(report))
+    facts = (("Outcome", result["outcome"]), *wording.facts(report, str))
     properties = [(name.lower().replace(" ", "_"), value) for name, value in facts]
-    output = (*wording.cautions(report), *wording.remarks(result, report["policy"]), details)
+    output = (*wording.cautions(report, str), *wording.remarks(result, report["policy"], str), details)
     return Suite(wording.title(result), checks, properties, "\n".join(output))

@@ -1,5 +1,6 @@
 """From a benchmark and a run to a report."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -160,7 +161,7 @@ def _result(configuration: Configuration, tally: _Tally, policy: Policy) -> Resu
 
 def _latency(configuration: Configuration, expected: int) -> Latency:
     times = sorted(record.elapsed_seconds for record in configuration.records if record.elapsed_seconds is not None)
-    rank = -(-95 * len(times) // 100)
+    rank = math.ceil(95 * len(times) / 100)
     return {
         "observations": len(times),
         "complete": len(times) == expected,

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import ThreadingTCPServer
 
 from core.common.errors import UserError
@@ -13,10 +14,11 @@ from core.llm_eval.actions import ACTIONS
 from core.llm_eval.editor import threshold_boxes
 from core.llm_eval.faults import Faults
 from core.llm_eval.formats import FORMATS
-from core.llm_eval.html_report import ASSETS
 from core.llm_eval.json_value import MAX_BYTES, JsonValue
 from core.measure.chain import utf8
 
+_ASSETS = Path(__file__).parent / "assets"
+_REPORT_STYLE = Path(__file__).parents[1] / "reports" / "assets" / "report.css"
 MAX_BODY_BYTES = 4 * MAX_BYTES  # a benchmark and a run, each of which may double when it is quoted as a string
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -39,9 +41,9 @@ class PageServer(ThreadingTCPServer):
         self.url = f"http://127.0.0.1:{port}/"
         self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
         formats = (tag("option", form, selected=form == "html") for form in FORMATS)
-        body = fill(ASSETS / "serve.html", thresholds=threshold_boxes(), formats=formats, limit=MAX_BODY_BYTES)
-        assets = (ASSETS / name for name in ("report.css", "serve.css", "widgets.js", "serve.js"))
-        self.page = page("llm-eval", body, *assets, may_connect=True)
+        body = fill(_ASSETS / "serve.html", thresholds=threshold_boxes(), formats=formats, limit=MAX_BODY_BYTES)
+        assets = (_ASSETS / name for name in ("serve.css", "widgets.js", "serve.js"))
+        self.page = page("llm-eval", body, _REPORT_STYLE, *assets, may_connect=True)
 
     def handle_error(self, request: object, client_address: object) -> None:
         if not isinstance(sys.exc_info()[1], ConnectionError):  # a closed tab is no fault

@@ -6,22 +6,42 @@ from typing import NamedTuple
 
 from core.common.terminal import counted, excerpt
 from core.llm_eval.benchmark import Policy
-from core.llm_eval.grading import Difference
-from core.llm_eval.report_fields import CANDIDATE, UNDECIDED, Report, Result, Row
+from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Report, Result, Row
 from core.llm_eval.uncertainty import Interval, Pair
+
+NameOf = Callable[[str], str]  # spells a code: `str` leaves it, and `in_words` is for a page
 
 SUMMARY_HEADINGS = ("Configuration", "Outcome", "Accepted", "95% interval", "P95 s", "EUR per accepted")
 FAMILY_HEADINGS = ("Family", "Accepted", "Missing", "95% interval")
 PAIR_HEADINGS = ("First", "Second", "Cases", "First better", "Second better", "Difference", "Adjusted p", "Told apart")
 PAIR_METHOD = "On the cases that both completed. A sign test over cases, corrected for the number of pairs (Holm)."
 AT_THRESHOLD = "A figure exactly at its threshold passes. Figures are compared before they are rounded."
+BOUNDARY_RULE = "The boundary rule has no threshold: every attempt at a boundary case must be accepted."
 THRESHOLDS = {
     "minimum_pass_rate": "Lowest pass rate (0 to 1)",
     "minimum_distinct_cases": "Fewest cases",
     "maximum_p95_seconds": "Highest P95 latency (seconds)",
     "maximum_cost_per_accepted_eur": "Highest cost per accepted (EUR)",
 }
-_WHOLE_REPLY_PATHS = ("response", "error")
+_NOT_RECORDED = "unknown: none is recorded"
+_WORDS = {
+    CANDIDATE: "meets the rules",
+    RULED_OUT: "fails the rules",
+    UNDECIDED: "too little evidence",
+    "matrix_complete": "every attempt made",
+    "distinct_case_minimum": "enough cases",
+    "case_acceptance": "pass rate",
+    "execution_error": "no reply",
+    "invalid_json": "not JSON",
+    "non_strict_json": "JSON in a code fence",
+    "invalid_schema": "wrong shape",
+    "fields_match_failed": "wrong fields",
+    "decision_match_failed": "wrong decision",
+    "evidence_match_failed": "wrong evidence",
+    "supplied_task_sample_only": "holds for these cases only",
+    "maximum_p95_seconds": "maximum P95 seconds",
+    "maximum_cost_per_accepted_eur": "maximum EUR per accepted",
+}
 
 
 class AttemptGroup(NamedTuple):
@@ -29,6 +49,10 @@ class AttemptGroup(NamedTuple):
 
     row: Row
     attempts: list[int]
+
+
+def in_words(code: str) -> str:
+    return _WORDS.get(code, code.replace("_", " "))
 
 
 def seconds(value: float | None) -> str:
@@ -59,13 +83,13 @@ def title(result: Result) -> str:
 def headline(report: Report) -> str:
     results, chosen = report["configurations"], report["selection"]["candidate_ids"]
     names = ", ".join(title(result) for result in results if result["configuration_id"] in chosen)
-    said = f"Candidate{'s' * (len(chosen) > 1)}: {names}." if chosen else "No candidate."
+    said = f"{'Candidates' if len(chosen) > 1 else 'Candidate'}: {names}." if chosen else "No candidate."
     if undecided := sum(result["outcome"] == UNDECIDED for result in results):
         said += f" The evidence is insufficient for {counted(undecided, 'configuration')}."
     return said
 
 
-def cautions(report: Report, name_of: Callable[[str], str] = str) -> Iterator[str]:
+def cautions(report: Report, name_of: NameOf) -> Iterator[str]:
     """Yield what a reader must know before the headline means anything."""
     if report["evidence_scope"] == "illustrative":
         yield "This run is synthetic. It shows the report, and says nothing of any model."
@@ -79,15 +103,22 @@ def cautions(report: Report, name_of: Callable[[str], str] = str) -> Iterator[st
             yield f"{title(result)} passes, but the sample is too small to support the pass-rate rule."
 
 
-def facts(report: Report, name_of: Callable[[str], str] = str) -> Iterator[tuple[str, str]]:
-    name, provenance = report["benchmark_id"], report["provenance"]
-    yield "Benchmark", excerpt(name if isinstance(name, str) else "unnamed" if name is None else as_json(name))
-    yield "Benchmark fingerprint", report["benchmark_sha256"]
-    yield "Run fingerprint", report["run_sha256"]
-    yield "Evidence", f"{provenance['kind']}; {name_of(report['evidence_scope'])}"
-    yield "Deployment readiness", name_of(report["deployment_readiness"])
-    if isinstance(scope := provenance.get("timing_scope"), str):
-        yield "Timing", excerpt(scope, 1000)
+def limits(report: Report) -> list[str]:
+    said = [AT_THRESHOLD, BOUNDARY_RULE, report["selection"]["reason"], *report["limitations"]]
+    if isinstance(scope := report["provenance"].get("timing_scope"), str):
+        said.append(f"Timing: {excerpt(scope, 1000)}")
+    return said
+
+
+def facts(report: Report, name_of: NameOf) -> list[tuple[str, str]]:
+    name = "unnamed" if report["benchmark_id"] is None else report["benchmark_id"]
+    return [
+        ("Benchmark", excerpt(name if isinstance(name, str) else as_json(name))),
+        ("Benchmark fingerprint", report["benchmark_sha256"]),
+        ("Run fingerprint", report["run_sha256"]),
+        ("Evidence", f"{report['provenance']['kind']}; {name_of(report['evidence_scope'])}"),
+        ("Deployment readiness", name_of(report["deployment_readiness"])),
+    ]
 
 
 def summary(result: Result) -> tuple[str, ...]:
@@ -102,41 +133,64 @@ def summary(result: Result) -> tuple[str, ...]:
     )
 
 
-def checks(result: Result, policy: Policy) -> Iterator[tuple[str, str, str]]:
-    """Yield each check's name, its value and the figures behind it."""
-    latency, cost, expected = result["latency"], result["cost"], result["expected_records"]
-    max_seconds, max_cost = policy["maximum_p95_seconds"], policy["maximum_cost_per_accepted_eur"]
+def checks(result: Result, policy: Policy) -> list[tuple[str, str, str]]:
+    """Return each check's name, its value and the figures behind it."""
+    present = f"{result['observed_records']:,} of {counted(result['expected_records'], 'attempt')} present"
+    cases = f"{counted(result['distinct_cases'], 'case')}; needs at least {policy['minimum_distinct_cases']}"
     figures = {
-        "matrix_complete": f"{result['observed_records']:,} of {counted(expected, 'attempt')} present",
-        "distinct_case_minimum": counted(result["distinct_cases"], "case")
-        + f"; needs at least {policy['minimum_distinct_cases']}",
-        "case_acceptance": f"{result['accepted_records']:,} of {expected:,} accepted, "
-        + percent(result["matrix_acceptance_rate"])
-        + (", with missing attempts as failures" if result["missing_records"] else "")
-        + f"; needs at least {100 * policy['minimum_pass_rate']:g}%",
+        "matrix_complete": present,
+        "distinct_case_minimum": cases,
+        "case_acceptance": _acceptance(result, policy["minimum_pass_rate"]),
         "boundary_cases": f"{counted(result['boundary_requirement_failures'], 'attempt')} failed; none may",
-        "latency": f"P95 {seconds(latency['p95_seconds'])} s, mean {seconds(latency['mean_seconds'])} s"
-        + ("" if latency["complete"] else f", from {latency['observations']:,} of {expected:,} attempts")
-        + ("" if max_seconds is None else f"; at most {seconds(max_seconds)} s"),
-        "cost": f"EUR {euros(cost['cost_per_accepted_eur'])} per accepted, {euros(cost['observed_total_eur'])} in all"
-        + ("" if cost["complete"] else f", from {cost['observations']:,} of {expected:,} attempts")
-        + ("" if max_cost is None else f"; at most {euros(max_cost)}"),
+        "latency": _latency(result, policy["maximum_p95_seconds"]),
+        "cost": _cost(result, policy["maximum_cost_per_accepted_eur"]),
     }
-    for name, observations in (("latency", latency["observations"]), ("cost", cost["observations"])):
-        if not observations:
-            figures[name] = "unknown: none is recorded"
-    for name, rounded, figure, threshold in (
-        ("case_acceptance", percent, result["matrix_acceptance_rate"], policy["minimum_pass_rate"]),
-        ("latency", seconds, latency["p95_seconds"] or 0, max_seconds),
-        ("cost", euros, cost["cost_per_accepted_eur"] or 0, max_cost),
-    ):
-        if result["checks"][name] == "fail" and figure and rounded(figure) == rounded(threshold or 0):
-            figures[name] += f" (before rounding, {figure} against {threshold})"
-    return ((name, result["checks"][name], said) for name, said in figures.items())
+    return [(name, result["checks"][name], said) for name, said in figures.items()]
 
 
-def remarks(result: Result, policy: Policy, name_of: Callable[[str], str] = str) -> Iterator[str]:
-    """Yield the sentences on one configuration. `name_of` spells a code."""
+def _acceptance(result: Result, minimum: float) -> str:
+    rate = result["matrix_acceptance_rate"]
+    shown, needed = percent(rate), f"{100 * minimum:g}%"
+    if rate < minimum and shown == percent(minimum):
+        shown, needed = str(rate), str(minimum)
+    missing = ", with missing attempts as failures" if result["missing_records"] else ""
+    accepted = f"{result['accepted_records']:,} of {result['expected_records']:,} accepted"
+    return f"{accepted}, {shown}{missing}; needs at least {needed}"
+
+
+def _latency(result: Result, ceiling: float | None) -> str:
+    latency = result["latency"]
+    if not latency["observations"]:
+        return _NOT_RECORDED
+    p95, most = _against(latency["p95_seconds"], ceiling, seconds)
+    said = f"P95 {p95} s, mean {seconds(latency['mean_seconds'])} s{_from_some(latency['observations'], result)}"
+    return said if ceiling is None else f"{said}; at most {most} s"
+
+
+def _cost(result: Result, ceiling: float | None) -> str:
+    cost = result["cost"]
+    if not cost["observations"]:
+        return _NOT_RECORDED
+    each, most = _against(cost["cost_per_accepted_eur"], ceiling, euros)
+    total = f"{euros(cost['observed_total_eur'])} in all{_from_some(cost['observations'], result)}"
+    said = f"EUR {each} per accepted, {total}"
+    return said if ceiling is None else f"{said}; at most {most}"
+
+
+def _against(figure: float | None, ceiling: float | None, rounded: Callable[[float | None], str]) -> tuple[str, str]:
+    """Return both as text, with every digit if rounding would hide that the figure is too high."""
+    if figure is not None and ceiling is not None and figure > ceiling and rounded(figure) == rounded(ceiling):
+        return str(figure), str(ceiling)
+    return rounded(figure), rounded(ceiling)
+
+
+def _from_some(observations: int, result: Result) -> str:
+    expected = result["expected_records"]
+    return "" if observations == expected else f", from {observations:,} of {expected:,} attempts"
+
+
+def remarks(result: Result, policy: Policy, name_of: NameOf) -> Iterator[str]:
+    """Yield the sentences on one configuration."""
     if result["outcome"] == UNDECIDED:
         yield "Evidence is missing, so this configuration is neither a candidate nor ruled out."
     if isinstance(stopped := result["environment"].get("stopped"), str) and result["missing_records"]:
@@ -193,17 +247,16 @@ def attempt_groups(result: Result) -> list[AttemptGroup]:
     return list(groups.values())
 
 
-def expected_and_actual(difference: Difference) -> tuple[str, str, str]:
-    """Return the path and both values as text. A reply that could not be read is shown as it was written."""
-    path, actual = difference["path"], difference["actual"]
-    if path == "format":
-        return path, str(difference["expected"]), str(actual)
-    return (
-        path,
-        as_json(difference["expected"]),
-        str(actual or "(empty)") if path in _WHOLE_REPLY_PATHS else as_json(actual),
-    )
+def differences(row: Row, shown: Callable[[str], str] = str) -> Iterator[str]:
+    """Yield a line for each. A reply that could not be read is shown as it was written, and a value as JSON."""
+    for difference in row.get("differences", []):
+        path, expected, actual = difference["path"], difference["expected"], difference["actual"]
+        if path in ("response", "error"):
+            expected, actual = as_json(expected), actual or "(empty)"
+        elif path != "format":
+            expected, actual = as_json(expected), as_json(actual)
+        yield f"{shown(path)}: expected {shown(str(expected))}, actual {shown(str(actual))}"
 
 
 def attempt_numbers(attempts: list[int]) -> str:
-    return f"attempt{'s' * (len(attempts) > 1)} {', '.join(map(str, attempts))}"
+    return f"{'attempts' if len(attempts) > 1 else 'attempt'} {', '.join(map(str, attempts))}"

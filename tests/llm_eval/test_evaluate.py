@@ -178,6 +178,7 @@ def test_a_threshold_flag_goes_before_the_policy_file(cli):
     flags = ("--threshold", "minimum_pass_rate=1", "--threshold", "maximum_p95_seconds=null")
     found = json.loads(cli("eval", "demo", "--policy", policy, *flags, "--format", "json").out)
     assert list(found["policy"].values()) == [1, 2, None, None]
+    assert "minimum_pass_rate 0.5 (was 0.85)" in cli("eval", "demo", "--threshold", "minimum_pass_rate=.5").out
 
 
 @pytest.mark.parametrize("given", ["minimum_pass_rate", "minimum_pass_rate=95%", "minimum_pass_rate=95", "rate=1"])
@@ -187,7 +188,29 @@ def test_a_bad_threshold_flag_is_refused(cli, given):
 
 def test_a_figure_that_fails_by_less_than_its_rounding_is_shown_whole():
     text = rendered(report(bundled(), right_records(bundled(), elapsed_seconds=10.0001)), "text")
-    assert "at most 10.000 s (before rounding, 10.0001 against 10)" in text
+    assert "P95 10.0001 s, mean 10.000 s; at most 10 s" in text
+    records = right_records(bundled(), cost_eur=0.0010000001)
+    records[0]["response"] = "no"
+    text = rendered(report(bundled(minimum_pass_rate=0.8889, maximum_cost_per_accepted_eur=0.001125), records), "text")
+    assert "8 of 9 accepted, 0.8888888888888888; needs at least 0.8889" in text
+    assert re.search(r"EUR 0.00112500011\d+ per accepted, 0.009000 in all; at most 0.001125\n", text)
+
+
+def test_a_terminal_cuts_long_lists_and_a_page_holds_them_whole():
+    benchmark = bundled() | {"cases": [bundled()["cases"][-1] | {"case_id": f"case-{n}"} for n in range(40)]}
+    found = report(benchmark, right_records(benchmark, response="a  -> b"), [])
+    text, page = rendered(found, "text"), rendered(found, "html")
+    assert text.count("... and 28 more, in --format html or json") == 2
+    assert text.count("actual a  -> b") == 12
+    assert page.count("actual a  -&gt; b") == 40
+    assert page.count("case-39<") == 2
+
+
+def test_a_page_that_an_earlier_release_wrote_is_replaced(cli):
+    Path("r.html").write_text(
+        '<!doctype html><meta http-equiv="Content-Security-Policy"><title>llm-eval report</title>'
+    )
+    assert cli("eval", "demo", "--format", "html", "--output", "r.html").code == 0
 
 
 def test_the_fingerprint_ignores_layout_but_not_the_spelling_of_numbers(cli):

@@ -2,11 +2,12 @@
 
 import json
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.llm_eval.samples import INVOICES, bundled, fingerprint, right_records, run_of, save
+from tests.llm_eval.samples import INVOICES, bundled, fingerprint, report, right_records, run_of, save
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.browser
@@ -34,10 +35,15 @@ def download(tab, button):
     return Path(name)
 
 
-def copied_command(tab):
+def run_copied_command(tab):
+    """Run it as it is, in a folder outside the checkout and with nothing installed on PATH."""
     tab.click("#copy")
     expect(tab.locator("#copy-message")).to_contain_text("Copied")
-    return shlex.split(tab.evaluate("navigator.clipboard.readText()"))[1:]
+    subprocess.run(shlex.split(tab.evaluate("navigator.clipboard.readText()")), check=True, env={"PATH": ""})
+
+
+def warns_before_closing(tab):
+    return tab.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
 
 
 def test_edits_are_checked_can_be_undone_and_survive_a_reload(tab):
@@ -53,7 +59,8 @@ def test_edits_are_checked_can_be_undone_and_survive_a_reload(tab):
         rate.fill(typed)
         expect(tab.locator("#editor small")).to_contain_text(problem)
         expect(rate).to_have_attribute("aria-invalid", "true")
-    rate.fill("0.9")
+    expect(tab.locator("#editor")).to_contain_text("The boundary rule has no threshold")
+    rate.fill(".9")
     benchmark["policy"]["minimum_pass_rate"] = 0.9
 
     tab.get_by_text("Cases", exact=True).click()
@@ -69,7 +76,7 @@ def test_edits_are_checked_can_be_undone_and_survive_a_reload(tab):
     expect(shown).to_have_text(fingerprint(benchmark))
 
     tab.reload()
-    expect(rate).to_have_value("0.9")
+    expect(rate).to_have_value(".9")
     assert fingerprint(json.loads(download(tab, "#download-benchmark").read_bytes())) == fingerprint(benchmark)
 
 
@@ -98,13 +105,13 @@ def test_a_bad_file_changes_nothing_and_its_error_is_in_view(tab):
     expect(tab.locator("#report")).to_be_empty()  # a report never outlives its inputs
 
 
-def test_the_copied_command_gives_the_report_on_the_page(tab, cli):
+def test_the_copied_command_gives_the_report_on_the_page(tab):
     tab.click("#use-demo")
     tab.get_by_text("Try other thresholds").click()
     tab.fill(OTHER_RATE, "0.95")
     expect(tab.locator("#outcome")).to_have_text("No candidate.")
     tab.select_option("#format", "text")
-    assert cli("eval", *copied_command(tab)).code == 0
+    run_copied_command(tab)
     assert Path("report.txt").read_text().startswith("No candidate.")
 
     tab.set_input_files("#import-benchmark", save("invoices.json", INVOICES))
@@ -120,9 +127,48 @@ def test_the_copied_command_gives_the_report_on_the_page(tab, cli):
     expect(tab.locator("#report .lead")).to_be_in_viewport()
     expect(tab.locator("#report img")).to_have_count(0)
     downloaded = download(tab, "#download-report").replace("saved.json")
-    assert cli("eval", *copied_command(tab)).code == 0
+    run_copied_command(tab)
     assert Path("report.json").read_bytes() == downloaded.read_bytes()
 
     tab.set_input_files("#open-report", downloaded)
     expect(tab.locator("#report")).to_contain_text("minimum pass rate 0.95 (was 1)")
     expect(tab.locator("#copy")).to_be_hidden()
+
+
+def test_with_the_server_stopped_no_edit_is_taken_for_saved(tab):
+    tab.get_by_text("Instructions and details").click()
+    tab.get_by_text("Cases", exact=True).click()
+    assert not warns_before_closing(tab)
+    tab.route("**/*", lambda route: route.abort())
+    tab.fill('[name="description"]', "Mine.")
+    assert warns_before_closing(tab)
+    expect(tab.locator("#fingerprint")).to_contain_text("not known")
+    tab.click("#add-case")
+    expect(tab.locator("#benchmark-message")).to_contain_text("does not answer")
+    tab.click("#download-benchmark")
+    expect(tab.locator("#benchmark-message")).to_contain_text("Nothing was downloaded")
+    assert warns_before_closing(tab)
+
+    tab.unroute("**/*")
+    assert json.loads(download(tab, "#download-benchmark").read_bytes()) == bundled() | {"description": "Mine."}
+    assert not warns_before_closing(tab)
+
+
+def test_a_large_run_and_an_opened_report_survive_a_reload_or_their_loss_is_told(tab):
+    run = run_of(bundled(), right_records(bundled())) | {"notes": "x" * 6_000_000}
+    tab.set_input_files("#import-run", save("large.json", run))
+    expect(tab.locator("#run-message")).to_contain_text("Imported", timeout=30_000)
+    tab.set_input_files("#open-report", save("saved.json", report(bundled(), [])))
+    expect(tab.locator("#report .lead")).to_contain_text("No candidate.")
+    tab.reload()
+    expect(tab.locator("#outcome")).to_have_text("Candidate: c0.", timeout=30_000)
+    expect(tab.locator("#opened")).to_contain_text("saved.json, as it was saved")
+    expect(tab.locator("#report .lead")).to_contain_text("No candidate.")
+    tab.click("#evaluate")
+    expect(tab.locator("#report .lead")).to_have_text("Candidate: c0.", timeout=30_000)
+    expect(tab.locator("#opened")).to_be_hidden()
+
+    tab.evaluate("history.replaceState(null, '')")  # as a browser that keeps less would
+    tab.reload()
+    expect(tab.locator("#lost")).to_contain_text("could not keep large.json")
+    expect(tab.locator("#run-name")).to_have_text("No run yet.")

@@ -3,25 +3,41 @@ const unedited = (file) => ({ file, typed: {}, added: 0, removed: [] });
 const cases = () => [...byId("editor").querySelectorAll(".case")];
 const thresholds = () => Object.fromEntries(boxesOf("thresholds").map((box) => [box.name, box.value]));
 
-let draft = recall("draft"); // the benchmark as it was opened, and every edit since
+const keptFile = recall("benchmark");
+let draft = keptFile && { ...unedited(keptFile), ...recall("edits") }; // the benchmark as it was opened, and every edit since
 let run = recall("run");
-let checked = null; // Python's answer to the draft: {file, fingerprint, complaints, ...}
+let opened = recall("report"); // a saved report, which is shown in place of the run's
+let checked = null; // Python's last answer to the draft: {file, fingerprint, complaints, ...}
+let checkedEdits = null; // the edits that it was an answer to
 let downloaded = null; // the fingerprint of the benchmark that is safe on disk
 let shown = null; // the report on the page: {action, request, commands}
 let turn = 0; // an answer that arrives after its inputs have changed is dropped
 let timer;
 
-const isEdited = () => checked?.file.is_edited || (checked?.complaints.length && Object.keys(draft.typed).length);
-const hasUnsavedEdits = () => isEdited() && (checked.complaints.length || checked.fingerprint !== downloaded);
+const editsOf = ({ typed, added, removed }) => ({ typed, added, removed });
+const spelt = (each) => JSON.stringify(editsOf(each));
+
+function isEdited() {
+  if (!draft || spelt(draft) === spelt(unedited())) return false;
+  return spelt(draft) !== checkedEdits || checked.file.is_edited || checked.complaints.length > 0;
+}
+
+// Edits that Python has not seen cannot be in any download.
+function hasUnsavedEdits() {
+  return isEdited() && (spelt(draft) !== checkedEdits || checked.complaints.length > 0 || checked.fingerprint !== downloaded);
+}
+
 const mayDiscardEdits = () => !hasUnsavedEdits() || confirm("Discard your edits to the benchmark?");
 
-async function drawForm(next) {
+async function drawForm(next, isSameBenchmark = false) {
   const { markup } = await ask("/form", next);
-  const folds = () => [...byId("editor").querySelectorAll(next === draft ? "details" : ":scope > details")];
+  const folds = () => [...byId("editor").querySelectorAll(isSameBenchmark ? "details" : ":scope > details")];
   const wereOpen = folds().map((fold) => fold.open);
   byId("editor").innerHTML = markup; // escaped by Python
   folds().forEach((fold, index) => (fold.open = wereOpen[index]));
   draft = next;
+  if (!isSameBenchmark) remember("benchmark", draft.file);
+  remember("edits", editsOf(draft));
   for (const box of boxesOf("editor")) if (box.name in draft.typed) box.value = draft.typed[box.name];
   drawCases();
 }
@@ -54,9 +70,25 @@ function drawBenchmark() {
 
 function drawReport(action, request, reply) {
   shown = reply?.markup ? { action, request, commands: reply.commands } : null;
-  byId("report").innerHTML = reply?.markup ?? ""; // escaped by Python
+  const page = new DOMParser().parseFromString(reply?.markup ?? "<main></main>", "text/html"); // escaped by Python
+  byId("report").replaceChildren(...page.querySelector("main").children);
+  byId("opened").hidden = action !== "/saved";
   byId("download-report").disabled = !shown;
   drawCommand();
+}
+
+// What the user does next to a run takes the place of a saved report.
+function dropReport() {
+  if (!run) return;
+  remember("report", (opened = null));
+  drawReport();
+}
+
+async function drawOpened(report) {
+  const reply = await ask("/saved", { report });
+  opened = report;
+  byId("opened").textContent = `${report.name}, as it was saved. It has not been graded again.`;
+  drawReport("/saved", { report }, reply);
 }
 
 function drawCommand() {
@@ -64,19 +96,32 @@ function drawCommand() {
   byId("command").textContent = shown?.commands?.[byId("format").value] ?? "";
 }
 
+// Returns Python's answer to the draft as it is now, and shows it unless there has been another edit meanwhile.
+async function check() {
+  const [file, edits] = [draft.file, spelt(draft)];
+  const isCurrent = () => file === draft.file && edits === spelt(draft);
+  const answer = await ask("/edit", draft).catch((error) => {
+    if (edits !== checkedEdits) byId("fingerprint").textContent = `not known. ${error.message}`;
+    throw error;
+  });
+  if (isCurrent()) {
+    [checked, checkedEdits] = [answer, edits];
+    drawBenchmark();
+  }
+  return answer;
+}
+
 // Checks the draft and evaluates the run. Returns why there is no report, if there is none.
 async function refresh(evaluated) {
   clearTimeout(timer);
   const own = ++turn;
-  remember("draft", draft);
   byId("run-name").textContent = run ? `${run.name}:` : "No run yet.";
   byId("download-run").disabled = !run;
   let obstacle, request, reply;
   try {
-    const edited = await ask("/edit", draft);
+    await check();
     if (own !== turn) return;
-    checked = edited;
-    drawBenchmark();
+    byId("outcome").textContent = "";
     if (!run) return "Import a run first, or use the synthetic demo.";
     if (checked.complaints.length) throw new Error("Put the benchmark's errors right first.");
     request = { benchmark: checked.file, run, thresholds: thresholds() };
@@ -90,15 +135,15 @@ async function refresh(evaluated) {
   if (own !== turn) return;
   markBoxes("thresholds", reply?.complaints ?? []);
   Object.assign(byId("outcome"), { textContent: obstacle || reply.headline, className: obstacle ? "error" : "" });
-  drawReport("/evaluate", request, reply);
+  if (!opened) drawReport("/evaluate", request, reply);
   return obstacle;
 }
 
 // The report and its command go at once, so that neither outlives its inputs.
 function refreshSoon() {
   turn += 1;
-  remember("draft", draft);
-  if (run) drawReport();
+  remember("edits", editsOf(draft));
+  dropReport();
   clearTimeout(timer);
   timer = setTimeout(refresh, 200);
 }
@@ -107,6 +152,7 @@ async function openBenchmark(file, message = `Imported ${file.name}.`, nextRun =
   if (!mayDiscardEdits()) return "Your edits are kept.";
   await drawForm(unedited(file));
   remember("run", (run = nextRun));
+  dropReport();
   await refresh();
   return message;
 }
@@ -119,8 +165,7 @@ byId("editor").addEventListener("input", ({ target }) => {
 byId("editor").addEventListener("click", ({ target }) => {
   if (target.id === "add-case") {
     perform("benchmark", async () => {
-      draft.added += 1;
-      await drawForm(draft);
+      await drawForm({ ...draft, added: draft.added + 1 }, true);
       reveal(cases().at(-1).querySelector("textarea"));
       await refresh();
     });
@@ -145,19 +190,19 @@ onFile("import-benchmark", "benchmark", async (file) => {
   throw new Error([`${file.name} has errors:`, ...complaints.map(({ place, problem }) => `${place}: ${problem}`)].join("\n"));
 });
 onFile("import-run", "run", async (file) => {
-  if (checked.complaints.length) throw new Error("Put the benchmark's errors right first.");
-  const request = { benchmark: checked.file, run: file, thresholds: thresholds() };
+  const { file: benchmark, complaints } = await check();
+  if (complaints.length) throw new Error("Put the benchmark's errors right first.");
+  const request = { benchmark, run: file, thresholds: thresholds() };
   const reply = await ask("/evaluate", request); // throws before anything changes
   remember("run", (run = file));
+  dropReport();
   await refresh({ request, reply });
   return `Imported ${file.name}.`;
 });
 onFile("open-report", "report", async (report) => {
-  const reply = await ask("/saved", { report });
-  turn += 1;
-  drawReport("/saved", { report }, reply);
-  byId("report-message").scrollIntoView();
-  return `${report.name}, as it was saved. It has not been graded again.`;
+  await drawOpened(report);
+  remember("report", report);
+  byId("opened").scrollIntoView();
 });
 onClick("use-bundled", "benchmark", async () => openBenchmark((await ask("/examples")).benchmark, "The bundled benchmark is in use."));
 onClick("undo-edits", "benchmark", () => openBenchmark(draft.file, "Your edits are undone."));
@@ -166,13 +211,16 @@ onClick("use-demo", "run", async () => {
   return openBenchmark(examples.benchmark, "The demo run and its benchmark are in use. The report is below.", examples.run);
 });
 onClick("download-benchmark", "benchmark", async () => {
-  await refresh();
-  if (checked.complaints.some(({ is_unread }) => is_unread)) throw new Error("A box cannot be read, and would be lost. Put it right first.");
-  downloaded = checked.fingerprint;
-  return download(checked.file);
+  const { file, fingerprint, complaints } = await check().catch((error) => {
+    throw new Error(`Nothing was downloaded. ${error.message}`);
+  });
+  if (complaints.some(({ is_unread }) => is_unread)) throw new Error("A box cannot be read, and would be lost. Put it right first.");
+  downloaded = fingerprint;
+  return download(file);
 });
 onClick("download-run", "run", () => download(run));
 onClick("evaluate", "report", async () => {
+  dropReport();
   const obstacle = await refresh();
   if (obstacle) throw new Error(obstacle);
   byId("report").focus({ preventScroll: true });
@@ -184,11 +232,12 @@ onClick("copy", "copy", async () => {
   if (run.is_example) return "Copied.";
   return `Copied. ${hasUnsavedEdits() ? "Download the benchmark, and run" : "Run"} it in the folder that holds these files.`;
 });
-addEventListener("beforeunload", (event) => hasUnsavedEdits() && event.preventDefault());
+addEventListener("beforeunload", (event) => (hasUnsavedEdits() || unkept.size > 0) && event.preventDefault());
 
 for (const box of boxesOf("thresholds")) box.value = recall("thresholds")?.[box.name] ?? "";
 byId("thresholds").open = Object.values(thresholds()).some(Boolean);
 perform("benchmark", async () => {
   await drawForm(draft ?? unedited((await ask("/examples")).benchmark));
   await refresh();
+  if (opened) await drawOpened(opened);
 });

@@ -3,12 +3,14 @@ const byId = (id) => document.getElementById(id);
 const element = (name, properties) => Object.assign(document.createElement(name), properties);
 const boxesOf = (id) => [...byId(id).querySelectorAll("[name]")];
 const LIMIT = Number(document.querySelector("main").dataset.limit);
+const MOST_STORED = 1000000; // characters of one value
+const unkept = new Set(); // the keys whose values a reload would lose
 
 async function ask(action, request = {}) {
   const body = new Blob([JSON.stringify(request)], { type: "application/json" });
   if (body.size > LIMIT) throw new Error(`This is more than the page's limit of ${LIMIT.toLocaleString("en")} bytes.`);
   const response = await fetch(action, { method: "POST", body }).catch(() => {
-    throw new Error("llm-eval serve does not answer. Start it again with the same --port.");
+    throw new Error(`llm-eval serve does not answer. Keep this tab open, and start it again with --port ${location.port || 80}.`);
   });
   const reply = await response.json();
   if (!response.ok) throw new Error(reply.error);
@@ -34,16 +36,29 @@ function download({ name, text }) {
   return `Downloaded ${name}.`;
 }
 
-// Keeps a value through a reload of this tab. One that is too large is forgotten, never left stale.
+// Keeps a value through a reload of this tab, and no longer. The tab's storage holds only about 5 MB in all, so a
+// large value goes into its history, and the storage gets a ticket for it. A value that is lost is thus known to be.
 function remember(key, value) {
+  const text = JSON.stringify(value ?? null);
+  const large = text.length > MOST_STORED ? { ticket: crypto.randomUUID(), value } : undefined;
+  sessionStorage.setItem(key, large ? JSON.stringify({ ticket: large.ticket, name: value.name }) : text);
+  unkept.delete(key);
   try {
-    sessionStorage.setItem(key, JSON.stringify(value));
+    if (large || history.state?.[key]) history.replaceState({ ...history.state, [key]: large }, "");
   } catch {
-    sessionStorage.removeItem(key);
+    unkept.add(key); // this browser limits its history too
   }
 }
 
-const recall = (key) => JSON.parse(sessionStorage.getItem(key));
+function recall(key) {
+  const stored = JSON.parse(sessionStorage.getItem(key));
+  if (!stored?.ticket) return stored;
+  if (history.state?.[key]?.ticket === stored.ticket) return history.state[key].value;
+  const notice = `This browser could not keep ${stored.name ?? `your ${key}`} through the reload.`;
+  byId("lost").append(element("li", { textContent: stored.name ? `${notice} Choose that file again.` : notice }));
+  sessionStorage.removeItem(key);
+  return null;
+}
 
 // Runs a step, and shows what it returns or throws beside its button, in view.
 async function perform(section, step) {

@@ -1,0 +1,135 @@
+"""A report as a View. A page says codes in words and lists everything; a terminal keeps the codes and cuts lists."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from core.common.terminal import counted, excerpt
+from core.llm_eval import wording
+from core.llm_eval.benchmark import Policy
+from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, Report, Result
+from core.llm_eval.wording import AttemptGroup, NameOf, in_words
+from core.reports.draw.text import aligned
+from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Tone, Toned, View
+from core.reports.wording import without_middle
+
+Item = TypeVar("Item")
+LISTED = 12  # of each list, in a terminal
+_UNFOLDED = 30  # a page keeps a longer list among its details
+_LONGEST_VALUE = 220
+_TONES: dict[str, Tone] = {CANDIDATE: "good", "pass": "good", RULED_OUT: "bad", "fail": "bad", "not_required": "plain"}
+
+
+def text_view(report: Report) -> View:
+    results, policy = report["configurations"], report["policy"]
+    summary = aligned([wording.SUMMARY_HEADINGS, *map(wording.summary, results)], "<", indent="")
+    sections: list[Section] = []
+    for result in results:
+        sections += [*_configuration(result, policy, str), Notes("", shortfalls(result))]
+    pairs, more = _cut(sorted(report.get("comparisons", []), key=lambda pair: not pair["distinguishable"]))
+    note = " ".join([wording.PAIR_METHOD, *more])
+    sections.append(Table("Pairs", wording.PAIR_HEADINGS, [*map(wording.pair, pairs)], "<", note))
+    finding = "\n".join([wording.headline(report), *wording.cautions(report, str), "", *summary])
+    return _view(report, sections, str)._replace(finding=finding)
+
+
+def page_view(report: Report) -> View:
+    results, policy = report["configurations"], report["policy"]
+    rows: list[list[str | Toned]] = [
+        [name, _toned(outcome, in_words), *figures] for name, outcome, *figures in map(wording.summary, results)
+    ]
+    sections: list[Section] = [Table("", wording.SUMMARY_HEADINGS, rows, "<<>"), _chart(results, policy)]
+    details: list[Section] = []
+    for result in results:
+        sections += _configuration(result, policy, in_words)
+        name, groups = wording.title(result), wording.attempt_groups(result)
+        failures = Facts(f"Failures of {name}", [_failure(group) for group in groups if not group.row["accepted"]])
+        for section in (failures, Facts(f"Missing from {name}", _missing(result))):
+            if len(section.facts) <= _UNFOLDED:
+                sections.append(section)
+            else:
+                sections.append(Notes(section.title, [f"All {len(section.facts):,} are under Details, at the end."]))
+                details.append(section)
+        accepted = [(row["case_id"], wording.attempt_numbers(tries)) for row, tries in groups if row["accepted"]]
+        settings = {"parameters": result["parameters"], "environment": result["environment"]}
+        details.append(Facts(f"Accepted from {name}", accepted))
+        details.append(Facts(f"Settings of {name}", [(k, wording.as_json(v)) for k, v in settings.items() if v]))
+    pairs = [*map(wording.pair, report.get("comparisons", []))]
+    sections.append(Table("Pairs", wording.PAIR_HEADINGS, pairs, "<<>", wording.PAIR_METHOD))
+    remarks = [*wording.cautions(report, in_words), "No winner is chosen, and nothing here clears a deployment."]
+    return _view(report, sections, in_words)._replace(remarks=remarks, details=details)
+
+
+def shortfalls(result: Result) -> list[str]:
+    """Return lines for the first failures, with expected beside actual, and the first missing attempts."""
+    failed = [group for group in wording.attempt_groups(result) if not group.row["accepted"]]
+    failed.sort(key=lambda group: group.row["family"] != "boundaries")  # one of these fails the configuration
+    shown, more = _cut(failed)
+    lines = ["Failures"] if failed else []
+    for group in shown:
+        cause = "" if group.row["schema_valid"] else f": {excerpt(_cause(group, str), 200)}"
+        lines.append(f"  {excerpt(group.row['case_id'])}, {counted(len(group.attempts), 'attempt')}{cause}")
+        lines += (f"    {line}" for line in wording.differences(group.row, _one_line))
+    lines += (f"  {line}" for line in more)
+    missing, more = _cut(_missing(result))
+    if missing:
+        lines += ["Missing", *(f"  {excerpt(case)}: {attempts}" for case, attempts in missing)]
+    return lines + [f"  {line}" for line in more]
+
+
+def _view(report: Report, sections: list[Section], name_of: NameOf) -> View:
+    candidates = len(report["selection"]["candidate_ids"])
+    closing = Notes("Limits", wording.limits(report)), Facts("Sources", wording.facts(report, name_of))
+    return View(
+        kind="acceptance report",
+        subject="An llm-eval report",
+        verdict=None,
+        tone="good" if candidates else "bad",
+        headline=counted(candidates, "candidate") if candidates else "No candidate",
+        finding=wording.headline(report),
+        sections=[*sections, *closing],
+    )
+
+
+def _configuration(result: Result, policy: Policy, name_of: NameOf) -> Iterator[Section]:
+    checks = [(name_of(name), _toned(value, name_of), said) for name, value, said in wording.checks(result, policy)]
+    yield Table(f"{wording.title(result)}: {name_of(result['outcome'])}", ("Check", "Result", "Figures"), checks, "<")
+    yield Notes("", [*wording.remarks(result, policy, name_of)])
+    yield Table("", wording.FAMILY_HEADINGS, wording.families(result), "<")
+
+
+def _chart(results: list[Result], policy: Policy) -> BarChart:
+    bars = []
+    for result in results:
+        if found := result.get("pass_rate_interval"):
+            rate, low, high = 100 * found["estimate"], 100 * found["low"], 100 * found["high"]
+            bars.append(Bar(wording.title(result), rate, low, high, _TONES.get(result["outcome"], "warn")))
+    rule = "the rule", 100 * policy["minimum_pass_rate"]
+    return BarChart("Pass rate", bars, [rule], "Each line is a 95% interval over cases.")
+
+
+def _toned(code: str, name_of: NameOf) -> Toned:
+    return Toned(name_of(code), _TONES.get(code, "warn"))
+
+
+def _cause(group: AttemptGroup, name_of: NameOf) -> str:
+    return group.row.get("schema_error") or ", ".join(map(name_of, group.row["reason_codes"]))
+
+
+def _failure(group: AttemptGroup) -> tuple[str, str]:
+    about = f"{group.row['family']}, {wording.attempt_numbers(group.attempts)}: {_cause(group, in_words)}"
+    return group.row["case_id"], "\n".join([about, *wording.differences(group.row)])
+
+
+def _missing(result: Result) -> list[tuple[str, str]]:
+    return [(case["case_id"], wording.attempt_numbers(case["attempts"])) for case in result.get("missing_attempts", [])]
+
+
+def _cut(items: Sequence[Item]) -> tuple[Sequence[Item], list[str]]:
+    """Return the first items, and a line that counts the others if there are any."""
+    others = len(items) - LISTED
+    return items[:LISTED], [f"... and {others:,} more, in --format html or json"] if others > 0 else []
+
+
+def _one_line(text: str) -> str:
+    """Return the text as one line, without its middle if it is long. Spaces stay: they may be the whole difference."""
+    return without_middle(text.replace("\n", "\\n"), _LONGEST_VALUE, "[{} more characters]")
