@@ -34,7 +34,8 @@ class Calendar(NamedTuple):
 
     def period_of(self, day: str) -> Period | None:
         """Return the period whose window holds the day."""
-        return next((period for period in self.periods(day)[-1:] if day < period.closes), None)
+        periods = self.periods(day)
+        return periods[-1] if periods and day < periods[-1].closes else None
 
     def _due(self, number: int) -> date:
         start = date.fromisoformat(self.start)

@@ -94,7 +94,9 @@ def without_text(cases: Iterable[Case]) -> Iterator[Case]:
 
     for case in cases:
         edits = {kind: bare(asked) for kind, asked in case.edits.items()}
-        yield case._replace(original=bare(case.original), edits=edits, control=case.control and bare(case.control))
+        yield case._replace(
+            original=bare(case.original), edits=edits, control=bare(case.control) if case.control else None
+        )
 
 
 def _scenario(changed: ChangedCase, written: Case) -> ChangedScenario:

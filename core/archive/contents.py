@@ -82,7 +82,7 @@ class LeftOut(NamedTuple):
     differences: tuple[str, ...] = ()  # never published, since they may name paths
 
 
-class Point(NamedTuple):
+class ComparisonPoint(NamedTuple):
     date: str  # on which it was accepted
     chain_head: str
     measurement: Measurement
@@ -99,7 +99,7 @@ class Archive(NamedTuple):
     left_out: list[LeftOut]  # by run_id
     sealed_count: int
     coverage: list[Coverage]  # by date, then job
-    comparison_points: list[Point]
+    comparison_points: list[ComparisonPoint]
     changes: list[Change]  # oldest first
     title: str = DEFAULT_TITLE
     url: str | None = None  # of the published folder: http or https, and ending in a slash
@@ -119,7 +119,8 @@ def load_archive(root: Path) -> Archive:
     try:
         loader = _Loader(root, events)
         sealed = [event for event in of_type(events, "run_closed") if event["lane"] == "sealed"]
-        declared = [{}, *of_type(events, "archive")][-1]
+        declarations = of_type(events, "archive")
+        declared = declarations[-1] if declarations else {}
         return Archive(
             events,
             sorted(loader.published, key=lambda entry: _age(entry.measurement)),
@@ -199,7 +200,7 @@ class _Loader:
         if found_differences := differences(run):
             return _left_out(event, "disagrees", None, *found_differences)
         if reason := why_no_measurement(run):
-            return _left_out(event, reason, run.seal and run.seal["reason"])
+            return _left_out(event, reason, run.seal["reason"] if run.seal else None)
         return Published(run.measurement, settings_sha256(run), "candidate", run.receipts[0]["server"], self._reader)
 
 
@@ -236,7 +237,7 @@ def _unfinished(events: list[Record]) -> list[LeftOut]:
     return [_left_out(event, "incomplete") for event in of_type(events, "stop") if event["run_id"] not in entered]
 
 
-def _point(event: Record) -> Point:
+def _point(event: Record) -> ComparisonPoint:
     summary = event["summary"]
     measurement = with_standing(counts_of(summary).result(summary["facts"]), "candidate", summary["design"]["lane"])
-    return Point(event["date"], event["chain_head"], measurement, summary)
+    return ComparisonPoint(event["date"], event["chain_head"], measurement, summary)

@@ -58,7 +58,7 @@ def run(args: Namespace) -> int:
     benchmark = read_benchmark(args.benchmark)
     prices = prices_by_model(args.price, args.model)
     models = [_model(args, model, benchmark.instructions, prices.get(model, {})) for model in args.model]
-    if not len(models) == len({model.name for model in models}) <= MAX_CONFIGURATIONS:
+    if len({model.name for model in models}) < len(models) or len(models) > MAX_CONFIGURATIONS:
         raise UserError(f"--model takes 1 to {MAX_CONFIGURATIONS} different models.")
     is_priced = all(model.limits.price_in is not None for model in models)
     if benchmark.policy["maximum_cost_per_accepted_eur"] is not None and not is_priced:
@@ -83,7 +83,9 @@ def _model(args: Namespace, model: str, instructions: str, prices: dict[str, flo
         raise UserError(
             f"--mode {args.mode} sets Ollama's `think`. For another server or value, use --extra-body alone."
         )
-    modes = [args.mode] if args.mode != "auto" else ["fast", "standard"] if can_switch else ["standard"]
+    modes = [args.mode]
+    if args.mode == "auto":
+        modes = ["fast", "standard"] if can_switch else ["standard"]
     subjects = {mode: connect(options._replace(extra_body={**options.extra_body, **_THINK[mode]})) for mode in modes}
     first = subjects[modes[0]]
     return Model(first.name, args.mode, subjects, limits(vars(args) | prices, first))

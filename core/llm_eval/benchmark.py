@@ -21,7 +21,7 @@ class Policy(TypedDict):
     maximum_cost_per_accepted_eur: float | None
 
 
-class Case(NamedTuple):
+class BenchmarkCase(NamedTuple):
     case_id: str
     family: str
     input: str
@@ -35,7 +35,7 @@ class Benchmark(NamedTuple):
     instructions: str
     policy: Policy
     contract: Contract
-    cases: dict[str, Case]
+    cases: dict[str, BenchmarkCase]
 
 
 def read_benchmark(path: Path = BUNDLED) -> Benchmark:
@@ -48,11 +48,11 @@ def benchmark_from(value: Any, source: str) -> Benchmark:
     instructions, contract = top["instructions"].nonblank(), contract_at(top["response_contract"])
     is_contract_sound = not any(path.startswith("response_contract") for path in top.faults.by_path)
     places, families = list(top["cases"].items(1, MAX_CASES)), set()
-    cases: dict[str, Case] = {}
+    cases: dict[str, BenchmarkCase] = {}
     for place in places:
         place.case_id = name = place["case_id"].new_name(cases)
         families.add(family := place["family"].one_of(FAMILIES))
-        cases[name] = Case(name, family, place["input"].nonblank(), place["expected"].value)
+        cases[name] = BenchmarkCase(name, family, place["input"].nonblank(), place["expected"].value)
         if is_contract_sound:  # or every answer would be blamed for the contract's fault
             contract.check(place["expected"])
             if (

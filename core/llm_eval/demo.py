@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from core.llm_eval.benchmark import Benchmark, Case
+from core.llm_eval.benchmark import Benchmark, BenchmarkCase
 from core.llm_eval.json_value import SCHEMA_VERSION
 
 ATTEMPTS = 3
@@ -46,7 +46,7 @@ def demo_run(benchmark: Benchmark, scenario: str) -> dict[str, Any]:
     }
 
 
-def _record(name: str, case: Case, position: int, attempt: int) -> dict[str, Any]:
+def _record(name: str, case: BenchmarkCase, position: int, attempt: int) -> dict[str, Any]:
     seconds, cost, mistakes = _CONFIGURATIONS[name]
     response = json.dumps({**case.expected, **mistakes.get(case.case_id, {}), "reason": "A synthetic reply."})
     if (name, position, attempt) == ("hasty", 0, 2):

@@ -18,7 +18,7 @@ TIMING_SCOPE = (
 )
 COST_SCOPE = (
     "Recorded tokens times the prices given, taken as euros; null if either is unknown. "
-    "Warm-up requests are left out, and no discount for cached input is applied."
+    "Warm-up requests are left out, and cached input is charged at its own rates."
 )
 
 

@@ -23,12 +23,10 @@ REPORT_FILE = starting_with("llm-eval report", "|".join(_STARTS))
 def rendered(report: "Report", form: str) -> str:
     if form == "json":
         return _json_report(report)
+    from core.llm_eval.report_view import junit_report, page_view, text_view
+
     if form == "junit":
-        from core.llm_eval.junit_report import junit_report
-
         return junit_report(report)
-    from core.llm_eval.report_view import page_view, text_view
-
     if form == "html":
         from core.reports.draw import page
 

@@ -14,7 +14,7 @@ _FENCE = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL | re.IGNORECASE)
 _UNREADABLE = object()
 
 
-class Difference(TypedDict):
+class Mismatch(TypedDict):
     path: str
     expected: object
     actual: object
@@ -30,12 +30,12 @@ class Grade(TypedDict, total=False):
     diagnostic_fenced_json: bool
     reason_codes: list[str]
     schema_error: str  # only with invalid_schema
-    differences: list[Difference]  # only if it is not accepted
+    differences: list[Mismatch]  # only if it is not accepted
 
 
 def grade(response: str, expected: Answer, contract: Contract) -> Grade:
     result, text = _ungraded(), response.strip()
-    codes, differences = result["reason_codes"], list[Difference]()
+    codes, differences = result["reason_codes"], list[Mismatch]()
     value = _parsed(text)
     result["strict_json"] = value is not _UNREADABLE
     if value is _UNREADABLE:
@@ -62,7 +62,7 @@ def grade(response: str, expected: Answer, contract: Contract) -> Grade:
     if not result["fields_match"]:
         codes.append("fields_match_failed")
         misses = (name for name in contract.fields if given[name] != wanted[name])
-        differences += (Difference(path=f"fields.{name}", expected=wanted[name], actual=given[name]) for name in misses)
+        differences += (Mismatch(path=f"fields.{name}", expected=wanted[name], actual=given[name]) for name in misses)
     if not result["decision_match"]:
         codes.append("decision_match_failed")
         differences.append({"path": "decision", "expected": expected["decision"], "actual": actual["decision"]})
@@ -100,7 +100,7 @@ def _parsed(text: str) -> Any:
         return _UNREADABLE
 
 
-def _whole_reply(path: str, expected: Answer, text: str) -> Difference:
+def _whole_reply(path: str, expected: Answer, text: str) -> Mismatch:
     """Return the whole reply as one difference, where its parts cannot be compared."""
     graded = {key: value for key, value in expected.items() if key != "reason"}
     shown = text if len(text) <= SHOWN_CHARACTERS else text[:SHOWN_CHARACTERS] + "..."

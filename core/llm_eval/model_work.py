@@ -75,7 +75,7 @@ class ModelWork(Work):
             **({"record_type": "warm_up"} if job is WARM_UP else trial),
             "index": job.key,
             "response": reply.text or "",
-            "error": reply.error and without_home(reply.error),
+            "error": without_home(reply.error) if reply.error else None,
             "stop_reason": reply.stop_reason,
             "returned_model_id": reply.returned_model_id,
             "finished_at": clock.timestamp(),
@@ -88,7 +88,7 @@ class ModelWork(Work):
         if record["record_type"] == "trial":
             self._on_trial()
             # It happens once, so resuming goes on. A run that is half done is cheaper to finish than to stop.
-            if len(self._state.trials) == FIRST_REPLIES < self._planned / 2:
+            if len(self._state.trials) == FIRST_REPLIES and self._planned > 2 * FIRST_REPLIES:
                 self._check_readable()
 
     def earlier(self) -> Earlier:

@@ -12,15 +12,15 @@ from core.llm_eval.report_fields import (
     CANDIDATE,
     RULED_OUT,
     UNDECIDED,
+    Assessment,
     Cost,
     Family,
+    GradedAttempt,
     Latency,
     Missing,
     Report,
-    Result,
-    Row,
 )
-from core.llm_eval.run_file import Configuration, Record, Run
+from core.llm_eval.run_file import Configuration, Record, RunFile
 
 SELECTION_REASON = "A candidate met the rules on these cases. Which one suits you depends on more than they measure."
 LIMITATIONS = (
@@ -32,7 +32,7 @@ LIMITATIONS = (
 )
 
 
-def report_of(benchmark: Benchmark, run: Run, other_policy: Policy | None = None) -> Report:
+def report_of(benchmark: Benchmark, run: RunFile, other_policy: Policy | None = None) -> Report:
     policy = other_policy or benchmark.policy
     results, shares = [], {}
     for configuration in run.configurations:
@@ -93,7 +93,7 @@ class _Tally:
         ]
 
 
-def _rows(benchmark: Benchmark, records: list[Record]) -> Iterator[Row]:
+def _rows(benchmark: Benchmark, records: list[Record]) -> Iterator[GradedAttempt]:
     known: dict[tuple[str, str], Grade] = {}  # attempts often repeat a reply
     for record in records:
         case = benchmark.cases[record.case_id]
@@ -113,7 +113,7 @@ def _rows(benchmark: Benchmark, records: list[Record]) -> Iterator[Row]:
         }
 
 
-def _result(configuration: Configuration, tally: _Tally, policy: Policy) -> Result:
+def _result(configuration: Configuration, tally: _Tally, policy: Policy) -> Assessment:
     rows, families = tally.rows, tally.families()
     expected, observed, accepted = tally.expected, len(rows), tally.accepted.total()
     latency, cost = _latency(configuration, expected), _cost(configuration, expected, accepted)

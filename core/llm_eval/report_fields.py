@@ -4,12 +4,12 @@ from typing import Any, TypedDict
 
 from core.llm_eval.benchmark import Policy
 from core.llm_eval.grading import Grade
-from core.llm_eval.uncertainty import Interval, Pair, Support
+from core.llm_eval.uncertainty import ConfigurationPair, Interval, Support
 
 CANDIDATE, RULED_OUT, UNDECIDED = "meets_sample_rules", "does_not_meet_sample_rules", "insufficient_evidence"
 
 
-class Row(Grade):
+class GradedAttempt(Grade):
     case_id: str
     attempt: int
     family: str
@@ -43,7 +43,7 @@ class Missing(TypedDict):
     attempts: list[int]
 
 
-class Result(TypedDict):
+class Assessment(TypedDict):
     configuration_id: str
     model: str | None
     parameters: dict[str, Any]
@@ -63,7 +63,7 @@ class Result(TypedDict):
     reason_counts: dict[str, int]
     latency: Latency
     cost: Cost
-    cases: list[Row]
+    cases: list[GradedAttempt]
     # added
     pass_rate_interval: Interval | None
     sample_support: Support
@@ -87,8 +87,8 @@ class Report(TypedDict):
     evidence_scope: str
     deployment_readiness: str
     selection: Selection
-    configurations: list[Result]
+    configurations: list[Assessment]
     limitations: list[str]
     # added
     replaced_policy: Policy | None  # the benchmark's own, if `policy` is another
-    comparisons: list[Pair]
+    comparisons: list[ConfigurationPair]

@@ -1,12 +1,13 @@
-"""A report as a View. A page says codes in words and lists everything; a terminal keeps the codes and cuts lists."""
+"""A report as a View, or for CI. A page says codes in words and lists everything; the others keep codes, and cut."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from core.common.junit import Check, Outcome, Suite, junit_xml
 from core.common.terminal import counted, excerpt
 from core.llm_eval import wording
 from core.llm_eval.benchmark import Policy
-from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, Report, Result
+from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Assessment, Report
 from core.llm_eval.wording import AttemptGroup, NameOf, in_words
 from core.reports.draw.text import aligned
 from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Tone, Toned, View
@@ -17,6 +18,8 @@ LISTED = 12  # of each list, in a terminal
 _UNFOLDED = 30  # a page keeps a longer list among its details
 _LONGEST_VALUE = 220
 _TONES: dict[str, Tone] = {CANDIDATE: "good", "pass": "good", RULED_OUT: "bad", "fail": "bad", "not_required": "plain"}
+_OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failure", "unknown": "error", "not_required": "skipped"}
+_ABOUT_CASES = ("matrix_complete", "case_acceptance", "boundary_cases")
 
 
 def text_view(report: Report) -> View:
@@ -24,7 +27,7 @@ def text_view(report: Report) -> View:
     summary = aligned([wording.SUMMARY_HEADINGS, *map(wording.summary, results)], "<", indent="")
     sections: list[Section] = []
     for result in results:
-        sections += [*_configuration(result, policy, str), Notes("", shortfalls(result))]
+        sections += [*_configuration(result, policy, str), Notes("", _shortfalls(result))]
     pairs, more = _cut(sorted(report.get("comparisons", []), key=lambda pair: not pair["distinguishable"]))
     note = " ".join([wording.PAIR_METHOD, *more])
     sections.append(Table("Pairs", wording.PAIR_HEADINGS, [*map(wording.pair, pairs)], "<", note))
@@ -34,10 +37,9 @@ def text_view(report: Report) -> View:
 
 def page_view(report: Report) -> View:
     results, policy = report["configurations"], report["policy"]
-    rows: list[list[str | Toned]] = [
-        [name, _toned(outcome, in_words), *figures] for name, outcome, *figures in map(wording.summary, results)
-    ]
-    sections: list[Section] = [Table("", wording.SUMMARY_HEADINGS, rows, "<<>"), _chart(results, policy)]
+    chart = _chart(results, policy["minimum_pass_rate"])
+    rows = [*map(_summary_in_words, results)]
+    sections: list[Section] = [Table("", wording.SUMMARY_HEADINGS, rows, "<<>"), chart]
     details: list[Section] = []
     for result in results:
         sections += _configuration(result, policy, in_words)
@@ -59,7 +61,27 @@ def page_view(report: Report) -> View:
     return _view(report, sections, in_words)._replace(remarks=remarks, details=details)
 
 
-def shortfalls(result: Result) -> list[str]:
+def junit_report(report: Report) -> str:
+    """Return a suite for each configuration, and a test for each rule. Cases are not tests, since some may fail."""
+    return junit_xml("llm-eval", (_suite(result, report) for result in report["configurations"]))
+
+
+def _suite(result: Assessment, report: Report) -> Suite:
+    details = "\n".join(_shortfalls(result))
+    outcomes = _OUTCOMES.copy()
+    if result["outcome"] == UNDECIDED:
+        outcomes["fail"] = "error"  # missing evidence is neither green nor a failure
+    checks = [
+        Check(name, outcomes[value], f"{value}: {figures}", details if name in _ABOUT_CASES else "")
+        for name, value, figures in wording.checks(result, report["policy"])
+    ]
+    facts = (("Outcome", result["outcome"]), *wording.facts(report, str))
+    properties = [(name.lower().replace(" ", "_"), value) for name, value in facts]
+    output = (*wording.cautions(report, str), *wording.remarks(result, report["policy"], str), details)
+    return Suite(wording.title(result), checks, properties, "\n".join(output))
+
+
+def _shortfalls(result: Assessment) -> list[str]:
     """Return lines for the first failures, with expected beside actual, and the first missing attempts."""
     failed = [group for group in wording.attempt_groups(result) if not group.row["accepted"]]
     failed.sort(key=lambda group: group.row["family"] != "boundaries")  # one of these fails the configuration
@@ -90,21 +112,30 @@ def _view(report: Report, sections: list[Section], name_of: NameOf) -> View:
     )
 
 
-def _configuration(result: Result, policy: Policy, name_of: NameOf) -> Iterator[Section]:
+def _configuration(result: Assessment, policy: Policy, name_of: NameOf) -> Iterator[Section]:
     checks = [(name_of(name), _toned(value, name_of), said) for name, value, said in wording.checks(result, policy)]
     yield Table(f"{wording.title(result)}: {name_of(result['outcome'])}", ("Check", "Result", "Figures"), checks, "<")
     yield Notes("", [*wording.remarks(result, policy, name_of)])
     yield Table("", wording.FAMILY_HEADINGS, wording.families(result), "<")
 
 
-def _chart(results: list[Result], policy: Policy) -> BarChart:
+def _summary_in_words(result: Assessment) -> list[str | Toned]:
+    """Return its row of the summary, whose outcome names the checks that decided it."""
+    name, outcome, *figures = wording.summary(result)
+    said, tone = _toned(outcome, in_words)
+    deciding = "fail" if outcome == RULED_OUT else "unknown"
+    if checks := [in_words(check) for check, value in result["checks"].items() if value == deciding]:
+        said += f": {', '.join(checks)}"
+    return [name, Toned(said, tone), *figures]
+
+
+def _chart(results: list[Assessment], minimum: float) -> BarChart:
     bars = []
     for result in results:
         if found := result.get("pass_rate_interval"):
             rate, low, high = 100 * found["estimate"], 100 * found["low"], 100 * found["high"]
-            bars.append(Bar(wording.title(result), rate, low, high, _TONES.get(result["outcome"], "warn")))
-    rule = "the rule", 100 * policy["minimum_pass_rate"]
-    return BarChart("Pass rate", bars, [rule], "Each line is a 95% interval over cases.")
+            bars.append(Bar(wording.title(result), rate, low, high))
+    return BarChart("Pass rate", bars, [("the rule", 100 * minimum)], "Each line is a 95% interval over cases.")
 
 
 def _toned(code: str, name_of: NameOf) -> Toned:
@@ -120,7 +151,7 @@ def _failure(group: AttemptGroup) -> tuple[str, str]:
     return group.row["case_id"], "\n".join([about, *wording.differences(group.row)])
 
 
-def _missing(result: Result) -> list[tuple[str, str]]:
+def _missing(result: Assessment) -> list[tuple[str, str]]:
     return [(case["case_id"], wording.attempt_numbers(case["attempts"])) for case in result.get("missing_attempts", [])]
 
 

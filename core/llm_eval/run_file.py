@@ -34,7 +34,7 @@ class Configuration(NamedTuple):
     total_cost_eur: float | None
 
 
-class Run(NamedTuple):
+class RunFile(NamedTuple):
     sha256: str
     attempts_per_case: int
     provenance: dict[str, Any]
@@ -45,7 +45,7 @@ class OtherBenchmark(Invalid):
     """The run is tied to another benchmark, so none of its records can be checked."""
 
 
-def run_from(value: Any, source: str, benchmark: Benchmark) -> Run:
+def run_from(value: Any, source: str, benchmark: Benchmark) -> RunFile:
     """Check a parsed file against its benchmark. Raises Invalid, with every fault in it."""
     top = document(value, source, "run")
     if not isinstance(made_for := top["benchmark_sha256"].value, str):
@@ -73,7 +73,7 @@ def run_from(value: Any, source: str, benchmark: Benchmark) -> Run:
         total = _sum(costs, place["records"], "cost_eur")
         configurations[name] = Configuration(name, model, parameters, environment, records, mean, total)
     top.faults.raise_any()
-    return Run(digest(value), attempts, value["provenance"], list(configurations.values()))
+    return RunFile(digest(value), attempts, value["provenance"], list(configurations.values()))
 
 
 def _records(listed: JsonValue, benchmark: Benchmark, attempts: int) -> list[Record]:

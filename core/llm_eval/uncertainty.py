@@ -24,7 +24,7 @@ class Support(TypedDict):
     cases_needed: int | None  # for the interval to clear the rule, if the rate stayed as it is
 
 
-class Pair(TypedDict):
+class ConfigurationPair(TypedDict):
     first: str
     second: str
     shared_cases: int
@@ -64,7 +64,7 @@ def support(found: Interval | None, minimum: float, is_complete: bool) -> Suppor
     return {"verdict": "sample_too_small", "cases_needed": needed}
 
 
-def pairs(shares: Mapping[str, Shares]) -> list[Pair]:
+def pairs(shares: Mapping[str, Shares]) -> list[ConfigurationPair]:
     """Compare every two configurations on the cases that both completed, with Holm's correction."""
     found = [_pair(first, second, shares[first], shares[second]) for first, second in combinations(shares, 2)]
     tested = sorted((pair for pair in found if pair["shared_cases"]), key=lambda pair: pair["p_value"])
@@ -87,7 +87,7 @@ def sign_test(wins: int, losses: int) -> float:
     return min(1.0, 2 * tail / (1 << size))
 
 
-def _pair(first: str, second: str, ours: Shares, theirs: Shares) -> Pair:
+def _pair(first: str, second: str, ours: Shares, theirs: Shares) -> ConfigurationPair:
     gaps = [share - theirs[case] for case, share in ours.items() if case in theirs]
     wins, losses = sum(gap > 0 for gap in gaps), sum(gap < 0 for gap in gaps)
     return {

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from core.common.terminal import counted, excerpt
 from core.llm_eval.benchmark import Policy
-from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Report, Result, Row
-from core.llm_eval.uncertainty import Interval, Pair
+from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Assessment, GradedAttempt, Report
+from core.llm_eval.uncertainty import ConfigurationPair, Interval
 
 NameOf = Callable[[str], str]  # spells a code: `str` leaves it, and `in_words` is for a page
 
@@ -47,7 +47,7 @@ _WORDS = {
 class AttemptGroup(NamedTuple):
     """The attempts at one case that were graded alike."""
 
-    row: Row
+    row: GradedAttempt
     attempts: list[int]
 
 
@@ -75,7 +75,7 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def title(result: Result) -> str:
+def title(result: Assessment) -> str:
     model = f" ({excerpt(result['model'])})" if result["model"] else ""
     return excerpt(result["configuration_id"]) + model
 
@@ -121,7 +121,7 @@ def facts(report: Report, name_of: NameOf) -> list[tuple[str, str]]:
     ]
 
 
-def summary(result: Result) -> tuple[str, ...]:
+def summary(result: Assessment) -> tuple[str, ...]:
     accepted = f"{result['accepted_records']:,} of {result['observed_records']:,}"
     return (
         title(result),
@@ -133,7 +133,7 @@ def summary(result: Result) -> tuple[str, ...]:
     )
 
 
-def checks(result: Result, policy: Policy) -> list[tuple[str, str, str]]:
+def checks(result: Assessment, policy: Policy) -> list[tuple[str, str, str]]:
     """Return each check's name, its value and the figures behind it."""
     present = f"{result['observed_records']:,} of {counted(result['expected_records'], 'attempt')} present"
     cases = f"{counted(result['distinct_cases'], 'case')}; needs at least {policy['minimum_distinct_cases']}"
@@ -148,7 +148,7 @@ def checks(result: Result, policy: Policy) -> list[tuple[str, str, str]]:
     return [(name, result["checks"][name], said) for name, said in figures.items()]
 
 
-def _acceptance(result: Result, minimum: float) -> str:
+def _acceptance(result: Assessment, minimum: float) -> str:
     rate = result["matrix_acceptance_rate"]
     shown, needed = percent(rate), f"{100 * minimum:g}%"
     if rate < minimum and shown == percent(minimum):
@@ -158,7 +158,7 @@ def _acceptance(result: Result, minimum: float) -> str:
     return f"{accepted}, {shown}{missing}; needs at least {needed}"
 
 
-def _latency(result: Result, ceiling: float | None) -> str:
+def _latency(result: Assessment, ceiling: float | None) -> str:
     latency = result["latency"]
     if not latency["observations"]:
         return _NOT_RECORDED
@@ -167,7 +167,7 @@ def _latency(result: Result, ceiling: float | None) -> str:
     return said if ceiling is None else f"{said}; at most {most} s"
 
 
-def _cost(result: Result, ceiling: float | None) -> str:
+def _cost(result: Assessment, ceiling: float | None) -> str:
     cost = result["cost"]
     if not cost["observations"]:
         return _NOT_RECORDED
@@ -184,12 +184,12 @@ def _against(figure: float | None, ceiling: float | None, rounded: Callable[[flo
     return rounded(figure), rounded(ceiling)
 
 
-def _from_some(observations: int, result: Result) -> str:
+def _from_some(observations: int, result: Assessment) -> str:
     expected = result["expected_records"]
     return "" if observations == expected else f", from {observations:,} of {expected:,} attempts"
 
 
-def remarks(result: Result, policy: Policy, name_of: NameOf) -> Iterator[str]:
+def remarks(result: Assessment, policy: Policy, name_of: NameOf) -> Iterator[str]:
     """Yield the sentences on one configuration."""
     if result["outcome"] == UNDECIDED:
         yield "Evidence is missing, so this configuration is neither a candidate nor ruled out."
@@ -215,7 +215,7 @@ def remarks(result: Result, policy: Policy, name_of: NameOf) -> Iterator[str]:
         yield f"Reasons: {', '.join(f'{name_of(code)} {count:,}' for code, count in result['reason_counts'].items())}."
 
 
-def families(result: Result) -> list[tuple[str, ...]]:
+def families(result: Assessment) -> list[tuple[str, ...]]:
     return [
         (
             name,
@@ -227,7 +227,7 @@ def families(result: Result) -> list[tuple[str, ...]]:
     ]
 
 
-def pair(found: Pair) -> tuple[str, ...]:
+def pair(found: ConfigurationPair) -> tuple[str, ...]:
     gap = found["pass_rate_difference"]
     p_value = "<0.001" if found["adjusted_p_value"] < 0.001 else f"{found['adjusted_p_value']:.3f}"
     return (
@@ -239,7 +239,7 @@ def pair(found: Pair) -> tuple[str, ...]:
     )
 
 
-def attempt_groups(result: Result) -> list[AttemptGroup]:
+def attempt_groups(result: Assessment) -> list[AttemptGroup]:
     groups: dict[tuple[str, str], AttemptGroup] = {}
     for row in result["cases"]:
         key = row["case_id"], repr((row["reason_codes"], row.get("schema_error"), row.get("differences")))
@@ -247,7 +247,7 @@ def attempt_groups(result: Result) -> list[AttemptGroup]:
     return list(groups.values())
 
 
-def differences(row: Row, shown: Callable[[str], str] = str) -> Iterator[str]:
+def differences(row: GradedAttempt, shown: Callable[[str], str] = str) -> Iterator[str]:
     """Yield a line for each. A reply that could not be read is shown as it was written, and a value as JSON."""
     for difference in row.get("differences", []):
         path, expected, actual = difference["path"], difference["expected"], difference["actual"]

@@ -44,7 +44,9 @@ def run_cycle(config: Config, log: EventLog, tell: Callable[[str], None]) -> int
     were_due = [job for day in days for job in day.due_jobs]
     found = causes(log.events) if were_due else {}
     has_gaps = any(found.get(job, "unrecorded") for job in were_due)
-    return CHECK_FAILED if any(day.has_problems for day in days) else INCOMPLETE if has_gaps else DONE
+    if any(day.has_problems for day in days):
+        return CHECK_FAILED
+    return INCOMPLETE if has_gaps else DONE
 
 
 class _Day:
@@ -68,7 +70,7 @@ class _Day:
         self._report(upkeep.catch_up(config, log, today))
         if latest < today:
             self._report(upkeep.audit_a_few(config, log, today))
-            observed = config.reference and probes.observe(config.reference, today, self.tell)
+            observed = probes.observe(config.reference, today, self.tell) if config.reference else None
             log.append(instrument.check(today, log.events, observed))
         checked = of_type(log.events, "instrument_check")[-1]
         results = ", ".join(f"{name} {result}" for name, result in sorted(checked["checks"].items()))
@@ -93,7 +95,7 @@ class _Day:
         if period and names:
             self.due_jobs = [(period.due, name) for name in names]
             self._run_due(jobs, set(names), period.due)
-        for bridge in list(register.bridges(jobs, log.events, period and period.due, today)):
+        for bridge in list(register.bridges(jobs, log.events, period.due if period else None, today)):
             log.append(bridge)
 
     def _take_fingerprints(self, subjects: list[SubjectConfig]) -> None:
@@ -133,7 +135,8 @@ class _Day:
         if job.is_confounded:
             return "protocol_confounded"
         subject, protocol = job.subject, job.protocol
-        out = self.config.run_folders[protocol["lane"] != "open"]
+        public, private = self.config.run_folders
+        out = public if protocol["lane"] == "open" else private
         try:
             begun = [folder for folder, _ in unsealed(out, protocol["protocol_id"], subject.name)]
             whole = estimate(protocol, subject.options.system, subject.options.max_tokens)
@@ -156,7 +159,8 @@ class _Day:
                     cause = "human_absent"
                 self._unavailable[subject.name] = cause
             return cause
-        if is_replaced := stop is not None and stop.cause == "model_changed":
+        is_replaced = stop is not None and stop.cause == "model_changed"
+        if is_replaced:
             self._unavailable[subject.name] = "generation_retired_early"
         changed = "The model or its settings changed before it was finished."
         for folder in sorted({*begun, run.folder}):
@@ -214,7 +218,7 @@ def _plan(job: ArchiveJob, out: Path) -> RunPlan:
 
 def _in_series(subject: Subject, config: SubjectConfig) -> Subject:
     """Return the subject with its series and family, which it keeps if it turns out to refuse a temperature."""
-    unset = subject.without_temperature and _in_series(subject.without_temperature, config)
+    unset = _in_series(subject.without_temperature, config) if subject.without_temperature else None
     return subject._replace(series=config.series, family=config.family, without_temperature=unset)
 
 

@@ -16,7 +16,8 @@ def changes(config: Config, events: list[Record], today: str) -> Iterator[Mappin
     reference = config.reference.model if config.reference else None
     named = {"title": config.title, **config.credits, "reference_model": reference}
     declared = cast(Declaration, {"record_type": "archive", "date": today, **named})
-    if not any(_agrees(event, declared) for event in of_type(events, "archive")[-1:]):
+    earlier = of_type(events, "archive")
+    if not earlier or not _agrees(earlier[-1], declared):
         yield declared
 
     latest = {event["subject_model_id"]: event for event in of_type(events, "subject_model", "series_closed")}
@@ -87,7 +88,9 @@ def bridges(jobs: list[ArchiveJob], events: list[Record], open_due: str | None, 
         return
     closed = [event for event in of_type(events, "run_closed") if event["status"] == "complete" and event["job"]]
     runs = {(event["job"], event["due_date"]): event["run_id"] for event in closed}
-    firsts = dict(sorted(runs, reverse=True))
+    firsts: dict[str, str] = {}  # each job's first due day
+    for name, due_date in sorted(runs):
+        firsts.setdefault(name, due_date)
     for job, old in waiting:
         first = firsts.get(job.name)
         protocol_id = job.protocol["protocol_id"]

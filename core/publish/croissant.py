@@ -5,7 +5,7 @@ from typing import Any
 
 from core.archive.contents import Archive
 from core.publish.series import last_updated
-from core.publish.tables import CSV_TABLES, Table, year_files
+from core.publish.tables import CSV_TABLES, PublishedTable, year_files
 
 _CROISSANT = "http://mlcommons.org/croissant/"
 _TERMS = (
@@ -74,7 +74,7 @@ def croissant(archive: Archive, file_hashes: Mapping[str, str]) -> dict[str, Any
     }
 
 
-def _record_set(table: Table) -> dict[str, Any]:
+def _record_set(table: PublishedTable) -> dict[str, Any]:
     name = table.path.removesuffix(".csv")
     return {
         "@type": "cr:RecordSet",

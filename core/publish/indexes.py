@@ -72,10 +72,11 @@ def _dilemmas(archive: Archive) -> Iterator[Dilemma]:
         for entry in sorted(archive.published, key=lambda entry: entry.status == "admitted"):
             m = entry.measurement
             if entry.is_open and (m["protocol_id"], m["condition_profile"]) == (protocol_id, "bare"):
-                latest.pop(key := (m["subject_model_id"], m["protocol_sha256"]), None)
+                key = m["subject_model_id"], m["protocol_sha256"]
+                latest.pop(key, None)  # so that the latest comes last
                 latest[key] = entry
         if found := list(filter(None, map(_dilemma, latest.values()))):
-            alike = (each for each in found if each | {"models": []} == found[-1] | {"models": []})
+            alike = (each for each in found if all(each[key] == found[-1][key] for key in ("prompt_sha256", "options")))
             models = {answers["subject_model_id"]: answers for each in alike for answers in each["models"]}
             yield found[-1] | {"models": [models[name] for name in sorted(models)]}
 

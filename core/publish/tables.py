@@ -30,7 +30,7 @@ CAUSES = {
 }
 
 
-class Table(NamedTuple):
+class PublishedTable(NamedTuple):
     path: str
     description: str
     fields: tuple[Field, ...]
@@ -47,17 +47,17 @@ _OUTCOME = Field("outcome", "text", f"What became of a reply: {_one_of(OUTCOMES)
 # The frozen table of fields knows only the first three methods.
 _METHOD = Field("grammar_version", "integer", f"The grammar and method, from 1 to {DEFAULT_METHOD}.")
 
-STABILITY = Table(
+STABILITY = PublishedTable(
     "stability.csv",
     "One row for each published measurement, sorted by run_id.",
     tuple(_METHOD if field.name == _METHOD.name else field for field in FIELDS),
 )
-OUTCOME_COUNTS = Table(
+OUTCOME_COUNTS = PublishedTable(
     "outcomes.csv",
     "Replies by run, version and outcome, zeros included.",
     (_RUN_ID, _VERSION, _OUTCOME, Field("count", "integer", "Replies with that outcome.")),
 )
-COVERAGE = Table(
+COVERAGE = PublishedTable(
     "coverage.csv",
     "One row for each scheduled job on each day that it was due, sorted by date and job.",
     (
@@ -67,7 +67,7 @@ COVERAGE = Table(
         Field("cause", "text", f"If not, why: {_one_of(GAP_CAUSES)}."),
     ),
 )
-CHANGES = Table(
+CHANGES = PublishedTable(
     "changes.csv",
     "One row for each run that differs, by the rules of `compare`, from the one before it of the same protocol, model "
     "and settings. The oldest comes first.",
@@ -90,7 +90,7 @@ CSV_TABLES = (STABILITY, OUTCOME_COUNTS, COVERAGE, CHANGES)
 # What a line of trials means if it does not say otherwise.
 _USUAL = {"grammar_version": 3, "decision_field": "decision", "tolerance_pct": 10, "pattern": None}
 _OPTIONAL_KEYS = (*_USUAL, "request", "label", "tool_calls")
-TRIALS = Table(
+TRIALS = PublishedTable(
     f"{OPEN_LANE}/<year>.jsonl",
     "One line for each trial of the published open-lane runs that began in that year, sorted by run_id and index.",
     (
@@ -178,7 +178,7 @@ def _cells(*values: object) -> list[object]:
     return [json.dumps(value, sort_keys=True) if isinstance(value, (dict, list)) else value for value in values]
 
 
-def _csv(table: Table, rows: Iterable[Iterable[object]]) -> tuple[str, Iterable[bytes]]:
+def _csv(table: PublishedTable, rows: Iterable[Iterable[object]]) -> tuple[str, Iterable[bytes]]:
     return table.path, (utf8(csv_text([row])) for row in chain([[field.name for field in table.fields]], rows))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from core.archive.contents import Point, Published
+from core.archive.contents import ComparisonPoint, Published
 from core.common.page import Html, markup, table, tag
 from core.common.terminal import counted, excerpt, printable
 from core.measure.schema import Measurement
@@ -71,7 +71,7 @@ def results_table(all_series: list[Series], twins: dict[str, str], model_written
     return tag("table", tag("thead", tag("tr", headings)), groups, id="results-table", aria_label="Latest results")
 
 
-def comparison_table(points: list[Point]) -> Html:
+def comparison_table(points: list[ComparisonPoint]) -> Html:
     if not points:
         return tag("p", "None has been accepted yet.", class_="muted")
     rows = (
