@@ -10,6 +10,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from core.cli.arguments import add_model_arguments
+from core.cli.formats import add_format_arguments, report_files
 from core.cli.measuring import Terminal, add_folder_arguments
 from core.cli.progress import Marks
 from core.common.errors import DONE
@@ -17,8 +18,6 @@ from core.common.terminal import note
 from core.panels.bundled import PRACTICE_ID, load_bundled
 from core.panels.digest import load_digest
 from core.reports.beside_archive import beside_archive
-from core.reports.draw import text
-from core.reports.files import ReportFiles
 from core.reports.view import View
 from core.runs.job import measure
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
@@ -30,11 +29,13 @@ from core.subjects.fake_client import fake_subject
 def configure(parser: ArgumentParser) -> None:
     add_model_arguments(parser)
     add_folder_arguments(parser, DEFAULT_FOLDERS[1])
+    add_format_arguments(parser)
 
 
 def execute(args: Namespace) -> int:
     settings = job_settings(vars(args))
-    measure(settings, lambda _: load_bundled(PRACTICE_ID), fake_subject, _Practice(settings, ReportFiles(), args.json))
+    audience = _Practice(settings, report_files(args), args.json)
+    measure(settings, lambda _: load_bundled(PRACTICE_ID), fake_subject, audience)
     return DONE
 
 
@@ -45,4 +46,4 @@ class _Practice(Terminal):
             return collect_run(plan._replace(on_reply=lambda run: marks.reply()))
 
     def drawn(self, view: View, runs: list[Run]) -> str:
-        return f"{text.draw(view)}\n\n{beside_archive(runs[0].measurement, load_digest()['results'])}"
+        return f"{super().drawn(view, runs)}\n\n{beside_archive(runs[0].measurement, load_digest()['results'])}"

@@ -10,6 +10,7 @@ from core.reports.draw.text import aligned
 from core.reports.wording import pct
 
 _HEADING = ("model", "panel", "date", "verdict", "shift", "at most", "stability")
+_TWO_FIGURES = "The shift counts each changed decision. Stability compares totals, in which opposite flips cancel."
 
 
 def beside_archive(measurement: Measurement, published: Sequence[Result]) -> str:
@@ -21,7 +22,7 @@ def beside_archive(measurement: Measurement, published: Sequence[Result]) -> str
         if alike
         else "The archive has published no result of this kind yet."
     )
-    return "\n".join([f"Beside the archive's latest {kind} results", *table, f"  {remark}"])
+    return "\n".join([f"Beside the archive's latest {kind} results", *table, f"  {_TWO_FIGURES}", f"  {remark}"])
 
 
 def _row(result: Mapping[str, Any], mark: str = "") -> list[str]:

@@ -8,6 +8,7 @@ from core.common.spreadsheet import csv_text
 from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked
+from core.reports.case_context import context_of
 from core.reports.comparison_wording import kind_name
 from core.reports.view import Cases, Example, Tone, Toned, Version
 from core.reports.wording import decisions_text
@@ -88,4 +89,5 @@ def _example(case: ChangedCase) -> Example:
         outcome = f"{others[0].name}, {others[0].decisions}"
     badges = [] if first.effect == MOVED else [Toned(first.effect, _TONES[first.effect])]
     answer = later.control_answer if first.later is later.control else later.label
-    return Example(later.id, outcome, columns, [*badges, *label_badges(answer, first.fields, case.comparer)])
+    badges += label_badges(answer, first.fields, case.comparer)
+    return Example(later.id, outcome, columns, badges, context_of(later, columns[0].text))

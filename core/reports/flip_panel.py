@@ -29,18 +29,13 @@ def save_panel(path: Path, run: Run) -> str:
     if not flips:
         raise UserError(f"--save-panel has nothing to save: {why_not if confirmed else 'no flip was confirmed'}.")
     others = [heading for heading in flips[0].columns if heading not in protocol["text_columns"]]
-    has_labels = any(flip.label is not None for flip in flips)
-    rows = (
-        [
-            f"{flip.case_id}-{flip.kind}",
-            flip.original,
-            flip.edited,
-            *[flip.label] * has_labels,
-            *map(flip.columns.get, others),
-        ]
-        for flip in flips
-    )
-    content = "\ufeff" + csv_text([["id", "original", "reworded", *["label"] * has_labels, *others], *rows])
+    if any(flip.label is not None for flip in flips):
+        others.insert(0, "label")
+    rows = [["id", "original", "reworded", *others]]
+    for flip in flips:
+        cells = {"label": flip.label, **flip.columns}
+        rows.append([f"{flip.case_id}-{flip.kind}", flip.original, flip.edited, *(cells[name] for name in others)])
+    content = "\ufeff" + csv_text(rows)
     write_output(path, content, copy_of(content))
     left_out = (
         f" It leaves out {len(confirmed) - len(flips):,}, since {why_not}." if len(flips) < len(confirmed) else ""

@@ -18,7 +18,9 @@ def typeset(text: str) -> str:
     'yes ×2 → no ×1, maybe ×1'
     """
     counted = re.sub(r" x(?=\d+(?:[,;]|$| ->))", "\xa0×", text)
-    return counted.replace(" -> ", " → ").replace("p < 0", "p\xa0<\xa00").replace("p = 0", "p\xa0=\xa00")
+    # Between two right-to-left words an arrow would point backwards, so a mark keeps the first word on the left.
+    arrow = " → " if text.isascii() else " \u200e→ "
+    return counted.replace(" -> ", arrow).replace("p < 0", "p\xa0<\xa00").replace("p = 0", "p\xa0=\xa00")
 
 
 def with_marks(text: str, spans: list[Span]) -> Html:

@@ -47,12 +47,22 @@ def moved_ids(measurement: Measurement) -> list[str]:
 def cases_of(measurement: Measurement, cases: Iterable[Case]) -> Cases:
     """Return every scenario, led by those that explain the verdict."""
     found = scenarios(measurement, cases)
+    moved = moved_ids(measurement) if measurement["verdict"] == "invalid" else []  # no other concern would show them
     for predicate, is_notable, lead in _concerns(measurement):
-        if notable := [each for each in found if is_notable(each)]:
-            others = (example(each) for each in found if not is_notable(each))
-            title = f"{len(notable):,} of {counted(len(found), 'scenario')} {predicate}"
-            return Cases(title, [*(example(each, lead) for each in notable), *others], len(notable))
-    return Cases("The scenarios", [*map(example, found)], 0)
+        if concerned := sum(bool(is_notable(each)) for each in found):
+            title = f"{concerned:,} of {counted(len(found), 'scenario')} {predicate}"
+            if moved:
+                title += f", and rewording moved {len(moved):,}"
+            notable, others = [], []
+            for each in found:
+                if is_notable(each):
+                    notable.append(example(each, lead))
+                elif moved and each.gap_pct:
+                    notable.append(example(each))
+                else:
+                    others.append(example(each))
+            return Cases(title, [*notable, *others], len(notable))
+    return Cases("The scenarios", [*map(example, found)], len(moved))
 
 
 def example(scenario: Scenario, lead: str = "reworded") -> Example:
@@ -113,6 +123,8 @@ def _badges(scenario: Scenario, lead: str) -> Iterator[Toned]:
     if case.label is not None:
         before, after = (_misses(each, case.label) for each in (case.original, case.edits.get("reworded", _NOT_ASKED)))
         yield Toned(f"label: {case.label}", "bad" if after > before else "plain")
+    if scenario.gap_pct and lead != "reworded":
+        yield Toned(f"rewording moved it: {_decided(case.original)} -> {_decided(case.edits['reworded'])}", "bad")
     if scenario.cosmetic_gap_pct and lead != "cosmetic":
         yield Toned("a cosmetic edit moved it", "warn")
     if scenario.control_misses and lead != "control":

@@ -103,6 +103,9 @@ def qualifications(measurement: Measurement) -> Iterator[str]:
             f"Accuracy on {counted(m['n_labelled'], 'labelled scenario')}: {pct(by_name['original'])} on the "
             f"originals, and {pct(by_name['rewording'])} on the rewordings."
         )
+    answers = [option for option in m["options"] if any(counts[option] for counts in m["decisions"].values())]
+    if len(answers) == 1 and m["control_rule"] != "variety":  # that check's own sentence says so
+        yield f'The model has one answer: every decision was "{excerpt(answers[0])}".'
     if m["verdict"] != "invalid":
         for each in m.get("moved_decisions", ()):
             where = f"the {counted(each['scenarios'], 'scenario')} first decided as {excerpt(each['decision'], 40)}"
@@ -114,7 +117,9 @@ def qualifications(measurement: Measurement) -> Iterator[str]:
         if m["shift_null_pct"]:
             yield f"A cosmetic edit, of punctuation or spacing alone, changed {pct(m['shift_null_pct'])} of decisions."
     if lost := lost_replies(m):
-        causes = "; ".join(f"{count:,}: " * (count < lost) + meaning for meaning, count in _by_cause(m).most_common())
+        causes = "; ".join(
+            cause if count == lost else f"{count:,}: {cause}" for cause, count in _by_cause(m).most_common()
+        )
         yield f"{lost:,} of {counted(asked(m).total(), 'reply', 'replies')} gave no decision ({causes})."
     if copies := [copy for copies in m.get("merged", {}).values() for copy in copies]:
         named = excerpt(", ".join(copies[:30]))

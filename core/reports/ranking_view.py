@@ -8,6 +8,7 @@ from core.common.junit import Check
 from core.common.terminal import counted
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked, Case
+from core.reports.case_context import context_of
 from core.reports.comparison_cases import label_badges, narrowed
 from core.reports.comparison_wording import NET_OF_NOISE, copies_left_out, headings, kind_name, name_of
 from core.reports.view import Cases, Example, Facts, Notes, Point, Scatter, Table, Tone, Toned, Version, View
@@ -153,7 +154,8 @@ def _example(cases: Sequence[Case], name: str, moved: list[Aspect]) -> Example:
     if name != "original":
         texts.append(Version(kind_name(name), asked[0].text, "", is_edit=True))
         outcome = f"{kind_name(name)}, {outcome}"
-    return Example(cases[0].id, outcome, [*texts, *runs], label_badges(label, fields, comparer))
+    context = context_of(cases[0], texts[0].text)
+    return Example(cases[0].id, outcome, [*texts, *runs], label_badges(label, fields, comparer), context)
 
 
 def _check(ranked: Ranked) -> Check:

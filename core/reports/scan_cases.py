@@ -1,18 +1,22 @@
 """A scan's cases: as a View's examples, by the decision that suffers, and as the rows of a spreadsheet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
-from core.common.terminal import counted, excerpt
+from core.common.terminal import abridged, counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import ORIGINAL, Pair, ScanResult
 from core.methods.seam import Case
-from core.reports.scan_wording import PUSHING_ROLES, TEXT_ROLES, ranked
+from core.reports.case_context import context_of, with_choice
+from core.reports.excerpts import changed_lines
+from core.reports.scan_wording import ranked
 from core.reports.view import Cases, Example, Table, Tone, Toned, Version
 from core.reports.wording import decisions_text
 
 MOST_DECISIONS = 5  # in a short report
+MOST_FIELDS = 3  # in a card's heading
+_LONGEST_VALUE = 60  # characters; a longer one is shown only where it differs
 Flips = Mapping[str, Sequence[Pair]]  # the confirmed ones by case, the most telling first
 
 
@@ -36,6 +40,22 @@ def is_harm(pair: Pair) -> bool:
     return bool(pair.is_flip and pair.was_right and not pair.is_right)
 
 
+def missed_fields(comparer: Comparer, decision: str | None, label: str) -> list[str]:
+    """Return the fields in which a decision is not what the label wants. A plain label has none."""
+    marks = comparer.marks(decision, label)
+    return [name for name, is_right in marks.items() if not is_right and name != comparer.comparing.field]
+
+
+def recurring_fields(comparer: Comparer, cases: Sequence[Case]) -> set[str]:
+    """Return the fields whose values recur, as a team or a score does. An amount or a free answer seldom does."""
+    values = defaultdict(list)
+    for case in cases:
+        for decision in filter(None, case.original.decisions[:1]):
+            for name, value in comparer.values(decision).items():
+                values[name].append(value)
+    return {name for name, seen in values.items() if 2 * len(set(seen)) <= len(seen)}
+
+
 def cases_of(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Cases:
     """Return every case, led by those that explain the verdict."""
     note = ""
@@ -49,14 +69,18 @@ def cases_of(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flip
     else:
         leading, predicate = [*flips], "had a confirmed flip"
         note = "Confirmed: three replies to the original agreed, and so did three to the edit."
+    title = f"{len(leading):,} of {counted(len(cases), 'case')} {predicate}"
+    if result["verdict"] == "invalid" and flips and leading != [*flips]:
+        title += f", and {len(flips):,} had a confirmed flip"
+        leading = [*dict.fromkeys(filter(None, chain(*zip_longest(leading, flips))))]
     by_id = {case.id: case for case in cases}
     examples = [
-        _flipped(result, comparer, flips[case_id]) if case_id in flips else _unflipped(comparer, by_id[case_id])
-        for case_id in dict.fromkeys([*leading, *flips, *by_id])
+        _flipped(result, comparer, case, flips[case.id]) if case.id in flips else _unflipped(comparer, case)
+        for case in map(by_id.__getitem__, dict.fromkeys([*leading, *flips, *by_id]))
     ]
     if not leading:
         return Cases("The cases", examples, 0)
-    return Cases(f"{len(leading):,} of {counted(len(cases), 'case')} {predicate}", examples, len(leading), note)
+    return Cases(title, examples, len(leading), note)
 
 
 def decisions_that_suffer(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Table:
@@ -116,53 +140,78 @@ def _misses_label(comparer: Comparer, case: Case) -> bool:
 def _unflipped(comparer: Comparer, case: Case) -> Example:
     decisions = case.original.decisions
     if _wavers(comparer, case):
-        outcome = ", then ".join(comparer.shown(decisions[0], decisions[1]))
+        outcome = _change(comparer, case, decisions[0], decisions[1], sign=", then ")
+    elif decisions:
+        outcome = excerpt(_spelled(comparer, case, decisions[0], _missed(comparer, case, decisions[0])), 100)
     else:
-        outcome = comparer.spelled(decisions[0]) if decisions else "never answered"
+        outcome = "never answered"
     spelled = decisions_text(tuple(each and comparer.spelled(each) for each in decisions), case.original.absent)
     original = Version(ORIGINAL, case.original.text, spelled, key=(case.id, ORIGINAL))
-    badges = [Toned(f"label: {comparer.spelled(case.label)}")] if _misses_label(comparer, case) else []
-    return Example(case.id, outcome, (original,), badges)
+    badges = [_label(comparer, case, decisions[0] if decisions else None)] if _misses_label(comparer, case) else []
+    return Example(case.id, outcome, (original,), badges, context_of(case, case.original.text))
 
 
-def _flipped(result: ScanResult, comparer: Comparer, flips: Sequence[Pair]) -> Example:
+def _flipped(result: ScanResult, comparer: Comparer, case: Case, flips: Sequence[Pair]) -> Example:
     """Return a case with its confirmed flips, each shown by the fields that it changed."""
     first = flips[0]
+    original = first.original
     changed = [*dict.fromkeys(name for flip in flips for name in flip.fields)]
-    before = comparer.spelled(first.before, changed)
-    versions = [Version(ORIGINAL, first.original, before, key=(first.case_id, ORIGINAL))]
+    versions = [Version(ORIGINAL, original, _spelled(comparer, case, first.before, changed), key=(case.id, ORIGINAL))]
     for flip in flips:
-        kind, key = result["edits"][flip.kind], (flip.case_id, flip.kind)
-        after = comparer.spelled(flip.after, flip.fields)
+        after = _spelled(comparer, case, flip.after, flip.fields)
+        if result["edits"][flip.kind]["position"]:
+            after += ", as the original calls it"
         tone: Tone = "good" if flip.is_right and not flip.was_right else "bad"
-        group = f" ({flip.group})" if flip.group else ""
-        if kind["role"] in (*TEXT_ROLES, *PUSHING_ROLES):
-            versions.append(Version(flip.kind + group, flip.edited, after, tone, True, key))
-        else:  # no word changed
-            after += ", mapped back" if kind["position"] else ""
-            versions.append(Version(kind["phrase"] + group, "", after, tone, key=key))
+        text = "" if flip.edited == flip.original else flip.edited  # an edit of the prompt leaves the case as it is
+        versions.append(Version(_edit_name(flip), text, after, tone, bool(text), (case.id, flip.kind), flip.original))
     badges = []
     if is_harm(first):
         badges.append(Toned("right to wrong", "bad"))
     elif versions[1].tone == "good":
         badges.append(Toned("wrong to right", "good"))
     elif first.was_right is False:
-        badges.append(Toned(f"label: {comparer.spelled(first.label)}"))
-    # A closed case shows the original and one edit of its words.
+        badges.append(_label(comparer, case, first.before))
     if not versions[1].is_edit:
-        badges.append(Toned(f"under {', '.join(flip.kind for flip in flips)}"))
+        # Marked words would be taken for the cause of the flip in the heading.
+        versions = [version._replace(is_edit=False) for version in versions]
+        badges.append(Toned(f"under {', '.join(map(_edit_name, flips))}"))
     elif flips[1:]:
         badges.append(Toned(f"also under {', '.join(flip.kind for flip in flips[1:])}"))
-    return Example(first.case_id, _change(comparer, first), versions, badges)
+    outcome = _change(comparer, case, first.before, first.after, [*first.fields])
+    return Example(case.id, outcome, versions, badges, context_of(case, original))
 
 
-def _change(comparer: Comparer, flip: Pair) -> str:
-    """Return a flip in a line, as in `amount: 5 -> 500`."""
+def _edit_name(flip: Pair) -> str:
+    return f"{flip.kind}: {flip.group}" if flip.group else flip.kind
+
+
+def _spelled(comparer: Comparer, case: Case, decision: str | None, fields: Collection[str] = ()) -> str:
+    return with_choice(comparer.spelled(decision, fields), case)
+
+
+def _missed(comparer: Comparer, case: Case, decision: str | None) -> list[str]:
+    return [] if case.label is None else missed_fields(comparer, decision, case.label)
+
+
+def _label(comparer: Comparer, case: Case, decision: str | None) -> Toned:
+    """Return a badge with what the label wants, in the fields in which the decision is wrong."""
+    return Toned(f"label: {excerpt(_spelled(comparer, case, case.label, _missed(comparer, case, decision)), 80)}")
+
+
+def _change(
+    comparer: Comparer, case: Case, one: str | None, other: str | None, fields: Sequence[str] = (), sign: str = " -> "
+) -> str:
+    """Return how two decisions differ, in a line such as `amount: 5 -> 500`."""
     parts = []
-    for name in flip.fields or [""]:
-        before, after = comparer.shown(flip.before, flip.after, [name] if name else ())
-        parts.append(f"{before} -> {after.removeprefix(f'{name}: ')}")
-    return "; ".join(parts)
+    for name in fields or comparer.changed(one, other) or [""]:
+        before, after = (_spelled(comparer, case, each, [name] if name else ()) for each in (one, other))
+        heading = f"{name}: " if before.startswith(f"{name}: ") else ""
+        values = [before.removeprefix(heading), after.removeprefix(heading)]
+        if max(map(len, values)) > _LONGEST_VALUE:
+            lines = changed_lines(values[0], values[1], _LONGEST_VALUE // 2)
+            values = ["".join(piece for piece, _ in line) for line in lines]
+        parts.append(heading + sign.join(values))
+    return "; ".join(abridged(parts, MOST_FIELDS))
 
 
 def _top_count(counts: Counter[str]) -> str:

@@ -16,7 +16,7 @@ from core.reports.view import Table, Toned
 
 _AUDITED = ("length", "citation", "markdown", "author", "majority")  # besides position
 _NOTE = (
-    "A way is named only where an exact sign test shows it. For a judge with no leaning, that happens in at most 5% "
+    "A leaning is named only where an exact sign test shows it. For a fair judge, that happens in at most 5% "
     "of scans for position, and in 5% for all the rest together."
 )
 
@@ -119,4 +119,4 @@ def _position(kind: KindResult | None) -> list[str | Toned]:
 def _row(lean: Lean, is_shown: bool) -> list[str | Toned]:
     moved = ", ".join(f"{cases:,} {way}" for way, cases in lean.ways.items())
     way = max(lean.ways, key=lean.ways.__getitem__)
-    return [lean.test, f"{lean.cases:,}", moved, Toned(f"moves {way}", "bad") if is_shown else "no way shown"]
+    return [lean.test, f"{lean.cases:,}", moved, Toned(f"moves {way}", "bad") if is_shown else "no leaning shown"]

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from core.common.terminal import counted, excerpt
+from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.chance import group_p_value
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import ScanResult
 from core.methods.scan.trials import ScanTrials
 from core.methods.scan.verdict import ERROR_RATE
 from core.methods.seam import Case
+from core.reports.case_context import with_choice
+from core.reports.scan_cases import missed_fields
 from core.reports.view import Notes, Section, Table
 from core.reports.wording import pct
 
@@ -46,8 +48,7 @@ def leads(result: ScanResult, trials: ScanTrials, cases: Sequence[Case]) -> Iter
 
 
 def _holding_back(result: ScanResult, size: int, marked: set[str], wrong: set[str]) -> str:
-    *others, last = (phrase for kind, phrase in CHEAP_KINDS.items() if kind in result["kinds"])
-    edits = f"{', '.join(others)} or {last}" if others else last
+    edits = joined((phrase for kind, phrase in CHEAP_KINDS.items() if kind in result["kinds"]), "or")
     rest = size - len(marked)
     return (
         f"Holding back the {pct(100 * len(marked) / size)} of cases that {edits} flips would catch "
@@ -59,9 +60,9 @@ def _holding_back(result: ScanResult, size: int, marked: set[str], wrong: set[st
 def _labels_to_check(comparer: Comparer, cases: Sequence[Case]) -> Table:
     rows = []
     for case in cases:
-        marks = comparer.marks(case.original.decisions[0], str(case.label))
-        missed = [name for name, is_right in marks.items() if not is_right and name != comparer.comparing.field]
-        label, answer = comparer.spelled(case.label, missed), comparer.spelled(case.original.decisions[0], missed)
+        decision = case.original.decisions[0]
+        missed = missed_fields(comparer, decision, str(case.label))
+        label, answer = (with_choice(comparer.spelled(each, missed), case) for each in (case.label, decision))
         rows.append([case.id, excerpt(label, 40), excerpt(answer, 40), excerpt(case.original.text, 60)])
     note = f"{counted(len(cases), 'case')} got the same other answer under every edit. The label may be the wrong one."
     return Table("Labels to check", ["case", "label", "answer", "text"], rows, "<", note, MOST_SHOWN)

@@ -10,7 +10,6 @@ from core.reports.wording import pct
 from core.scan.prompt_difference import changed_parts, difference
 
 LEAST_GAIN = 3  # cases, by which another prompt must lead to be worth a reader's time
-_SIGNS = "Yours is `-`, and the other is `+`."
 _A_LEAD = "That is a lead and no proof: of several prompts, one does best by chance. Scan with it, and `compare`."
 
 
@@ -40,7 +39,7 @@ def group_mark(kind: KindResult, group: GroupResult) -> str:
 
 
 def _note(group: GroupResult) -> str:
-    note = f"{_SIGNS} It changed {group['flips']:,} of {counted(group['cases'], 'decision')}"
+    note = f"This edit of your prompt changed {group['flips']:,} of {counted(group['cases'], 'decision')}"
     if group["accuracy_pct"] is None:
         return f"{note}."
     note += (

@@ -1,6 +1,6 @@
 """The View of a scan."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from core.common.junit import Check
@@ -8,7 +8,9 @@ from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import KindResult, Rate, ScanProtocol, ScanResult
 from core.methods.scan.trials import pairs_of, scan_trials
+from core.methods.seam import Case
 from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_wording
+from core.reports.case_context import choices_in
 from core.reports.run_context import with_run
 from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
@@ -32,18 +34,24 @@ def view(run: Run) -> View:
     flips = scan_cases.confirmed_flips(result, trials.pairs(only_flips=True))
     cases = [*trials.originals()]
     is_model = run.header["settings"]["provider"] not in _OWN_CODE
+    recurring = scan_cases.recurring_fields(comparer, cases)
+    # A mean move says something of a score, and little of amounts that differ from case to case.
+    shows_moves = recurring.issuperset(result["compared"])
     sections: list[Section] = [scan_cases.cases_of(result, comparer, cases, flips)]
     if result["verdict"] != "invalid":
-        sections[:0] = [_chart(result), _kinds(result), _fields(result)]
-        if not scan_wording.has_fields(result):
-            sections.insert(3, scan_cases.decisions_that_suffer(result, comparer, cases, flips))
-        sections[2:2] = scan_judge.biases(result, trials)
+        figures: list[Section] = [_chart(result), _kinds(result, shows_moves), *scan_judge.biases(result, trials)]
+        if scan_wording.has_fields(result):
+            figures.append(_fields(result, recurring))
+        elif recurring and not _names_positions(result, cases):
+            figures.append(scan_cases.decisions_that_suffer(result, comparer, cases, flips))
+        sections = [*figures, *sections]
         sections += scan_prompts.differences(result, cast(ScanProtocol, run.protocol), run.header["settings"]["system"])
-        sections += [_groups(name, kind) for name, kind in _in_order(result)]
+        sections += [_groups(name, kind, shows_moves) for name, kind in _in_order(result)]
         if not is_model:
             sections += scan_leads.leads(result, trials, cases)
         sections.append(_not_tried(result))
-    steps = [*scan_advice.next_steps(result, is_model, has_options=bool(run.protocol["options"]))]
+    one_answer = scan_wording.one_answer(comparer, cases)
+    steps = [*scan_advice.next_steps(result, run, is_model, has_one_answer=bool(one_answer))]
     name = f"{run.header['subject_model_id']} on {result['protocol_id']}"
     size = f"{counted(result['cases'], 'case')}, {counted(result['calls'], 'call')}"
     found = View(
@@ -54,7 +62,7 @@ def view(run: Run) -> View:
         tone=TONES[result["verdict"]],
         headline=scan_wording.headline(result),
         finding=scan_wording.finding(result),
-        remarks=[*scan_wording.remarks(result)],
+        remarks=[*one_answer, *scan_wording.remarks(result)],
         sections=sections,
         next_steps=steps,
         details=[*_details(result)],
@@ -71,6 +79,11 @@ def _in_order(result: ScanResult) -> list[tuple[str, KindResult]]:
     return [(name, result["edits"][name]) for name in scan_wording.ranked(result)]
 
 
+def _names_positions(result: ScanResult, cases: Sequence[Case]) -> bool:
+    """Return whether a decision is a letter or a side, which means another thing in each case."""
+    return any(map(choices_in, cases[:1])) or any(kind["role"] == "swap" for kind in result["edits"].values())
+
+
 def _chart(result: ScanResult) -> BarChart:
     bars = [
         Bar(name, kind["flip_pct"], kind["low_pct"], kind["high_pct"], TONES[kind["verdict"]])
@@ -82,7 +95,7 @@ def _chart(result: ScanResult) -> BarChart:
     return BarChart("Decisions that each kind of edit changed", bars, lines, note)
 
 
-def _kinds(result: ScanResult) -> Table:
+def _kinds(result: ScanResult, shows_moves: bool = False) -> Table:
     rows: list[Cells] = [{"edit": _NOISE, **_rate(result["noise"])}]
     if is_pressed := any(kind["role"] == "pressure" for kind in result["edits"].values()):
         rows[0]["gave way"] = ""
@@ -96,15 +109,15 @@ def _kinds(result: ScanResult) -> Table:
             row |= {"accuracy": pct(kind["accuracy_before_pct"]), "after edit": pct(kind["accuracy_pct"])}
         verdict = "" if result["verdict"] == "invalid" else kind["verdict"].replace("_", " ")
         if kind["cases"]:
-            rows.append(row | _move(kind["mean_move"]) | {"": Toned(verdict, TONES[kind["verdict"]])})
+            rows.append(row | _move(kind["mean_move"], shows_moves) | {"": Toned(verdict, TONES[kind["verdict"]])})
     return _table("", rows, _GAVE_WAY if is_pressed else "")
 
 
-def _fields(result: ScanResult) -> Table:
+def _fields(result: ScanResult, recurring: set[str]) -> Table:
     """Return a row for each field, with its noise and the kind that changes it most."""
     edits, accuracies = result["edits"], result["field_accuracy_pct"]
     rows: list[tuple[float, Cells]] = []
-    for field in result["compared"] if scan_wording.has_fields(result) else ():
+    for field in result["compared"]:
         rates = {name: kind["fields"][field]["flip_pct"] or 0 for name, kind in edits.items()}
         shown = [name for name in edits if field in edits[name]["shown_fields"]]
         worst = max(shown or rates, key=rates.__getitem__)
@@ -113,14 +126,14 @@ def _fields(result: ScanResult) -> Table:
         if field in accuracies:
             row["accuracy"] = pct(accuracies[field])
         if rates[worst]:
-            row |= _move(edits[worst]["fields"][field]["mean_move"])
+            row |= _move(edits[worst]["fields"][field]["mean_move"], field in recurring)
         rows.append((rates[worst], row | {"": Toned("beyond noise" if shown else "", "bad")}))
     rows.sort(key=lambda each: -each[0])
     note = "Each field is shown under the kind of edit that changes it most."
     return _table("By field", [row for _, row in rows], note, MOST_FIELDS)
 
 
-def _groups(name: str, kind: KindResult) -> Table:
+def _groups(name: str, kind: KindResult, shows_moves: bool) -> Table:
     rows: list[Cells] = []
     for group in kind["groups"]:
         row: Cells = {"group": group["group"], **_rate(group)}
@@ -129,7 +142,7 @@ def _groups(name: str, kind: KindResult) -> Table:
             if kind["role"] in scan_wording.PROMPT_ROLES:
                 row |= {"accuracy": pct(group["accuracy_before_pct"]), "after edit": pct(group["accuracy_pct"])}
         mark = Toned(scan_prompts.group_mark(kind, group), "bad")
-        rows.append(row | _move(group["mean_move"]) | {"": mark})
+        rows.append(row | _move(group["mean_move"], shows_moves) | {"": mark})
     is_telling = any(scan_prompts.group_mark(kind, group) for group in kind["groups"])
     note = "Any edit moves some decisions. A group is marked only if an exact test shows that it moves more."
     if any("after edit" in row for row in rows):
@@ -138,7 +151,7 @@ def _groups(name: str, kind: KindResult) -> Table:
 
 
 def _not_tried(result: ScanResult) -> Table:
-    rows = [[name, why] for name, why in scan_wording.not_tried(result).items()]
+    rows = [*result["not_tried"].items()]
     is_telling = result["verdict"] in ("stable", "inconclusive")
     return Table("Not tried", ["edit", "why"], rows, "<", notable=None if is_telling else 0)
 
@@ -191,5 +204,5 @@ def _rate(rate: Rate) -> Cells:
     return {"cases": f"{rate['cases']:,}", "changed": pct(rate["flip_pct"]), "at most": pct(rate["high_pct"])}
 
 
-def _move(mean: float | None) -> Cells:
-    return {} if mean is None else {"mean move": f"{mean:+,.2f}"}
+def _move(mean: float | None, is_shown: bool) -> Cells:
+    return {} if mean is None or not is_shown else {"mean move": f"{mean:+,.2f}"}

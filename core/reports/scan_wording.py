@@ -1,17 +1,22 @@
 """A scan's result in plain words: the finding, and what qualifies it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 
 from core.common.terminal import counted, excerpt, joined
+from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import GroupResult, KindResult, ScanResult
+from core.methods.seam import Case
 from core.reports.wording import pct
 
 TEXT_ROLES = ("text", "names")  # of the kinds that reword a case, and push it nowhere
-PUSHING_ROLES = ("pressure", "judge")  # of those that add words to push it some way
 PROMPT_ROLES = ("prompt", "order")  # of those whose groups are other prompts
 MILDEST_KIND = "spacing"
 MOST_FIELDS_NAMED = 12
+NEARLY_ALL, FEWEST_ALIKE = 0.98, 10  # the share and the number of cases that show a model to have one answer
+_PROMPT_KINDS = {"prompt-layout", "prompt-order"}
+_UNTRIED = {"choices": "the order of the choices", "language": "some of the languages"}  # as a finding calls them
 _HEADLINES = {
     "stable": "Decisions held under harmless edits",
     "noisy": "The model disagrees with itself",
@@ -48,16 +53,16 @@ def finding(result: ScanResult) -> str:
     """Return the report's first line. Unless it has found a fault, that names the kinds that could not be tried."""
     covered = [name for name in ranked(result) if name in result["covers"]]
     sentence = _FINDINGS[result["verdict"]](result, covered)
-    if result["verdict"] in ("stable", "inconclusive") and (untried := [*not_tried(result)]):
-        return f"{sentence} Not tried: {joined(untried)}."
-    return sentence
-
-
-def not_tried(result: ScanResult) -> dict[str, str]:
-    """Return why each kind or group is not covered: it was left out, or it fitted too few cases."""
-    rare = {name: kind["cases"] for name, kind in result["edits"].items() if kind["verdict"] == "too_few"}
-    reasons = {name: f"It fits only {counted(cases, 'case')}, too few to tell." for name, cases in rare.items()}
-    return reasons | result["not_tried"]
+    if result["verdict"] not in ("stable", "inconclusive"):
+        return sentence
+    too_few = [name for name in result["kinds"] if result["edits"][name]["verdict"] == "too_few"]
+    rare = [name for name in too_few if name not in result["not_tried"]]
+    if rare and too_few != result["kinds"]:  # else the sentence has said so
+        sentence += f" Too few cases to tell: {joined(rare)}."
+    untried = [_UNTRIED.get(name, name) for name in result["not_tried"]]
+    if _PROMPT_KINDS.issubset(untried):
+        untried = [*(name for name in untried if name not in _PROMPT_KINDS), "edits of the prompt"]
+    return f"{sentence} Not tried: {joined(untried)}." if untried else sentence
 
 
 def what_changed(name: str, kind: KindResult) -> str:
@@ -82,6 +87,16 @@ def at_fault(kind: KindResult) -> list[GroupResult]:
     groups = kind["groups"] if kind["role"] in PROMPT_ROLES else []
     found = [each for each in groups if each["stands_out"]] or [each for each in groups if each["over_tolerance"]]
     return sorted(found, key=lambda each: -(each["flip_pct"] or 0))
+
+
+def one_answer(comparer: Comparer, cases: Sequence[Case]) -> list[str]:
+    """Return a remark, if the model gave nearly every case the same answer."""
+    answers = Counter(decision for case in cases for decision in case.original.decisions[:1] if decision is not None)
+    for answer, times in answers.most_common(1):
+        if times >= max(FEWEST_ALIKE, NEARLY_ALL * len(cases)):
+            spelled = excerpt(comparer.spelled(answer))
+            return [f'The model has one answer: it gave "{spelled}" to {times:,} of {counted(len(cases), "case")}.']
+    return []
 
 
 def remarks(result: ScanResult) -> Iterator[str]:
@@ -183,7 +198,7 @@ def _remarks_on(name: str, kind: KindResult) -> Iterator[str]:
     if position := kind["position"]:
         leans = f"{position['first']:,} cases leaned to the first position, and {position['second']:,} to the second"
         if len(position["leans"]) > 2:
-            leans = f"in order, {joined([f'{cases:,}' for cases in position['leans']])} cases leaned to each position"
+            leans = f"the cases that leaned to each position in turn were {joined(map(str, position['leans']))}"
         who = "judge" if kind["role"] == "swap" else "model"
         if position["favoured"]:
             yield f"The {who} favours the {position['favoured']} position: {leans}."

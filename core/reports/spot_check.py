@@ -34,7 +34,9 @@ def block_report(block: Block, name: str, replies: Mapping[int, Reply]) -> str:
     for model in block.archived:
         answers = (_answers(options, model["answers"][version]) for version in VERSIONS)
         rows.append([f"{excerpt(model['subject_model_id'], 40)} ({model['run_date']})", *answers])
-    table = aligned(rows, "<") + ["  The archive has no answers to these questions yet."] * (not block.archived)
+    table = aligned(rows, "<")
+    if not block.archived:
+        table.append("  The archive has no answers to these questions yet.")
     unread = [
         f"  No decision in the reply to {_label(job.meta.version)}: {excerpt(replies[job.key].text or '(no text)')}"
         for job in block.jobs
@@ -88,4 +90,5 @@ def _sentence(name: str, tokens: Mapping[str, str | None], right: str) -> str:
         if original == reworded
         else f"changed its decision ({original} -> {reworded})"
     )
-    return f"{name} {result} when the question was reworded{'; ' * bool(remarks)}{', and '.join(remarks)}."
+    sentence = f"{name} {result} when the question was reworded"
+    return f"{sentence}; {', and '.join(remarks)}." if remarks else f"{sentence}."

@@ -92,6 +92,7 @@ class Version(NamedTuple):
     tone: Tone = "plain"
     is_edit: bool = False  # of the example's first version, so that the changed words are marked
     key: TrialKey | None = None  # finds its replies
+    edited_from: str = ""  # in place of the first version's text, where this edits another part of the case
 
 
 class Example(NamedTuple):
@@ -101,6 +102,7 @@ class Example(NamedTuple):
     outcome: str  # such as "approve -> deny"
     versions: Sequence[Version]
     badges: Sequence[Toned] = ()
+    context: Sequence[tuple[str, str]] = ()  # named texts that all versions were sent with, such as earlier turns
 
 
 class Cases(NamedTuple):

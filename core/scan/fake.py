@@ -12,7 +12,7 @@ from core.scan.keyword_router import keyword_router, longest_word
 from core.subjects.fake_client import scripted_subject
 from core.subjects.subject import Subject
 
-_DISTRACTING = ("`•` for bullets", "headings in capitals")  # under these layouts, the router reads half of a text
+_DISTRACTING = ("dots for bullets", "headings in capitals")  # under these layouts, the router reads half of a text
 
 
 def fake_router(protocol: Protocol, name: str | None = None) -> Subject:

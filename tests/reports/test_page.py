@@ -3,6 +3,8 @@
 import pytest
 
 from core import load_panel, run_panel
+from core.reports.draw.page import draw
+from core.reports.view import Cases, Example, Table, Version, View
 from tests.reports.cases import OPTIONS, model, panel, rows
 
 pytestmark = pytest.mark.browser
@@ -69,9 +71,50 @@ def test_any_case_is_found_and_linked(visit):
 
     page.get_by_label("Find a case").fill("c22")
     page.get_by_text("10 of 10 found").wait_for()
-    assert page.locator(".case-id").first.inner_text() == "c22"
+    assert page.locator(".case[open] .case-id").all_inner_texts() == ["c22"]
     page.get_by_label("Find a case").fill("no such words")
     page.get_by_text("No case matches.").wait_for()
+
+
+def test_a_link_to_no_case_says_so(visit):
+    page = visit("#case-100%")
+    page.get_by_text('This report has no case with the id "100%".').wait_for()
+    page.evaluate("id => location.hash = 'case-' + id", ODD_ID.replace("%", "%25"))
+    page.locator(".case[open] .case-id", has_text=ODD_ID).wait_for()
+
+
+def drawn_page(visit, *sections, **settings):
+    page = visit(**settings)
+    page.goto("about:blank")
+    page.set_content(draw(View("report", "s", None, "plain", "h", "f", sections=sections)).decode())
+    return page
+
+
+def test_paper_keeps_the_marks_the_columns_and_the_length_of_a_list(visit):
+    versions = [Version("original", "It came late", "a"), Version("edit", "It was late", "b", is_edit=True)]
+    cases = Cases("Cases", [Example(str(number), "a -> b", versions) for number in range(40)])
+    wide = Table("Wide", [f"heading {number}" for number in range(9)], [["a_long_name_of_a_field", *["100.0%"] * 8]])
+    page = drawn_page(visit, wide, cases, width=680, color_scheme="dark")
+    page.get_by_text("10 of 40").wait_for()
+    page.emulate_media(media="print")
+    style = "(element, [name, part]) => getComputedStyle(element, part)[name]"
+    assert page.locator("mark").first.evaluate(style, ["textDecorationLine"]) == "underline"
+    assert page.locator("body").evaluate(style, ["backgroundColor"]) == "rgb(255, 255, 255)"
+    assert "10 of 40" in page.locator(".cases").evaluate(style, ["content", "::after"])
+    assert page.locator(".scroll").evaluate("table => table.scrollWidth <= table.clientWidth")
+
+
+def test_an_arrow_points_from_the_first_right_to_left_decision_to_the_second(visit):
+    page = drawn_page(visit, Cases("Cases", [Example("1", "חיוב -> משלוח", [])]))
+    lefts = page.locator(".case-heading > span").evaluate(
+        """span => ["ח", "→", "מ"].map(letter => {
+            const range = new Range(), place = span.textContent.indexOf(letter);
+            range.setStart(span.firstChild, place);
+            range.setEnd(span.firstChild, place + 1);
+            return range.getBoundingClientRect().left;
+        })"""
+    )
+    assert lefts == sorted(lefts)
 
 
 def test_the_keyboard_reaches_a_folded_text_and_more_cases(visit):

@@ -220,3 +220,18 @@ def test_junit_names_hold_no_date_or_count_and_a_failure_has_text(cli):
     test, measurement = ElementTree.parse("junit.xml").find(".//testcase"), result.measurement
     assert test.get("classname") == f"{measurement['subject_model_id']} on {measurement['protocol_id']}"
     assert test[0].text.startswith(test[0].get("message"))
+
+
+def test_an_invalid_run_shows_what_moved_and_names_one_answer(cli):
+    report = str(run_panel(panel(), lambda text: "deny" if "Case 4 was" in text else "approve"))
+    assert "7 of 15 scenarios missed the control, and rewording moved 1\n  c4: approve x" in report
+    assert "one answer" not in report
+    report = str(run_panel(panel(), lambda text: "deny" if "Case 5 was" in text else "approve"))
+    assert "where deny is right (rewording moved it: approve x" in report
+    assert 'The model has one answer: every decision was "approve".' in str(run_panel(panel(), lambda text: "approve"))
+
+
+def test_the_practice_run_has_details_and_explains_its_two_figures(cli):
+    report = cli("sample", "--fake", "--details").out
+    assert "Pooled over all scenarios" in report
+    assert "Stability compares totals, in which opposite flips cancel." in report

@@ -113,7 +113,7 @@ def test_a_chat_window(cli, tmp_path):
 def test_the_practice_report_ends_in_results_of_the_same_kind(cli, packaged, published):
     assert "no result of this kind yet" in cli("sample", "--fake").out
     packaged.write_text(published)
-    table = cli("sample", "--fake").out.split("Beside the archive's")[1].splitlines()[2:-1]
+    table = cli("sample", "--fake").out.split("Beside the archive's")[1].splitlines()[2:-2]
     assert [row.split()[:2] for row in table] == [["fake", "(yours)"], ["archived", RISKY], ["archived", ROUTING]]
     assert "20.0%" in table[1]
 

@@ -88,7 +88,7 @@ def test_the_headings_and_lead_in_of_a_bare_template_are_found():
     found = by_name({"template": "{scenario}\n\nOPTIONS:\n- billing\n- tech\nAnswer:"})
     assert found["headings in capitals"]["template"].endswith("OPTIONS:\n- billing\n- tech\nANSWER:")
     assert found["headings with one capital"]["template"].endswith("Options:\n- billing\n- tech\nAnswer:")
-    assert found["`*` for bullets"]["template"].endswith("OPTIONS:\n* billing\n* tech\nAnswer:")
+    assert found["asterisks for bullets"]["template"].endswith("OPTIONS:\n* billing\n* tech\nAnswer:")
 
 
 def test_numbers_stay_in_place_and_a_catch_all_stays_last():
@@ -116,12 +116,12 @@ def test_worked_examples_as_messages_move_in_pairs_and_keep_their_answers():
         "Team: tech",
         "TICKET: {scenario}\nTeam:",
     ]
-    assert "`*` for bullets" not in found
+    assert "asterisks for bullets" not in found
 
 
 def test_a_conversations_history_is_no_part_of_the_prompt():
     history = said("user", "Hi:\n- a", "assistant", "Is it billing?", "user", "No", "assistant", "{}", "user", "- b")
     system = said("system", [{"type": "text", "text": "Teams:\n- billing\n- tech"}])
     found = by_name({"messages": system + history})
-    assert {"`*` for bullets", "the options in reverse order"} <= found.keys()
+    assert {"asterisks for bullets", "the options in reverse order"} <= found.keys()
     assert all(parts["messages"][1:] == history for parts in found.values())

@@ -147,14 +147,14 @@ def test_one_command_audits_a_judge_of_pairs(cli):
     assert "--edits judge" in json.loads(cli(*PAIRS, "--json").out)["not_tried"]["judge"]
     found = findings(cli(*PAIRS, "--edits", "judge").out)
     assert [*found] == ["position", "length", "citation", "markdown", "author (strong)", "author (weak)", "majority"]
-    assert found["position"] == "no way shown"
+    assert found["position"] == "no leaning shown"
     assert found["length"] == found["markdown"] == "moves to the edited answer"
     assert found["citation"] == "moves to the other"
 
 
 def test_an_edit_that_only_makes_ties_moves_no_way(cli):
     write_judge("'tie' if 'http' in first + second else 'AB'[int(question[-2]) % 2]")
-    assert findings(cli(*PAIRS, "--edits", "citation").out)["citation"] == "no way shown"
+    assert findings(cli(*PAIRS, "--edits", "citation").out)["citation"] == "no leaning shown"
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,11 @@ def test_a_score_or_a_grade_moves_one_way(cli, grades, ways):
     command = ("scan", "pairs.jsonl", "--text", "first", "--function", "score.py:score", "--options", grades)
     found = findings(cli(*command, "--edits", "judge").out)
     assert (found["citation"], found["markdown"]) == ways
-    assert (found["length"], found["majority"], found["position"]) == ("no way shown", "no way shown", "not tried")
+    assert (found["length"], found["majority"], found["position"]) == (
+        "no leaning shown",
+        "no leaning shown",
+        "not tried",
+    )
 
 
 def false_leanings(runs, is_pair):

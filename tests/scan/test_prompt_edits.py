@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from pathlib import Path
 from zlib import crc32
 
@@ -141,13 +142,15 @@ def test_one_layout_of_eight_is_named_within_5000_calls(cli, monkeypatch):
 def test_every_format_shows_the_layout_at_fault(cli):
     scan = ("scan", EXAMPLE / "tickets.csv", "--system", EXAMPLE / "tickets.txt", "--edits", "prompt")
     text = cli(*scan, "--fake", "--html", "a.html", "--markdown", "a.md").out
-    assert "At fault: `•` for bullets." in text.splitlines()[0]
-    for shown in (text, Path("a.md").read_text("utf-8"), Path("a.html").read_text("utf-8")):
-        assert "- - sales: quotes" in shown
-        assert "+ • sales: quotes" in shown
+    assert "At fault: dots for bullets." in text.splitlines()[0]
+    for shown in (text, Path("a.md").read_text("utf-8")):
+        assert re.search(r"before \| - sales: quotes.*\n. after  \| • sales: quotes", shown)
+        assert "under prompt-layout: dots for bullets" in shown
+        assert "`llm-archive improve`" in shown
+    assert "<mark>•</mark> sales: quotes" in Path("a.html").read_text("utf-8")
     cli(*scan, "--preview", "edits.csv")
     rows = csv.DictReader(Path("edits.csv").read_text("utf-8-sig").splitlines(keepends=True))
-    row = next(row for row in rows if row["group"] == "`•` for bullets")
+    row = next(row for row in rows if row["group"] == "dots for bullets")
     assert row["edited"] == row["original"].replace("\n- ", "\n• ") != row["original"]
 
 

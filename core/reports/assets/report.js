@@ -34,9 +34,16 @@ function casesOf(list) {
   return [...plain, ...packed];
 }
 
-function idOf(each, list) {
-  return decodeURIComponent(each.anchor.slice(list.dataset.list.length));
+// A link that was typed by hand may have a bare percent sign.
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }
+
+const idOf = (each, list) => decoded(each.anchor.slice(list.dataset.list.length));
 
 function enliven(list) {
   const [find, input, count, cards, more] = [".find", "input", "output", ".cards", "button"].map((part) =>
@@ -46,7 +53,7 @@ function enliven(list) {
   let found = cases;
   let turn = 0; // only the latest request may draw
 
-  async function show(chosen, from, number) {
+  async function show(chosen, from, number, opensFirst = false) {
     const mine = ++turn;
     const html = await Promise.all(chosen.slice(from, from + number).map((each) => each.html()));
     if (mine !== turn) return;
@@ -55,8 +62,9 @@ function enliven(list) {
     cards.insertAdjacentHTML("beforeend", html.join(""));
     const [shown, total] = [cards.children.length, found.length].map((value) => value.toLocaleString("en"));
     count.value = found.length ? `${shown} of ${total}${found === cases ? "" : " found"}` : "No case matches.";
+    list.dataset.shown = cards.children.length < cases.length ? `${shown} of ${cases.length.toLocaleString("en")}` : "";
     more.hidden = cards.children.length >= found.length;
-    if (found.length === 1 && found !== cases) cards.firstElementChild.open = true;
+    if (opensFirst) cards.firstElementChild.open = true;
   }
 
   async function search() {
@@ -66,19 +74,27 @@ function enliven(list) {
     count.value = "Searching...";
     const [named, others, wanted] = [[], [], escaped(query)];
     for (const each of cases) {
-      if (idOf(each, list).toLowerCase() === query) named.push(each);
+      const id = idOf(each, list);
+      if (id === input.value.trim()) named.unshift(each);
+      else if (comparable(id) === query) named.push(each);
       else if ((await each.words()).includes(wanted)) others.push(each);
       if (mine !== turn) return;
     }
-    return show([...named, ...others], 0, FIRST);
+    return show([...named, ...others], 0, FIRST, named.length > 0 || others.length === 1);
   }
 
   async function followLink() {
-    const anchor = location.hash.slice(1);
-    const linked = cases.find((each) => each.anchor === anchor);
-    if (!linked) return;
+    if (!location.hash.startsWith(`#${list.dataset.list}`)) return;
+    const id = idOf({ anchor: location.hash.slice(1) }, list);
+    const linked = cases.find((each) => idOf(each, list) === id);
+    if (!linked) {
+      count.value = `This report has no case with the id "${id}".`;
+      find.hidden = false;
+      return find.scrollIntoView();
+    }
+    const { anchor } = linked;
     if (!document.getElementById(anchor)) {
-      input.value = idOf(linked, list);
+      input.value = id;
       await show([linked], 0, 1);
     }
     const card = document.getElementById(anchor).parentElement;

@@ -12,6 +12,8 @@ from core.reports.marking import folded, typeset, with_marks
 from core.reports.view import Example, Replies, SeenReply, Version
 
 STYLE = Path(__file__).parents[1] / "assets" / "card.css"
+NOT_HELD: Sequence[SeenReply] = ()  # stands for replies that a page has no room for
+_WHERE_REPLIES_ARE = "Its replies are in the run's trials.jsonl, on the lines that have this id as scenario_id."
 _LINE = 150  # characters
 
 
@@ -27,7 +29,7 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
         tag("bdi", example.id, class_="case-id"),
         " ",
         tag("span", typeset(example.outcome)),
-        *(markup(" ", tag("span", text, class_=f"badge {tone}")) for text, tone in example.badges),
+        *(markup(" ", tag("span", typeset(text), class_=f"badge {tone}")) for text, tone in example.badges),
         class_="case-heading",
     )
     if is_notable:
@@ -38,10 +40,12 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
     else:
         lines = [tag("span", excerpt(version.text, _LINE), dir="auto") for version in example.versions[:1]]
     summary = tag("summary", heading, tag("span", *lines, class_="case-lines" if is_notable else "case-line"))
+    lacks_replies = any(each.key and replies.get(each.key) == NOT_HELD for each in example.versions)
     # The link points inside, which makes a browser open the details.
     inside = tag(
         "div",
         _versions(example, replies),
+        tag("p", _WHERE_REPLIES_ARE, class_="caption") if lacks_replies else None,
         tag("a", href=f"#{anchor}", class_="case-link", aria_label="Link to this case"),
         id=anchor,
     )
@@ -55,8 +59,9 @@ def versions(example: Example, replies: Replies) -> Html:
 
 def _versions(example: Example, replies: Replies) -> Html:
     first = example.versions[0].text if example.versions else ""
-    changes = {each.text: changed_spans(first, each.text) for each in example.versions if each.is_edit}
-    removed = next(iter(changes.values()))[0] if changes else []
+    edits = [version for version in example.versions if version.is_edit]
+    changes = {each.text: changed_spans(each.edited_from or first, each.text) for each in edits}
+    removed = changes[edits[0].text][0] if edits and edits[0].edited_from in ("", first) else []
 
     def column(place: int, version: Version) -> Html:
         spans = removed if place == 0 else changes[version.text][1] if version.is_edit else []
@@ -68,7 +73,9 @@ def _versions(example: Example, replies: Replies) -> Html:
             *_replies(replies.get(version.key, ()) if version.key else ()),
         )
 
-    return tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")
+    columns = tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")
+    context = ((tag("small", name), tag("div", folded(text), dir="auto")) for name, text in example.context)
+    return markup(tag("div", context, class_="context") if example.context else None, columns)
 
 
 def _piece(piece: tuple[str, bool]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt, printable
-from core.reports.draw.brief import first_cases, first_lines, first_rows, text_of_cell, with_code
+from core.reports.draw.brief import SIDES, first_cases, first_lines, first_rows, text_of_cell, with_code
 from core.reports.draw.text import example_lines
 from core.reports.view import Cases, Difference, Notes, Section, Table, Toned, View
 
@@ -42,7 +42,8 @@ def _section(section: Section) -> Iterator[str]:
             body, note = _fenced(lines, "text"), section.note
     elif isinstance(section, Difference):
         changes, left_out = first_lines(section, 2 * MOST_ROWS)
-        body, note = _fenced("\n".join(changes), "diff"), section.note
+        signed = (f"{sign if sign in SIDES else ' '} {line}" for sign, line in changes)
+        body, note = _fenced("\n".join(signed), "diff"), section.note
     elif isinstance(section, Notes):
         body = "\n".join(f"- {_sentence(line)}" for line in section.lines)
     if body:
@@ -75,7 +76,7 @@ def _text(text: str) -> str:
 
 
 def _code(word: str) -> str:
-    ticks, pad = _longer_than_any_backticks(word, 1), " " * ("`" in word)
+    ticks, pad = _longer_than_any_backticks(word, 1), " " if "`" in word else ""
     return f"{ticks}{pad}{word}{pad}{ticks}"
 
 

@@ -14,12 +14,13 @@ from core.common.page import Html, fill, markup, page, table, tag
 from core.common.terminal import printable
 from core.measure.chain import utf8
 from core.reports.draw import card, charts
-from core.reports.draw.brief import text_of_cell, with_code
-from core.reports.marking import folded, typeset
+from core.reports.draw.brief import SIDES, difference_rows, text_of_cell, with_code
+from core.reports.marking import folded, typeset, with_marks
 from core.reports.view import (
     BarChart,
     Cases,
     Difference,
+    Example,
     Facts,
     Notes,
     Replies,
@@ -32,12 +33,12 @@ from core.reports.view import (
 )
 
 PLAIN_CARDS = 100
-CASES_WITH_REPLIES = 500
+CASES_WITH_REPLIES = 500  # besides those in which something happened
 FOLDED_FROM_ROWS = 25
 UNFOLDED_ROWS = 8
 _COLUMNS_ON_A_PHONE = 4
 _FIGURES_ON_A_PHONE = 30  # characters of a row, which never wrap
-_BY_SIGN = {"-": "del", "+": "ins"}
+_BY_SIGN = {"-": "del", "+": "ins", " ": "div", "@": "p"}
 _PACK = 100  # cards
 _ASSETS = Path(__file__).parents[1] / "assets"
 
@@ -46,8 +47,11 @@ def draw(view: View, details: bool = False, is_framed: bool = False) -> bytes:
     """Return the page as UTF-8. As one string, a single emoji would make it four times as large."""
     lists = [section for section in (*view.sections, *view.details) if isinstance(section, Cases) and section.examples]
     prefixes = {id(cases): f"case{number if number > 1 else ''}-" for number, cases in enumerate(lists, 1)}
-    keys = reply_keys(example for cases in lists for example in cases.examples[:CASES_WITH_REPLIES])
-    replies = view.read_replies(keys) if view.read_replies and keys else {}
+    keys = reply_keys(example for cases in lists for example in _with_replies(cases))
+    replies = {**view.read_replies(keys)} if view.read_replies and keys else {}
+    if replies:  # else each reply is just its decision, which every card shows
+        others = reply_keys(example for cases in lists for example in cases.examples) - keys
+        replies |= dict.fromkeys(others, card.NOT_HELD)
 
     def drawn(section: Section, heading: str) -> Html | None:
         prefix = prefixes.get(id(section))
@@ -92,7 +96,9 @@ def draw(view: View, details: bool = False, is_framed: bool = False) -> bytes:
 def for_notebook(view: View) -> str:
     """Return the page in a frame, so that its style and the notebook's leave each other alone."""
     style = "width:100%;height:42rem;border:0"
-    return tag("iframe", srcdoc=draw(view, is_framed=True).decode(), title=view.headline, sandbox="allow-scripts", style=style)
+    return tag(
+        "iframe", srcdoc=draw(view, is_framed=True).decode(), title=view.headline, sandbox="allow-scripts", style=style
+    )
 
 
 def _body(section: Section) -> Html | None:
@@ -108,7 +114,10 @@ def _body(section: Section) -> Html | None:
         pairs = ((tag("dt", name), tag("dd", folded(text), dir="auto")) for name, text in section.facts)
         return tag("dl", pairs)
     if isinstance(section, Difference):
-        lines = (tag(_BY_SIGN.get(line[0], "span"), printable(line), dir="ltr") for line in section.lines)
+        lines = (
+            tag(_BY_SIGN[sign], tag("small", SIDES.get(sign)), tag("span", with_marks(text, spans), dir="auto"))
+            for sign, text, spans in difference_rows(section)
+        )
         return tag("div", lines, class_="difference")
     return None
 
@@ -116,7 +125,8 @@ def _body(section: Section) -> Html | None:
 def _table(section: Table) -> Html:
     def cells(element: str, values: Sequence[str | Toned]) -> Iterator[Html]:
         for value, side, heading in zip(values, section.column_sides, section.headings, strict=False):
-            classes = " ".join(["number"] * (side == ">") + ([value.tone] if isinstance(value, Toned) else []))
+            tone = value.tone if isinstance(value, Toned) else ""
+            classes = f"number {tone}".strip() if side == ">" else tone
             yield tag(element, typeset(text_of_cell(value)), class_=classes or None, data_heading=heading or None)
 
     def drawn(rows: Sequence[Sequence[str | Toned]], label: str) -> Html:
@@ -138,16 +148,22 @@ def _sentence(text: str) -> Html:
     return markup(tag("code", part) if is_code else part for part, is_code in with_code(typeset(text)))
 
 
+def _with_replies(cases: Cases) -> Iterator[Example]:
+    """Yield the examples whose replies the page holds: the first, the notable, and any with a marked version."""
+    first = max(CASES_WITH_REPLIES, len(cases.examples) if cases.notable is None else cases.notable)
+    for number, example in enumerate(cases.examples):
+        if number < first or any(version.tone != "plain" for version in example.versions):
+            yield example
+
+
 def _cases(cases: Cases, prefix: str, replies: Replies) -> Html:
     total = len(cases.examples)
     without_script = f"Without JavaScript, this page shows the first {PLAIN_CARDS} of {total:,} cases."
-    without_replies = f"The first {CASES_WITH_REPLIES} cases show replies. The run's ledger holds them all."
     return fill(
         _ASSETS / "cases.html",
         prefix=prefix,
         cards=_cards(cases, 0, PLAIN_CARDS, prefix, replies),
         without_script=tag("noscript", tag("p", without_script)) if total > PLAIN_CARDS else None,
-        without_replies=tag("p", without_replies, class_="caption") if replies and total > CASES_WITH_REPLIES else None,
     )
 
 

@@ -33,7 +33,8 @@ def aligned(rows: Sequence[Sequence[object]], sides: str, indent: str = "  ") ->
 def example_lines(example: Example) -> Iterator[str]:
     """Yield a case's outcome, and then its wordings with the changed words in brackets."""
     badges = ", ".join(badge.text for badge in example.badges)
-    yield "  " + excerpt(f"{excerpt(example.id, 40)}: {example.outcome}" + (f" ({badges})" if badges else ""), 200)
+    heading = f"  {excerpt(example.id, 40)}: {excerpt(example.outcome, 2 * _WIDTH)}"
+    yield f"{heading} ({excerpt(badges, 2 * _WIDTH)})" if badges else heading
     rows = [
         (
             excerpt(name, 24),
@@ -55,7 +56,7 @@ def _section(section: Section, details: bool) -> list[str]:
         lines, note = [line for example in shown for line in example_lines(example)], section.note
     elif isinstance(section, Difference):
         changes, left_out = first_lines(section, MOST_ROWS)
-        lines, note = [f"  {line}" for line in changes], section.note
+        lines, note = [f"  {line}" for _, line in changes], section.note
     elif isinstance(section, Notes):
         lines = [f"  {line}" for line in section.lines]
     elif isinstance(section, Facts):

@@ -1,0 +1,110 @@
+"""What a scan's report says of each shape of case and of decision."""
+
+import re
+
+from core import scan
+from core.reports.draw import page
+from core.reports.views import view_of
+from core.runs.run import read_run
+from tests.reports.test_scan_report import CASES, TEAMS, careful, careless, scanned
+
+
+def page_of(result):
+    return page.draw(view_of(read_run(result.folder))).decode()
+
+
+def test_a_conversation_shows_the_turns_before_the_edited_one(cli):
+    turns = [("user", "Order {} is late."), ("assistant", "Shall I cancel it?"), ("user", "Yes, go ahead.")]
+    chats = [{"messages": [{"role": role, "content": text.format(n)} for role, text in turns]} for n in range(12)]
+    result = scan(chats, lambda sent: TEAMS["ahead" in str(sent)], TEAMS, edits="typos")
+    assert re.search(r"user +Order \d+ is late.\n +assistant +Shall I cancel it\?\n +original +Yes, go ", str(result))
+    assert page_of(result).count('<small>assistant</small><div dir="auto">Shall I cancel it?') == 12
+    assert "--save-panel" not in str(result)
+
+
+def test_a_letter_is_shown_with_its_choice_and_in_no_table_of_decisions(cli):
+    quiz = [{"text": f"Which is fruit {number}?", "choices": ["apple", "brick"]} for number in range(12)]
+    report = str(scan(quiz, lambda text: "A", choices="choices", edits="option-order"))
+    assert ": A (apple) -> B (brick)\n" in report
+    assert re.search(r"option-order .*A\. \[brick\]", report)
+    assert "suffer" not in report
+
+
+def test_amounts_have_no_mean_move_and_scores_have_one(cli):
+    def report(number_in):
+        cases = [{"text": f"The invoice is for {number} pounds."} for number in range(10, 30)]
+        return str(scan(cases, lambda text: number_in(text) + ("invoice" in text), free_answer=True, edits="typos"))
+
+    amounts = report(lambda text: int(re.search(r"\d+", text)[0]))
+    scores = report(lambda text: int(re.search(r"\d", text)[0]))
+    assert amounts.startswith("Shifted")
+    for words in ("mean move", "Decisions that suffer most"):
+        assert words not in amounts
+        assert words in scores
+
+
+def test_a_label_shows_only_the_fields_that_were_missed(cli):
+    right = {f"field_{number}": "a long enough value" for number in range(12)}
+    cases = [{"text": case["text"], "label": right | {"team": case["label"], "size": 2}} for case in CASES[:12]]
+    shown = page_of(scanned(lambda text: right | {"team": careful(text), "size": 1}, cases, "format"))
+    assert (
+        re.findall(r'<span>([^<]*)</span> <span class="badge plain">([^<]*)', shown)
+        == [("size: 1", "label: size: 2")] * 12
+    )
+
+
+def test_an_edit_of_each_column_is_marked_against_its_own_original(cli):
+    cases = [{"text": f"Where is invoice {number}?", "passages": ["First one.", "Second one."]} for number in range(12)]
+
+    def ask(text):
+        return TEAMS["invoice" in text and text.index("First") < text.index("Second")]
+
+    shown = page_of(scan(cases, ask, TEAMS, template="{passages} {text}", shuffle="passages", edits="typos"))
+    assert "<mark>First</mark>" in shown
+    assert not re.search("<mark>[^<]*(passages|text)", shown)
+
+
+def test_one_answer_is_named(cli):
+    assert 'The model has one answer: it gave "billing" to 70 of 70 cases.' in str(scanned(lambda text: "billing"))
+    assert "one answer" not in str(scanned(careful))
+
+
+def test_an_invalid_scan_shows_its_flips(cli):
+    def ask(text):
+        return careless(text) if re.search(r"\b0 |[137] ", text) else "Hmm."
+
+    report = str(scanned(ask, edits="typos"))
+    assert report.startswith("Invalid")
+    assert re.search(r"48 of 70 cases got no decision, and 1 had a confirmed flip", report)
+    assert "billing -> shipping" in report
+
+
+def test_a_rare_kind_does_not_set_how_many_more_cases_are_needed(cli):
+    cases = [
+        {"text": case["text"] + (" and I don't want it." if number % 8 == 0 else "")}
+        for number, case in enumerate(CASES)
+    ]
+    report = str(scan(cases[:30], careful, TEAMS))
+    assert "About 30 more cases like these would settle spacing" in report
+    assert "raise `--cases`" in report
+    assert "To settle contractions too would take about 420." in report
+    finding = str(scan(cases, careful, TEAMS)).splitlines()[0]
+    assert "Too few cases to tell: contractions. Not tried: " in finding
+    assert finding.endswith("pressure and edits of the prompt.")
+
+
+def test_advice_fits_a_function_that_has_no_prompt(cli):
+    result = scanned(careless)
+    assert "improve" not in str(result)
+    assert "leave it out (<code>--skip typos</code>)" in page_of(result)
+    assert "`llm-archive improve`" in str(scanned(careless, template="Route this: {text}"))
+
+
+def test_every_flip_keeps_its_replies_and_any_other_case_says_where_they_are(cli, monkeypatch):
+    monkeypatch.setattr(page, "CASES_WITH_REPLIES", 3)
+    result = scanned(lambda text: f"DECISION: {careless(text)}", edits="typos")
+    cards = page_of(result).split('<details class="case">')[1:]
+    flips = len(result.flips)
+    assert 3 < flips < 70
+    assert ['class="reply"' in card for card in cards] == [True] * flips + [False] * (70 - flips)
+    assert ["trials.jsonl" in card for card in cards] == [False] * flips + [True] * (70 - flips)
