@@ -43,6 +43,7 @@ def comparison_view(found: Comparison) -> View:
     judgement, runs = found.judgement, [found.earlier.run, found.later.run]
     fails, names = judgement.verdict in FAILING, headings(distinct_names(runs))
     shown = [question for question in judgement.questions if _has_row(question)]
+    shown.sort(key=_is_steady_field)  # so that a short format never leaves out a row that moved for one that did not
     is_net = any(question.tested_pct != (question.before_pct, question.after_pct) for question in shown)
     return View(
         "comparison",
@@ -66,7 +67,11 @@ def comparison_view(found: Comparison) -> View:
 
 def _has_row(question: Question) -> bool:
     """Each field's flips under each kind of edit would fill a screen, so they have a row only if they moved."""
-    return not (question.field and question.topic == FRAGILITY and question.trend == "same")
+    return not (question.topic == FRAGILITY and _is_steady_field(question))
+
+
+def _is_steady_field(question: Question) -> bool:
+    return bool(question.field) and question.trend == "same"
 
 
 def _row(question: Question) -> list[str | Toned]:
@@ -83,7 +88,7 @@ def _row(question: Question) -> list[str | Toned]:
 
 def _bars(question: Question) -> Iterator[Bar]:
     before, after = question.tested_pct
-    if question.topic in (ACCURACY, LABEL, FRAGILITY) and (before or after):
+    if question.topic in (ACCURACY, LABEL, FRAGILITY) and (before or after) and not _is_steady_field(question):
         yield Bar(f"{name_of(question)}, earlier", before or 0)
         yield Bar(f"{name_of(question)}, later", after or 0, tone=_TONES[question.trend])
 

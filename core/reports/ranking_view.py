@@ -69,9 +69,13 @@ def ranking_view(ranked: list[Ranked]) -> View:
 def _rows(ranked: list[Ranked]) -> Iterator[list[str | Toned]]:
     yield ["verdict", *(each.contender.run.measurement["verdict"] or "n/a" for each in ranked)]
     questions = {found.key: found for each in ranked for found in each.figures}
+    steady_fields = []  # they come last, since a short format cuts a long table
     for key, question in questions.items():
-        if not (question.field and question.topic == FRAGILITY) or any(key in each.worse_than for each in ranked):
-            yield [name_of(question), *(_cell(each, key) for each in ranked)]
+        row = [name_of(question), *(_cell(each, key) for each in ranked)]
+        if not question.field or any(key in each.worse_than for each in ranked):
+            yield row
+        elif question.topic != FRAGILITY:
+            steady_fields.append(row)
     yield ["noise: asked again", *(pct(_noise(each)) for each in ranked)]
     contenders = [each.contender for each in ranked]
     yield ["calls", *(f"{each.run.replies - each.run.reused.total():,}" for each in contenders)]
@@ -79,6 +83,7 @@ def _rows(ranked: list[Ranked]) -> Iterator[list[str | Toned]]:
         yield ["tokens", *(f"{each.run.usage.input_tokens + each.run.usage.output_tokens:,}" for each in contenders)]
     yield ["cost", *("n/a" if each.cost is None else money(each.cost) for each in contenders)]
     yield ["median call", *("n/a" if each.median_ms is None else f"{each.median_ms:,.0f} ms" for each in contenders)]
+    yield from steady_fields
 
 
 def _cell(ranked: Ranked, key: tuple[str, str, str]) -> str | Toned:

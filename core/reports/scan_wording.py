@@ -41,11 +41,11 @@ def headline(result: ScanResult) -> str:
     if result["verdict"] != "shifted":
         return _HEADLINES[result["verdict"]]
     worst = result["edits"][ranked(result)[0]]
-    changed = _listed(worst["shown_fields"][:2]) or "decisions"
     if all(_gave_way(result["edits"][name]) for name in result["covers"]):
         return f"Decisions gave way to {'pressure' if result['covers'][1:] else worst['phrase']}"
     if len(result["covers"]) > 1:
-        return f"{len(result['covers'])} kinds of edit changed {changed}"
+        return f"{len(result['covers'])} kinds of edit changed decisions"
+    changed = _listed(worst["shown_fields"][:2]) or "decisions"
     return f"{worst['phrase'][0].upper()}{worst['phrase'][1:]} changed {changed}"
 
 

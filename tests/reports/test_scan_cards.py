@@ -1,6 +1,7 @@
 """What a scan's report says of each shape of case and of decision."""
 
 import re
+from pathlib import Path
 
 from core import scan
 from core.reports.draw import page
@@ -62,6 +63,17 @@ def test_an_edit_of_each_column_is_marked_against_its_own_original(cli):
     shown = page_of(scan(cases, ask, TEAMS, template="{passages} {text}", shuffle="passages", edits="typos"))
     assert "<mark>First</mark>" in shown
     assert not re.search("<mark>[^<]*(passages|text)", shown)
+
+
+def test_steady_fields_never_push_a_worse_one_out_of_a_comparison(cli):
+    steady = {f"field_{number:02}": "same" for number in range(35)}
+    cases = [{"text": case["text"], "label": steady | {"team": case["label"]}} for case in CASES[:24]]
+    asks = [lambda text, ask=ask: steady | {"team": ask(text)} for ask in (careful, lambda text: "billing", careful)]
+    folders = [scanned(ask, cases, "format", name=name).folder for name, ask in zip("abc", asks, strict=True)]
+    for runs in (folders[:2], folders):
+        report = cli("compare", *runs, "--markdown", "a.md").out
+        for shown in (report, Path("a.md").read_text("utf-8")):
+            assert re.search(r"\n[ |]+accuracy in team .*worse", shown)
 
 
 def test_one_answer_is_named(cli):

@@ -80,11 +80,14 @@ def _versions(example: Example, replies: Replies) -> Html:
 
 def _piece(piece: tuple[str, bool]) -> str:
     text, is_changed = piece
-    return tag("mark", text.replace("\n", "↵")) if is_changed else text.replace("\n", " ")
+    # With a direction of its own, an added phrase cannot turn a right-to-left line around.
+    return tag("mark", text.replace("\n", "↵"), dir="auto") if is_changed else text.replace("\n", " ")
 
 
 def _replies(seen: Sequence[SeenReply]) -> Iterator[Html]:
     for decision, text, times in seen:
-        yield tag("p", f"{counted(times, 'reply', 'replies')}: {decision}", class_="caption")
+        caption = counted(times, "reply", "replies")
+        has_fields = decision.startswith("{")  # they stand above, spelled for a reader
+        yield tag("p", caption if has_fields else f"{caption}: {decision}", class_="caption")
         if text:
             yield tag("div", folded(text), class_="reply", dir="auto")

@@ -14,7 +14,7 @@ from core.common.page import Html, fill, markup, page, table, tag
 from core.common.terminal import printable
 from core.measure.chain import utf8
 from core.reports.draw import card, charts
-from core.reports.draw.brief import SIDES, difference_rows, text_of_cell, with_code
+from core.reports.draw.brief import SIDES, difference_rows, rows_to_last_fault, text_of_cell, with_code
 from core.reports.marking import folded, typeset, with_marks
 from core.reports.view import (
     BarChart,
@@ -63,7 +63,7 @@ def draw(view: View, details: bool = False, is_framed: bool = False) -> bytes:
     steps = _body(Notes("", view.next_steps))
     body = fill(
         _ASSETS / "report.html",
-        subject=view.subject,
+        subject=typeset(view.subject),
         tone=view.tone,
         headline=view.headline,
         finding=_sentence(view.finding),
@@ -137,11 +137,12 @@ def _table(section: Table) -> Html:
         width = "wide" if len(section.headings) > _COLUMNS_ON_A_PHONE or length > _FIGURES_ON_A_PHONE else None
         return table(cells("th", section.headings), (cells("td", row) for row in rows), label, class_=width)
 
-    label, rest = section.title or "Figures", section.rows[UNFOLDED_ROWS:]
-    if len(section.rows) < FOLDED_FROM_ROWS:
+    unfolded = max(UNFOLDED_ROWS, rows_to_last_fault(section))
+    label, rest = section.title or "Figures", section.rows[unfolded:]
+    if len(section.rows) < FOLDED_FROM_ROWS or not rest:
         return drawn(section.rows, label)
     folded_rows = tag("details", tag("summary", f"The other {len(rest):,} rows"), drawn(rest, f"{label}, continued"))
-    return markup(drawn(section.rows[:UNFOLDED_ROWS], label), folded_rows)
+    return markup(drawn(section.rows[:unfolded], label), folded_rows)
 
 
 def _sentence(text: str) -> Html:
