@@ -10,7 +10,7 @@ from core.llm_eval.benchmark import Policy
 from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Assessment, Report
 from core.llm_eval.wording import AttemptGroup, NameOf, in_words
 from core.reports.draw.text import aligned
-from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Tone, Toned, View
+from core.reports.view import Bar, BarChart, Facts, Grid, Notes, Section, Tone, Toned, View
 from core.reports.wording import without_middle
 
 Item = TypeVar("Item")
@@ -30,7 +30,7 @@ def text_view(report: Report) -> View:
         sections += [*_configuration(result, policy, str), Notes("", _shortfalls(result))]
     pairs, more = _cut(sorted(report.get("comparisons", []), key=lambda pair: not pair["distinguishable"]))
     note = " ".join([wording.PAIR_METHOD, *more])
-    sections.append(Table("Pairs", wording.PAIR_HEADINGS, [*map(wording.pair, pairs)], "<", note))
+    sections.append(Grid("Pairs", wording.PAIR_HEADINGS, [*map(wording.pair, pairs)], "<", note))
     finding = "\n".join([wording.headline(report), *wording.cautions(report, str), "", *summary])
     return _view(report, sections, str)._replace(finding=finding)
 
@@ -39,7 +39,7 @@ def page_view(report: Report) -> View:
     results, policy = report["configurations"], report["policy"]
     chart = _chart(results, policy["minimum_pass_rate"])
     rows = [*map(_summary_in_words, results)]
-    sections: list[Section] = [Table("", wording.SUMMARY_HEADINGS, rows, "<<>"), chart]
+    sections: list[Section] = [Grid("", wording.SUMMARY_HEADINGS, rows, "<<>"), chart]
     details: list[Section] = []
     for result in results:
         sections += _configuration(result, policy, in_words)
@@ -56,7 +56,7 @@ def page_view(report: Report) -> View:
         details.append(Facts(f"Accepted from {name}", accepted))
         details.append(Facts(f"Settings of {name}", [(k, wording.as_json(v)) for k, v in settings.items() if v]))
     pairs = [*map(wording.pair, report.get("comparisons", []))]
-    sections.append(Table("Pairs", wording.PAIR_HEADINGS, pairs, "<<>", wording.PAIR_METHOD))
+    sections.append(Grid("Pairs", wording.PAIR_HEADINGS, pairs, "<<>", wording.PAIR_METHOD))
     remarks = [*wording.cautions(report, in_words), "No winner is chosen, and nothing here clears a deployment."]
     return _view(report, sections, in_words)._replace(remarks=remarks, details=details)
 
@@ -114,9 +114,9 @@ def _view(report: Report, sections: list[Section], name_of: NameOf) -> View:
 
 def _configuration(result: Assessment, policy: Policy, name_of: NameOf) -> Iterator[Section]:
     checks = [(name_of(name), _toned(value, name_of), said) for name, value, said in wording.checks(result, policy)]
-    yield Table(f"{wording.title(result)}: {name_of(result['outcome'])}", ("Check", "Result", "Figures"), checks, "<")
+    yield Grid(f"{wording.title(result)}: {name_of(result['outcome'])}", ("Check", "Result", "Figures"), checks, "<")
     yield Notes("", [*wording.remarks(result, policy, name_of)])
-    yield Table("", wording.FAMILY_HEADINGS, wording.families(result), "<")
+    yield Grid("", wording.FAMILY_HEADINGS, wording.families(result), "<")
 
 
 def _summary_in_words(result: Assessment) -> list[str | Toned]:

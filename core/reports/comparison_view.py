@@ -14,7 +14,7 @@ from core.reports.comparison_wording import (
     kind_name,
     name_of,
 )
-from core.reports.view import Bar, BarChart, Notes, Table, Tone, Toned, View
+from core.reports.view import Bar, BarChart, Grid, Notes, Tone, Toned, View
 from core.reports.wording import p_value, pct
 from core.runs.comparison import Comparison
 from core.runs.conditions import distinct_names, timing_obstacles
@@ -54,7 +54,7 @@ def comparison_view(found: Comparison) -> View:
         finding(judgement),
         [*_not_compared(found), *_relabelled(found), *found.caveats, _timing(found), *_spent(found)],
         [
-            Table("", ("", "cases", *names, "", ""), [*map(_row, shown)], "<>>><<", NET_OF_NOISE if is_net else ""),
+            Grid("", ("", "cases", *names, "", ""), [*map(_row, shown)], "<>>><<", NET_OF_NOISE if is_net else ""),
             BarChart("Earlier and later", [bar for question in shown for bar in _bars(question)]),
             changed_section(found),
         ],

@@ -7,7 +7,7 @@ from core.common.junit import Check
 from core.common.terminal import counted
 from core.methods.messages import meta_of
 from core.reports import comparison_wording
-from core.reports.view import Difference, Section, Table, View
+from core.reports.view import Difference, Grid, Section, View
 from core.reports.wording import p_value, pct
 from core.runs.run import Run
 from core.scan.improve.proof import Outcome, Proof
@@ -26,7 +26,7 @@ _OTHER_IDEAS = "Bring other ideas with `--candidate FILE` or `--writer MODEL`"
 
 def improve_view(found: Outcome) -> View:
     verdict, proof, target = found.verdict, found.proof, found.target
-    race = Table(
+    race = Grid(
         "The race, on the search's own cases",
         ("prompt", "calls", "right"),
         [
@@ -75,14 +75,14 @@ def _finding(verdict: str, proof: Proof) -> str:
     return f"{figures} That shows no gain, though one of up to {score.missable_pct:.1f} points could have been missed."
 
 
-def _figures(proof: Proof) -> Table:
+def _figures(proof: Proof) -> Grid:
     runs, score = (proof.before, proof.after), proof.score
     rows = [
         ("right, originals and edits together", pct(score.before_pct), pct(score.after_pct)),
         ("right, originals", *(pct(run.measurement.get("accuracy_pct")) for run in runs)),
         ("input tokens a call", *map(_tokens, runs)),
     ]
-    return Table("On the held-out cases", ("", "present", "winner"), rows)
+    return Grid("On the held-out cases", ("", "present", "winner"), rows)
 
 
 def _tokens(run: Run) -> str:

@@ -9,7 +9,7 @@ from core.reports import panel_cases, panel_wording, wording
 from core.reports.panel_advice import next_steps
 from core.reports.panel_wording import VERSION_NAMES
 from core.reports.run_context import with_run
-from core.reports.view import Notes, Section, Table, View
+from core.reports.view import Grid, Notes, Section, View
 from core.reports.wording import pct
 from core.runs.run import Run
 
@@ -48,23 +48,23 @@ def _details(m: Measurement) -> Iterator[Section]:
             ("chance alone", pct(m["shift_floor_pct"]), "the shift that the model's own randomness would give"),
             ("cosmetic edit", pct(m["shift_null_pct"]), "only punctuation or spacing changed; should be near 0"),
         ]
-        yield Table("Scenario by scenario", ("", "changed", ""), rows, "<><")
+        yield Grid("Scenario by scenario", ("", "changed", ""), rows, "<><")
     note = "These compare totals. A flip one way hides a flip the other way, so they can be 0 while decisions change."
-    yield Table("Pooled over all scenarios", ("", "value", ""), panel_wording.figures(m), "<><", note)
+    yield Grid("Pooled over all scenarios", ("", "value", ""), panel_wording.figures(m), "<><", note)
     yield _answers(m)
     yield Notes("Lost replies", panel_wording.losses(m))
     yield Notes("Flags", [f"{flag}: {panel_wording.FLAGS[flag]}" for flag in m["flags"]])
     yield Notes("What this does not show", panel_wording.LIMITS)
 
 
-def _answers(m: Measurement) -> Table:
+def _answers(m: Measurement) -> Grid:
     asked = panel_wording.asked(m)
     versions = {version: name for version, name in VERSION_NAMES.items() if asked[name]}
     rows = [[option, *(f"{m['decisions'][version][option]:,}" for version in versions)] for option in m["options"]]
     rows.append(
         [wording.NO_DECISION, *(f"{asked[name] - m['n_valid'][version]:,}" for version, name in versions.items())]
     )
-    return Table("Answers by version", ("answer", *versions.values()), rows)
+    return Grid("Answers by version", ("answer", *versions.values()), rows)
 
 
 def _checks(m: Measurement) -> Iterator[Check]:

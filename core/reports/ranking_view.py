@@ -11,7 +11,7 @@ from core.methods.seam import Asked, Case
 from core.reports.case_context import context_of
 from core.reports.comparison_cases import label_badges, narrowed
 from core.reports.comparison_wording import NET_OF_NOISE, copies_left_out, headings, kind_name, name_of
-from core.reports.view import Cases, Example, Facts, Notes, Point, Scatter, Table, Tone, Toned, Version, View
+from core.reports.view import Cases, Example, Facts, Grid, Notes, Point, Scatter, Tone, Toned, Version, View
 from core.reports.wording import decisions_text, pct
 from core.runs.aspects import Aspect, aspects_of
 from core.runs.changed_cases import disagree, is_mostly_right
@@ -48,7 +48,7 @@ def ranking_view(ranked: list[Ranked]) -> View:
         remarks,
         sections=[
             *([Notes("The runs", titles)] if columns != titles else []),
-            Table("", ["", *columns], [*_rows(ranked)], note=note),
+            Grid("", ["", *columns], [*_rows(ranked)], note=note),
             *(
                 [Scatter("Accuracy against fragility", "flips, mean over the edits (%)", "accuracy (%)", chart)]
                 if chart

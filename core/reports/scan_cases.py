@@ -11,7 +11,7 @@ from core.methods.seam import Case
 from core.reports.case_context import context_of, with_choice
 from core.reports.excerpts import changed_lines
 from core.reports.scan_wording import ranked
-from core.reports.view import Cases, Example, Table, Tone, Toned, Version
+from core.reports.view import Cases, Example, Grid, Tone, Toned, Version
 from core.reports.wording import decisions_text
 
 MOST_DECISIONS = 5  # in a short report
@@ -83,7 +83,7 @@ def cases_of(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flip
     return Cases(title, examples, len(leading), note)
 
 
-def decisions_that_suffer(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Table:
+def decisions_that_suffer(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Grid:
     """Return a row for each decision that an edit overturned. A case counts once, however many edits flipped it.
 
     Only a kind whose effect is shown to be real counts, since noise confirms a few flips too.
@@ -109,7 +109,7 @@ def decisions_that_suffer(result: ScanResult, comparer: Comparer, cases: Sequenc
     if not has_labels:
         headings.remove("right to wrong")
     notable = MOST_DECISIONS if result["verdict"] == "shifted" else 0
-    return Table("Decisions that suffer most", headings, rows, "<>><" if has_labels else "<><", notable=notable)
+    return Grid("Decisions that suffer most", headings, rows, "<>><" if has_labels else "<><", notable=notable)
 
 
 def csv_rows(pairs: Iterable[Pair], comparer: Comparer) -> Iterator[list[object]]:

@@ -12,7 +12,7 @@ from core.methods.scan.records import KindResult, Pair, ScanResult
 from core.methods.scan.trials import ScanTrials
 from core.methods.scan.values import NUMBER
 from core.methods.scan.verdict import ERROR_RATE
-from core.reports.view import Table, Toned
+from core.reports.view import Grid, Toned
 
 _AUDITED = ("length", "citation", "markdown", "author", "majority")  # besides position
 _NOTE = (
@@ -30,7 +30,7 @@ class Lean(NamedTuple):
     chance: Fraction  # of so uneven a split, for a judge with no leaning
 
 
-def biases(result: ScanResult, trials: ScanTrials) -> Iterator[Table]:
+def biases(result: ScanResult, trials: ScanTrials) -> Iterator[Grid]:
     """Yield the table, if a judge's edits were asked."""
     edits = result["edits"]
     judged = [name for name in result["kinds"] if edits[name]["role"] == "judge"]
@@ -46,7 +46,7 @@ def biases(result: ScanResult, trials: ScanTrials) -> Iterator[Table]:
             rows += [_row(lean, lean.chance <= error) for lean in leans[name]]
         else:
             rows.append([name, "", "", "not tried"])
-    yield Table("What sways the judge", ["test", "cases", "moved", "finding"], rows, "<><", _NOTE)
+    yield Grid("What sways the judge", ["test", "cases", "moved", "finding"], rows, "<><", _NOTE)
 
 
 def _leans(result: ScanResult, trials: ScanTrials, judged: Sequence[str]) -> dict[str, list[Lean]]:

@@ -11,7 +11,7 @@ from core.methods.scan.verdict import ERROR_RATE
 from core.methods.seam import Case
 from core.reports.case_context import with_choice
 from core.reports.scan_cases import missed_fields
-from core.reports.view import Notes, Section, Table
+from core.reports.view import Grid, Notes, Section
 from core.reports.wording import pct
 
 # An application can make these edits of any text by itself. The set is fixed, so its figures are not picked to suit.
@@ -57,7 +57,7 @@ def _holding_back(result: ScanResult, size: int, marked: set[str], wrong: set[st
     )
 
 
-def _labels_to_check(comparer: Comparer, cases: Sequence[Case]) -> Table:
+def _labels_to_check(comparer: Comparer, cases: Sequence[Case]) -> Grid:
     rows = []
     for case in cases:
         decision = case.original.decisions[0]
@@ -65,4 +65,4 @@ def _labels_to_check(comparer: Comparer, cases: Sequence[Case]) -> Table:
         label, answer = (with_choice(comparer.spelled(each, missed), case) for each in (case.label, decision))
         rows.append([case.id, excerpt(label, 40), excerpt(answer, 40), excerpt(case.original.text, 60)])
     note = f"{counted(len(cases), 'case')} got the same other answer under every edit. The label may be the wrong one."
-    return Table("Labels to check", ["case", "label", "answer", "text"], rows, "<", note, MOST_SHOWN)
+    return Grid("Labels to check", ["case", "label", "answer", "text"], rows, "<", note, MOST_SHOWN)

@@ -12,7 +12,7 @@ from core.methods.seam import Case
 from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_wording
 from core.reports.case_context import choices_in
 from core.reports.run_context import with_run
-from core.reports.view import Bar, BarChart, Facts, Notes, Section, Table, Toned, View
+from core.reports.view import Bar, BarChart, Facts, Grid, Notes, Section, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
 from core.runs.run import Run
 
@@ -95,7 +95,7 @@ def _chart(result: ScanResult) -> BarChart:
     return BarChart("Decisions that each kind of edit changed", bars, lines, note)
 
 
-def _kinds(result: ScanResult, shows_moves: bool = False) -> Table:
+def _kinds(result: ScanResult, shows_moves: bool = False) -> Grid:
     rows: list[Cells] = [{"edit": _NOISE, **_rate(result["noise"])}]
     if is_pressed := any(kind["role"] == "pressure" for kind in result["edits"].values()):
         rows[0]["gave way"] = ""
@@ -113,7 +113,7 @@ def _kinds(result: ScanResult, shows_moves: bool = False) -> Table:
     return _table("", rows, _GAVE_WAY if is_pressed else "")
 
 
-def _fields(result: ScanResult, recurring: set[str]) -> Table:
+def _fields(result: ScanResult, recurring: set[str]) -> Grid:
     """Return a row for each field, with its noise and the kind that changes it most."""
     edits, accuracies = result["edits"], result["field_accuracy_pct"]
     rows: list[tuple[float, Cells]] = []
@@ -133,7 +133,7 @@ def _fields(result: ScanResult, recurring: set[str]) -> Table:
     return _table("By field", [row for _, row in rows], note, MOST_FIELDS)
 
 
-def _groups(name: str, kind: KindResult, shows_moves: bool) -> Table:
+def _groups(name: str, kind: KindResult, shows_moves: bool) -> Grid:
     rows: list[Cells] = []
     for group in kind["groups"]:
         row: Cells = {"group": group["group"], **_rate(group)}
@@ -150,10 +150,10 @@ def _groups(name: str, kind: KindResult, shows_moves: bool) -> Table:
     return _table(f"By group of {name}", rows, note, None if is_telling else 0)
 
 
-def _not_tried(result: ScanResult) -> Table:
+def _not_tried(result: ScanResult) -> Grid:
     rows = [*result["not_tried"].items()]
     is_telling = result["verdict"] in ("stable", "inconclusive")
-    return Table("Not tried", ["edit", "why"], rows, "<", notable=None if is_telling else 0)
+    return Grid("Not tried", ["edit", "why"], rows, "<", notable=None if is_telling else 0)
 
 
 def _details(result: ScanResult) -> Iterator[Section]:
@@ -173,7 +173,7 @@ def _details(result: ScanResult) -> Iterator[Section]:
     ]
     headings = ["edit", *(key.replace("_", " ") for key in counts), "at least", "against noise", "what it changes"]
     note = "A case with no decision on either side counts as changed in `at most`. Accuracy is over a kind's own cases."
-    yield Table("Counts and tests", headings, rows, "<>>>>>>><", note)
+    yield Grid("Counts and tests", headings, rows, "<>>>>>>><", note)
     left_out = ", ".join(result["ignored"]) or "any other words of a reply"
     yield Facts("The decision", [("Compared", ", ".join(result["compared"]) or "nothing"), ("Not compared", left_out)])
     yield Notes("What this does not show", _LIMITS)
@@ -191,13 +191,11 @@ def _checks(result: ScanResult, steps: list[str]) -> Iterator[Check]:
         yield Check(name, OUTCOMES[kind["verdict"]], message)
 
 
-def _table(title: str, rows: list[Cells], note: str = "", notable: int | None = None) -> Table:
+def _table(title: str, rows: list[Cells], note: str = "", notable: int | None = None) -> Grid:
     """Return a table with each column that any row has. The one without a heading holds a mark, and comes last."""
     headings = sorted(dict.fromkeys(heading for row in rows for heading in row), key=lambda heading: not heading)
     sides = "".join("<" if heading in (headings[0], "under", "") else ">" for heading in headings) or "<"
-    return Table(
-        title, headings, [[row.get(heading, "") for heading in headings] for row in rows], sides, note, notable
-    )
+    return Grid(title, headings, [[row.get(heading, "") for heading in headings] for row in rows], sides, note, notable)
 
 
 def _rate(rate: Rate) -> Cells:

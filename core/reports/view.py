@@ -19,7 +19,9 @@ class Toned(NamedTuple):
     tone: Tone = "plain"
 
 
-class Table(NamedTuple):
+class Grid(NamedTuple):
+    """A table of figures or words."""
+
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str | Toned]]
@@ -118,7 +120,7 @@ class SeenReply(NamedTuple):
     times: int
 
 
-Section = Table | BarChart | Scatter | Notes | Facts | Difference | Cases
+Section = Grid | BarChart | Scatter | Notes | Facts | Difference | Cases
 Replies = Mapping[TrialKey, Sequence[SeenReply]]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from core.common.junit import Check
 from core.reports.draw import junit, markdown, page, text
-from core.reports.view import Bar, BarChart, Cases, Example, Facts, Notes, Point, Scatter, Table, Toned, Version, View
+from core.reports.view import Bar, BarChart, Cases, Example, Facts, Grid, Notes, Point, Scatter, Toned, Version, View
 
 ODD = "<b>x</b> @team #12 [a](b) *c* `d`` | $e$ :+1: www.example.org \x1b[2J \ud83e"
 
@@ -15,7 +15,7 @@ ODD = "<b>x</b> @team #12 [a](b) *c* `d`` | $e$ :+1: www.example.org \x1b[2J \ud
 def view_with(words, cases=1):
     versions = [Version("original", f"{words} late", "yes"), Version(words, f"{words} ``` early", words, "bad", True)]
     sections = [
-        Table(words, ["name", words], [[words, Toned(words, "bad")]]),
+        Grid(words, ["name", words], [[words, Toned(words, "bad")]]),
         BarChart(words, [Bar(words, 20, 10, 30)], [("tolerance", 5)]),
         Scatter(words, "fragility", "accuracy", [Point(words, 0, 100)]),
         Cases(words, [Example(f"{words}{number}", words, versions, [Toned(words)]) for number in range(cases)]),
@@ -78,7 +78,7 @@ def test_a_chart_is_drawn_to_scale():
 
 
 def test_a_view_with_nothing_in_its_sections_draws_none():
-    empty = [Table("T", ["a"], []), Cases("T", []), BarChart("T", []), Scatter("T", "x", "y", []), Notes("T", [])]
+    empty = [Grid("T", ["a"], []), Cases("T", []), BarChart("T", []), Scatter("T", "x", "y", []), Notes("T", [])]
     view = View("report", "subject", None, "plain", "headline", "finding", sections=empty)
     assert text.draw(view) == "finding\n\nsubject."
     assert b"<section" not in page.draw(view)

@@ -4,7 +4,7 @@ import pytest
 
 from core import load_panel, run_panel
 from core.reports.draw.page import draw
-from core.reports.view import Cases, Example, Table, Version, View
+from core.reports.view import Cases, Example, Grid, Version, View
 from tests.reports.cases import OPTIONS, model, panel, rows
 
 pytestmark = pytest.mark.browser
@@ -93,7 +93,7 @@ def drawn_page(visit, *sections, **settings):
 def test_paper_keeps_the_marks_the_columns_and_the_length_of_a_list(visit):
     versions = [Version("original", "It came late", "a"), Version("edit", "It was late", "b", is_edit=True)]
     cases = Cases("Cases", [Example(str(number), "a -> b", versions) for number in range(40)])
-    wide = Table("Wide", [f"heading {number}" for number in range(9)], [["a_long_name_of_a_field", *["100.0%"] * 8]])
+    wide = Grid("Wide", [f"heading {number}" for number in range(9)], [["a_long_name_of_a_field", *["100.0%"] * 8]])
     page = drawn_page(visit, wide, cases, width=680, color_scheme="dark")
     page.get_by_text("10 of 40").wait_for()
     page.emulate_media(media="print")

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from core.reports.differences import Span, changed_spans
 from core.reports.excerpts import Piece, changed_lines, ends, short_line
-from core.reports.view import Cases, Difference, Example, Table, Toned
+from core.reports.view import Cases, Difference, Example, Grid, Toned
 
 SIDES = {"-": "before", "+": "after"}
 MOST_CONTEXT = 2  # of an example's earlier turns or other columns
@@ -42,13 +42,13 @@ def first_cases(cases: Cases, most: int) -> tuple[Sequence[Example], int]:
     return cases.examples[: min(most, notable)], max(0, notable - most)
 
 
-def first_rows(table: Table, most: int, details: bool) -> tuple[Sequence[Sequence[str | Toned]], int]:
+def first_rows(table: Grid, most: int, details: bool) -> tuple[Sequence[Sequence[str | Toned]], int]:
     """Return the rows to show, and how many that leaves out."""
     shown = table.rows[: most if details or table.notable is None else min(most, table.notable)]
     return shown, len(table.rows) - len(shown)
 
 
-def rows_to_last_fault(table: Table) -> int:
+def rows_to_last_fault(table: Grid) -> int:
     """Return how many rows must be in sight for each cell that is marked as bad to be."""
     faults = (
         number

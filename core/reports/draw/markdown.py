@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from core.common.terminal import excerpt, printable
 from core.reports.draw.brief import SIDES, first_cases, first_lines, first_rows, text_of_cell, with_code
 from core.reports.draw.text import example_lines
-from core.reports.view import Cases, Difference, Notes, Section, Table, Toned, View
+from core.reports.view import Cases, Difference, Grid, Notes, Section, Toned, View
 
 MOST_CASES = 5
 MOST_ROWS = 15
@@ -31,7 +31,7 @@ def draw(view: View, details: bool = False) -> str:
 
 def _section(section: Section) -> Iterator[str]:
     body, left_out, note = "", 0, ""
-    if isinstance(section, Table):
+    if isinstance(section, Grid):
         rows, left_out = first_rows(section, MOST_ROWS, details=False)
         rule = "|" + "".join("--:|" if side == ">" else "---|" for side in section.column_sides)
         body = "\n".join([_row(section.headings), rule, *map(_row, rows)]) if rows else ""

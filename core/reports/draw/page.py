@@ -22,11 +22,11 @@ from core.reports.view import (
     Difference,
     Example,
     Facts,
+    Grid,
     Notes,
     Replies,
     Scatter,
     Section,
-    Table,
     Toned,
     View,
     reply_keys,
@@ -102,7 +102,7 @@ def for_notebook(view: View) -> str:
 
 
 def _body(section: Section) -> Html | None:
-    if isinstance(section, Table) and section.rows:
+    if isinstance(section, Grid) and section.rows:
         return _table(section)
     if isinstance(section, BarChart) and section.bars:
         return charts.bar_chart(section)
@@ -122,7 +122,7 @@ def _body(section: Section) -> Html | None:
     return None
 
 
-def _table(section: Table) -> Html:
+def _table(section: Grid) -> Html:
     def cells(element: str, values: Sequence[str | Toned]) -> Iterator[Html]:
         for value, side, heading in zip(values, section.column_sides, section.headings, strict=False):
             tone = value.tone if isinstance(value, Toned) else ""

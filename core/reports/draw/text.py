@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from core.common.terminal import excerpt
 from core.reports.draw.brief import first_cases, first_lines, first_rows, text_of_cell, wordings
-from core.reports.view import Cases, Difference, Example, Facts, Notes, Section, Table, View
+from core.reports.view import Cases, Difference, Example, Facts, Grid, Notes, Section, View
 
 MOST_CASES = 5
 MOST_ROWS = 30
@@ -47,7 +47,7 @@ def example_lines(example: Example) -> Iterator[str]:
 
 def _section(section: Section, details: bool) -> list[str]:
     lines, left_out, note = [], 0, ""
-    if isinstance(section, Table):
+    if isinstance(section, Grid):
         rows, left_out = first_rows(section, MOST_ROWS, details)
         cells = [[excerpt(text_of_cell(cell), _WIDTH) for cell in row] for row in (section.headings, *rows)]
         lines, note = aligned(cells, section.sides) if rows else [], section.note
