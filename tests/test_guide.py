@@ -159,9 +159,7 @@ def test_a_page_works_from_top_to_bottom(cli, monkeypatch, tmp_path, page):
         for path in (*ROOT.glob("*.csv"), ROOT / "index.html", ROOT / "feed.xml", ROOT / "croissant.json"):
             shutil.copy(path, ".")
     elif page == "panels.md":
-        Path("tickets.csv").write_text("Message,reworded\nIt broke.,It is broken.\n")
         Path("originals.csv").write_text("original\nIt broke.\n")
-        Path("router.txt").write_text('Reply with JSON: {"team": "billing" or "technical"}')
         shutil.copy("guide/example/refunds.csv", "cases.csv")
     commands = commands_of(page)
     with Server(first_option) as server:
