@@ -23,7 +23,6 @@ THRESHOLDS = {
     "maximum_p95_seconds": "Highest P95 latency (seconds)",
     "maximum_cost_per_accepted_eur": "Highest cost per accepted (EUR)",
 }
-_NOT_RECORDED = "unknown: none is recorded"
 _WORDS = {
     CANDIDATE: "meets the rules",
     RULED_OUT: "fails the rules",
@@ -145,6 +144,12 @@ def checks(result: Assessment, policy: Policy) -> list[tuple[str, str, str]]:
         "latency": _latency(result, policy["maximum_p95_seconds"]),
         "cost": _cost(result, policy["maximum_cost_per_accepted_eur"]),
     }
+    for name, observations in (
+        ("latency", result["latency"]["observations"]),
+        ("cost", result["cost"]["observations"]),
+    ):
+        if not observations:
+            figures[name] = "unknown: none is recorded"
     return [(name, result["checks"][name], said) for name, said in figures.items()]
 
 
@@ -160,8 +165,6 @@ def _acceptance(result: Assessment, minimum: float) -> str:
 
 def _latency(result: Assessment, ceiling: float | None) -> str:
     latency = result["latency"]
-    if not latency["observations"]:
-        return _NOT_RECORDED
     p95, most = _against(latency["p95_seconds"], ceiling, seconds)
     said = f"P95 {p95} s, mean {seconds(latency['mean_seconds'])} s{_from_some(latency['observations'], result)}"
     return said if ceiling is None else f"{said}; at most {most} s"
@@ -169,8 +172,6 @@ def _latency(result: Assessment, ceiling: float | None) -> str:
 
 def _cost(result: Assessment, ceiling: float | None) -> str:
     cost = result["cost"]
-    if not cost["observations"]:
-        return _NOT_RECORDED
     each, most = _against(cost["cost_per_accepted_eur"], ceiling, euros)
     total = f"{euros(cost['observed_total_eur'])} in all{_from_some(cost['observations'], result)}"
     said = f"EUR {each} per accepted, {total}"

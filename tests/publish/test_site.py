@@ -307,3 +307,13 @@ def test_on_a_phone_the_change_is_in_sight_and_the_dates_stand_apart(tab):
     first, second = (label.bounding_box() for label in tab.locator("figure .dates").first.locator("span").all())
     assert first["x"] + first["width"] < second["x"]
     assert tab.locator("figure .dates").first.inner_text().split() == ["2032", "2033"]
+
+
+@pytest.mark.browser
+def test_in_print_the_results_are_a_table_that_fits_and_marks_keep_their_colour(tab):
+    tab.set_viewport_size({"width": 700, "height": 900})
+    tab.emulate_media(media="print")
+    style = "(element, name) => getComputedStyle(element)[name]"
+    assert tab.eval_on_selector("#results-table", style, "display") == "table"
+    assert tab.eval_on_selector(".overview i", style, "printColorAdjust") == "exact"
+    assert tab.evaluate("document.documentElement.scrollWidth") == 700
