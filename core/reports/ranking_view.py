@@ -12,7 +12,7 @@ from core.reports.case_context import context_of
 from core.reports.comparison_cases import label_badges, narrowed
 from core.reports.comparison_wording import NET_OF_NOISE, copies_left_out, headings, kind_name, name_of
 from core.reports.view import Cases, Example, Facts, Grid, Notes, Point, Scatter, Tone, Toned, Version, View
-from core.reports.wording import decisions_text, pct
+from core.reports.wording import SYNTHETIC, decisions_text, pct
 from core.runs.aspects import Aspect, aspects_of
 from core.runs.changed_cases import disagree, is_mostly_right
 from core.runs.comparison import Ranked
@@ -34,6 +34,7 @@ def ranking_view(ranked: list[Ranked]) -> View:
     if any(found.tested_pct[1] != found.after_pct for each in ranked for found in each.figures):
         note += f" {NET_OF_NOISE}"
     remarks = copies_left_out(ranked[0].copies)
+    remarks += (f"{each.name}: {SYNTHETIC}" for each in ranked if each.contender.run.is_fake)
     if left_out := ", ".join(ranked[0].terms.left_out):
         remarks.append(f"Not every run has these fields, so they are not compared: {left_out}.")
     columns = headings([each.name for each in ranked])

@@ -7,7 +7,7 @@ from typing import Any
 
 from core.common.terminal import counted, excerpt
 from core.reports.view import Facts, Replies, SeenReply, TrialKey, View
-from core.reports.wording import NO_DECISION, loss_meaning, without_middle
+from core.reports.wording import NO_DECISION, SYNTHETIC, loss_meaning, without_middle
 from core.runs.remedies import remedy_for
 from core.runs.run import Run
 from core.runs.spending import spent
@@ -76,7 +76,7 @@ def _remarks(run: Run) -> Iterator[str]:
     if told := spent(run):
         yield f"Spent: {told}."
     if run.is_fake:
-        yield "These replies are synthetic: they come from the fake client, not from a model."
+        yield SYNTHETIC
     if run.failed_attempts:
         yield f"{counted(run.failed_attempts, 'request')} failed on the way. None counts as an answer."
     if (looks := run.trials.looks) > 1:

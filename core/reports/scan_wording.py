@@ -16,7 +16,11 @@ MILDEST_KIND = "spacing"
 MOST_FIELDS_NAMED = 12
 NEARLY_ALL, FEWEST_ALIKE = 0.98, 10  # the share and the number of cases that show a model to have one answer
 _PROMPT_KINDS = {"prompt-layout", "prompt-order"}
-_UNTRIED = {"choices": "the order of the choices", "language": "some of the languages"}  # as a finding calls them
+_UNTRIED = {  # as a finding calls them
+    "choices": "the order of the choices",
+    "language": "some of the languages",
+    "prompt": "edits of the prompt",
+}
 _HEADLINES = {
     "stable": "Decisions held under harmless edits",
     "noisy": "The model disagrees with itself",
@@ -61,7 +65,7 @@ def finding(result: ScanResult) -> str:
         sentence += f" Too few cases to tell: {joined(rare)}."
     untried = [_UNTRIED.get(name, name) for name in result["not_tried"]]
     if _PROMPT_KINDS.issubset(untried):
-        untried = [*(name for name in untried if name not in _PROMPT_KINDS), "edits of the prompt"]
+        untried = [*(name for name in untried if name not in _PROMPT_KINDS), _UNTRIED["prompt"]]
     return f"{sentence} Not tried: {joined(untried)}." if untried else sentence
 
 

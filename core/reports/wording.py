@@ -37,6 +37,7 @@ LOSSES = {
     "off_format": "not text",
 }
 ABSENT = "the request was never answered"
+SYNTHETIC = "These replies are synthetic: they come from the fake client, not from a model."
 INVALID_FIGURES = Notes("", ["The result is invalid, so small figures below do not show that the model is stable."])
 
 

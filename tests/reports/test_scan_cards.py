@@ -1,5 +1,6 @@
 """What a scan's report says of each shape of case and of decision."""
 
+import json
 import re
 from pathlib import Path
 
@@ -74,6 +75,13 @@ def test_steady_fields_never_push_a_worse_one_out_of_a_comparison(cli):
         report = cli("compare", *runs, "--markdown", "a.md").out
         for shown in (report, Path("a.md").read_text("utf-8")):
             assert re.search(r"\n[ |]+accuracy in team .*worse", shown)
+
+
+def test_a_ranking_says_which_replies_are_synthetic(cli):
+    Path("cases.jsonl").write_text("".join(f"{json.dumps(case)}\n" for case in CASES[:12]))
+    cli("scan", "cases.jsonl", "--fake", "--edits", "format", "--out", "fake")
+    own = [scanned(careful, CASES[:12], "format", name=name).folder for name in "ab"]
+    assert re.findall(r"(\w+): These replies are synthetic", cli("compare", "fake", *own).out) == ["fake"]
 
 
 def test_one_answer_is_named(cli):
