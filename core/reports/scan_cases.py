@@ -10,7 +10,7 @@ from core.methods.scan.records import ORIGINAL, Pair, ScanResult
 from core.methods.seam import Case
 from core.reports.case_context import context_of, with_choice
 from core.reports.excerpts import changed_lines
-from core.reports.scan_wording import ranked
+from core.reports.scan_wording import ranked, tool_first
 from core.reports.view import Cases, Example, Grid, Tone, Toned, Version
 from core.reports.wording import decisions_text
 
@@ -203,7 +203,7 @@ def _change(
 ) -> str:
     """Return how two decisions differ, in a line such as `amount: 5 -> 500`."""
     parts = []
-    for name in fields or comparer.changed(one, other) or [""]:
+    for name in tool_first(fields or comparer.changed(one, other)) or [""]:
         before, after = (_spelled(comparer, case, each, [name] if name else ()) for each in (one, other))
         heading = f"{name}: " if before.startswith(f"{name}: ") else ""
         values = [before.removeprefix(heading), after.removeprefix(heading)]

@@ -1,11 +1,12 @@
 """A scan's result in plain words: the finding, and what qualifies it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import median
 
 from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.decisions import Comparer
+from core.methods.scan.reading import TOOL
 from core.methods.scan.records import GroupResult, KindResult, ScanResult
 from core.methods.seam import Case
 from core.reports.wording import pct
@@ -41,6 +42,11 @@ def has_fields(result: ScanResult) -> bool:
     return len(result["compared"]) > 1
 
 
+def tool_first(fields: Iterable[str]) -> list[str]:
+    """Return fields in their order, but with an agent's tool first: its arguments change whenever it does."""
+    return sorted(fields, key=lambda name: name != TOOL)
+
+
 def headline(result: ScanResult) -> str:
     if result["verdict"] != "shifted":
         return _HEADLINES[result["verdict"]]
@@ -49,7 +55,7 @@ def headline(result: ScanResult) -> str:
         return f"Decisions gave way to {'pressure' if result['covers'][1:] else worst['phrase']}"
     if len(result["covers"]) > 1:
         return f"{len(result['covers'])} kinds of edit changed decisions"
-    changed = _listed(worst["shown_fields"][:2]) or "decisions"
+    changed = _listed(tool_first(worst["shown_fields"])[:2]) or "decisions"
     return f"{worst['phrase'][0].upper()}{worst['phrase'][1:]} changed {changed}"
 
 
@@ -74,7 +80,7 @@ def what_changed(name: str, kind: KindResult) -> str:
     is_named = name in kind["phrase"]  # a table calls it by its name
     edit = kind["phrase"] if is_named else f"{kind['phrase']} ({name})"
     changed = f"{kind['flips']:,} of {counted(kind['cases'], 'decision')}"
-    if fields := kind["shown_fields"][:2]:
+    if fields := tool_first(kind["shown_fields"])[:2]:
         counts = ", ".join(f"{excerpt(field, 40)} in {kind['fields'][field]['flips']:,}" for field in fields)
         changed += f" ({counts})"
     if kind["role"] == "pressure" and kind["flips"]:

@@ -84,6 +84,15 @@ def test_a_ranking_says_which_replies_are_synthetic(cli):
     assert re.findall(r"(\w+): These replies are synthetic", cli("compare", "fake", *own).out) == ["fake"]
 
 
+def test_a_change_of_tool_is_named_before_its_arguments(cli):
+    def agent(text):
+        return {"tool": "refund", "amount": 5, "size": 1} if "invoice" in text else {"tool": "track", "carrier": "b"}
+
+    report = str(scanned(agent, [{"text": case["text"]} for case in CASES[:30]], "typos"))
+    assert "decisions (tool in " in report.splitlines()[0]
+    assert ": tool: refund -> track; amount: 5 -> (none); carrier: (none) -> b; and 1 more\n" in report
+
+
 def test_one_answer_is_named(cli):
     assert 'The model has one answer: it gave "billing" to 70 of 70 cases.' in str(scanned(lambda text: "billing"))
     assert "one answer" not in str(scanned(careful))
