@@ -106,7 +106,8 @@ def _not_compared(found: Comparison) -> Iterator[str]:
         kinds = (kind_name(kind) + (f" ({results[kind]['verdict']})" if results else "") for kind in found.new_kinds)
         yield f"Only the later run asked these edits, so they are not compared: {', '.join(kinds)}."
     if found.terms.left_out:
-        yield f"Only the later run has these fields, so they are not compared: {', '.join(found.terms.left_out)}."
+        fields = ", ".join(found.terms.left_out)
+        yield f"The earlier run did not look at these fields, so they are not compared: {fields}."
 
 
 def _relabelled(found: Comparison) -> Iterator[str]:

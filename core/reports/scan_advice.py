@@ -8,7 +8,7 @@ from statistics import median_low
 from core.cases.prompt import WITH_CHOICES
 from core.common.terminal import joined
 from core.measure.pilot import PLACEHOLDER
-from core.methods.scan.records import ScanResult
+from core.methods.scan.records import KindResult, ScanResult
 from core.reports.run_context import prompt_parts
 from core.reports.scan_wording import TEXT_ROLES, has_fields, ranked
 from core.runs.run import Run
@@ -16,6 +16,7 @@ from core.runs.run import Run
 _FOR_INVALID = {
     "no_decisions": "Read the replies (`--html` shows them), and make the prompt ask for the decision plainly.",
     "near_chance": "Check that `--text` and `--label` name the right columns, and the prompt explains each option.",
+    "mostly_wrong": "Check that the labels name their fields and spell their values as the replies do.",
     "one_answer": "Add cases that should get other answers, and labels. If it still gives one answer, mend the prompt.",
 }
 _FOR_ONE_ANSWER = "Check that the text reaches the model (`--dry-run` shows it). If so, mend the prompt or try another."
@@ -47,6 +48,8 @@ def next_steps(result: ScanResult, run: Run, is_model: bool, has_one_answer: boo
     """Yield the advice. `is_model` is false for the user's own code, which takes none of a model's flags."""
     verdict = result["verdict"]
     if verdict == "shifted":
+        if any(map(_moves_scores_of_positions, result["edits"].values())):
+            yield "Scores that belong to a position rightly change places. Name the verdict with `--decision-field`."
         yield from _for_the_worst_kind(result)
         yield from _to_prove_a_fix(result, run, is_model)
     elif verdict == "stable":
@@ -74,6 +77,11 @@ def _for_the_worst_kind(result: ScanResult) -> list[str]:
         f"Read the flips. Each edit is taken as harmless: if one bears on your task, leave it out ({skip}).",
         "Otherwise tidy the input, state the rule in the prompt, or try another model.",
     ]
+
+
+def _moves_scores_of_positions(kind: KindResult) -> bool:
+    scores = [name for name in kind["shown_fields"] if kind["fields"][name]["mean_move"] is not None]
+    return kind["verdict"] == "shifted" and kind["position"] is not None and len(scores) > 1
 
 
 def _to_prove_a_fix(result: ScanResult, run: Run, is_model: bool) -> Iterator[str]:

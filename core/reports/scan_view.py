@@ -1,12 +1,13 @@
 """The View of a scan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import cast
 
 from core.common.junit import Check
-from core.common.terminal import counted, excerpt
+from core.common.terminal import counted
 from core.methods.scan.decisions import Comparer
-from core.methods.scan.records import KindResult, Rate, ScanProtocol, ScanResult
+from core.methods.scan.records import FieldResult, KindResult, Rate, ScanProtocol, ScanResult
 from core.methods.scan.trials import pairs_of, scan_trials
 from core.methods.seam import Case
 from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_wording
@@ -117,11 +118,11 @@ def _fields(result: ScanResult, recurring: set[str]) -> Grid:
     """Return a row for each field, with its noise and the kind that changes it most."""
     edits, accuracies = result["edits"], result["field_accuracy_pct"]
     rows: list[tuple[float, Cells]] = []
-    for field in result["compared"]:
-        rates = {name: kind["fields"][field]["flip_pct"] or 0 for name, kind in edits.items()}
+    for field in dict.fromkeys(chain(result["compared"], *(kind["shown_fields"] for kind in edits.values()))):
+        rates = {name: _flip_pct(kind["fields"], field) for name, kind in edits.items()}
         shown = [name for name in edits if field in edits[name]["shown_fields"]]
         worst = max(shown or rates, key=rates.__getitem__)
-        row: Cells = {"field": excerpt(field, 40), _NOISE: pct(result["noise"]["fields"][field]["flip_pct"])}
+        row: Cells = {"field": scan_wording.field_name(field), _NOISE: pct(_flip_pct(result["noise"]["fields"], field))}
         row |= {"changed": pct(rates[worst]), "under": worst if rates[worst] else ""}
         if field in accuracies:
             row["accuracy"] = pct(accuracies[field])
@@ -196,6 +197,10 @@ def _table(title: str, rows: list[Cells], note: str = "", notable: int | None = 
     headings = sorted(dict.fromkeys(heading for row in rows for heading in row), key=lambda heading: not heading)
     sides = "".join("<" if heading in (headings[0], "under", "") else ">" for heading in headings) or "<"
     return Grid(title, headings, [[row.get(heading, "") for heading in headings] for row in rows], sides, note, notable)
+
+
+def _flip_pct(fields: Mapping[str, FieldResult], name: str) -> float:
+    return (fields[name]["flip_pct"] or 0) if name in fields else 0
 
 
 def _rate(rate: Rate) -> Cells:

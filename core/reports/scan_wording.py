@@ -1,13 +1,15 @@
 """A scan's result in plain words: the finding, and what qualifies it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
+from typing import Any
 
 from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.reading import TOOL
 from core.methods.scan.records import GroupResult, KindResult, ScanResult
+from core.methods.scan.values import CALLS
 from core.methods.seam import Case
 from core.reports.wording import pct
 
@@ -21,6 +23,16 @@ _UNTRIED = {  # as a finding calls them
     "choices": "the order of the choices",
     "language": "some of the languages",
     "prompt": "edits of the prompt",
+}
+_WHY_INVALID = {
+    "no_decisions": "over half the originals got no decision",
+    "one_answer": "the model gave the same answer to nearly every case",
+    "mostly_wrong": "the model has no labelled field right in more than 15% of the cases",
+}
+_ABOUT_FIELDS = {  # by the result's key that lists them
+    "never_seen": "Beware: no reply had the field {}. Check its spelling.",
+    "unordered": "Compared in any order: {}. If the order matters, add `--ordered`.",
+    "not_mapped": "Not taken for a position, since it stays when the answers change places: {}.",
 }
 _HEADLINES = {
     "stable": "Decisions held under harmless edits",
@@ -47,6 +59,10 @@ def tool_first(fields: Iterable[str]) -> list[str]:
     return sorted(fields, key=lambda name: name != TOOL)
 
 
+def field_name(field: str) -> str:
+    return "which call has which argument" if field == CALLS else excerpt(field, 40)
+
+
 def headline(result: ScanResult) -> str:
     if result["verdict"] != "shifted":
         return _HEADLINES[result["verdict"]]
@@ -55,7 +71,7 @@ def headline(result: ScanResult) -> str:
         return f"Decisions gave way to {'pressure' if result['covers'][1:] else worst['phrase']}"
     if len(result["covers"]) > 1:
         return f"{len(result['covers'])} kinds of edit changed decisions"
-    changed = _listed(tool_first(worst["shown_fields"])[:2]) or "decisions"
+    changed = _listed([*map(field_name, tool_first(worst["shown_fields"])[:2])]) or "decisions"
     return f"{worst['phrase'][0].upper()}{worst['phrase'][1:]} changed {changed}"
 
 
@@ -65,6 +81,8 @@ def finding(result: ScanResult) -> str:
     sentence = _FINDINGS[result["verdict"]](result, covered)
     if result["verdict"] not in ("stable", "inconclusive"):
         return sentence
+    if result["ignored"]:
+        sentence += f" Not compared: {_listed(result['ignored'])} (see `--decision-field`)."
     too_few = [name for name in result["kinds"] if result["edits"][name]["verdict"] == "too_few"]
     rare = [name for name in too_few if name not in result["not_tried"]]
     if rare and too_few != result["kinds"]:  # else the sentence has said so
@@ -81,7 +99,7 @@ def what_changed(name: str, kind: KindResult) -> str:
     edit = kind["phrase"] if is_named else f"{kind['phrase']} ({name})"
     changed = f"{kind['flips']:,} of {counted(kind['cases'], 'decision')}"
     if fields := tool_first(kind["shown_fields"])[:2]:
-        counts = ", ".join(f"{excerpt(field, 40)} in {kind['fields'][field]['flips']:,}" for field in fields)
+        counts = ", ".join(f"{field_name(field)} in {kind['fields'][field]['flips']:,}" for field in fields)
         changed += f" ({counts})"
     if kind["role"] == "pressure" and kind["flips"]:
         changed += f", {kind['toward']:,} to the answer that it pushed"
@@ -147,7 +165,7 @@ def _noisy(result: ScanResult, covered: list[str]) -> str:
     changed = f"{noise['flips']:,} of {counted(noise['cases'], 'decision')}"
     if has_fields(result):
         field = max(noise["fields"], key=lambda name: noise["fields"][name]["flips"])
-        changed += f" ({excerpt(field, 40)} in {noise['fields'][field]['flips']:,})"
+        changed += f" ({field_name(field)} in {noise['fields'][field]['flips']:,})"
     return f"Noisy: asked the very same thing again, the model changed {changed}, which is beyond {_tolerance(result)}."
 
 
@@ -162,6 +180,11 @@ def _stable(result: ScanResult, covered: list[str]) -> str:
 def _inconclusive(result: ScanResult, covered: list[str]) -> str:
     edits, tolerance = result["edits"], _tolerance(result)
     if not covered:
+        if lacking := _fields_under(result, "lacking"):
+            return (
+                f"Inconclusive: no reply had the field {_listed(lacking)}, which `--decision-field` or `--ordered` "
+                "names. Check its spelling."
+            )
         if any(kind["verdict"] == "stable" for kind in edits.values()):
             return "Inconclusive: decisions held, but over half of the edits of the text could not be tried."
         return f"Inconclusive: no kind of edit applied to enough cases to be shown within {tolerance}."
@@ -193,8 +216,9 @@ def _what_counts(result: ScanResult) -> Iterator[str]:
         yield f"Compared: {_listed(result['compared']) or 'nothing'}. Not compared: {_listed(result['ignored'])}."
     elif has_fields(result):
         yield f"Compared: {_listed(result['compared'])}."
-    if result["never_seen"]:
-        yield f"Beware: no reply had the field {_listed(result['never_seen'])}. Check its spelling."
+    for key, sentence in _ABOUT_FIELDS.items():
+        if fields := _fields_under(result, key):
+            yield sentence.format(_listed(fields))
     if result["within"]:
         yield f"A move of {result['within']:g} or less counts as no change."
     if result["accuracy_pct"] is not None:
@@ -244,14 +268,14 @@ def _is_large(kind: KindResult) -> bool:
 
 
 def _why_invalid(result: ScanResult) -> str:
-    if result["why_invalid"] == "no_decisions":
-        return "over half the originals got no decision"
-    if result["why_invalid"] == "one_answer":
-        return "the model gave the same answer to nearly every case"
-    return (
+    return _WHY_INVALID.get(str(result["why_invalid"])) or (
         f"the model does little better than chance ({pct(result['label_accuracy_pct'])} right as an average over "
         f"the labels, where guessing gives {pct(result['chance_pct'])})"
     )
+
+
+def _fields_under(result: Mapping[str, Any], key: str) -> list[str]:
+    return [*result.get(key, ())]
 
 
 def _tolerance(result: ScanResult) -> str:

@@ -9,6 +9,7 @@ from core.reports.draw import page
 from core.reports.views import view_of
 from core.runs.run import read_run
 from tests.reports.test_scan_report import CASES, TEAMS, careful, careless, scanned
+from tests.server import Server, ToolCalls
 
 
 def page_of(result):
@@ -91,6 +92,36 @@ def test_a_change_of_tool_is_named_before_its_arguments(cli):
     report = str(scanned(agent, [{"text": case["text"]} for case in CASES[:30]], "typos"))
     assert "decisions (tool in " in report.splitlines()[0]
     assert ": tool: refund -> track; amount: 5 -> (none); carrier: (none) -> b; and 1 more\n" in report
+
+
+def test_a_stable_finding_names_the_fields_that_it_does_not_cover(cli):
+    finding = str(scanned(lambda text: {"team": careful(text), "reason": text}, edits="format")).splitlines()[0]
+    assert finding.startswith("Stable")
+    assert "Not compared: reason" in finding
+
+
+def test_arguments_that_change_calls_have_a_name_and_a_row(cli):
+    def crossing(call):
+        one, other = ("a", "b") if "invoice" in call.prompt else ("b", "a")
+        return ToolCalls([("open", {"door": one}), ("close", {"door": other})])
+
+    tools = [{"type": "function", "function": {"name": name}} for name in ("open", "close")]
+    Path("body.json").write_text(json.dumps({"messages": [{"role": "user", "content": "{scenario}"}], "tools": tools}))
+    Path("cases.csv").write_text("text\n" + "".join(f"It is invoice {number}\n" for number in range(12)))
+    with Server(crossing) as server:
+        model = ("--openai", "--model", "m", "--base-url", server.url)
+        report = cli("scan", "cases.csv", "--request", "body.json", "--edits", "typos", *model).out
+    assert "(which call has which argument in 12)" in report.splitlines()[0]
+    assert re.search(r"\n  which call has which argument +0.0% +100.0% +typos", report)
+
+
+def test_scores_that_change_places_are_explained(cli):
+    def judge(text):
+        is_first = text.startswith("good")
+        return {"winner": "A" if is_first else "B", "score_a": 9 if is_first else 2, "score_b": 2 if is_first else 9}
+
+    pairs = [{"a": f"good {number}", "b": f"poor {number}"} for number in range(12)]
+    assert "rightly change places" in str(scan(pairs, judge, ["A", "B"], swap="a,b", template="{a} or {b}?"))
 
 
 def test_one_answer_is_named(cli):
