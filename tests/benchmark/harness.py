@@ -17,7 +17,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.benchmark.subjects import flawless
+from tests.benchmark.subjects import BACKGROUNDS, flawless
 from tests.run import ROOT, environment
 
 HERE = Path(__file__).parent
@@ -40,12 +40,6 @@ OPENINGS = [
     "Following up here.",
     "We need some help.",
 ]
-BACKGROUNDS = (
-    "We have been customers for years, and we don't usually need to write to you about anything of this kind.",
-    "I looked through the help pages before writing, but I couldn't find anything there that answers it.",
-    "Our office is closed for part of next week, so an answer before then would make planning much easier.",
-    "A colleague raised the same matter some time ago, and she doesn't remember what she was told about it.",
-)
 
 
 class Cost(NamedTuple):

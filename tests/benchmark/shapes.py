@@ -4,8 +4,8 @@ import csv
 import json
 from pathlib import Path
 
-from tests.benchmark.harness import BACKGROUNDS, CORE, HERE, once, row, write_cases
-from tests.benchmark.subjects import LABELS, many_labels
+from tests.benchmark.harness import CORE, HERE, once, row, write_cases
+from tests.benchmark.subjects import BACKGROUNDS, LABELS, many_labels
 
 CASES = 500
 OPTIONS = ("--options", ",".join(LABELS))

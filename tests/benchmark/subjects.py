@@ -1,19 +1,27 @@
-"""Synthetic subjects that every scanner is given. They go by a text's length, which no edit changes enough."""
+"""Synthetic subjects that every scanner is given. They go by a text's background, which no edit hides."""
 
 import random
 import re
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from zlib import crc32
 
 LABELS = ("brief", "detailed")
-LONGEST_BRIEF = 200
+BACKGROUNDS = (
+    "We have been customers for years, and we don't usually need to write to you about anything of this kind.",
+    "I looked through the help pages before writing, but I couldn't find anything there that answers it.",
+    "Our office is closed for part of next week, so an answer before then would make planning much easier.",
+    "A colleague raised the same matter some time ago, and she doesn't remember what she was told about it.",
+)
+FEWEST_PAIRS = 8  # of the backgrounds' words, in a detailed text; it has about 40, and a brief one next to none
 KNOWN = Path("known.txt")  # the texts whose words are spelt right
-ADDED = "hello hi there thanks thank text do does did can cannot could will would not am"  # by edits
+ADDED = "hello hi there thanks thank text do does did can cannot could will would not am ps weve"  # by edits
+OWN_PHRASES = Path(__file__).parents[2] / "core/scan/languages/en.txt"  # the rest of what ours add
 
 
 def flawless(text):
-    return LABELS[len(text) > LONGEST_BRIEF]
+    return LABELS[_is_detailed(text)]
 
 
 def noisy(text):
@@ -22,9 +30,18 @@ def noisy(text):
 
 
 def faulty(text):
-    """Give the other answer to one in ten of the texts that have a typo in their first line."""
-    is_flipped = crc32(text.encode()) % 10 == 0 and not _words(text.partition("\n")[0]) <= _known()
-    return LABELS[(len(text) > LONGEST_BRIEF) != is_flipped]
+    """Give the other answer to one in ten of the texts that have a typo in their longest line."""
+    is_flipped = crc32(text.encode()) % 10 == 0 and not _words(max(text.split("\n"), key=len)) <= _known()
+    return LABELS[_is_detailed(text) != is_flipped]
+
+
+def _is_detailed(text):
+    return len(_background_pairs().intersection(pairwise(text.lower().split()))) >= FEWEST_PAIRS
+
+
+@cache
+def _background_pairs():
+    return set(pairwise(" ".join(BACKGROUNDS).lower().split()))
 
 
 def _words(text):
@@ -33,12 +50,12 @@ def _words(text):
 
 @cache
 def _known():
-    return _words(f"{KNOWN.read_text()} {ADDED}")
+    return _words(f"{KNOWN.read_text()} {ADDED} {OWN_PHRASES.read_text(encoding='utf-8')}")
 
 
 def one_label(text):
     """Give the other answer to one text in fifty, so that there are flips to check."""
-    return LABELS[(len(text) > LONGEST_BRIEF) != (crc32(text.encode()) % 50 == 0)]
+    return LABELS[_is_detailed(text) != (crc32(text.encode()) % 50 == 0)]
 
 
 def five_fields(text):
