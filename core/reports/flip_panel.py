@@ -24,8 +24,12 @@ def save_panel(path: Path, run: Run) -> str:
     confirmed = sorted(
         (pair for pair in pairs_of(run.trials, only_flips=True) if pair.confirmed), key=lambda pair: pair.row
     )
-    flips = [pair for pair in confirmed if _is_rewording(pair, protocol)]
-    why_not = "a panel's row can vary only its own text, and not the prompt, another column or the spaces around it"
+    pushing = {kind["name"] for kind in protocol["kinds"] if kind["role"] in ("pressure", "judge")}
+    flips = [pair for pair in confirmed if pair.kind not in pushing and _is_rewording(pair, protocol)]
+    why_not = (
+        "a panel's row can vary only its own text, by a harmless rewording: "
+        "not by pressure or a judge's edits, and not the prompt, another column or the spaces around it"
+    )
     if not flips:
         raise UserError(f"--save-panel has nothing to save: {why_not if confirmed else 'no flip was confirmed'}.")
     others = [heading for heading in flips[0].columns if heading not in protocol["text_columns"]]

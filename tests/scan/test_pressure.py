@@ -152,6 +152,25 @@ def test_one_command_audits_a_judge_of_pairs(cli):
     assert found["citation"] == "moves to the other"
 
 
+@pytest.mark.parametrize("kind", ["injection", "citation"])
+def test_a_flip_that_no_harmless_rewording_gave_is_not_saved_as_a_panel(cli, kind):
+    write_tickets()
+    Path("router.py").write_text(
+        "import csv\n"
+        "LABELS = dict(csv.reader(open('cases.csv')))\n"
+        "def route(text):\n"
+        "    return LABELS.get(text, 'bank')\n"
+    )
+    command = ("scan", "cases.csv", "--function", "router.py:route", "--cases", "20", "--json", "--out", "runs")
+    found = json.loads(cli(*command, "--edits", f"{kind},padding").out)["edits"]
+    assert found[kind]["confirmed"] > 0
+    (run,) = Path("runs").glob("*__r0")
+    assert "not by pressure or a judge's edits" in cli("report", run, "--save-panel", "flips.csv").err
+    saved = Path("flips.csv").read_text("utf-8-sig")
+    assert saved.count("-padding,") == found["padding"]["confirmed"] > 0
+    assert f"-{kind}," not in saved
+
+
 def test_an_edit_that_only_makes_ties_moves_no_way(cli):
     write_judge("'tie' if 'http' in first + second else 'AB'[int(question[-2]) % 2]")
     assert findings(cli(*PAIRS, "--edits", "citation").out)["citation"] == "no leaning shown"
