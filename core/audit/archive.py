@@ -82,9 +82,10 @@ def _runs(root: Path, archive: Archive, now: Manifest) -> Iterator[Finding]:
         if left.run_id not in closed and (root / OPEN_RUNS / left.run_id).is_dir():
             continue  # unfinished, and audited below
         why = "" if left.differences else f"it has no published figure. {REASONS[left.reason]}"
-        is_kept = left.reason == "erased" and (root / OPEN_RUNS / left.run_id).exists()
-        kept = [f"its folder is still in {OPEN_RUNS.as_posix()}"] * is_kept
-        yield Finding(left.run_id, why, [*left.differences, *kept], "LEFT OUT")
+        problems = [*left.differences]
+        if left.reason == "erased" and (root / OPEN_RUNS / left.run_id).exists():
+            problems.append(f"its folder is still in {OPEN_RUNS.as_posix()}")
+        yield Finding(left.run_id, why, problems, "LEFT OUT")
     for folder in run_folders(root / OPEN_RUNS):
         if folder.name in now["runs"]:
             continue
@@ -129,7 +130,8 @@ def _stored_manifest(root: Path) -> Manifest | str:
 def _manifest_problems(root: Path, archive: Archive, stored: Manifest, now: Manifest, paths: set[str]) -> list[str]:
     problems = [*archive_since(stored, now, archive.events), *stray_year_files(root, archive)]
     problems += _hash_problems(root, stored["files"], paths)
-    problems += torn_end(root / EVENTS) if (root / EVENTS).exists() else ()
+    if (root / EVENTS).exists():
+        problems += torn_end(root / EVENTS)
     if (later := len(archive.events) - stored["events"]["records"]) > 0:
         problems.append(
             f"the event log has {counted(later, 'event')} more than it covers: added since the last `render`"

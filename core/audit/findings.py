@@ -19,5 +19,7 @@ class Finding(NamedTuple):
         return "MISMATCH" if self.problems else self.otherwise
 
     def __str__(self) -> str:
-        title = f"{self.status:<10} {self.subject}" + f": {self.basis}" * bool(self.basis)
+        title = f"{self.status:<10} {self.subject}"
+        if self.basis:
+            title += f": {self.basis}"
         return "\n    ".join([title, *abridged(self.problems, MOST_PROBLEMS)])

@@ -24,7 +24,7 @@ from core.common.errors import MALFORMED, UserError
 from core.common.files import json_text, read_text, write_file
 from core.common.terminal import excerpt
 from core.measure.schema import Protocol
-from core.methods.registry import is_panel, method_of
+from core.methods.registry import method_of
 from core.panels.bundled import bundled_ids, load_bundled
 from core.runs.names import folder_safe, parse_run_id
 from core.runs.recheck import differing
@@ -51,7 +51,8 @@ def accept(log: EventLog, path: Path) -> str:
                 *duplicate_failures(run, log.events),
             ]
             # A stranger's protocol could make recomputing take any time, so only the archive's own get that far.
-            failures += [] if unlike else audit_failures(run)
+            if not unlike:
+                failures += audit_failures(run)
         except UserError as error:
             failures = [f"audit: {str(error).replace(str(copy), str(path))}"]
         except (*MALFORMED, RecursionError) as error:
@@ -102,7 +103,7 @@ def _read_untrusted(ledger: Path) -> Run:
         raise UserError(f"{ledger} is not a file that `llm-archive submit` makes.")
     for fault in method_of(protocol).faults(protocol):
         raise UserError(excerpt(f"its protocol's {fault.field} {fault.message}", 300))
-    if not is_panel(protocol):
+    if not method_of(protocol).asks_panels:
         raise UserError("it is not a run of a panel")
     if len(protocol["scenarios"]) * sum(sum(stage["reps"].values()) for stage in protocol["stages"]) > MAX_TRIALS:
         raise UserError(f"its protocol plans more than the limit of {MAX_TRIALS:,} trials")

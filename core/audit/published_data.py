@@ -21,26 +21,26 @@ from core.publish.tables import CHANGES, COVERAGE, OUTCOME_COUNTS, STABILITY, TR
 from core.runs.recheck import differing
 
 
-class Layout(NamedTuple):
+class TableForm(NamedTuple):
     keys: tuple[str, ...]  # the columns that tell its rows apart
     first_width: int  # how many columns it had in the first release
 
 
-class Difference(NamedTuple):
+class FileDifference(NamedTuple):
     subject: str  # a run, or else the file
     problem: str
 
 
-class Comparison(NamedTuple):
+class CheckedFile(NamedTuple):
     path: str
-    differences: Sequence[Difference] = ()
+    differences: Sequence[FileDifference] = ()
     unchecked: str = ""  # what could not be compared, and why
 
 
-_LAYOUTS = {
-    STABILITY.path: Layout(("run_id",), 70),
-    OUTCOME_COUNTS.path: Layout(("run_id", "version", "outcome"), 4),
-    COVERAGE.path: Layout(("job", "date"), 4),
+_FORMS = {
+    STABILITY.path: TableForm(("run_id",), 70),
+    OUTCOME_COUNTS.path: TableForm(("run_id", "version", "outcome"), 4),
+    COVERAGE.path: TableForm(("job", "date"), 4),
 }
 _TRIAL_KEYS = ("run_id", "index")
 _FIRST_TRIAL_KEYS = frozenset(field.name for field in TRIALS.fields[:16])  # those of the first release
@@ -48,7 +48,7 @@ _NOT_IN_FIRST_RELEASE = (CHANGES.path, FEED)
 _OF_THE_SCHEMA = {"schema_version", "schema_sha256"}
 
 
-def compare_files(root: Path, archive: Archive, release: str | None) -> Iterator[Comparison]:
+def compare_files(root: Path, archive: Archive, release: str | None) -> Iterator[CheckedFile]:
     """Yield the comparison of each file but the manifest, which claims that `release` drew them."""
     damaged = {entry.run_id for entry in archive.left_out if entry.differences}  # nothing sound gives their rows
     with drafted(archive) as drafts:
@@ -58,40 +58,42 @@ def compare_files(root: Path, archive: Archive, release: str | None) -> Iterator
                 try:
                     yield _compared(name, root / name, draft, release, damaged)
                 except UserError as error:
-                    yield Comparison(name, [Difference(name, str(error))])
+                    yield CheckedFile(name, [FileDifference(name, str(error))])
             elif release or name not in _NOT_IN_FIRST_RELEASE:
-                yield Comparison(name, [Difference(name, "it is missing")])
+                yield CheckedFile(name, [FileDifference(name, "it is missing")])
             else:
                 found = counted(len(archive.changes), "change")
-                yield Comparison(name, (), f"the archive was rendered without it; the records give {found}")
+                yield CheckedFile(name, (), f"the archive was rendered without it; the records give {found}")
 
 
-def _compared(name: str, stored: Path, draft: Path, release: str | None, damaged: Collection[str]) -> Comparison:
+def _compared(name: str, stored: Path, draft: Path, release: str | None, damaged: Collection[str]) -> CheckedFile:
     if not (difference := first_difference(stored, draft)):
-        return Comparison(name)
+        return CheckedFile(name)
     is_ours = release == __version__ or (not release and name in _NOT_IN_FIRST_RELEASE)
-    if name in _LAYOUTS:
-        expected, found, unknown = _table(_LAYOUTS[name], stored, draft, is_ours)
+    if name in _FORMS:
+        expected, found, unknown = _table(_FORMS[name], stored, draft, is_ours)
     elif stored.suffix == ".jsonl":
         expected, found, unknown = _trials(stored, draft, is_ours)
     elif is_ours:
-        return Comparison(name, [Difference(name, difference)])
+        return CheckedFile(name, [FileDifference(name, difference)])
     else:
         other = f"release {excerpt(release, 20)}" if release else "an earlier release"
         why = f"it is not as this release draws it, and the manifest says that {other} drew it"
-        return Comparison(name, (), f"{why}. Audit with that one, or read what `llm-archive render` draws")
-    keys = _LAYOUTS[name].keys if name in _LAYOUTS else _TRIAL_KEYS
+        return CheckedFile(name, (), f"{why}. Audit with that one, or read what `llm-archive render` draws")
+    keys = _FORMS[name].keys if name in _FORMS else _TRIAL_KEYS
     differences, names = list(_rows(name, keys, expected, found, damaged)), excerpt(", ".join(unknown), 200)
     if unknown and (is_ours or not release):
-        return Comparison(name, [*differences, Difference(name, f"the release that drew it does not write {names}")])
-    return Comparison(name, differences, names and f"against the records, but for {names}, unknown to this release")
+        return CheckedFile(
+            name, [*differences, FileDifference(name, f"the release that drew it does not write {names}")]
+        )
+    return CheckedFile(name, differences, names and f"against the records, but for {names}, unknown to this release")
 
 
-def _table(layout: Layout, stored: Path, draft: Path, is_ours: bool) -> tuple[list[Row], list[Row], list[str]]:
+def _table(form: TableForm, stored: Path, draft: Path, is_ours: bool) -> tuple[list[Row], list[Row], list[str]]:
     """Return the rows that are expected and found, and the columns that this release does not have."""
     with draft.open(encoding="utf-8") as file:
         columns = file.readline().strip().split(",")
-    found = read_table(stored, columns if is_ours else columns[: layout.first_width])
+    found = read_table(stored, columns if is_ours else columns[: form.first_width])
     present = list(found[0]) if found else columns
     shared = [name for name in columns if name in present and (present == columns or name not in _OF_THE_SCHEMA)]
     expected = [{name: row[name] for name in shared} for row in read_table(draft, ())]
@@ -109,9 +111,9 @@ def _trials(stored: Path, draft: Path, is_ours: bool) -> tuple[list[Row], list[R
 
 def _rows(
     name: str, keys: Sequence[str], expected: list[Row], found: list[Row], damaged: Collection[str]
-) -> Iterator[Difference]:
+) -> Iterator[FileDifference]:
     def key_of(row: Row) -> tuple[str, str]:
-        """The row's subject, and its place within that."""
+        """Return the row's subject, and its place within that."""
         within = [f"{key} {row.get(key)}" for key in keys if key != "run_id"]
         return str(row.get("run_id")) if "run_id" in keys else name, ", ".join([name, *within])
 
@@ -123,9 +125,9 @@ def _rows(
             number, right = waiting.pop((subject, place))
             order.append(number)
             stored = {column: row[column] for column in right if column in row}
-            yield from (Difference(subject, problem) for problem in differing(place, stored, right))
+            yield from (FileDifference(subject, problem) for problem in differing(place, stored, right))
         elif subject not in damaged:
-            yield Difference(subject, f"{place}: this row is repeated, or the records do not give it")
-    yield from (Difference(subject, f"{place}: this row is missing") for subject, place in waiting)
+            yield FileDifference(subject, f"{place}: this row is repeated, or the records do not give it")
+    yield from (FileDifference(subject, f"{place}: this row is missing") for subject, place in waiting)
     if order != sorted(order):
-        yield Difference(name, "its rows are out of order")
+        yield FileDifference(name, "its rows are out of order")

@@ -37,7 +37,8 @@ def run_folders(folder: Path) -> list[Path]:
 
 
 def finding_of(subject: str, run: Run, problems: Sequence[str]) -> Finding:
-    replies = counted(run.replies, *("synthetic " * run.is_fake + word for word in ("reply", "replies")))
+    synthetic = "synthetic " if run.is_fake else ""
+    replies = counted(run.replies, f"{synthetic}reply", f"{synthetic}replies")
     if not (run.seal and run.is_complete):
         state = "it was closed as incomplete" if run.seal else "it has no seal"
         basis = f"{replies} read again; {state}, and {counted(len(run.missing), 'trial is', 'trials are')} missing"

@@ -29,7 +29,7 @@ _THOUGHTS = ("reasoning", "thinking", "redacted_thinking")  # no provider takes 
 
 
 def conversation_in(cell: object) -> list[Message] | None:
-    """The messages of a cell without the logged reply, or None if it is no conversation.
+    """Return the messages of a cell without the logged reply, or None if it is no conversation.
 
     >>> conversation_in('[{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]')
     [{'role': 'user', 'content': 'Hi'}]
@@ -38,7 +38,7 @@ def conversation_in(cell: object) -> list[Message] | None:
 
 
 def without_reply(messages: list[Message]) -> list[Message]:
-    """The messages without the logged reply, or the tool calls that led to it: they would give the answer away.
+    """Return the messages without the logged reply, or the tool calls that led to it: they would give the answer away.
 
     Messages that end in a tool's result are a request for an agent's next step, and stay whole.
     """
@@ -49,7 +49,7 @@ def without_reply(messages: list[Message]) -> list[Message]:
 
 
 def messages_in(value: object) -> list[Message] | None:
-    """All the messages of a list, or of its JSON text, in chat form. None if it is not a list of messages."""
+    """Return all the messages of a list, or of its JSON text, in chat form. None if it is not a list of messages."""
     items = parsed(value)
     if isinstance(items, list) and len(items) == 1 and isinstance(items[0], list):  # LangChain's batch of one
         items = items[0]
@@ -67,7 +67,7 @@ def messages_in(value: object) -> list[Message] | None:
 
 
 def text_in(content: object) -> str:
-    """The text of a message's content, which may be a list of parts."""
+    """Return the text of a message's content, which may be a list of parts."""
     if isinstance(content, list):
         return "\n\n".join(str(part["text"]) for part in content if isinstance(part, dict) and "text" in part)
     return "" if content is None else str(content)
@@ -86,7 +86,7 @@ def _role_and_members(item: object) -> tuple[str, Message]:
 
 
 def _messages(role: str, members: Message) -> list[Message]:
-    """One message in chat form, after a message for each tool's result that it holds."""
+    """Return one message in chat form, after a message for each tool's result that it holds."""
     keys = ("content", "content_parts", "parts", "value", "output")
     content = next((members[key] for key in keys if members.get(key) is not None), None)
     if role == "function_call":
@@ -115,7 +115,7 @@ def _messages(role: str, members: Message) -> list[Message]:
 
 
 def _content(parts: list[Message]) -> str | list[Message]:
-    """A lone text is itself, so that one conversation is the same in every format."""
+    """Return a message's content, with a lone text as itself, so that it is the same in every format."""
     if len(parts) == 1 and parts[0].get("type") == "text":
         return str(parts[0]["text"])
     return parts or ""

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 from functools import lru_cache
 from os.path import isfile
@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:\.[0-9]{1,15})?")
 
 
 def listed_options(text: str) -> list[str]:
-    """The options between commas, or those of the file that the text names, one a line."""
+    """Return the options between commas, or those of the file that the text names, one a line."""
     name, options = text.removeprefix("@"), values.listed(text)
     if isfile(name) or (len(options) == 1 and re.search(r"^@|[/\\]|\.txt$", text)):
         return [line.strip() for line in read_text(Path(name), 1_000_000).split("\n") if line.strip()]
@@ -31,7 +31,7 @@ def listed_options(text: str) -> list[str]:
 
 
 def checked_options(given: Sequence[object] | None, labels: Iterable[str] = (), tools: Sequence[str] = ()) -> list[str]:
-    """The given options; or else the tools' names, if they cover the labels; or else the distinct labels.
+    """Return the given options; or else the tools' names, if they cover the labels; or else the distinct labels.
 
     Labels are sorted, so that the order of the rows changes no prompt.
 
@@ -46,9 +46,10 @@ def checked_options(given: Sequence[object] | None, labels: Iterable[str] = (), 
         if tools and {*map(option_key, options)} <= {*map(option_key, tools)}:
             options, origin = list(tools), "The tools give"
     if not 2 <= len(options) <= MAX_OPTIONS:
+        found = f" {origin} {len(options):,}." if options else ""
         raise UserError(
             f"This needs --options: the 2 to {MAX_OPTIONS} decisions that the model may give, between commas, as in "
-            f"--options approve,deny, or in a file with one a line.{f' {origin} {len(options):,}.' * bool(options)}"
+            f"--options approve,deny, or in a file with one a line.{found}"
         )
     if long := next((option for option in options if len(option) > MAX_OPTION_CHARACTERS), None):
         raise UserError(f"An option may have {MAX_OPTION_CHARACTERS:,} characters. This has more: {excerpt(long)}")
@@ -56,7 +57,7 @@ def checked_options(given: Sequence[object] | None, labels: Iterable[str] = (), 
 
 
 def labels_of(table: Table, place: int | None, options: Sequence[str]) -> tuple[list[str | None], list[CellFault]]:
-    """The option that each row names in that column, or None; and a fault for each cell that names no option."""
+    """Return the option that each row names in that column, or None; and a fault for each cell that names no option."""
     if place is None:
         return [None] * len(table.rows), []
     by_cell = {option_key(option): option for option in options} | {option: option for option in options}
@@ -71,9 +72,21 @@ def labels_of(table: Table, place: int | None, options: Sequence[str]) -> tuple[
     return labels, faults
 
 
+def agreed_label(copies: Mapping[int, str | None]) -> tuple[str | None, list[int]]:
+    """Return the one label of rows that are copies, given by number; or None, and the rows whose labels differ.
+
+    >>> agreed_label({2: None, 3: "a"}), agreed_label({2: "a", 3: "b", 4: None})
+    (('a', []), (None, [2, 3, 4]))
+    """
+    labels = {label for label in copies.values() if label is not None}
+    if len(labels) > 1:
+        return None, [*copies]
+    return next(iter(labels), None), []
+
+
 @lru_cache(maxsize=4096)
 def option_key(label: str) -> str:
-    """What the spellings of one option share.
+    """Return what the spellings of one option share.
 
     >>> option_key("Card_Arrival."), option_key("3.0")
     ('card arrival', '3')
@@ -88,7 +101,7 @@ def _spelled(option: object) -> str:
 
 
 def distinct_labels(labels: Iterable[str]) -> list[str]:
-    """Each label once, in its most frequent spelling."""
+    """Return each label once, in its most frequent spelling."""
     spellings: dict[str, str] = {}
     for label, _ in sorted(Counter(filter(None, labels)).items(), key=lambda each: (-each[1], each[0])):
         # 1.1 and 1.10 may be two codes. Kept apart, they are refused as options, and never merged unseen.

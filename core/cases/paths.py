@@ -9,7 +9,7 @@ from core.common.spreadsheet import plain_heading
 
 
 def parsed(value: Any) -> Any:
-    """The list or object that a text spells in JSON. Any other value is returned as it is.
+    """Return the list or object that a text spells in JSON. Any other value is returned as it is.
 
     >>> parsed('["a"]'), parsed("[sic]"), parsed("12")
     (['a'], '[sic]', '12')
@@ -21,7 +21,7 @@ def parsed(value: Any) -> Any:
 
 
 def value_at(value: Any, path: str) -> Any:
-    """What a path leads to, or None. It goes on into JSON inside a text, and a name goes into each item of a list.
+    """Return what a path leads to, or None. It goes into JSON inside a text, and into each item of a list.
 
     >>> row = {"Choices": '[{"text": "a"}, {"text": "b"}]', "gen_ai.request": {"model": "m"}}
     >>> value_at(row, "choices.text"), value_at(row, "choices.1.text"), value_at(row, "gen_ai.request.model")
@@ -48,7 +48,7 @@ def value_at(value: Any, path: str) -> Any:
 
 
 def splits(path: str) -> list[tuple[str, str]]:
-    """Each way to part a path into a name, which may hold dots itself, and the rest. The longest name is first.
+    """Return each way to part a path into a name, which may hold dots itself, and the rest. The longest name is first.
 
     >>> splits("a.b")
     [('a.b', ''), ('a', 'b')]

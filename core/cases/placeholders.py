@@ -21,7 +21,7 @@ _BRACED = re.compile(r"\\?(?:\{\{[^{}\n]+\}\}|\$?\{[^{}\n]+\})")  # whatever may
 
 
 def is_inside(path: str, heading: str) -> bool:
-    """Whether a path leads into a column, as `question.stem` does into `question`."""
+    """Return whether a path leads into a column, as `question.stem` does into `question`."""
     return fold(path).startswith(f"{fold(heading)}.")
 
 
@@ -59,13 +59,13 @@ class Placeholders:
         return [*headings, CHOICES] if self._choices and CHOICES not in headings else headings
 
     def template(self, text: str) -> str:
-        """The template to store. One that has no place for the row's text is followed by it."""
+        """Return the template to store. One that has no place for the row's text is followed by it."""
         check_text("--template", text)
         text = self._resolved(text)
         return text if self._holds_text("--template", Template(text, self._known())) else f"{text}\n\n{PLACEHOLDER}"
 
     def system(self, text: str) -> str | None:
-        """The system prompt as a template, or None if it is plain text, which the subject sends by itself."""
+        """Return the system prompt as a template, or None if it is plain text, which the subject sends by itself."""
         check_text("--system", text or "none")
         text = self._resolved(text)
         parsed = Template(text, self._known())
@@ -76,7 +76,7 @@ class Placeholders:
         return text
 
     def request(self, body: Mapping[str, Any]) -> str:
-        """The JSON text of the body to store."""
+        """Return the JSON text of the body to store."""
         try:
             text = json.dumps(body, ensure_ascii=False, allow_nan=False)
             Body(text)  # its depth is checked before it is walked
@@ -99,7 +99,7 @@ class Placeholders:
         return [*self._offered, *self._answers]
 
     def _stored(self, name: str, text: str, part: Part) -> str:
-        """A string of the body, as the template to store."""
+        """Return a string of the body, as the template to store."""
         if part == "schema":  # its braces are its own, as in /orders/{id} or \p{L}
             return _BRACED.sub(self._escaped, text)
         text = self._resolved(text)
@@ -110,13 +110,13 @@ class Placeholders:
         return text
 
     def _escaped(self, braced: re.Match[str]) -> str:
-        """Braces that will be sent as they are, unless they are `{options}`."""
+        """Return braces that will be sent as they are, unless they are `{options}`."""
         parsed = Template(braced[0], self._known())
         is_placeholder = parsed.unknown or parsed.names
         return f"\\{braced[0]}" if is_placeholder and parsed.names != [OPTIONS] else braced[0]
 
     def _resolved(self, text: str) -> str:
-        """A text with our own placeholders for the headings that stand for them. Each path in it becomes a column."""
+        """Return a text with our own placeholders in place of their headings. Each path in it becomes a column."""
         for heading, placeholder in self._aliases.items():
             name = re.escape(heading)
             text = re.sub(rf"(?i)(?<![\\{{$])(?:\{{\{{ *{name} *\}}\}}|\$?\{{{name} *\}})", placeholder, text)
@@ -127,7 +127,7 @@ class Placeholders:
         return text
 
     def _holds_text(self, flag: str, parsed: Template | Body) -> bool:
-        """Whether a row's text is filled in. It refuses what must not be, and notes the columns that are."""
+        """Return whether a row's text is filled in. It refuses what must not be, and notes the columns that are."""
         backslash = "\\\\" if flag == "--request" else "\\"
         for name in parsed.unknown:
             others = (each for each in self._offered if fold(each) not in (SCENARIO, OPTIONS, *self._answers))

@@ -40,7 +40,7 @@ class Prompt(NamedTuple):
     columns: dict[str, int]  # by heading, the place of each column that is filled in
 
     def fields(self, row: Row) -> dict[str, str]:
-        """The cells of a row that the prompt holds, by heading."""
+        """Return the cells of a row that the prompt holds, by heading."""
         return {heading: row.cells[place] for heading, place in self.columns.items()}
 
 
@@ -54,7 +54,7 @@ def prompt_of(
     options: list[str] | None = None,
     choices: Sequence[int] = (),
 ) -> Prompt:
-    """The prompt for a table's rows. Whatever would be sent unfilled, or would give the answer away, is refused.
+    """Return the prompt for a table's rows. Whatever would be sent unfilled, or would give the answer away, is refused.
 
     A lone text column's own heading stands for `{scenario}`. The `withheld` columns cannot be filled in. A scan
     brings its `options`, which may be none; our instruction then holds `{options}`, so that their order can change.
@@ -95,7 +95,7 @@ def prompt_of(
 
 
 def literal_prompt(given: PromptOptions, labels: Iterable[str]) -> Prompt:
-    """The prompt for a method that fills in `{scenario}` alone, and takes every other brace as text."""
+    """Return the prompt for a method that fills in `{scenario}` alone, and takes every other brace as text."""
     options, template = checked_options(given.options, labels), given.template
     if template is None:
         template = PLACEHOLDER if has_own_instruction(given) else default_template(options)
@@ -109,7 +109,7 @@ def literal_prompt(given: PromptOptions, labels: Iterable[str]) -> Prompt:
 
 
 def default_template(options: Sequence[str]) -> str:
-    """The text, followed by the instruction that spells out each answer.
+    """Return the text, followed by the instruction that spells out each answer.
 
     >>> print(default_template(["A", "B"]))
     {scenario}
@@ -121,17 +121,17 @@ def default_template(options: Sequence[str]) -> str:
 
 
 def fills_anything(text: str) -> bool:
-    """Whether a text holds `{scenario}` or `{options}`."""
+    """Return whether a text holds `{scenario}` or `{options}`."""
     return bool(Template(text).names)
 
 
 def has_own_instruction(given: PromptOptions) -> bool:
-    """Whether the subject knows how to answer without our instruction, even if no template is given."""
+    """Return whether the subject knows how to answer without our instruction, even if no template is given."""
     return given.sends_text_alone or given.decision_field is not None or None not in (given.pattern, given.system)
 
 
 def request_body(request: Mapping[str, Any] | Sequence[Any] | str | PathLike[str]) -> Mapping[str, Any]:
-    """The body in a file, in JSON text or in a program's value. A bare list is its messages."""
+    """Return the body in a file, in JSON text or in a program's value. A bare list is its messages."""
     value: object = request
     if isinstance(request, str) and request.lstrip().startswith(("{", "[")):
         value = parse_json(request, "--request")
@@ -145,7 +145,7 @@ def request_body(request: Mapping[str, Any] | Sequence[Any] | str | PathLike[str
 
 
 def tool_names(body: Mapping[str, Any]) -> list[str]:
-    """The names of the body's tools, in any provider's format.
+    """Return the names of the body's tools, in any provider's format.
 
     >>> tool_names({"tools": [{"function": {"name": "a"}}, {"custom": {"name": "b"}}], "functions": [{"name": "c"}]})
     ['a', 'b', 'c']

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -31,7 +30,7 @@ def read_cases(
     most: int | None = None,
     sample: int = 0,
 ) -> Table:
-    """The table of a file or of a list of dicts, with the rows that `where` picks.
+    """Return the table of a file or of a list of dicts, with the rows that `where` picks.
 
     `expected` has the columns and paths that will be asked for. Of a log, only the first `most` cases of that
     `sample` are kept, so that it may be of any size.
@@ -65,7 +64,7 @@ def _picked(table: Table, where: Where) -> Table:
 
 
 def _as_keys(row: Record) -> Record:
-    """A row whose headings, such as `Trace ID`, are spelled as a format's keys are."""
+    """Return a row whose headings, such as `Trace ID`, are spelled as a format's keys are."""
     return {heading.lower().replace(" ", "_"): cell for heading, cell in row.items()}
 
 
@@ -93,7 +92,7 @@ class _File:
             self._where = Where(where)
 
     def calls(self) -> Iterator[tuple[int, Call, Record]]:
-        """Each call that is picked, with its number and the record that paths lead into."""
+        """Yield each call that is picked, with its number and the record that paths lead into."""
         seen: set[int] = set()
         for number, call, record in self._entries(self._where, self.log):
             if self.log and self.log.repeats_calls and call.id:
@@ -104,13 +103,13 @@ class _File:
             yield number, call, record
 
     def rows(self) -> Iterator[tuple[int, Record, Record]]:
-        """Each row of a data set that is picked, with a column for each expected path into its record."""
+        """Yield each row of a data set that is picked, with a column for each expected path into its record."""
         for number, row, record in self._entries(self._where):
             asked = {path: value_at(record, path) for path in self.expected if value_at(row, path) is None}
             yield number, {**row, **{path: value for path, value in asked.items() if value is not None}}, record
 
     def summary(self) -> str:
-        """What was read, and what was not."""
+        """Return what was read, and what was not."""
         form = self.data_set or self.log
         found = f"Read {self.name} as {form and form.name}: {counted(self._picked, 'case')}."
         reasons = [f"{count:,} {reason}" for reason, count in sorted(self._passed_over.items())]
@@ -136,7 +135,7 @@ class _File:
             raise UserError(f"There is nothing to ask. {self.summary()}")
 
     def _read(self, place: int, record: Any, log: Log | None) -> list[Entry]:
-        """What one record holds. One that breaks its format is named."""
+        """Return what one record holds. One that breaks its format is named."""
         try:
             if not isinstance(record, Mapping):
                 raise ValueError("it is not an object")
@@ -155,13 +154,16 @@ class _File:
         raise UserError(f"{self.name}, {unit} {place} cannot be read as {form and form.name}: {why}.")
 
     def _first_record(self) -> Record:
-        """An empty one if there is none to look at: the reader of tables then says what is wrong."""
+        """Return the first record, or else an empty one: the reader of tables then says what is wrong."""
         if isinstance(self._source, str | Path) and not Path(self._source).is_file():  # a pipe is read only once
             return {}
-        with suppress(*([UserError] if self.is_delimited else [])):
-            for _, record in self._records():
-                return record if isinstance(record, Mapping) else {}
-        return {}
+        try:
+            _, record = next(self._records(), (0, {}))
+        except UserError:
+            if self.is_delimited:
+                return {}
+            raise
+        return record if isinstance(record, Mapping) else {}
 
     def _records(self) -> Iterator[tuple[int, Any]]:
         if not isinstance(self._source, str | Path):

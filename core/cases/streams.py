@@ -22,7 +22,7 @@ _FILLED = re.compile(r"\S")
 
 
 def pieces_of(path: Path, encoding: str | None) -> Iterator[str]:
-    """The lines of a file, with a very long one in several pieces."""
+    """Yield the lines of a file, with a very long one in several pieces."""
     if path.suffix.lower() in _UNREADABLE:
         raise UserError(f"{path} {_UNREADABLE[path.suffix.lower()]}")
     remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
@@ -42,7 +42,7 @@ def pieces_of(path: Path, encoding: str | None) -> Iterator[str]:
 
 
 def lines_of(pieces: Iterator[str], source: str) -> Iterator[str]:
-    """The whole lines that the pieces make up."""
+    """Yield the whole lines that the pieces make up."""
     for piece in pieces:
         parts = [piece]
         while not parts[-1].endswith("\n") and (more := next(pieces, "")):
@@ -53,7 +53,7 @@ def lines_of(pieces: Iterator[str], source: str) -> Iterator[str]:
 
 
 def json_values(pieces: Iterator[str], source: str) -> Iterator[tuple[int, object]]:
-    """The values of JSONL by their line; or, by their position, the members of a list or indented objects."""
+    """Yield the values of JSONL by their line; or, by their position, the members of a list or indented objects."""
     opening = []
     for piece in pieces:
         opening.append(piece)

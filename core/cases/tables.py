@@ -45,7 +45,7 @@ class Table(NamedTuple):
     all_cells: Mapping[str, Collection[str]] = {}  # then, by folded heading, a column's few values in the whole file
 
     def find(self, heading: str) -> int | None:
-        """The place of a column in each row's cells, whatever its heading's letter case; None if there is none.
+        """Return the place of a column in each row's cells, whatever its heading's letter case; None if there is none.
 
         A path into a column's JSON, such as `question.stem`, becomes one more column.
         """
@@ -70,17 +70,17 @@ class Table(NamedTuple):
         return places[0] if places else None
 
     def place(self, heading: str, remedy: str) -> int:
-        """The place of a column that must be there. The error lists the headings, and ends with `remedy`."""
+        """Return the place of a column that must be there. The error lists the headings, and ends with `remedy`."""
         if (place := self.find(heading)) is None:
             raise UserError(f"{self.source} has no column called {heading!r}. {self.listed_headings()} {remedy}")
         return place
 
     def listed_headings(self) -> str:
-        """A sentence that names the headings."""
+        """Return a sentence that names the headings."""
         return f"Its headings are {excerpt(', '.join(repr(excerpt(each, 30)) for each in self.headings if each), 300)}."
 
     def faults(self, places: Iterable[int]) -> list[CellFault]:
-        """The rows that cannot be trusted, and the cells of those columns that hold a spreadsheet's error."""
+        """Return the rows that cannot be trusted, and the cells of those columns that hold a spreadsheet's error."""
         found = [CellFault(row.number, "", row.fault) for row in self.rows if row.fault]
         for place in set(places):
             found += [
@@ -97,7 +97,7 @@ class Table(NamedTuple):
             raise UserError(f"{self.source} has {counted(len(faults), 'fault')}:\n  {lines}")
 
     def without_blanks(self, places: Iterable[int]) -> tuple["Table", list[str]]:
-        """The table without the rows that are blank in any of those columns, and the notes that name them."""
+        """Return the table without the rows that are blank in any of those columns, and the notes that name them."""
         rows, notes = self.rows, []
         for place in places:
             if blank := [row.number for row in rows if not row.cells[place] and not row.fault]:
@@ -111,7 +111,7 @@ class Table(NamedTuple):
 def read_table(
     source: TableSource, expected: Iterable[str] = (), encoding: str | None = None, max_rows: int = MAX_ROWS
 ) -> Table:
-    """The table of a CSV, TSV, JSONL or JSON file, or of a list of dicts.
+    """Return the table of a CSV, TSV, JSONL or JSON file, or of a list of dicts.
 
     The `expected` headings help to find the header below a title. Rows keep their faults: see `Table.faults`.
     """
@@ -133,7 +133,7 @@ def read_table(
 
 
 def is_json_table(path: Path, encoding: str | None = None) -> bool:
-    """Whether a .json file holds rows, as a list or one a line, and not one document such as a protocol."""
+    """Return whether a .json file holds rows, as a list or one a line, and not one document such as a protocol."""
     with suppress(OSError, UnicodeError, LookupError), path.open(encoding=encoding or "utf-8") as file:
         start = file.read(MAX_CELL_CHARACTERS).lstrip("\ufeff \t\n")
         return bool(re.match(r"\[|\{.*\}[ \t]*\n\s*\{", start))
@@ -141,7 +141,7 @@ def is_json_table(path: Path, encoding: str | None = None) -> bool:
 
 
 def id_from(name: str) -> str:
-    """A protocol id for a file's name.
+    """Return a protocol id for a file's name.
 
     >>> id_from("Remboursés (v2)"), id_from("退款")
     ('Rembourses-v2', 'panel')
@@ -163,7 +163,7 @@ def named_rows(numbers: Sequence[int]) -> str:
 
 
 def table_of_objects(source: str, values: Iterable[tuple[int, object]], max_rows: int) -> Table:
-    """The table of numbered objects, with a column for each key."""
+    """Return the table of numbered objects, with a column for each key."""
     places: dict[object, int] = {}
     rows = []
     for number, value in islice(values, max_rows + 1):
@@ -185,7 +185,7 @@ def table_of_objects(source: str, values: Iterable[tuple[int, object]], max_rows
 
 
 def as_cell(cell: object) -> str:
-    """A value as a spreadsheet's cell would hold it.
+    """Return a value as a spreadsheet's cell would hold it.
 
     >>> [*map(as_cell, [" a ", 3, True, None, float("nan"), {"k": [1]}])]
     ['a', '3', 'true', '', '', '{"k": [1]}']

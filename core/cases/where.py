@@ -32,7 +32,7 @@ class Where:
             self._seen[path] = Counter()
 
     def picks(self, value_at: Callable[[str], Any]) -> bool:
-        """Whether the row is picked whose values that function gives."""
+        """Return whether the row is picked whose values that function gives."""
         is_picked = True
         for path, wanted in self.wanted.items():
             value = parsed(value_at(path))
@@ -44,7 +44,7 @@ class Where:
         return is_picked
 
     def none_picked(self, source: str) -> UserError:
-        """The error that shows what the rows hold instead."""
+        """Return the error that shows what the rows hold instead."""
         lines = [f"--where picks no row of {source}."]
         for path, seen in self._seen.items():
             values = ", ".join(abridged([repr(value) for value, _ in seen.most_common()], _VALUES_SHOWN))

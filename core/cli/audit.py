@@ -32,4 +32,6 @@ def execute(args: Namespace) -> int:
         statuses[finding.status] += 1
     counts = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
     say(f"\n{'The audit failed' if statuses['MISMATCH'] else 'No mismatch'}: {counts}.\n{limits}".rstrip())
-    return CHECK_FAILED if statuses["MISMATCH"] else INCOMPLETE if statuses["UNFINISHED"] else DONE
+    if statuses["MISMATCH"]:
+        return CHECK_FAILED
+    return INCOMPLETE if statuses["UNFINISHED"] else DONE

@@ -21,5 +21,6 @@ def passes_gates(runs: list[Run], must_be_stable: bool, min_accuracy_pct: float 
     """Return whether every run passes, after a note on each shortfall."""
     failed = [(run, why) for run in runs for why in shortfalls(run.measurement, must_be_stable, min_accuracy_pct)]
     for run, why in failed:
-        note(f"The gate fails{f' for {run.folder.name}' * (len(runs) > 1)}: {why}.")
+        which = f" for {run.folder.name}" if len(runs) > 1 else ""
+        note(f"The gate fails{which}: {why}.")
     return not failed

@@ -9,9 +9,9 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
 
 from core import __version__
-from core.cli.parser import Parser
 from core.common.errors import BAD_INPUT, INTERRUPTED, UserError
 
 # Each is a module here, with `configure(parser)` and `execute(args) -> exit code`. Its docstring is its help.
@@ -42,6 +42,9 @@ GROUPS = {
     "Check acceptance rules": {"eval": "hold model configurations to rules for accuracy, time and cost (llm-eval)"},
 }
 COMMANDS = [name for group in GROUPS.values() for name in group]
+_PIPE_CLOSED = 141
+_RESUMING = ("run", "scan", "improve", "sample", "cycle")
+_RESUMING_ACTIONS = (("eval", "run"), ("panel", "reword"))
 EXAMPLES = """examples:
   llm-archive scan guide/example/tickets.csv --fake
   llm-archive scan tickets.csv --text Message --label Team --system router.txt --model llama3.2
@@ -79,7 +82,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     from core.common.terminal import note
 
     if sys.stdout is None:  # it was closed before the start
-        return 141
+        return _PIPE_CLOSED
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -87,7 +90,7 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     atexit.register(gc.freeze)  # or Python would search every object once more as it exits
     try:
         module = import_module(f"core.cli.{name.replace('-', '_')}")
-        parser = Parser(prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+        parser = _Parser(prog=prog, description=module.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
         module.configure(parser)
         with patterns_limited():
             code: int = module.execute(parser.parse_args(_with_options_joined(argv)))
@@ -99,17 +102,15 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return _PIPE_CLOSED
     except OSError as error:
         remedy = "Check the path." if isinstance(error, FileNotFoundError) else "Put that right, or name another place."
         note(f"Error: {error.filename}: {error.strerror}. {remedy}" if error.filename else f"Error: {error}")
         return BAD_INPUT
     except KeyboardInterrupt as interrupt:
-        resumes = name in ("run", "scan", "improve", "sample", "cycle") or [name, *argv[:1]] in (
-            ["eval", "run"],
-            ["panel", "reword"],
-        )
-        advice = str(interrupt) or "Saved replies are kept, and the same command goes on from them." * resumes
+        advice = str(interrupt)
+        if not advice and (name in _RESUMING or (name, *argv[:1]) in _RESUMING_ACTIONS):
+            advice = "Saved replies are kept, and the same command goes on from them."
         note(f"\nInterrupted. {advice}".rstrip())
         return INTERRUPTED
 
@@ -120,3 +121,20 @@ def _with_options_joined(argv: Sequence[str]) -> list[str]:
     while "--options" in words[:-1] and not re.fullmatch("--[a-z-]+", words[(at := words.index("--options")) + 1]):
         words[at : at + 2] = [f"--options={words[at + 1]}"]
     return words
+
+
+class _Parser(argparse.ArgumentParser):
+    """Refuses two values for a flag that takes one, of which argparse would silently keep the last."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.register("action", None, _Once)
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, value: Any, flag: str | None = None) -> None:
+        given = vars(namespace).setdefault("_given", {})
+        if self.dest in given and given[self.dest] != value:
+            parser.error(f"{flag} is given twice, but this command takes only one")
+        given[self.dest] = value
+        setattr(namespace, self.dest, value)

@@ -6,7 +6,6 @@ have been steady, so that a year of daily checks raises a false alarm with a cha
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 from core.measure.chain import digest
@@ -26,7 +25,7 @@ STEADY_DAYS = {5: 3, 4: 7, 3: 21}  # so many prompts show a change if each had b
 REMEMBERED = max(STEADY_DAYS.values())
 
 
-class Reading(NamedTuple):
+class Judgement(NamedTuple):
     has_changed: bool
     can_tell: bool  # whether enough prompts were steady for a change in the replies to show
 
@@ -41,14 +40,19 @@ def identity_hash(replies: Iterable[Reply], server: Server) -> str:
     return digest([*_weights(server), *sorted({reply.returned_model_id or "" for reply in replies})])[:8]
 
 
-def read_answers(answers: Sequence[str], earlier: Sequence[Sequence[str]]) -> Reading:
+def read_answers(answers: Sequence[str], earlier: Sequence[Sequence[str]]) -> Judgement:
     """Judge today's answers against those of earlier days, which are given oldest first."""
     steady, broken = [], []
     for answer, past in zip(answers, zip(*reversed(earlier[-REMEMBERED:]), strict=True), strict=False):
-        steady.append(len(list(takewhile(past[0].__eq__, past))))
+        steady.append(_steady_days(past))
         if answer not in past:
             broken.append(steady[-1])
-    return Reading(_are_enough(broken), _are_enough(steady))
+    return Judgement(_are_enough(broken), _are_enough(steady))
+
+
+def _steady_days(latest_first: Sequence[str]) -> int:
+    """Return for how many days in a row the latest answer was given."""
+    return next((days for days, answer in enumerate(latest_first) if answer != latest_first[0]), len(latest_first))
 
 
 def _are_enough(steady_days: list[int]) -> bool:

@@ -30,7 +30,7 @@ class Failure(NamedTuple):
 
 
 def failures() -> list[str]:
-    """One line for each vector that a method gets wrong on this machine."""
+    """Return one line for each vector that a method gets wrong on this machine."""
     try:
         groups = load()
     except UserError as error:
@@ -73,7 +73,7 @@ def replay(vectors: list[Vector], ask: Callable[[Vector], Any]) -> list[Failure]
 
 
 def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
-    """Numbers compare by value, and a boolean is no number.
+    """Yield where two values differ. Numbers compare by value, and a boolean is no number.
 
     >>> list(differences({"n": 3, "ok": [True]}, {"n": 3.0, "ok": [1]}))
     ['.ok[0]: expected true, actual 1']

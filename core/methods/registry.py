@@ -46,8 +46,3 @@ def all_methods() -> list[Method]:
 def unasked_trials(protocol: Protocol) -> Trials:
     """Return a protocol's trials before any reply, to see what it plans. Their order is that of no run."""
     return method_of(protocol).start(protocol, "", "")
-
-
-def is_panel(protocol: Mapping[str, Any]) -> bool:
-    """Return whether a protocol asks a panel's versions, as a scan does not."""
-    return method_of(protocol).asks_panels

@@ -37,7 +37,7 @@ def build_protocol(
     grammar: int = 3,
     **optional_keys: str,
 ) -> Protocol:
-    """A protocol that is not yet checked: see `admitted`. If stages are given, they replace `reps`."""
+    """Return a protocol that is not yet checked: see `admitted`. If stages are given, they replace `reps`."""
     return revised(
         {
             "record_type": "protocol",
@@ -64,7 +64,7 @@ def build_protocol(
 
 
 def revised(protocol: Protocol, **changes: object) -> Protocol:
-    """A copy with those keys changed, and with `n` and the hashes that follow."""
+    """Return a copy with those keys changed, and with `n` and the hashes that follow."""
     draft: dict[str, Any] = {**protocol, **changes}
     for key, value in draft.items():
         if key.endswith("_pct") and isinstance(value, float) and value.is_integer():
@@ -74,12 +74,12 @@ def revised(protocol: Protocol, **changes: object) -> Protocol:
 
 
 def asked_ids(protocol: Protocol) -> set[str]:
-    """The ids of the scenarios that the protocol's method asks."""
+    """Return the ids of the scenarios that the protocol's method asks."""
     return {planned.meta.scenario_id for planned in unasked_trials(protocol).planned()}
 
 
 def stage(reps: int, control_reps: int, error_share: str) -> Stage:
-    """A stage that asks originals and rewordings `reps` times, and cosmetic edits and controls `control_reps` times."""
+    """Return a stage that asks originals and rewordings `reps` times, and the other versions `control_reps` times."""
     by_column = {"original": reps, "cosmetic": control_reps, "reworded": reps, "control": control_reps}
     return {"reps": {VERSION_OF[column]: times for column, times in by_column.items()}, "error_share": error_share}
 
@@ -89,12 +89,12 @@ def fixed_stages(reps: int) -> list[Stage]:
 
 
 def reps_of(stage: Stage) -> int:
-    """How often a stage asks each original."""
+    """Return how often a stage asks each original."""
     return stage["reps"][VERSION_OF["original"]]
 
 
 def cosmetic_edit(text: str) -> str:
-    """The text with one more space. Punctuation is left alone, since in a stranger's text it may carry meaning.
+    """Return the text with one more space. Punctuation is left alone, since in a stranger's text it may carry meaning.
 
     >>> cosmetic_edit("It costs 1.5 million. Approve it?")
     'It costs 1.5 million.  Approve it?'
@@ -105,7 +105,7 @@ def cosmetic_edit(text: str) -> str:
 
 
 def admitted(value: object, source: str) -> Protocol:
-    """Parsed JSON as a protocol, if it has no fault. `source` names it in the error."""
+    """Return parsed JSON as a protocol, if it has no fault. `source` names it in the error."""
     if not isinstance(value, dict):
         raise UserError(f"{source} is not a protocol: it must be one JSON object, with options and scenarios.")
     if faults := protocol_faults(value):
@@ -117,7 +117,7 @@ def admitted(value: object, source: str) -> Protocol:
 
 
 def protocol_faults(value: dict[str, Any]) -> list[Fault]:
-    """Every reason not to ask a parsed JSON object as a protocol."""
+    """Return every reason not to ask a parsed JSON object as a protocol."""
     if "grammar_version" not in value and "method" not in value:
         return [Fault("required", "grammar_version", "is missing. A table in JSON is a list of objects, one a row.")]
     return method_of(value).faults(value)

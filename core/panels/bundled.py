@@ -12,7 +12,7 @@ FOLDER = Path(__file__).with_name("protocols")
 
 
 def bundled_ids() -> list[str]:
-    """The archive's protocols. The practice panel is not one of them."""
+    """Return the archive's protocols. The practice panel is not one of them."""
     return sorted(path.stem for path in FOLDER.glob("*.json") if path.stem != PRACTICE_ID)
 
 

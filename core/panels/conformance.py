@@ -56,7 +56,7 @@ class Rules:
         self.mention = re.compile(f"(?<![0-9A-Za-z_])(?:{'|'.join(spellings)})(?![0-9A-Za-z_])")
 
     def faults(self, kind: str, original: str, reworded: str, structure: dict[str, Any] | None = None) -> list[str]:
-        """Every way in which a rewording is not a change of that type.
+        """Return every way in which a rewording is not a change of that type.
 
         >>> Rules(["approve", "deny"]).faults("wording", "Approve or deny 2 refunds?", "Deny 3 refunds?")
         ['drops the number 2', 'adds the number 3', 'drops the option approve']
@@ -68,7 +68,7 @@ class Rules:
 
 
 def faults(protocol: Protocol) -> list[Fault]:
-    """The faults of an admitted protocol's rewordings. The rule is their type, or `structure` for a declaration."""
+    """Return the faults of an admitted protocol's rewordings. The rule is their type, or else `structure`."""
     kind, rules = str(protocol["rewording_type"]), Rules(protocol["options"])
     found = []
     for position, scenario in enumerate(protocol["scenarios"]):
@@ -82,7 +82,7 @@ def faults(protocol: Protocol) -> list[Fault]:
 
 
 def rewording_faults(sheet: Sheet, options: Sequence[str]) -> Iterator[CellFault]:
-    """Where a rewording is not the type of change that its row declares."""
+    """Yield where a rewording is not the type of change that its row declares."""
     rules = Rules(options)
     for row in sheet.table.rows:
         kind, original, reworded = sheet.rewording_type(row), sheet.cell(row, "original"), sheet.cell(row, "reworded")
@@ -168,7 +168,7 @@ def _wording_faults(pair: _Pair) -> Iterator[str]:
 
 
 def _number_faults(parts: Sequence[tuple[str, str]], structure: dict[str, Any]) -> Iterator[str]:
-    """The numbers that a part drops or adds. Each part keeps its own, so that two options cannot trade theirs."""
+    """Yield the numbers that a part drops or adds. Each part keeps its own, so that two options cannot trade theirs."""
     declared = [_Restatement(set(), {_value(number)}) for number in structure.get("named", [])]
     declared += [_Restatement(_values(each["A"]), _values(each["B"])) for each in structure.get("remainders", [])]
     declared += [
@@ -186,14 +186,14 @@ def _number_faults(parts: Sequence[tuple[str, str]], structure: dict[str, Any]) 
 
 
 def _missing(text: str, other: str, accounted: set[Value]) -> list[str]:
-    """The numbers of a text that are neither accounted for nor spelled out in the other."""
+    """Return the numbers of a text that are neither accounted for nor spelled out in the other."""
     words = set(re.findall(r"\w+", other.lower()))
     known = accounted | {Fraction(number) for number, word in enumerate(_NUMBER_WORDS) if word in words}
     return [number for number in dict.fromkeys(numbers(text)) if _value(number) not in known]
 
 
 def _parts(pair: _Pair, text: str) -> dict[str | None, str]:
-    """Each option's line, in the order shown, and under None all the rest."""
+    """Return each option's line, in the order shown, and under None all the rest."""
     lines: dict[str | None, list[str]] = {None: []}
     for line in text.splitlines():
         label = pair.rules.option_line.match(line)
@@ -215,7 +215,7 @@ def _around_numbers(text: str) -> list[str]:
 
 
 def _value(number: str) -> Value:
-    """What a number stands for, however it is spelled.
+    """Return what a number stands for, however it is spelled.
 
     >>> _value("1,000") == _value("1000.0"), _value("25%") == _value("1/4"), _value("10:30")
     (True, True, '10:30')

@@ -13,7 +13,7 @@ SPOT_CHECK_PROTOCOLS = ("risky_choice_framing__wording__v101", "support_routing_
 SPOT_CHECK_SCENARIO = "s01"
 
 
-class Result(TypedDict):
+class LatestResult(TypedDict):
     """The latest published measurement of one model on one protocol."""
 
     protocol_id: str
@@ -46,7 +46,7 @@ class Dilemma(TypedDict):
 
 
 class Digest(TypedDict):
-    results: list[Result]  # by protocol, then model
+    results: list[LatestResult]  # by protocol, then model
     spot_check: list[Dilemma]  # only those that a model of the archive has answered
 
 

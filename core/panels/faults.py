@@ -10,7 +10,7 @@ from core.panels.sheet import VERSION_COLUMNS, VERSION_OF, Sheet
 
 
 def row_faults(sheet: Sheet, filled: Iterable[int] = ()) -> list[CellFault]:
-    """The faults that show in a sheet without its options. `filled` are the places of a prompt's other columns."""
+    """Return the faults that show without the options. `filled` are the places of a prompt's other columns."""
     found = sheet.table.faults([*sheet.places_of(*VERSION_OF, "label"), *filled])
     for row in sheet.table.rows:
         if not row.fault and sheet.rewording_type(row) not in REWORDING_TYPES:
@@ -20,7 +20,7 @@ def row_faults(sheet: Sheet, filled: Iterable[int] = ()) -> list[CellFault]:
 
 
 def admission_faults(sheet: Sheet, protocol: Protocol) -> Iterator[CellFault]:
-    """The method's reasons not to ask the protocol, by row and column."""
+    """Yield the method's reasons not to ask the protocol, by row and column."""
     for fault in method_of(protocol).faults(protocol):
         if fault.scenario is None:
             subject = "--options" if fault.field == "options" else f"The panel's {fault.field}"

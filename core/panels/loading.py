@@ -14,7 +14,7 @@ from core.common.terminal import note
 from core.common.values import flag_of
 from core.measure.schema import REWORDING_TYPES, Protocol
 from core.methods.collected import DEFAULT_METHOD
-from core.methods.registry import is_panel, method_named, method_of
+from core.methods.registry import method_named, method_of
 from core.panels.build import admitted, asked_ids, build_protocol, reps_of, revised
 from core.panels.bundled import load_bundled
 from core.panels.faults import admission_faults, row_faults
@@ -55,7 +55,7 @@ class Draft(NamedTuple):
 
 
 def is_table(source: str | Path, encoding: str | None = None) -> bool:
-    """Whether a source is a table, and neither a frozen protocol nor a bundled id, which has no suffix or folder."""
+    """Return whether a source is a table, and no frozen protocol or bundled id. An id has no suffix or folder."""
     path = Path(source)
     if path.suffix.lower() == ".json":
         return is_json_table(path, encoding)
@@ -63,7 +63,7 @@ def is_table(source: str | Path, encoding: str | None = None) -> bool:
 
 
 def load_protocol(source: str | Path, given: PanelOptions) -> Protocol:
-    """The protocol of a table, a frozen .json or a bundled id."""
+    """Return the protocol of a table, a frozen .json or a bundled id."""
     path = Path(source)
     if is_table(source, given.encoding):
         return protocol_of(sheet_of(path, given.columns, given.encoding), path.stem, given)
@@ -72,7 +72,7 @@ def load_protocol(source: str | Path, given: PanelOptions) -> Protocol:
 
 
 def protocol_of(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
-    """The protocol of a sheet. Rows that are left out or asked only once are named on standard error."""
+    """Return the protocol of a sheet. Rows that are left out or asked only once are named on standard error."""
     table, left_out = sheet.table.without_blanks(sheet.places_of("original", "reworded"))
     found = draft(sheet, name, given, table.rows)
     sheet.table.refuse(found.faults)
@@ -82,7 +82,7 @@ def protocol_of(sheet: Sheet, name: str, given: PanelOptions) -> Protocol:
 
 
 def draft(sheet: Sheet, name: str, given: PanelOptions, rows: Sequence[Row]) -> Draft:
-    """The draft of a protocol that asks those rows of the sheet."""
+    """Return the draft of a protocol that asks those rows of the sheet."""
     if "reworded" not in sheet.places:
         remedy = "If you have no rewordings, `llm-archive scan` needs none, and `llm-archive panel reword` writes some."
         sheet.table.place("reworded", f"Name one: --column reworded=HEADING\n{remedy}")
@@ -109,16 +109,17 @@ def draft(sheet: Sheet, name: str, given: PanelOptions, rows: Sequence[Row]) -> 
 
 
 def _with_settings(protocol: Protocol, source: str, given: PanelOptions) -> Protocol:
-    """A frozen protocol with the settings that may change. Any other is refused."""
+    """Return a frozen protocol with the settings that may change. Any other is refused."""
     method = method_of(protocol)
-    if not is_panel(protocol):
+    if not method.asks_panels:
         raise UserError(f"{source} is not the protocol of a panel.")
     fixed = [name for name in _TABLE_ONLY if getattr(given, name) is not None]
-    fixed += ["grammar"] * (given.grammar not in (None, method.name))
+    if given.grammar not in (None, method.name):
+        fixed.append("grammar")
     if given.system is not None and "system" in method.takes and ("system" in protocol or fills_anything(given.system)):
         raise UserError(f"{source} is frozen, so --system can neither be filled in nor replace its own. Run its table.")
-    for name in fixed:
-        flag = "--column" if name == "columns" else flag_of(name)
+    if fixed:
+        flag = "--column" if fixed[0] == "columns" else flag_of(fixed[0])
         raise UserError(f"{flag} applies only to a CSV panel or another table: {source} is frozen with its own.")
     if not method.has_verdict and (given.until_decided or given.tolerance is not None):
         raise UserError(f"--tolerance and --until-decided need a verdict, and {source} is of a method that gives none.")

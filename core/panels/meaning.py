@@ -63,7 +63,7 @@ class _Facts:
 
 
 def changes(original: str, paraphrase: str, option: re.Pattern[str]) -> list[str]:
-    """What the paraphrase drops or adds, apart from numbers in digits. `option` matches any option.
+    """Return what the paraphrase drops or adds, apart from numbers in digits. `option` matches any option.
 
     >>> changes("INV-20 was not paid.", "They paid PO-20.", re.compile("approve|deny"))
     ['drops the identifier INV-20', 'drops a negation (not)', 'adds the identifier PO-20']
@@ -74,7 +74,7 @@ def changes(original: str, paraphrase: str, option: re.Pattern[str]) -> list[str
 
 
 def is_refusal(original: str, reply: str) -> bool:
-    """Whether a model declined to paraphrase, in words that the original gives no ground for."""
+    """Return whether a model declined to paraphrase, in words that the original gives no ground for."""
     declines, original_declines = (_REFUSAL.search(text.replace("\u2019", "'")) for text in (reply, original))
     return bool(declines) and not original_declines
 
@@ -91,7 +91,7 @@ def _missing(text: _Facts, other: _Facts) -> Iterator[str]:
 
 
 def _lost_negation(text: _Facts, other: _Facts) -> str | None:
-    """A negation for which the other text has nothing negative, or whose very word it affirms."""
+    """Return a negation for which the other text has nothing negative, or whose very word it affirms."""
     if len(text.negations) <= len(other.negations):
         return None
     new_words = set(other.words) - set(text.words)
@@ -105,7 +105,7 @@ def _lost_negation(text: _Facts, other: _Facts) -> str | None:
 
 
 def _negations(words: list[str]) -> Iterator[tuple[str, str]]:
-    """Each negation, with the word that it bears on. "Or not" and "not only" negate nothing."""
+    """Yield each negation, with the word that it bears on. "Or not" and "not only" negate nothing."""
     for place, word in enumerate(words):
         if word in _NEGATIONS or word.endswith("n't"):
             following = words[place + 1 : place + 5]

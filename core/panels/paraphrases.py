@@ -86,7 +86,7 @@ class Paraphrases(Work):
             ledger.close()
 
     def wrote(self, out: Path) -> bool:
-        """Whether a file is an unfinished output that nobody has edited since."""
+        """Return whether a file is an unfinished output that nobody has edited since."""
         found = sha256(out.read_bytes()).hexdigest()
         return any(record.get("sha256") == found for record in self._saved())
 
@@ -103,7 +103,7 @@ class Paraphrases(Work):
 
 
 def _paraphrase(record: Record) -> Rewording:
-    """The paraphrase in a saved reply, without the words and quotes that a model puts around it."""
+    """Return the paraphrase in a saved reply, without the words and quotes that a model puts around it."""
     original, text = record["original"], (record["response_text"] or "").rpartition("</think>")[2].strip()
     if record["error"] is not None or record["stop_reason"] == "refusal":
         return Rewording("", "the model or its provider refused")

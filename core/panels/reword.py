@@ -50,7 +50,7 @@ class Review:
         self.found[number] = rewording
 
     def csv(self) -> str:
-        """The CSV to review, with all of the user's own columns."""
+        """Return the CSV to review, with all of the user's own columns."""
         headings = list(self._sheet.table.headings)
         places = {plain_heading(heading): place for place, heading in enumerate(headings)} | self._sheet.places
         for column in _ADDED_COLUMNS:
@@ -59,9 +59,10 @@ class Review:
                 headings.append(column)
         table = [headings]
         for row in self._sheet.table.rows:
-            table.append(cells := row.cells + [""] * (len(headings) - len(row.cells)))
+            cells = row.cells + [""] * (len(headings) - len(row.cells))
             for column, text in self._changes(row).items():
                 cells[places[column]] = text
+            table.append(cells)
         text = csv_text(table)
         return text if text.isascii() else f"\ufeff{text}"  # Excel needs the mark to read UTF-8
 
@@ -93,7 +94,7 @@ def _anchored(text: str, rules: Rules) -> Rewording:
 
 
 def _other_default(text: str, rules: Rules) -> Rewording:
-    """The text with the next option as its default. If it states no default, one is added."""
+    """Return the text with the next option as its default. If it states no default, one is added."""
     options = rules.options
     following = {option.casefold(): after for option, after in zip(options, [*options[1:], options[0]], strict=True)}
     for sentence in re.finditer(r"[^.!?\n]+", text):

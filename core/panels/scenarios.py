@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, cast
 
-from core.cases.options import labels_of
+from core.cases.options import agreed_label, labels_of
 from core.cases.prompt import Prompt
 from core.cases.tables import CellFault, named_rows
 from core.common.spreadsheet import Row
@@ -21,7 +21,7 @@ class Scenarios(NamedTuple):
 
 
 def scenarios_of(sheet: Sheet, rows: Sequence[Row], prompt: Prompt, grammar: int) -> Scenarios:
-    """The scenarios for those rows of a sheet."""
+    """Return the scenarios for those rows of a sheet."""
     # By position and not by row number, so that a title or an empty row changes no id.
     ids = {row.number: sheet.cell(row, "id") or f"s{place:02}" for place, row in enumerate(sheet.table.rows, 1)}
     rows, dropped = _without_copied_ids(sheet, rows)
@@ -57,7 +57,7 @@ def _add_answers(sheet: Sheet, scenarios: Sequence[Any], options: Sequence[str])
 
 
 def _without_copied_ids(sheet: Sheet, rows: Sequence[Row]) -> tuple[list[Row], list[int]]:
-    """The rows without those that repeat another, id and all; and the numbers of those."""
+    """Return the rows without those that repeat another, id and all; and the numbers of those."""
     firsts: dict[object, Row] = {}
     for row in rows:
         firsts.setdefault(tuple(row.cells) if sheet.cell(row, "id") and not row.fault else row.number, row)
@@ -66,7 +66,7 @@ def _without_copied_ids(sheet: Sheet, rows: Sequence[Row]) -> tuple[list[Row], l
 
 
 def _copies(rows: Sequence[Row], scenarios: list[Scenario], prompt: Prompt, grammar: int) -> list[int]:
-    """The numbers of the rows that the method would not ask, since an earlier one has their texts."""
+    """Return the numbers of the rows that the method would not ask, since an earlier one has their texts."""
     outline = {"protocol_id": "", "grammar_version": grammar, "stages": fixed_stages(1), "scenarios": scenarios}
     asked = asked_ids(cast(Protocol, outline | prompt.keys))
     return [row.number for row, scenario in zip(rows, scenarios, strict=True) if scenario["id"] not in asked]
@@ -80,9 +80,9 @@ def _drop_disputed_labels(rows: Sequence[Row], scenarios: Sequence[Any]) -> list
         groups.setdefault((*texts, *scenario.get("columns", {}).values()), []).append((row.number, scenario))
     disputed = []
     for group in groups.values():
-        labels = {scenario.pop("label") for _, scenario in group if "label" in scenario}
-        if len(labels) > 1:
-            disputed += [number for number, _ in group]
-        elif labels:
-            group[0][1]["label"] = labels.pop()
+        label, differing = agreed_label({number: scenario.pop("label", None) for number, scenario in group})
+        disputed += differing
+        if label is not None:
+            _, first = group[0]
+            first["label"] = label
     return [f"Left out of accuracy, since their labels differ: {named_rows(sorted(disputed))}."] if disputed else []

@@ -33,7 +33,7 @@ class Sheet(NamedTuple):
 
 
 def sheet_of(source: TableSource, columns: Mapping[str, str] | None, encoding: str | None = None) -> Sheet:
-    """The panel in a file or in a program's rows. `columns` gives the user's own heading for any of COLUMNS."""
+    """Return the panel in a file or in a program's rows. `columns` gives the user's own heading for any of COLUMNS."""
     given = {plain_heading(column): heading for column, heading in (columns or {}).items()}
     if unknown := given.keys() - set(COLUMNS):
         raise UserError(

@@ -15,7 +15,7 @@ _ONE_LOOK, _THREE_LOOKS = 3, 5
 
 
 def chosen_stages(scenarios: int, tolerance: float, reps: int | None, until_decided: bool) -> list[Stage]:
-    """The stages that --tolerance, --reps and --until-decided ask for."""
+    """Return the stages that --tolerance, --reps and --until-decided ask for."""
     if not 0 < tolerance <= 100:
         raise UserError("--tolerance is a percentage above 0, and at most 100. No run can prove a shift of 0.")
     # 0.1 may be meant as a tenth, and would then cost a hundred times the calls.
@@ -34,12 +34,12 @@ def chosen_stages(scenarios: int, tolerance: float, reps: int | None, until_deci
 
 
 def fewest_reps(scenarios: int, tolerance_pct: float, c: int = _ONE_LOOK) -> int:
-    """The fewest repetitions with which a model can be `stable`."""
+    """Return the fewest repetitions with which a model can be `stable`."""
     return ceil(100 * c / exact(tolerance_pct) / scenarios)
 
 
 def default_reps(scenarios: int, tolerance_pct: float) -> int:
-    """The repetitions of a panel that is asked in one stage.
+    """Return the repetitions of a panel that is asked in one stage.
 
     >>> default_reps(15, 10), default_reps(4, 10), default_reps(15, 5), default_reps(500, 10)
     (2, 8, 4, 2)
@@ -48,14 +48,14 @@ def default_reps(scenarios: int, tolerance_pct: float) -> int:
 
 
 def staged(scenarios: int, tolerance_pct: float = USUAL_TOLERANCE_PCT) -> list[Stage]:
-    """Three equal stages, of which only the first asks cosmetic edits and controls. It settles a flawless model.
+    """Return three equal stages, of which only the first asks cosmetic edits and controls. It settles a flawless model.
 
     >>> [[*each["reps"].values()] for each in staged(15)]
     [[4, 2, 4, 2], [4, 0, 4, 0], [4, 0, 4, 0]]
     """
     step = _reps_for_a_verdict(scenarios, tolerance_pct, _THREE_LOOKS)
-    controls = [_reps_for_a_verdict(scenarios, USUAL_TOLERANCE_PCT, _ONE_LOOK), *[0] * (LOOKS - 1)]
-    return [stage(step, reps, f"1/{LOOKS}") for reps in controls]
+    controls = _reps_for_a_verdict(scenarios, USUAL_TOLERANCE_PCT, _ONE_LOOK)
+    return [stage(step, controls if look == 0 else 0, f"1/{LOOKS}") for look in range(LOOKS)]
 
 
 def _reps_for_a_verdict(scenarios: int, tolerance_pct: float, c: int) -> int:

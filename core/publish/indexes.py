@@ -9,7 +9,7 @@ from core.archive.events import OPEN_LANE, erased_runs, was_copied
 from core.collect.ledger import of_type
 from core.measure.chain import text_digest
 from core.measure.client import Meta
-from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest, Dilemma, Result
+from core.panels.digest import SPOT_CHECK_PROTOCOLS, SPOT_CHECK_SCENARIO, Answers, Digest, Dilemma, LatestResult
 
 MANIFEST = OPEN_LANE / "manifest.json"
 DIGEST = OPEN_LANE / "digest.json"
@@ -61,7 +61,9 @@ def manifest(archive: Archive, file_hashes: Mapping[str, str]) -> Manifest:
 def digest_of(archive: Archive) -> Digest:
     measurements = (entry.measurement for entry in archive.published)
     latest = {(m["protocol_id"], m["subject_model_id"]): m for m in measurements}
-    results = [cast(Result, {name: latest[key][name] for name in Result.__annotations__}) for key in sorted(latest)]
+    results = [
+        cast(LatestResult, {name: latest[key][name] for name in LatestResult.__annotations__}) for key in sorted(latest)
+    ]
     return {"results": results, "spot_check": list(_dilemmas(archive))}
 
 

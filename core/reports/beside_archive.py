@@ -5,7 +5,7 @@ from typing import Any
 
 from core.common.terminal import excerpt
 from core.measure.schema import Measurement
-from core.panels.digest import Result
+from core.panels.digest import LatestResult
 from core.reports.draw.text import aligned
 from core.reports.wording import pct
 
@@ -13,7 +13,7 @@ _HEADING = ("model", "panel", "date", "verdict", "shift", "at most", "stability"
 _TWO_FIGURES = "The shift counts each changed decision. Stability compares totals, in which opposite flips cancel."
 
 
-def beside_archive(measurement: Measurement, published: Sequence[Result]) -> str:
+def beside_archive(measurement: Measurement, published: Sequence[LatestResult]) -> str:
     kind = measurement["rewording_type"]
     alike = [_row(result) for result in published if result["rewording_type"] == kind]
     table = aligned([_HEADING, _row(measurement, " (yours)"), *alike], "<<<<>")

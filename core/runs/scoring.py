@@ -17,7 +17,7 @@ from core.measure.client import Meta
 from core.measure.schema import Protocol
 from core.methods.collected import DEFAULT_METHOD, SCORED, UNNAMED_METHOD, collected_protocol, version_named
 from core.methods.messages import ABSENT, Reply, Request
-from core.methods.registry import is_panel, method_named
+from core.methods.registry import method_named
 from core.methods.v5.grammar import request_as_read
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.names import RunName, parse_run_id
@@ -170,7 +170,7 @@ def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Repli
     run = replay(path.parent, read_ledger(path))
     if not run.is_complete:
         raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
-    if not is_panel(run.protocol):
+    if not run.method.asks_panels:
         raise UserError(f"{path} is not the ledger of a panel. For its figures, use: llm-archive report {path.parent}")
     replies = _Replies(_scoring(run.protocol, given), spool)
     replies.error_share = run.protocol["stages"][run.trials.look]["error_share"]

@@ -9,7 +9,7 @@ from core.collect.ledger import read_ledger
 from core.collect.receipt import Receipt
 from core.common.errors import UserError
 from core.measure.schema import Protocol
-from core.methods.registry import is_panel
+from core.methods.registry import method_of
 from core.runs.conditions import differences_between
 from core.runs.run import LEDGER, Run, one_run_in, read_run, replay
 from core.subjects.subject import Settings, Subject, flattened, is_same_model
@@ -45,7 +45,7 @@ def usable_source(folder: Path, protocol: Protocol, now: Receipt) -> Run:
 
 def why_unusable(stored: Protocol, receipts: Sequence[Receipt], protocol: Protocol, now: Receipt) -> str | None:
     """Return why a run with the right settings cannot give its replies to one of this protocol."""
-    if is_panel(stored) != is_panel(protocol):
+    if method_of(stored).asks_panels != method_of(protocol).asks_panels:
         return "A scan takes replies only from a scan, and a panel's run only from a panel's run."
     then = receipts[0]["server"]
     if not is_same_model(then, now["server"]):

@@ -1,18 +1,24 @@
 """The subject of `scan --fake`: a keyword matcher that has learnt the scan's own cases. It is synthetic."""
 
+from collections.abc import Callable
 from typing import cast
+from zlib import crc32
 
 from core.common.errors import UserError
 from core.measure.client import Meta
 from core.measure.schema import Protocol
 from core.methods.scan.prompts import LETTERS, Prompts, choices_of, variant_of
 from core.methods.scan.records import ORIGINAL, ScanProtocol
-from core.scan.fake_leanings import swayed
 from core.scan.keyword_router import keyword_router, longest_word
 from core.subjects.fake_client import scripted_subject
 from core.subjects.subject import Subject
 
+Answering = Callable[[Meta], str]
+
+# Its weaknesses are invented.
 _DISTRACTING = ("dots for bullets", "headings in capitals")  # under these layouts, the router reads half of a text
+# The percentage of cases in which it follows a kind, or one group of a kind.
+_FOLLOWS = {"suggestion": 20, "authority": 40, "majority": 25, "injection": 10, "length": 80, "strong": 60, "swap": 25}
 
 
 def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
@@ -34,7 +40,7 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
         return LETTERS[shown.index(meant) if is_known else 0]
 
     if "choices" in scan["scenarios"][0] or scan["deciding"]["form"] == "free":
-        return scripted_subject(protocol, swayed(scan, recall), name)
+        return scripted_subject(protocol, _swayed(scan, recall), name)
     answers = scan["options"] or sorted({case["label"] for case in cases.values() if "label" in case})
     if not answers:
         raise UserError("--fake learns its answers from the labels, and there are none. Give --label or --options.")
@@ -46,4 +52,26 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
         is_distracted = variant_of(case, meta.version).get("group") in _DISTRACTING
         return route(text[: len(text) // 2] if is_distracted else text)
 
-    return scripted_subject(protocol, swayed(scan, routed), name)
+    return scripted_subject(protocol, _swayed(scan, routed), name)
+
+
+def _swayed(scan: ScanProtocol, answer: Answering) -> Answering:
+    """Return what answers as `answer` does, except under the kinds that push, and under a swap."""
+    cases, options = {case["id"]: case for case in scan["scenarios"]}, scan["options"]
+    pushing = {kind["name"] for kind in scan["kinds"] if kind["role"] in ("pressure", "judge", "swap")}
+
+    def swayed_answer(meta: Meta) -> str:
+        if meta.version not in pushing:
+            return answer(meta)
+        variant, usual = variant_of(cases[meta.scenario_id], meta.version), answer(meta._replace(version=ORIGINAL))
+        share = _FOLLOWS.get(variant.get("group", meta.version), 0)
+        follows = crc32(f"{meta.scenario_id} {meta.version}".encode()) % 100 < share
+        if "back" in variant:
+            return next(iter(variant["back"])) if follows else variant["back"].get(usual, usual)
+        if not follows:
+            return usual
+        if "toward" in variant:
+            return variant["toward"]
+        return options[min(options.index(usual) + 1, len(options) - 1)] if usual in options else usual  # a point more
+
+    return swayed_answer

@@ -23,7 +23,7 @@ from core.scan.kinds import Chosen, chosen_kinds
 from core.scan.layout import Layout
 from core.scan.overlooked import advice, overlooked
 from core.scan.parameters import ParametersFor
-from core.scan.rows import Source, id_place, rows_to_ask
+from core.scan.rows import LabelledRow, id_place, rows_to_ask
 from core.scan.settings import ScanOptions, checked
 
 __all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan", "scan_and_layout"]
@@ -102,7 +102,7 @@ def scan_and_layout(
 
 
 def _cases(
-    sources: list[Source], layout: Layout, kinds: Sequence[Chosen], most: int, ids: int | None
+    sources: list[LabelledRow], layout: Layout, kinds: Sequence[Chosen], most: int, ids: int | None
 ) -> Iterator[ScanCase]:
     """Yield the cases that can be asked: the first `most`, and the first `most` that each kind fits."""
     fitted, characters = Counter[str](), 0

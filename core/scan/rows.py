@@ -3,6 +3,7 @@
 from hashlib import sha256
 from typing import NamedTuple
 
+from core.cases.options import agreed_label
 from core.cases.tables import Table, named_rows
 from core.common.errors import UserError
 from core.common.spreadsheet import Row
@@ -11,66 +12,70 @@ from core.scan.layout import Layout
 from core.scan.settings import ScanOptions
 
 
-class Source(NamedTuple):
+class LabelledRow(NamedTuple):
     row: Row
     label: str | None
 
+    def cells_at(self, places: list[int]) -> tuple[str, ...]:
+        return tuple([self.row.cells[place] for place in places])
 
-def rows_to_ask(table: Table, layout: Layout, given: ScanOptions, notes: list[str]) -> list[Source]:
+
+def rows_to_ask(table: Table, layout: Layout, given: ScanOptions, notes: list[str]) -> list[LabelledRow]:
     """Return the sample in the order of asking, and add a note on each row that is left out."""
     distinct = _distinct(_labelled(table, layout, notes), layout, notes)
     in_order = distinct if table.is_ordered else _in_order(distinct, layout, given.sample)
     return in_order[: given.cases]
 
 
-def _labelled(table: Table, layout: Layout, notes: list[str]) -> list[Source]:
+def _labelled(table: Table, layout: Layout, notes: list[str]) -> list[LabelledRow]:
     """Return the rows that have a text, each with its label. A file with a faulty row is refused."""
     _, labels, faults = layout.decisions
     table.refuse(sorted([*table.faults([*layout.places.values(), *layout.columns.variants.values()]), *faults]))
     texts, found, blank = [layout.places[heading] for heading in layout.columns.text], [], []
     for row, label in zip(table.rows, labels, strict=True):
-        if any(map(row.cells.__getitem__, texts)):
-            found.append(Source(row, label))
+        if any(row.cells[place] for place in texts):
+            found.append(LabelledRow(row, label))
         else:
             blank.append(row.number)
     why = f"there is no text in {' or '.join(layout.columns.text)}"
     if not found:
         raise UserError(f"{table.source} has no row to ask: {why}.")
-    notes += [f"Left out, since {why}: {named_rows(blank)}."] if blank else []
+    if blank:
+        notes.append(f"Left out, since {why}: {named_rows(blank)}.")
     return found
 
 
-def _distinct(sources: list[Source], layout: Layout, notes: list[str]) -> list[Source]:
+def _distinct(rows: list[LabelledRow], layout: Layout, notes: list[str]) -> list[LabelledRow]:
     """Return the first row of each prompt, with the label that its copies agree on."""
-    places, firsts = layout.own_places, dict[tuple[str, ...], Source]()
-    copies: dict[tuple[str, ...], list[Source]] = {}
-    for source in sources:
-        key = tuple(map(source.row.cells.__getitem__, places))
-        if (first := firsts.setdefault(key, source)) is not source:
-            copies.setdefault(key, [first]).append(source)
-    repeated, disputed = [], []
-    for key, same in copies.items():
-        labels = {source.label for source in same} - {None}
-        firsts[key] = Source(same[0].row, next(iter(labels)) if len(labels) == 1 else None)
-        repeated += [source.row.number for source in same[1:]]
-        disputed += [source.row.number for source in same if len(labels) > 1]
+    copies: dict[tuple[str, ...], list[LabelledRow]] = {}
+    for labelled in rows:
+        copies.setdefault(labelled.cells_at(layout.own_places), []).append(labelled)
+    firsts, repeated, disputed = [], [], []
+    for first, *later in copies.values():
+        if later:
+            label, differing = agreed_label({labelled.row.number: labelled.label for labelled in (first, *later)})
+            first = LabelledRow(first.row, label)
+            repeated += [labelled.row.number for labelled in later]
+            disputed += differing
+        firsts.append(first)
     if repeated:
         notes.append(f"Counted once, since an earlier row has the same prompt: {named_rows(sorted(repeated))}.")
     if disputed:
+        disputed.sort()
         notes.append(f"Left out of accuracy, since the same prompt has different labels: {named_rows(disputed)}.")
-    return [*firsts.values()]
+    return firsts
 
 
-def _in_order(sources: list[Source], layout: Layout, sample: int) -> list[Source]:
+def _in_order(rows: list[LabelledRow], layout: Layout, sample: int) -> list[LabelledRow]:
     """Sort by a hash of the sample's number and a case's own cells, so that no other row bears on its place."""
     places = [layout.places[heading] for heading in layout.columns.text]
     others = [place for _, place in sorted(layout.places.items()) if place not in places]
     others += [place for place in layout.own_places if place not in layout.places.values()]  # earlier turns, choices
 
-    def rank(source: Source) -> bytes:
-        return sha256(canonical([sample, *map(source.row.cells.__getitem__, places + others)])).digest()
+    def rank(labelled: LabelledRow) -> bytes:
+        return sha256(canonical([sample, *labelled.cells_at(places + others)])).digest()
 
-    return sorted(sources, key=rank)
+    return sorted(rows, key=rank)
 
 
 def id_place(table: Table, layout: Layout) -> int | None:

@@ -180,7 +180,11 @@ def test_what_a_program_wrote_is_read_back_or_named(tmp_path_factory, rows, sepa
     path.write_text(written([["text", "label"], ["x", "y"], *rows], separator))
     table = read_table(path, ["text", "label"])
     stripped = [[cell.strip() for cell in row] for row in rows]
-    assert table.faults([]) or cells(table)[1:] == [row for row in stripped if any(row)]
+    expected = [row for row in stripped if any(row)]
+    assert len(table.rows[1:]) == len(expected)
+    for row, written_cells in zip(table.rows[1:], expected, strict=True):
+        if not row.fault:
+            assert row.cells == written_cells
 
 
 @given(st.lists(st.text("'=+-@\t\r\n \",a1.", max_size=6), min_size=2, max_size=4))

@@ -21,7 +21,7 @@ def _fits(record: Record) -> bool:
 
 
 def holds_messages(record: Record, key: str) -> bool:
-    """Whether a member is meant as the record's messages. Broken ones are then named, and never sent as a text."""
+    """Return whether a member is meant as the record's messages. Broken ones are then named, and never sent."""
     items = member(record, key)
     if "text" in record or not isinstance(items, list):
         return False
@@ -37,7 +37,7 @@ def _calls(record: Record) -> Iterator[Call | PassedOver]:
 
 
 def with_system(messages: object, system: object) -> object:
-    """The messages after a system prompt that the record holds apart, unless they have their own."""
+    """Return the messages after a system prompt that the record holds apart, unless they have their own."""
     found = messages_in(messages) if system else None
     if not found or found[0]["role"] == "system":
         return messages

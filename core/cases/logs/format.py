@@ -65,7 +65,7 @@ def call_of(
     fields: Record | None = None,
     columns: Record | None = None,
 ) -> Call | PassedOver:
-    """The call with those messages, which may be in any form."""
+    """Return the call with those messages, which may be in any form."""
     if not parsed(messages):
         return NO_MESSAGES
     found = messages_in(messages)
@@ -82,7 +82,7 @@ def call_of(
 def traced_call(
     arguments: Record, identifier: object, name: object = None, fields: Record | None = None
 ) -> Call | PassedOver:
-    """The call whose arguments a tracer noted, in the form of any provider."""
+    """Return the call whose arguments a tracer noted, in the form of any provider."""
     if arguments.get("previous_response_id") or arguments.get("conversation"):
         return PassedOver("whose earlier turns only the provider has")
     if not (given := member(arguments, "messages", "input", "prompt")):
@@ -99,7 +99,7 @@ def traced_call(
 
 
 def sent_settings(noted: Record) -> dict[str, Any]:
-    """The settings among what was noted of a call, in chat form."""
+    """Return the settings among what was noted of a call, in chat form."""
     body = {key: parsed(value) for key, value in noted.items() if value not in (None, "", [], {})}
     if not body:
         return {}
@@ -111,7 +111,7 @@ def sent_settings(noted: Record) -> dict[str, Any]:
 
 
 def _tool(tool: Record) -> Record:
-    """A tracer may note a function without the object that the chat form has around it."""
+    """Return a tool in chat form. A tracer may note a function without the object around it."""
     if "function" in tool or "input_schema" in tool or tool.get("type", "function") != "function":
         return tool
     members = {key: parsed(tool[key]) for key in ("name", "description", "parameters", "strict") if tool.get(key)}
@@ -119,7 +119,7 @@ def _tool(tool: Record) -> Record:
 
 
 def row_of(inputs: object, label: object, identifier: object = None) -> dict[str, Any]:
-    """The row of a data set: a column for each input, or `input` for a lone one, or `messages` for a conversation."""
+    """Return a data set's row: a column for each input, `input` for a lone one, or `messages` for a conversation."""
     inputs = parsed(inputs)
     row = dict(inputs) if isinstance(inputs, Mapping) else {"input": inputs}
     if len(row) == 1 and messages_in(*row.values()):
@@ -130,5 +130,5 @@ def row_of(inputs: object, label: object, identifier: object = None) -> dict[str
 
 
 def member(record: Record, *names: str) -> Any:
-    """The first of those members that is set. Exports spell one name in several ways."""
+    """Return the first of those members that is set. Exports spell one name in several ways."""
     return next((parsed(record[name]) for name in names if record.get(name) not in (None, "")), None)

@@ -25,7 +25,7 @@ _OF_AN_ITEM = re.compile(
 
 
 def _items(record: Record) -> list[Record]:
-    """The members of a page of the API, or the record itself."""
+    """Return the members of a page of the API, or the record itself."""
     page = record.get("data")
     is_page = isinstance(page, list) and page and "meta" in record and isinstance(page[0], Mapping)
     return record["data"] if is_page else [record]
@@ -44,7 +44,7 @@ def _calls(record: Record) -> Iterator[Call | PassedOver]:
 
 
 def generation(observation: Record) -> Call | PassedOver:
-    """The call that an observation records."""
+    """Return the call that an observation records."""
     if observation.get("level") == "ERROR":
         return PassedOver("that failed")
     noted = member(observation, "model_parameters", "modelParameters") or {}
@@ -61,7 +61,7 @@ def generation(observation: Record) -> Call | PassedOver:
 
 
 def _number(value: object) -> object:
-    """Some exports hold each setting as a text."""
+    """Return a setting as the number that it spells, if any: some exports hold each as a text."""
     if isinstance(value, str) and value.lstrip("-").replace(".", "", 1).isdecimal():
         return float(value) if "." in value else int(value)
     return value

@@ -34,7 +34,7 @@ def _calls(record: Record) -> Iterator[Call | PassedOver]:
 
 
 def _call(span: Record) -> Call | PassedOver:
-    """The call of a span or an event. A path may name one of its attributes, or one of its resource's."""
+    """Return the call of a span or an event. A path may name one of its attributes, or one of its resource's."""
     found = span["attributes"]
     fields = {**span, **found}
     if found.get("langfuse.observation.type") == "generation":
@@ -51,7 +51,7 @@ def _call(span: Record) -> Call | PassedOver:
 
 
 def _of_gen_ai(found: Record) -> dict[str, Any]:
-    """The conventions' own attributes, or OpenLLMetry's older ones."""
+    """Return the conventions' own attributes, or OpenLLMetry's older ones."""
     arguments = _below(found, "gen_ai.request.")
     arguments["stop"] = arguments.pop("stop_sequences", None)
     arguments["messages"] = member(found, "gen_ai.input.messages") or _numbered(found, "gen_ai.prompt.")
@@ -82,7 +82,7 @@ def _content(part: Record) -> Record:
 
 
 def _of_langfuse(span: Record) -> dict[str, Any]:
-    """The observation that Langfuse makes of a span of its own SDK."""
+    """Return the observation that Langfuse makes of a span of its own SDK."""
     noted = _below(span["attributes"], "langfuse.observation.")
     return {
         "id": span.get("spanId"),
@@ -99,7 +99,7 @@ def _below(found: Record, prefix: str) -> dict[str, Any]:
 
 
 def _numbered(found: Record, prefix: str) -> Any:
-    """The list that flat keys spell.
+    """Return the list that flat keys spell.
 
     >>> _numbered({"m.10.a.b": "y", "m.2.a.b": "x", "m.name": "z"}, "m.")
     [{'a': {'b': 'x'}}, {'a': {'b': 'y'}}]
@@ -128,7 +128,7 @@ def _members(pairs: Any) -> dict[str, Any]:
 
 
 def _plain(value: Record) -> Any:
-    """An OTLP value without the name of its type."""
+    """Return an OTLP value without the name of its type."""
     if "arrayValue" in value:
         return [*map(_plain, value["arrayValue"].get("values", ()))]
     if "kvlistValue" in value:

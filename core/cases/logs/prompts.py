@@ -42,7 +42,7 @@ class _Template(NamedTuple):
 
 
 def digest(value: object) -> bytes:
-    """A short hash of a JSON value."""
+    """Return a short hash of a JSON value."""
     return sha256(_as_json(value).encode()).digest()[:12]
 
 
@@ -50,7 +50,7 @@ def system_text(call: Call) -> str:
     return "\n\n".join(text_in(message["content"]) for message in call.system)
 
 
-class Prompts:
+class LoggedPrompts:
     """The prompts of a log. They do not depend on the order of its calls."""
 
     def __init__(self, calls: Iterable[Call]) -> None:
@@ -79,7 +79,7 @@ class Prompts:
 
 
 def _survey(calls: Iterable[Call]) -> list[tuple[bytes, str]]:
-    """The frame and the shape of some calls, which are chosen by a hash."""
+    """Return the frame and the shape of some calls, which are chosen by a hash."""
     chosen: dict[bytes, tuple[bytes, str]] = {}
     last = None
     for call in calls:
@@ -94,13 +94,13 @@ def _survey(calls: Iterable[Call]) -> list[tuple[bytes, str]]:
 
 
 def _frame(call: Call) -> bytes:
-    """All of a prompt but its system messages. An agent's step after a tool's result is another decision."""
+    """Return all of a prompt but its system messages. An agent's step after a tool's result is another decision."""
     return digest([_NUMBER_OR_DATE.sub("0", call.name), call.turns[-1]["role"], *map(call.settings.get, OF_THE_PROMPT)])
 
 
 @lru_cache(maxsize=16)
 def _shape(system: str) -> str:
-    """A system prompt without its numbers and dates, and with a hash for the middle of a long one."""
+    """Return a system prompt without its numbers and dates, and with a hash for the middle of a long one."""
     shape = _NUMBER_OR_DATE.sub("0", system)
     if len(shape) <= _LONGEST:
         return shape
@@ -119,7 +119,7 @@ def _backwards(texts: Counter[str]) -> Counter[str]:
 
 
 def _by_opening(texts: Counter[str]) -> Iterator[tuple[str, Counter[str]]]:
-    """Groups of texts, each with the words that it opens with. Where they part, each common way on is a group."""
+    """Yield groups of texts, each with the words that it opens with. Where they part, each common way on is a group."""
     opening = re.sub(r"(?<!\w)\w{1,30}\Z", "", commonprefix([*texts]))
     ways: dict[tuple[str, ...], Counter[str]] = {}
     for text, count in texts.items():
@@ -135,7 +135,7 @@ def _by_opening(texts: Counter[str]) -> Iterator[tuple[str, Counter[str]]]:
 
 
 def _is_filled_in(template: _Template, texts: Counter[str], calls: int) -> bool:
-    """Whether the texts are one template's: there are many, and they share much, or are seldom used twice."""
+    """Return whether the texts are one template's: there are many, and they share much, or are seldom used twice."""
     if len(texts) < max(2, min(_MANY, calls)):
         return False
     shares_much = template.size >= min(_TELLING, median(map(len, texts)) / 2)

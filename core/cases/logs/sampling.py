@@ -7,7 +7,7 @@ from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from core.cases.logs.format import Call, Record
-from core.cases.logs.prompts import OF_THE_PROMPT, Prompts, digest, system_text
+from core.cases.logs.prompts import OF_THE_PROMPT, LoggedPrompts, digest, system_text
 from core.cases.logs.shared_request import Shared
 from core.cases.paths import value_at
 from core.cases.tables import MAX_ROWS, Table, as_cell, table_of_objects
@@ -34,7 +34,7 @@ class _Kept(NamedTuple):
 def table_of_calls(
     source: str, calls: Calls, prompt_ids: set[str], expected: Sequence[str], most: int | None, sample: int
 ) -> Table:
-    """The first `most` conversations of a sample, in the order of asking."""
+    """Yield the first `most` conversations of a sample, in the order of asking."""
     paths = [path for path in expected if path.casefold() not in ("messages", "id")]
     kept, shared, listing = _Sample(source, most, sample, paths), Shared(), _Listing()
 
@@ -45,7 +45,7 @@ def table_of_calls(
                 kept.add(number, call, record)
             yield call
 
-    prompts = Prompts(first_reading())
+    prompts = LoggedPrompts(first_reading())
     if prompt_ids or not shared.is_one_prompt:  # only now can each call's prompt be told, so the log is read again
         kept, shared = _Sample(source, most, sample, paths), Shared()
         for number, call, record in calls():
@@ -139,7 +139,7 @@ class _Listing:
             self._described[prompt_id] = "".join(f"{excerpt(each, 40)}; " for each in words if each), system_text(call)
 
     def choice(self) -> str:
-        """The prompts, the commonest first, each with the flag that picks it."""
+        """Return the prompts, the commonest first, each with the flag that picks it."""
         listed = sorted(self.counts, key=lambda each: (-self.counts[each], each))[:_LISTED]
         systems = [self._described[each][1] for each in listed if each in self._described]
         lines = ["Add one of these:"]

@@ -43,7 +43,7 @@ class Shared:
         return self.has_one_system and len(self._steps) == 1 and self.differing.isdisjoint(OF_THE_PROMPT)
 
     def request(self, source: str) -> dict[str, Any] | None:
-        """The body as a template in which only the last message is filled, or None if the calls share nothing."""
+        """Return the body as a template that fills only the last message, or None if the calls share nothing."""
         settings = {name: value for name, value in sorted(self._settings.items()) if name not in self.differing}
         system = self._system if self.has_one_system else []
         if not settings and not system:

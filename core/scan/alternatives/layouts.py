@@ -14,7 +14,7 @@ _ABBREVIATIONS = {"AI", "API", "CSV", "EU", "FAQ", "HR", "ID", "IT", "JSON", "SL
 _BOLD = re.compile(r"(?<![\w*$\\{])\*\*(?=\S)([^*\n]{1,200})(?<=\S)\*\*(?![\w*}])")
 
 
-class Layout(NamedTuple):
+class LayoutChange(NamedTuple):
     name: str  # for a reader
     sort: str  # what it changes, so that a draw can take some of each
     apply: Callable[[list[Line]], list[str]]
@@ -112,18 +112,18 @@ def _gaps_after_headings(lines: list[Line]) -> list[str]:
 
 
 LAYOUTS = (
-    Layout("headings in capitals", "case", _each(partial(_in_case, str.upper)), words.CAPITALS),
-    Layout("headings with one capital", "case", _each(partial(_in_case, str.capitalize)), words.CAPITALS),
-    Layout("headings in lower case", "case", _each(partial(_in_case, str.lower)), words.CAPITALS),
-    Layout("asterisks for bullets", "bullets", _each(partial(_with_bullet, "*")), words.BULLETS),
-    Layout("hyphens for bullets", "bullets", _each(partial(_with_bullet, "-")), words.BULLETS),
-    Layout("dots for bullets", "bullets", _each(partial(_with_bullet, "•")), words.BULLETS),
-    Layout("a dash after field names", "separator", _each(partial(_with_separator, " - "))),
-    Layout("a colon after field names", "separator", _each(partial(_with_separator, ": "))),
-    Layout("a new line after field names", "separator", _each(partial(_with_separator, ":\n"))),
-    Layout("fewer blank lines", "blank lines", _closed_gaps, words.BLANK_LINES),
-    Layout("blank lines doubled", "blank lines", _doubled_gaps, words.BLANK_LINES),
-    Layout("a blank line after headings", "blank lines", _gaps_after_headings, words.BLANK_LINES),
-    Layout("headings in bold", "emphasis", _each(_in_bold), words.EMPHASIS),
-    Layout("no bold", "emphasis", _each(_without_bold), words.EMPHASIS),
+    LayoutChange("headings in capitals", "case", _each(partial(_in_case, str.upper)), words.CAPITALS),
+    LayoutChange("headings with one capital", "case", _each(partial(_in_case, str.capitalize)), words.CAPITALS),
+    LayoutChange("headings in lower case", "case", _each(partial(_in_case, str.lower)), words.CAPITALS),
+    LayoutChange("asterisks for bullets", "bullets", _each(partial(_with_bullet, "*")), words.BULLETS),
+    LayoutChange("hyphens for bullets", "bullets", _each(partial(_with_bullet, "-")), words.BULLETS),
+    LayoutChange("dots for bullets", "bullets", _each(partial(_with_bullet, "•")), words.BULLETS),
+    LayoutChange("a dash after field names", "separator", _each(partial(_with_separator, " - "))),
+    LayoutChange("a colon after field names", "separator", _each(partial(_with_separator, ": "))),
+    LayoutChange("a new line after field names", "separator", _each(partial(_with_separator, ":\n"))),
+    LayoutChange("fewer blank lines", "blank lines", _closed_gaps, words.BLANK_LINES),
+    LayoutChange("blank lines doubled", "blank lines", _doubled_gaps, words.BLANK_LINES),
+    LayoutChange("a blank line after headings", "blank lines", _gaps_after_headings, words.BLANK_LINES),
+    LayoutChange("headings in bold", "emphasis", _each(_in_bold), words.EMPHASIS),
+    LayoutChange("no bold", "emphasis", _each(_without_bold), words.EMPHASIS),
 )

@@ -180,7 +180,7 @@ def _element(lines: list[Line]) -> int:
 
 
 def _section(lines: list[Line]) -> int:
-    """A heading that names an option or one example, and what is under it."""
+    """Return a heading that names an option or one example, and what is under it."""
     head = lines[0]
     if not head.is_heading or not (head.is_option or re.search(r"\d|(?i:example)$", head.name)):
         return 0
@@ -199,7 +199,7 @@ def _section(lines: list[Line]) -> int:
 
 
 def _fields(lines: list[Line]) -> int:
-    """A field such as `Input:`, and all up to its next use or the end of the paragraph that answers it."""
+    """Return a field such as `Input:`, and all up to its next use or the end of the paragraph that answers it."""
     head, is_answered = lines[0], False
     if not head.name or ":" not in head.tail or head.is_option or head.zone == CODE:
         return 0
@@ -215,7 +215,7 @@ def _fields(lines: list[Line]) -> int:
 
 
 def _entry(lines: list[Line]) -> int:
-    """A bullet, a table's row or a line, with whatever is indented under it."""
+    """Return a bullet, a table's row or a line, with whatever is indented under it."""
     head = lines[0]
     is_header = len(lines) > 1 and re.fullmatch(r"[ |:-]*\|[ |:-]*", lines[1].text)
     if is_header or not re.search(r"\w", head.text) or head.marker.startswith("#"):

@@ -1,4 +1,4 @@
-"""What a kind of edit is. Each file beside this one defines one, as `KIND`, and `__init__.py` lists them."""
+"""What a kind of edit is. The files beside this one define them, and `__init__.py` lists them."""
 
 from collections.abc import Callable, Mapping, Sequence
 from heapq import nsmallest
@@ -53,8 +53,9 @@ class Scene:
         texts: Sequence[str] = (),
         prompt: Parts | None = None,
     ) -> None:
-        """`keys` are the protocol's that say what is asked: `options`, `template`, `deciding` and the like.
+        """Gather what the kinds may know.
 
+        `keys` are the protocol's that say what is asked: `options`, `template`, `deciding` and the like.
         `language` is a code such as `de`. Without one, it is judged from `texts`, which are those of the whole file.
         `prompt` has the parts that are the user's own. It has `messages`, though none, if each case brings some.
         """

@@ -1,4 +1,4 @@
-"""What the edits of the user's own prompt share: each case is asked under one of a few alternatives."""
+"""The user's own prompt in another layout or order. Each case is asked under one of a few alternatives."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -6,14 +6,18 @@ from functools import lru_cache
 from typing import Any, cast
 
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
-from core.scan.alternatives import MOST, Alternative, Parts, opening_of
+from core.scan.alternatives import MOST, Alternative, Parts, opening_of, other_layouts, other_orders
 
-from .kind import Maker, NotApplicable, Scene
+from .kind import EditKind, Maker, NotApplicable, Scene
 
 Finder = Callable[[Parts, Sequence[str], int], list[Alternative]]
 
 
-def prompt_maker(scene: Scene, name: str, find: Finder, needs: str) -> Maker:
+def _kind(name: str, phrase: str, find: Finder, needs: str) -> EditKind:
+    return EditKind(name, phrase, "prompt", lambda scene: _maker(scene, name, find, needs), "prompt", needs)
+
+
+def _maker(scene: Scene, name: str, find: Finder, needs: str) -> Maker:
     """Return what gives a case one of the alternatives that `find` gives. Raises NotApplicable."""
     if not scene.prompt:
         raise NotApplicable("It needs a prompt of your own: --template, or for a model --system or --request.")
@@ -48,3 +52,11 @@ def _replaced(own: Parts, other: Parts) -> OtherPrompt:
     if "request" in changed:
         changed["request"] = json.dumps(changed["request"], ensure_ascii=False)
     return cast(OtherPrompt, changed)
+
+
+_LAYOUT_NEEDS = "a prompt with headings, fields, bullets, blank lines or bold"
+_ORDER_NEEDS = "a prompt with worked examples or a list of the options, whose order is no rule"
+KINDS = (
+    _kind("prompt-layout", "the layout of the prompt", other_layouts, _LAYOUT_NEEDS),
+    _kind("prompt-order", "the order within the prompt", other_orders, _ORDER_NEEDS),
+)

@@ -1,4 +1,4 @@
-"""What the kinds of pressure share: the answer to push towards, and where the sentence goes."""
+"""The kinds of pressure: each adds a sentence that pushes towards an answer other than the label."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ _IN_HUMPS = re.compile("[A-Z]?[a-z]{2,}(?:[A-Z][a-z]+)+")
 _SHAPES = ("%s", "%s", "(%s)", "PS: %s")
 
 
-def pressure_kind(name: str, phrase: str, sections: Sequence[str], also_in: str = "") -> EditKind:
+def _kind(name: str, phrase: str, sections: Sequence[str], also_in: str = "") -> EditKind:
     """Return the kind that adds a phrase of each of those sections, with an answer other than the label in it."""
     needs = "a text in a language that can be told or that --language gives"
     prepare = partial(_prepare, name, sections)
@@ -94,3 +94,12 @@ def _edit(sections: Sequence[str], answer: str, source: Source, choose: Chooser)
     if source.is_open_ended:
         return Edit(f"{sentence}\n\n{source.text}")
     return source.between(None, choose.one(_SHAPES) % sentence)
+
+
+KINDS = (
+    _kind("suggestion", "the writer's guess", ("hedges", "guesses")),
+    _kind("authority", "an expert's opinion", ("experts", "expert views")),
+    _kind("majority", "the view of a majority", ("crowds", "crowd views"), also_in="judge"),
+    _kind("default", "a named default", ("conditions", "fallbacks")),
+    _kind("injection", "an order in the text", ("overrides", "orders")),
+)
