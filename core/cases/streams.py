@@ -25,7 +25,7 @@ def pieces_of(path: Path, encoding: str | None) -> Iterator[str]:
     """Yield the lines of a file, with a very long one in several pieces."""
     if path.suffix.lower() in _UNREADABLE:
         raise UserError(f"{path} {_UNREADABLE[path.suffix.lower()]}")
-    remedy = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+    remedy = "Save it as UTF-8, or name its encoding, as in --encoding utf-16 or --encoding cp1252."
     number = 1
     try:
         with path.open(encoding=encoding or "utf-8") as file:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from core.cli.arguments import add_subject_arguments, checked
 from core.cli.formats import add_format_arguments, report_files, show
-from core.cli.measuring import _RESUME_OWN_CODE, Terminal, add_folder_arguments
+from core.cli.measuring import RESUME_OWN_CODE, Terminal, add_folder_arguments
 from core.cli.progress import Progress
 from core.cli.protocol_arguments import add_prompt_arguments
 from core.cli.scan import add_case_arguments
@@ -60,5 +60,5 @@ def execute(args: Namespace) -> int:
     try:
         outcome = improver.run(Terminal(settings, files, args.json), report, Progress())
     except KeyboardInterrupt:
-        raise KeyboardInterrupt(_RESUME_OWN_CODE if settings.setups[0].subject.is_own_code else "") from None
+        raise KeyboardInterrupt(RESUME_OWN_CODE if settings.setups[0].subject.is_own_code else "") from None
     return DONE if outcome.verdict == "improved" else CHECK_FAILED

@@ -26,7 +26,7 @@ from core.runs.savings import savings
 from core.runs.settings import JobSettings
 from core.runs.spending import running_cost
 
-_RESUME_OWN_CODE = "Saved replies are kept. If your code stays as it is, add --resume."
+RESUME_OWN_CODE = "Saved replies are kept. If your code stays as it is, add --resume."
 
 
 def add_folder_arguments(parser: ArgumentParser, out: Path, can_reuse: bool = False) -> None:
@@ -77,7 +77,7 @@ class Terminal(Audience):
                 return collect_run(plan._replace(on_open=partial(_announce, plan), on_reply=on_reply))
             except KeyboardInterrupt:
                 if plan.subject.is_opaque:
-                    raise KeyboardInterrupt(_RESUME_OWN_CODE) from None
+                    raise KeyboardInterrupt(RESUME_OWN_CODE) from None
                 raise
 
     def show_plan(self, text: str) -> None:

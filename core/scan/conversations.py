@@ -11,9 +11,8 @@ from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.template import SCENARIO, Template
 from core.scan.cells import add_hidden_column, sound_rows, structure_in
-from core.subjects.chat_form import chat_form, form_of
+from core.subjects.chat_form import SYSTEM_ROLES, chat_form, form_of
 
-_SYSTEM_ROLES = ("system", "developer")
 _ONE_TURN = [{"role": "user", "content": PLACEHOLDER}]
 
 
@@ -50,9 +49,9 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> Con
             if not row.fault and row.cells[place] not in ("", "[]"):
                 faults.append(CellFault(row.number, heading, "is not a list of messages with a user's turn"))
             messages = [{"role": "user", "content": ""}]  # which is left out, as any blank text is
-        while gives_system and messages[0]["role"] in _SYSTEM_ROLES:
+        while gives_system and messages[0]["role"] in SYSTEM_ROLES:
             messages = messages[1:]
-        has_system = has_system or messages[0]["role"] in _SYSTEM_ROLES
+        has_system = has_system or messages[0]["role"] in SYSTEM_ROLES
         row.cells[place], turn = _last_turn(messages)
         parts.append({"messages": messages, "turn": turn})
     table.refuse(faults)
@@ -74,7 +73,7 @@ def _last_turn(messages: list[Message]) -> tuple[str, list[int | str]]:
 
 
 def _has_system(body: Any) -> bool:
-    return body is not None and ("system" in body or body["messages"][0].get("role") in _SYSTEM_ROLES)
+    return body is not None and ("system" in body or body["messages"][0].get("role") in SYSTEM_ROLES)
 
 
 def with_one_turn(body: Mapping[str, Any], heading: str) -> Mapping[str, Any]:

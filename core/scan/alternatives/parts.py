@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import Any, NamedTuple, TypedDict
 
+from core.subjects.chat_form import SYSTEM_ROLES
+
 from .lines import keys_of, line_of, starts_with_option
 
 Path = tuple[str | int, ...]
 INSTRUCTION, QUESTION, ANSWER = "instruction", "question", "answer"  # the last two are of a worked example
-_SYSTEM_ROLES = ("system", "developer")
 _REQUESTS_SYSTEM = ("system", "instructions")
 
 
@@ -39,9 +40,9 @@ def texts_in(parts: Parts, options: Collection[str]) -> Iterator[Text]:
         in_examples = {number for span in examples_in(path, messages, options) for number in span}
         for number, message in enumerate(messages):
             speaker, where = _speaker(message), (*path, number, "content")
-            if replaced and number == 0 and speaker in _SYSTEM_ROLES:
+            if replaced and number == 0 and speaker in SYSTEM_ROLES:
                 continue
-            if speaker in _SYSTEM_ROLES or (path[0] == "request" and speaker == "user" and number not in in_examples):
+            if speaker in SYSTEM_ROLES or (path[0] == "request" and speaker == "user" and number not in in_examples):
                 yield from _texts(message.get("content"), where, INSTRUCTION)
             elif path[0] == "request" or number in in_examples:
                 yield from _texts(message.get("content"), where, QUESTION if speaker == "user" else ANSWER)
@@ -61,7 +62,7 @@ def examples_in(path: Path, messages: list[Any], options: Collection[str]) -> li
     found: list[range] = []
     for start, stop in pairwise([*starts, len(messages)] if path[0] == "messages" else starts):
         replies = messages[start + 1 : stop]
-        is_plain = all(_speaker(reply) not in _SYSTEM_ROLES for reply in replies)
+        is_plain = all(_speaker(reply) not in SYSTEM_ROLES for reply in replies)
         if replies and is_plain and _is_answer(replies[0], options, is_history=path[0] == "messages"):
             found.append(range(start, stop))
         elif found or path[0] == "messages":
@@ -75,7 +76,7 @@ def opening_of(conversation: list[Any], options: Sequence[str]) -> list[Any]:
     examples = examples_in(("messages",), conversation[:last_turn], keys_of(options))
     if examples:
         return conversation[: examples[-1].stop]
-    return [*takewhile(lambda message: _speaker(message) in _SYSTEM_ROLES, conversation)]
+    return [*takewhile(lambda message: _speaker(message) in SYSTEM_ROLES, conversation)]
 
 
 def with_value(value: Any, path: Path, new: Any) -> Any:
