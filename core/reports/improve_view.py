@@ -8,9 +8,9 @@ from core.common.terminal import counted
 from core.methods.messages import meta_of
 from core.reports import comparison_wording
 from core.reports.view import Difference, Grid, Section, View
-from core.reports.wording import p_value, pct
+from core.reports.wording import SYNTHETIC, p_value, pct
 from core.runs.run import Run
-from core.scan.improve.proof import Outcome, Proof
+from core.scan.improve.proof import ERROR_RATE, Outcome, Proof
 from core.scan.prompt_difference import difference
 from core.subjects.tokens import tokens_in
 
@@ -95,10 +95,12 @@ def _tokens(run: Run) -> str:
 
 
 def _remarks(found: Outcome) -> Iterator[str]:
+    if found.is_synthetic:
+        yield SYNTHETIC
     if found.cases_shown:
         yield f"The winner holds the texts of {found.cases_shown:,} of your cases, so every call would send them."
     if found.earlier_proofs:
-        risk = pct(min(100, 5 * (found.earlier_proofs + 1)))
+        risk = pct(100 * min(1.0, float(ERROR_RATE) * (found.earlier_proofs + 1)))
         yield (
             f"These held-out cases have served {counted(found.earlier_proofs, 'earlier search', 'earlier searches')}. "
             f"Each use wears them out: the chance of a false `improved` among them all is up to {risk}. Add new cases."
@@ -107,5 +109,5 @@ def _remarks(found: Outcome) -> Iterator[str]:
         calls = found.proof.before.replies + found.proof.after.replies
         yield (
             f"The search took {counted(found.calls, 'call')}, and the test {calls:,}. "
-            "A prompt that is no better passes this test at most 5% of the time."
+            f"A prompt that is no better passes this test at most {float(ERROR_RATE):.1%} of the time."
         )

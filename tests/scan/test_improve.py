@@ -66,6 +66,7 @@ def test_the_fake_is_improved_and_its_scans_are_ordinary_runs(cli):
     assert result.out.startswith("Improved: on 42 cases that the search never saw")
     assert "The winner holds the texts of 5 of your cases" in result.out
     assert "input tokens a call" in result.out
+    assert "synthetic" in result.out
     assert Path("better.txt").read_text().startswith((EXAMPLE / "tickets.txt").read_text() + "\nExamples:\n")
     before, after = sorted(Path("runs").glob("*held-out*"))
     assert cli("audit", after).code == 0
@@ -79,7 +80,7 @@ def test_a_second_search_is_told_and_may_replace_only_an_unedited_output_that_is
     second = cli(*FAKE, "--write", "better.txt", "--seed", 1)
     assert second.code == 0
     assert "have served 1 earlier search" in second.out
-    assert "up to 10.0%" in second.out
+    assert "up to 5.0%" in second.out
     written = Path("better.txt").read_text()
     Path("copy.txt").write_text(written)
     in_use = (*FAKE[:3], "better.txt", *FAKE[4:], "--write", "better.txt")
@@ -383,5 +384,5 @@ def test_what_cannot_work_is_refused_before_a_call(tmp_path, cases, settings, wh
 def test_a_slice_of_the_simulation():
     verdicts = [simulated(MODELS["steady_by_prompt"], seed, 90, 900)[0] for seed in range(8)]
     assert verdicts.count("not_proved") >= 4  # the race nearly always has a lucky winner
-    assert verdicts.count("improved") <= 2  # at a rate of 5%, more has a chance of 0.6%
+    assert verdicts.count("improved") <= 1  # at a rate of 2.5%, more has a chance of 1.6%
     assert simulated(MODELS["gain"], 0)[:2] == ("improved", True)

@@ -118,7 +118,8 @@ class Improver:
         with closing(Journal(self._run.out, f"{protocol['protocol_id']}__{tag}", self._is_fresh)) as journal:
             search, plans = self._search(journal, meter), []
             winner = search.standings[0].candidate
-            outcome = Outcome(self._target, subject.name, search.standings, search.calls + self._rewrites)
+            is_fake = subject.settings["provider"] == "fake"
+            outcome = Outcome(self._target, subject.name, is_fake, search.standings, search.calls + self._rewrites)
             if winner is not search.present:
                 shown = [case for case in self._cases.surveyed if holds(plain(winner.text), own_text(case, protocol))]
                 held_out = without_near_copies(self._cases.held_out, shown, protocol)[: self._held_out(outcome.calls)]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple, cast
 
 from core.common.errors import UserError
@@ -12,10 +13,12 @@ from core.methods.scan.records import ScanCase, ScanProtocol
 from core.methods.seam import Case
 from core.runs.comparison import comparison
 from core.runs.gate import FAILING, Judgement
-from core.runs.questions import ACCURACY, ERROR_RATE, Question, Score, Scores, sign_flip_test
+from core.runs.questions import ACCURACY, Question, Score, Scores, sign_flip_test
 from core.runs.run import Run
 from core.scan.improve.search import Standing
 from core.scan.improve.target import Target
+
+ERROR_RATE = Fraction(1, 40)  # one side of the usual 5%
 
 
 class Proof(NamedTuple):
@@ -29,6 +32,7 @@ class Proof(NamedTuple):
 class Outcome(NamedTuple):
     target: Target
     subject: str
+    is_synthetic: bool
     standings: list[Standing]  # the winner first
     calls: int  # of the search
     proof: Proof | None = None  # None if the present prompt won the race
