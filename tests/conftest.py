@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from typing import NamedTuple
 
 import pytest
@@ -9,6 +10,8 @@ from core.cli.main import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Result(NamedTuple):

@@ -1,6 +1,7 @@
 """Every check of the project, on a machine with only Python: python3 tests/run.py
 
-It keeps its tools in .venv-* folders. Further arguments go to pytest under the newest Python, and skip the rest.
+It keeps its tools in .venv-* folders. With --quick it runs only ruff, mypy, and the tests around the scan.
+Other arguments go to pytest under the newest Python, and skip the rest.
 """
 
 import os
@@ -13,6 +14,8 @@ ROOT = Path(__file__).resolve().parents[1]
 OLDEST = (3, 10)
 IS_CI = bool(os.environ.get("CI"))
 IN_PARALLEL = ("--quiet", "--numprocesses=auto", "--dist=worksteal")
+QUICK = ("core", "tests/cases", "tests/cli", "tests/methods", "tests/scan", "tests/test_api.py")
+QUICK += ("tests/test_architecture.py", "--ignore=tests/scan/test_rates.py", "-m", "not slow and not browser")
 
 
 def run(*command):
@@ -57,12 +60,16 @@ def main(pytest_arguments):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of hundreds of processes would compile the source anew
     found = pythons()
     newest = environment(f"3.{max(found)[1]}", found[max(found)], ["requirements.txt", "requirements-newest.txt"])
-    get_browser()
-    if pytest_arguments:
+    is_quick = pytest_arguments == ["--quick"]
+    if not is_quick:
+        get_browser()
+    if pytest_arguments and not is_quick:
         return run(newest, "-m", "pytest", *pytest_arguments)
     run(newest, "-m", "ruff", "check", ".")
     run(newest, "-m", "ruff", "format", "--check", "--quiet", ".")
     run(newest, "-m", "mypy")
+    if is_quick:
+        return run(newest, "-m", "pytest", *IN_PARALLEL, *QUICK)
     run(newest, "-m", "mypy", "--platform", "win32")
     run(newest, "-m", "core", "verify")
     run(newest, "-m", "core", "audit", ".")

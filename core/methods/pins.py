@@ -79,22 +79,29 @@ def disclose(folder: str, date: str, reason: str, altered_methods: list[int | st
 
 def imported_files(folder: str) -> list[str]:
     """Return the path under core of a method's `method.py`, and of each file of core that it imports, at any remove."""
-    import ast  # slow to import, and only checking a pin needs it
-
     found: set[Path] = set()
     waiting = [HOME / folder / "method.py"]
     while waiting:
-        if (path := waiting.pop()) in found:
-            continue
-        found.add(path)
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom):
-                top = path.parents[node.level - 1] if node.level else _CORE.parent
-                source = top.joinpath(*(node.module or "").split("."))
-                waiting += filter(None, (_file_of(source / each.name) or _file_of(source) for each in node.names))
-            elif isinstance(node, ast.Import):
-                waiting += filter(None, (_file_of(_CORE.parent.joinpath(*each.name.split("."))) for each in node.names))
+        if (path := waiting.pop()) not in found:
+            found.add(path)
+            waiting += _imported_by(path, path.read_bytes())
     return sorted(path.relative_to(_CORE).as_posix() for path in found)
+
+
+@cache
+def _imported_by(path: Path, source: bytes) -> list[Path]:
+    """Return the files of core that one file imports. The methods share most files, and parsing is slow."""
+    import ast  # slow to import, and only checking a pin needs it
+
+    found: list[Path | None] = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.ImportFrom):
+            top = path.parents[node.level - 1] if node.level else _CORE.parent
+            module = top.joinpath(*(node.module or "").split("."))
+            found += (_file_of(module / each.name) or _file_of(module) for each in node.names)
+        elif isinstance(node, ast.Import):
+            found += (_file_of(_CORE.parent.joinpath(*each.name.split("."))) for each in node.names)
+    return [file for file in found if file]
 
 
 def _file_of(module: Path) -> Path | None:
