@@ -2,9 +2,10 @@
 
 The noise is how often a prompt's second reply differed from its first. The subject has changed if the new replies
 differ from the first more often than that, by a one-sided exact test (Fisher's, within each first decision).
+A scan's edits have one reply each and may be noisier than its originals, so those that are probed are asked twice.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import islice, zip_longest
 from math import comb
@@ -19,6 +20,7 @@ from core.methods.messages import Reply, Request
 from core.subjects.subject import Subject
 
 MOST_CALLS = 20
+EDITED_PROBES = 6  # if five of them move, that alone shows a change
 FALSE_ALARMS = Fraction(1, 100)  # the most often that a subject which has not changed is refused
 Decision = str | None
 Differs = Callable[[Decision, Decision], bool]
@@ -59,11 +61,12 @@ def check_unchanged(
     save: Callable[[dict[str, Any]], object] = lambda record: None,
 ) -> None:
     """Raise Changed, or another Stop if the calls fail. `save` gets a `probe` or `attempt` record for each call."""
-    groups, times = _chosen(earlier.answers, earlier.differs)
-    probes = [probe for group in groups for probe in group.probes]
-    if _p_value(groups, [len(group.probes) for group in groups]) > FALSE_ALARMS:
+    groups, twice = _chosen(earlier.answers, earlier.differs)
+    asked = [*(probe for group in groups for probe in group.probes), *twice, *twice]
+    probes, calls = [*dict.fromkeys(asked)], len(asked)
+    at_best = [*groups, _Group(twice, [False] * len(twice))]
+    if not _is_beyond_noise(at_best, {probe.key for probe in probes}):
         return  # so few replies are saved that no answer could show a change
-    calls = len(probes) * times
     if limits.max_calls is not None and budget.calls + calls >= limits.max_calls:
         raise Stop("budget", f"To go on takes {calls} calls that check the subject first. Raise --max-calls.")
     note(f"Checking that {subject.name} still answers as it did: {counted(calls, 'call')}.")
@@ -84,14 +87,13 @@ def check_unchanged(
 
     collector = Collector(subject.ask, record, keep, limits, budget, earlier.model, True, subject.settings["system"])
     try:
-        collector.collect(Job(key, earlier.request(meta), meta) for key, meta, _ in probes for _ in range(times))
+        collector.collect(Job(key, earlier.request(meta), meta) for key, meta, _ in asked)
     except Stop as stop:
         if stop.cause == "budget":
             raise Stop("budget", f"{stop} That is too little for the {calls} calls of this check. Raise it.") from None
         raise
-    answered = {key: decisions for key, decisions in new.items() if len(decisions) == times}
-    if times == 2:
-        groups = [_Group(probes, [earlier.differs(*both) for both in answered.values()])]
+    answered = {probe.key: new[probe.key] for probe in probes if len(new[probe.key]) == asked.count(probe)}
+    groups.append(_Group(twice, [earlier.differs(*answered[key]) for key, _, _ in twice if key in answered]))
     moved = {key for key, _, was in probes if key in answered and earlier.differs(was, answered[key][0])}
     if _is_beyond_noise(groups, moved):
         found = f"{len(moved)} of {len(probes)} prompts that were asked again got another decision"
@@ -100,8 +102,8 @@ def check_unchanged(
         raise stop_for(next(iter(collector.given_up.values())))
 
 
-def _chosen(answers: Iterable[Answer], differs: Differs) -> tuple[list[_Group], int]:
-    """Return the prompts to ask again, and how often each is asked."""
+def _chosen(answers: Iterable[Answer], differs: Differs) -> tuple[list[_Group], list[Answer]]:
+    """Return the prompts to ask once more, and those to ask twice, since their noise must come from the new calls."""
     firsts: dict[tuple[str, str], Answer] = {}
     is_noisy: dict[int, bool] = {}  # by the key of a first reply that has a second
     for answer in answers:
@@ -109,21 +111,29 @@ def _chosen(answers: Iterable[Answer], differs: Differs) -> tuple[list[_Group], 
         if first is not answer and first.key not in is_noisy:
             is_noisy[first.key] = differs(first.decision, answer.decision)
     prompts = sorted(firsts.values(), key=lambda first: digest(first.key))  # at random, and alike at each try
+    by_version: dict[str, list[Answer]] = {}
+    for first in prompts:
+        by_version.setdefault(first.meta.version, []).append(first)
+    # Those that are asked twice are chosen by their wording. To choose by the old decision would pick out flukes.
     if len(is_noisy) < min(MOST_CALLS // 2, len(prompts) - len(is_noisy)):
-        # The noise must come from the new calls. To choose by the old decision would then pick out flukes.
-        probes = prompts[: MOST_CALLS // 2]
-        return [_Group(probes, [False] * len(probes))], 2
+        return [], [*islice(_in_turn(by_version.values()), MOST_CALLS // 2)]
+    edits = [alike for alike in by_version.values() if 2 * sum(first.key in is_noisy for first in alike) < len(alike)]
+    twice = [*islice(_in_turn(edits), EDITED_PROBES)]
     by_decision: dict[Decision, list[Answer]] = {}
     for first in prompts:
-        if first.key in is_noisy:
+        if first.key in is_noisy and first not in twice:
             by_decision.setdefault(first.decision, []).append(first)
     commonest = sorted(by_decision.values(), key=len, reverse=True)[:MOST_CALLS]
-    in_turn = (first for row in zip_longest(*commonest) for first in row if first is not None)
-    taken = set(islice(in_turn, MOST_CALLS))
+    taken = set(islice(_in_turn(commonest), MOST_CALLS - 2 * len(twice)))
     return [
         _Group([first for first in alike if first in taken], [is_noisy[first.key] for first in alike])
         for alike in commonest
-    ], 1
+    ], twice
+
+
+def _in_turn(lists: Iterable[list[Answer]]) -> Iterator[Answer]:
+    """Yield the first of each list, then the second of each, and so on."""
+    return (answer for row in zip_longest(*lists) for answer in row if answer is not None)
 
 
 def _is_beyond_noise(groups: list[_Group], moved: set[int]) -> bool:

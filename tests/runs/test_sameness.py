@@ -20,9 +20,10 @@ from tests.runs.support import ledger, records
 from tests.server import Raw, by_prompt, openai_body
 
 
-def is_refused(before, after, prompts, reps):
-    """Put the real check to two subjects, each a function of a prompt's number."""
+def is_refused(before, after, prompts, reps, edits=0):
+    """Put the real check to two subjects, each a function of a prompt's number. Edits are numbered from 1000."""
     metas = [Meta(str(number), "", rep) for rep in range(reps) for number in range(prompts)]
+    metas += [Meta(str(1000 + number), f"kind {number % 8}", 0) for number in range(edits)]
     answers = [Answer(key, meta, before(int(meta.scenario_id))) for key, meta in enumerate(metas)]
     earlier = Earlier(answers, lambda meta: Request(meta.scenario_id), lambda _, reply: reply.text, str.__ne__, None)
     subject = Subject("m", lambda request, _: Reply(after(int(request.prompt))), local_settings("fake", "m"))
@@ -48,6 +49,37 @@ def test_false_alarms_stay_within_their_rate(prompts, reps, labels, slips):
     alarms = sum(is_refused(subject, subject, prompts, reps) for _ in range(tries))
     assert alarms <= 5  # at the full rate, more come less than once in 60 seeds
     assert FALSE_ALARMS * tries == 2
+
+
+@pytest.mark.parametrize(("of_originals", "of_edits"), [(0, 1), (0.1, 0.5), (1, 1)])
+def test_false_alarms_stay_within_their_rate_where_edits_have_their_own_noise(of_originals, of_edits):
+    rng = random.Random(0)
+    original, edited = noisy(rng, 3, [of_originals]), noisy(rng, 3, [of_edits])
+
+    def subject(number):
+        return original(number) if number < 1000 else edited(number)
+
+    assert sum(is_refused(subject, subject, 30, 2, edits=60) for _ in range(200)) <= 5
+
+
+def test_a_change_of_edited_prompts_alone_is_seen_though_the_first_kind_is_spared():
+    def broken(number):
+        return "B" if number >= 1000 and number % 8 else "A"
+
+    assert is_refused(lambda number: "A", broken, 40, 2, edits=160)
+    assert is_refused(broken, lambda number: "A", 40, 2, edits=160)
+
+
+def test_a_scan_takes_no_replies_of_a_server_that_now_flips_every_edit(cli, server):
+    texts = [f"Look at case {number}." for number in range(30)]
+    Path("cases.csv").write_text("\n".join(["text", *texts]))
+    Path("request.json").write_text('{"messages": [{"role": "user", "content": "{scenario}"}]}')
+    command = ["scan", "cases.csv", "--openai", "--model", "m", "--base-url", server.url, "--options", "A,B"]
+    command += ["--request", "request.json", "--edits", "politeness,padding"]
+    server.script = lambda call: "A"
+    assert cli(*command, "--out", "old").code == 0
+    server.script = lambda call: "A" if call.body["messages"][0]["content"] in texts else "B"
+    assert "m has changed" in cli(*command, "--out", "new", "--reuse", *runs_in(Path("old"))).err
 
 
 @pytest.mark.parametrize("labels", [2, 5, 77])
