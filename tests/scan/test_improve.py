@@ -13,7 +13,7 @@ from core.cases.prompt import PromptOptions
 from core.common.errors import RunIncomplete, UserError
 from core.methods.messages import Reply
 from core.scan.improve.candidates import Example, can_be_shown, with_examples
-from core.scan.improve.split import own_text, split, without_near_copies
+from core.scan.improve.split import own_text, shown_in, split, without_near_copies
 from core.scan.improve.target import Target
 from core.scan.improve.writer import rewritten
 from core.scan.protocol import ScanOptions, scan_and_layout
@@ -140,6 +140,28 @@ def test_a_case_that_a_prompt_holds_is_never_scored():
     searched, held_out = sides(rows(CASES), template=f"{rows(1)[0]['text'].upper()} -> billing\n\n{{scenario}}")
     assert len(searched | held_out) == CASES - 1
     assert not any(text.startswith("ticket 0 ") for text in searched | held_out)
+
+
+@pytest.mark.parametrize(
+    "example",
+    ["Subject: {subject}\nBody: {body}\nTeam: a", "{subject} -> a", "Ticket: {body}", "Here {shortened} is a"],
+)
+def test_a_prompt_shows_a_case_by_any_column_or_by_a_near_copy(example):
+    draw = random.Random(0)
+
+    def text(length):
+        return " ".join("".join(draw.choices("abcdefgh", k=6)) for _ in range(length))
+
+    cases = [{"subject": text(2), "body": text(5), "plan": "free", "label": "ab"[n % 2]} for n in range(100)]
+    options = ScanOptions(edits="case", text=["subject", "body", "plan"])
+    protocol = scan_and_layout(cases, options, PromptOptions(template="{subject} {body} {plan}"))[0].protocol
+    examples = [example.format(**case, shortened=case["body"].partition(" ")[2]) for case in cases[:5]]
+    candidate = "\n".join(["Most plans are free.", *examples])
+    wanted = {case["body"] for case in cases[:5]}
+    assert {case["columns"]["body"] for case in shown_in(candidate, protocol["scenarios"], protocol)} == wanted
+    found = split(protocol, [candidate], 0, 3000)
+    kept = {case["columns"]["body"] for case in found.surveyed + found.raced + found.held_out}
+    assert kept == {case["body"] for case in cases[5:]}
 
 
 def test_the_search_never_sees_a_held_out_case(tmp_path):

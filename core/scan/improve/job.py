@@ -29,7 +29,7 @@ from core.scan.improve.journal import Journal, Rounds, earlier_records
 from core.scan.improve.output import earlier_output, output_record
 from core.scan.improve.proof import Outcome, held_out_scan, proof_of
 from core.scan.improve.search import Search
-from core.scan.improve.split import CALLS_A_PROOF, holds, own_text, plain, split, without_near_copies
+from core.scan.improve.split import CALLS_A_PROOF, own_text, shown_in, split, without_near_copies
 from core.scan.improve.target import Target
 from core.scan.improve.writer import chosen_writer, rewrite_request, rewritten
 from core.scan.protocol import MAX_CASES, ScanOptions, scan_and_layout
@@ -121,8 +121,8 @@ class Improver:
             is_fake = subject.settings["provider"] == "fake"
             outcome = Outcome(self._target, subject.name, is_fake, search.standings, search.calls + self._rewrites)
             if winner is not search.present:
-                shown = [case for case in self._cases.surveyed if holds(plain(winner.text), own_text(case, protocol))]
-                held_out = without_near_copies(self._cases.held_out, shown, protocol)[: self._held_out(outcome.calls)]
+                shown = shown_in(winner.text, self._cases.surveyed, protocol)
+                held_out = self._unseen_by(winner, shown)[: self._held_out(outcome.calls)]
                 note(f"The race's winner is {winner.name}. Testing it on {counted(len(held_out), 'held-out case')}.")
                 earlier = self._use_up(held_out, winner, journal)
                 plans = [self._plan(text, held_out) for text in (search.present.text, winner.text)]
@@ -200,6 +200,15 @@ class Improver:
         except UserError as error:
             raise UserError(f"--candidate: {name} cannot be the {self._target.name}. {error}") from None
         return Candidate(name, text)
+
+    def _unseen_by(self, winner: Candidate, examples: list[ScanCase]) -> list[ScanCase]:
+        """Return the held-out cases that the winner does not give away. One may share a column with an example."""
+        protocol = self._target.protocol
+        cases = without_near_copies(self._cases.held_out, examples, protocol)
+        shown = {case["id"] for case in shown_in(winner.text, cases, protocol)}
+        if len(shown) == len(cases):
+            raise UserError(f"The winner, {winner.name}, holds a near copy of every held-out case. Add other cases.")
+        return [case for case in cases if case["id"] not in shown]
 
     def _held_out(self, search_calls: int) -> int:
         """Return how many cases can be proved with the calls that are left, even if every one flips."""

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.common.errors import UserError
 from core.common.terminal import counted, note
@@ -14,6 +15,7 @@ from core.methods.scan.records import ScanCase, ScanProtocol
 
 LEAST_CASES = 30  # on each side
 NEAR_COPY = 0.7  # of two texts' words are shared
+MOST_SHARING = 0.1  # of the cases: a text that more of them have, such as `Yes`, tells of no one case
 MOST_SURVEYED = 40
 CALLS_A_PROOF = 12  # of one held-out case: in each of two scans three calls, and up to three to check a flip
 LEAST_CALLS_A_PROMPT = 30  # in the race
@@ -36,13 +38,65 @@ def plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", "".join(letters)))
 
 
+def _cells(case: ScanCase, protocol: ScanProtocol) -> list[Any]:
+    return [*(case["columns"][name] for name in protocol["text_columns"]), *case.get("choices", ())]
+
+
 def own_text(case: ScanCase, protocol: ScanProtocol) -> str:
-    return plain(cell_text([*(case["columns"][name] for name in protocol["text_columns"]), *case.get("choices", ())]))
+    return plain(cell_text(_cells(case, protocol)))
 
 
 def holds(prompt: str, text: str) -> bool:
     """Return whether a plain prompt holds a plain text."""
     return f" {text} " in f" {prompt} "
+
+
+def shown_in(prompt: str, cases: Sequence[ScanCase], protocol: ScanProtocol) -> list[ScanCase]:
+    """Return the cases of which a prompt holds a text column or a choice, or a near copy of one."""
+
+    def texts_of(case: ScanCase) -> set[str]:
+        return {plain(cell_text(cell)) for cell in _cells(case, protocol)} - {""}
+
+    distinct = {frozenset(texts_of(case)) for case in protocol["scenarios"]}
+    sharing = Counter(text for texts in distinct for text in texts)
+    # Cases that are written to one pattern are all near copies of each other, unless its words are set aside.
+    uses = Counter(word for texts in distinct for word in {*" ".join(texts).split()})
+    pattern = {word for word, count in uses.items() if 2 * count > len(distinct)}
+    held = _nearly_held(plain(prompt), _nearly_held(plain(prompt), sharing, set()), pattern)
+    telling = {text for text in held if sharing[text] <= MOST_SHARING * len(distinct)}
+    return [case for case in cases if (texts := texts_of(case)) and (texts <= held or texts & telling)]
+
+
+def _nearly_held(prompt: str, texts: Iterable[str], ignored: set[str]) -> set[str]:
+    """Return the plain texts of which a plain prompt holds a near copy, if neither had the ignored words."""
+
+    def words_of(text: str) -> list[str]:
+        return [word for word in text.split() if word not in ignored]
+
+    words = words_of(prompt)
+    places: dict[str, list[int]] = {}
+    for place, word in enumerate(words):
+        places.setdefault(word, []).append(place)
+    return {text for text in texts if not (own := words_of(text)) or _has_near_copy(words, places, own)}
+
+
+def _has_near_copy(words: list[str], places: dict[str, list[int]], text: list[str]) -> bool:
+    """Return whether some stretch of a prompt's words is a near copy of a text."""
+    own, longest = set(text), int(len(text) / NEAR_COPY)
+    # A near copy cannot lack all of the rarest words, so it is enough to look around those.
+    rarest = sorted(own, key=lambda word: len(places.get(word, ())))[: int((1 - NEAR_COPY) * len(own)) + 1]
+    anchors = [place for word in rarest for place in places.get(word, ())]
+    for start in {max(0, place - back) for place in anchors for back in range(longest)}:
+        shared: set[str] = set()
+        others: set[str] = set()
+        for word in words[start : start + longest]:
+            (shared if word in own else others).add(word)
+            needed = NEAR_COPY * (len(own) + len(others))
+            if len(shared) >= needed:
+                return True
+            if not shared or needed > len(own):
+                break
+    return False
 
 
 def without_near_copies(cases: list[ScanCase], others: list[ScanCase], protocol: ScanProtocol) -> list[ScanCase]:
@@ -54,14 +108,15 @@ def without_near_copies(cases: list[ScanCase], others: list[ScanCase], protocol:
 
 def split(protocol: ScanProtocol, prompts: Sequence[str], rewrites: int, calls: int) -> Split:
     """Divide the labelled cases by a hash of their own text, each with one edit. `prompts` are the user's own."""
-    labelled, shown = [case for case in protocol["scenarios"] if "label" in case], [*map(plain, prompts)]
+    labelled = [case for case in protocol["scenarios"] if "label" in case]
     if not labelled:
         raise UserError("`improve` needs the right answers. Add a `label` column, or name yours with --label.")
     searched: dict[str, ScanCase] = {}
     held_out: dict[str, ScanCase] = {}
+    shown = {case["id"] for case in shown_in("\n".join(prompts), labelled, protocol)}
     for case in labelled:
         text = own_text(case, protocol)
-        if not any(holds(prompt, text) for prompt in shown):
+        if case["id"] not in shown:
             side = held_out if int(digest(["held out", text]), 16) % 2 else searched
             side.setdefault(text, _with_one_edit(case, digest([protocol["seed"], text])))
     if left_out := len(labelled) - len(searched) - len(held_out):
