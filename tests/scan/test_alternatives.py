@@ -125,3 +125,26 @@ def test_a_conversations_history_is_no_part_of_the_prompt():
     found = by_name({"messages": system + history})
     assert {"asterisks for bullets", "the options in reverse order"} <= found.keys()
     assert all(parts["messages"][1:] == history for parts in found.values())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Decide.\n1. billing: if it has a price, stop here.\n2. tech: if it names a fault.",
+        "Decide.\n1. billing: a price.\n2. tech: then, a fault.\n3. other: finally, if nothing matched.",
+        "1. billing\n2. tech\n3. other\n\nAnswer with 1, 2 or 3.",
+        *(
+            f"{rule}\n- billing: money\n- tech: faults"
+            for rule in (
+                "If several apply, choose the first.",
+                "Pick the topmost category.",
+                "Stop at the one that fits.",
+                "Teams, from cheap to dear:",
+                "Equipos, por prioridad:",
+                "Elige el primero que aplique.",
+            )
+        ),
+    ],
+)
+def test_steps_and_ranked_lists_keep_their_order(text):
+    assert not other_orders({"system": text}, [*TEAMS, "other"])

@@ -44,17 +44,20 @@ RANKING = _any_of(
     (?:listed|comes?|appears?)_(?:first|last|earlier|higher) (?:first|last)_(?:two|three) precedence top_to_bottom
     (?:\\w+est|most_\\w+|least_\\w+|worst|best)_first
     from_(?:most|least|lowest|highest|best|worst) descending ascending
+    priorit* priorid* topmost uppermost (?:choose|pick|take|use|select|prefer)_the_(?:first|last|top) stop_(?:at|here)
+    from_\\w+_to one_after_another primer[oa]?
     orden ordre reihenfolge ordine ordem 顺序 順"""
 )
 # With these in it, an item speaks of the others.
 NEIGHBOURS = _any_of(
     """above below previous preceding former latter otherwise else others remaining the_rest failing_that likewise ditto
-    (?:do|does|did|is|are|has|have|can)_?n[o']t[.]?$ neither
+    (?:do|does|did|is|are|has|have|can)_?n[o']t[.]?$ neither then, finally lastly nothing_(?:\\w+_)?(?:match|appl|fit)*
     same_as none_of anterior* demás ci-dessus sinon oben* obig* sonst* andere* sopra altrimenti acima 以上 上記 其他"""
 )
 NUMBERED = _any_of(
     """(?:first|second|third|last|final|previous)_(?:\\w+_)?examples? (?<!^)examples?_\\#?\\d
-    (?:the|its)_(?:\\w+_)?(?:number|letter|digit|index) (?:option|category|item)_\\#?\\d"""
+    (?:the|its)_(?:\\w+_)?(?:number|letter|digit|index) (?:option|category|item)_\\#?\\d
+    \\d,?_(?:or|to|and)_\\d integer"""
 )
 BULLETS = _any_of("bullet* dash* hyphen* asterisk* starred")
 EMPHASIS = _any_of("bold* asterisk* emphasi[sz]* highlighted")
