@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from core.cases.paths import parsed
+from core.subjects.chat_form import TEXT_PARTS, THINKING
 
 Message = dict[str, Any]
 
@@ -21,11 +22,17 @@ _ROLES = {
     "function": "tool",
     "observation": "tool",
     "function_call_output": "tool",
+    "custom_tool_call": "assistant",
+    "custom_tool_call_output": "tool",
 }
-_TEXTS = ("text", "input_text", "output_text")
 _CALLS = ("tool_call", "tool_use", "function_call")
 _RESULTS = ("tool_call_response", "tool_result")
-_THOUGHTS = ("reasoning", "thinking", "redacted_thinking")  # no provider takes another's
+_GEMINI_PARTS = {
+    "functionCall": "tool_call",
+    "function_call": "tool_call",
+    "functionResponse": "tool_result",
+    "function_response": "tool_result",
+}
 
 
 def conversation_in(cell: object) -> list[Message] | None:
@@ -57,7 +64,7 @@ def messages_in(value: object) -> list[Message] | None:
         return None
     messages: list[Message] = []
     for item in items:
-        if isinstance(item, dict) and item.get("type") in _THOUGHTS:
+        if isinstance(item, dict) and item.get("type") in THINKING:
             continue
         role, members = _role_and_members(item)
         if role not in _ROLES:
@@ -89,7 +96,7 @@ def _messages(role: str, members: Message) -> list[Message]:
     """Return one message in chat form, after a message for each tool's result that it holds."""
     keys = ("content", "content_parts", "parts", "value", "output")
     content = next((members[key] for key in keys if members.get(key) is not None), None)
-    if role == "function_call":
+    if role in ("function_call", "custom_tool_call"):
         called = parsed(content) or members
         return [{"role": "assistant", "content": None, "tool_calls": [*map(_call, _listed(called))]}]
     role = _ROLES[role]
@@ -97,9 +104,10 @@ def _messages(role: str, members: Message) -> list[Message]:
     results = []
     if isinstance(content, list):
         parts = [part if isinstance(part, dict) else {"type": "text", "text": _json_text(part)} for part in content]
+        parts = [*map(_typed, parts)]
         calls = calls or [part for part in parts if part.get("type") in _CALLS]
         results = [_result(part) for part in parts if part.get("type") in _RESULTS]
-        content = _content([_part(part) for part in parts if part.get("type") not in (*_CALLS, *_RESULTS, *_THOUGHTS)])
+        content = _content([_part(part) for part in parts if part.get("type") not in (*_CALLS, *_RESULTS, *THINKING)])
     elif content is not None:
         content = _json_text(content)
     if results and not content:
@@ -114,6 +122,14 @@ def _messages(role: str, members: Message) -> list[Message]:
     return [*results, message]
 
 
+def _typed(part: Message) -> Message:
+    """Return a part with a `type`, which Gemini's calls and results lack."""
+    for key, kind in _GEMINI_PARTS.items():
+        if isinstance(part.get(key), dict):
+            return {**part[key], "type": kind}
+    return part
+
+
 def _content(parts: list[Message]) -> str | list[Message]:
     """Return a message's content, with a lone text as itself, so that it is the same in every format."""
     if len(parts) == 1 and parts[0].get("type") == "text":
@@ -124,8 +140,8 @@ def _content(parts: list[Message]) -> str | list[Message]:
 def _part(part: Message) -> Message:
     kind = part.get("type", "text")
     text = part.get("text", part.get("content"))
-    if kind in _TEXTS and text is not None:
-        return {"type": "text", "text": _json_text(text)}
+    if kind in TEXT_PARTS and (text is not None or "type" in part):
+        return {"type": "text", "text": "" if text is None else _json_text(text)}
     source = part["source"] if isinstance(part.get("source"), dict) else part
     if kind == "input_image" or (kind == "image" and source is not part) or part.get("modality") == "image":
         url = source.get("url") or source.get("uri") or source.get("image_url")
@@ -138,10 +154,14 @@ def _part(part: Message) -> Message:
 
 
 def _call(call: Message) -> Message:
+    identifier = call.get("call_id") or call.get("id")
+    if call.get("type") in ("custom", "custom_tool_call"):
+        custom = call["custom"] if isinstance(call.get("custom"), dict) else call
+        return {"id": identifier, "type": "custom", "custom": {key: custom.get(key) for key in ("name", "input")}}
     function = call["function"] if isinstance(call.get("function"), dict) else call
     arguments = function.get("arguments") or function.get("args") or function.get("input") or {}
     return {
-        "id": call.get("call_id") or call.get("id"),
+        "id": identifier,
         "type": "function",
         "function": {"name": function.get("name"), "arguments": _json_text(arguments)},
     }

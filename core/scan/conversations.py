@@ -7,11 +7,12 @@ from core.cases.conversation import Message, conversation_in, text_in
 from core.cases.prompt import PromptOptions, request_body
 from core.cases.tables import CellFault, Table
 from core.common.errors import UserError
+from core.common.terminal import excerpt, joined
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.template import SCENARIO, Template
 from core.scan.cells import add_hidden_column, sound_rows, structure_in
-from core.subjects.chat_form import SYSTEM_ROLES, chat_form, form_of
+from core.subjects.chat_form import SYSTEM_ROLES, chat_form, form_of, left_out
 
 _ONE_TURN = [{"role": "user", "content": PLACEHOLDER}]
 
@@ -67,7 +68,7 @@ def _last_turn(messages: list[Message]) -> tuple[str, list[int | str]]:
     content = messages[number]["content"]
     if not isinstance(content, list):
         return text_in(content).strip(), [number, "content"]
-    texts = [part["text"] if part.get("type") == "text" else "" for part in content]
+    texts = [text_in(part.get("text")) if part.get("type") == "text" else "" for part in content]
     longest = max(texts, key=len)
     return longest.strip(), [number, "content", texts.index(longest), "text"]
 
@@ -83,6 +84,11 @@ def with_one_turn(body: Mapping[str, Any], heading: str) -> Mapping[str, Any]:
         return not {SCENARIO, fold(heading)}.isdisjoint(Template(text_in(content), [heading]).names)
 
     if form_of(body) == "responses":
+        if lacking := left_out(body):
+            raise UserError(
+                f"The column {heading} holds conversations, which are sent by way of the chat form, and that lacks "
+                f"{excerpt(joined(lacking))}. Take that out of --request, or scan a column of plain texts."
+            )
         body = chat_form(body)
     messages = body.get("messages")
     if isinstance(messages, str) and holds_text(messages):

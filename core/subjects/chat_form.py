@@ -16,7 +16,7 @@ Json = dict[str, Any]
 CONVERSATION = ("messages", "system", "input", "instructions")  # the members that are no settings
 SYSTEM_ROLES = ("system", "developer")
 TEXT_PARTS = ("text", "input_text", "output_text")
-_THINKING = ("thinking", "redacted_thinking", "reasoning")  # of earlier turns, which only their own provider reads
+THINKING = ("thinking", "redacted_thinking", "reasoning")  # of earlier turns, which only their own provider reads
 _ANTHROPIC_CHOICES = {"auto": "auto", "none": "none", "any": "required"}
 _WITHOUT_EQUIVALENT = {
     "anthropic": (
@@ -155,7 +155,7 @@ def _from_anthropic(turn: Json) -> list[Json]:
         elif block["type"] == "tool_use":
             arguments = json.dumps(block.get("input") or {}, ensure_ascii=False)
             calls.append(_call(block["id"], "function", name=block["name"], arguments=arguments))
-        elif block["type"] not in _THINKING:
+        elif block["type"] not in THINKING:
             rest.append(block)
     if calls:
         messages.append({"role": turn["role"], "content": _content(rest) or None, "tool_calls": calls})
@@ -179,7 +179,7 @@ def _add_item(messages: list[Json], item: Json) -> None:
         else:
             call = _call(item["call_id"], "custom", name=item["name"], input=item["input"])
         messages[-1].setdefault("tool_calls", []).append(call)
-    elif kind not in _THINKING:
+    elif kind not in THINKING:
         raise UserError(f"The request's `input` has an item of type {kind!r:.60}, which only the Responses API takes.")
 
 

@@ -50,3 +50,19 @@ def test_the_logged_reply_goes_with_the_calls_that_led_to_it():
 @pytest.mark.parametrize("cell", ["Hi", "[]", '["a"]', '[{"text": "a"}]', '[{"role": "user"}]', json.dumps([REPLY])])
 def test_other_cells_are_no_conversation(cell):
     assert conversation_in(cell) is None
+
+
+def test_geminis_calls_and_results_are_read():
+    call = {"role": "model", "parts": [{"functionCall": {"name": "find", "args": {"n": 1}}}]}
+    result = {"role": "user", "parts": [{"functionResponse": {"name": "find", "response": "Sent."}}]}
+    assert conversation_in([ASK, call, result, AGAIN]) == [ASK, CALL, RESULT, AGAIN]
+
+
+def test_a_call_of_a_custom_tool_stays_one():
+    custom = {"name": "find", "input": "parcel 1"}
+    call = CALL | {"tool_calls": [{"id": "call_1_0", "type": "custom", "custom": custom}]}
+    items = [
+        {"type": "custom_tool_call", "call_id": "call_1_0", **custom},
+        {"type": "custom_tool_call_output", "call_id": "call_1_0", "output": "Sent."},
+    ]
+    assert conversation_in([ASK, call, RESULT]) == conversation_in([ASK, *items]) == [ASK, call, RESULT]

@@ -341,3 +341,34 @@ def test_a_path_becomes_one_more_column():
         ["7"],
     ]
     assert (table.find("Question.Stem"), table.find("question.none"), len(table.headings)) == (2, None, 5)
+
+
+def test_the_older_functions_are_sent_as_tools():
+    function = {"name": "billing", "parameters": {"type": "object"}}
+    asked = {"functions": [function], "function_call": {"name": "billing"}}
+    table = read_cases([{"messages": [{"role": "user", "content": text}], **asked} for text in TEXTS], [])
+    assert table.request["tools"] == [{"type": "function", "function": function}]
+    assert table.request["tool_choice"] == {"type": "function", "function": {"name": "billing"}}
+    assert "functions" not in table.headings
+
+
+def test_a_batchs_prefill_is_not_dropped_in_silence():
+    prefill = {"role": "assistant", "content": "The team is:"}
+    records = [
+        {"custom_id": text, "params": {"messages": [{"role": "user", "content": text}, prefill]}} for text in TEXTS
+    ]
+    assert "a prefill" in " ".join(read_cases(records, []).notes)
+
+
+def test_a_part_whose_text_is_null_is_empty():
+    parts = [{"type": "text", "text": None}, {"type": "text", "text": "Hi there"}]
+    built = build_scan(
+        [{"messages": [{"role": "user", "content": parts}]}], ScanOptions(), PromptOptions(options=["a", "b"])
+    )
+    assert [*built.protocol["scenarios"][0]["columns"].values()] == ["Hi there"]
+
+
+def test_conversations_never_lose_a_requests_built_in_tools():
+    request = {"input": "{scenario}", "tools": [{"type": "file_search", "vector_store_ids": ["a"]}]}
+    with pytest.raises(UserError, match="lacks the tool file_search"):
+        build_scan([*map(chat, TEXTS)], ScanOptions(), PromptOptions(request=request, options=["a", "b"]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from core.cases.conversation import messages_in
 from core.cases.logs.format import Call, Log, PassedOver, Record, call_of, member
 from core.subjects.chat_form import chat_form, left_out
 
@@ -15,7 +16,12 @@ def _call(record: Record, key: str) -> Call | PassedOver:
     body = chat_form(sent)
     settings = {name: value for name, value in body.items() if name not in _NO_SETTINGS}
     call = call_of(body.get("messages"), settings, record.get("custom_id"))
-    return call._replace(left_out=left_out(sent)) if isinstance(call, Call) else call
+    if not isinstance(call, Call):
+        return call
+    lacking = left_out(sent)
+    if (messages_in(body["messages"]) or [])[-1]["role"] == "assistant":  # a batch's input holds no reply
+        lacking.append("the assistant's last turn, a prefill")
+    return call._replace(left_out=lacking)
 
 
 def _openai_calls(record: Record) -> Iterator[Call | PassedOver]:

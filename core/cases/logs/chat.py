@@ -6,7 +6,7 @@ from core.cases.conversation import messages_in
 from core.cases.logs.format import Call, Log, PassedOver, Record, call_of, member, sent_settings
 
 # Any other member is the user's own column, even one called `seed`.
-_SETTINGS = ("model", "tools", "tool_choice", "parallel_tool_calls", "response_format")
+_SETTINGS = ("model", "tools", "tool_choice", "parallel_tool_calls", "response_format", "functions", "function_call")
 
 
 def _body(record: Record) -> Record:
@@ -32,7 +32,10 @@ def holds_messages(record: Record, key: str) -> bool:
 def _calls(record: Record) -> Iterator[Call | PassedOver]:
     body = _body(record)
     settings = sent_settings({key: body[key] for key in _SETTINGS if key in body})
-    columns = {key: value for key, value in body.items() if key not in ("messages", "id", "system", *settings)}
+    taken = ["messages", "id", "system", *settings]
+    if "tools" in settings:
+        taken += ["functions", "function_call"]
+    columns = {key: value for key, value in body.items() if key not in taken}
     yield call_of(with_system(body["messages"], body.get("system")), settings, record.get("id"), columns=columns)
 
 

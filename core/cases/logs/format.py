@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from core.cases.conversation import Message, messages_in, without_reply
 from core.cases.paths import parsed
 from core.subjects.chat_form import SYSTEM_ROLES, chat_settings, form_of
+from core.subjects.forms.shared import with_tools
 
 Record = Mapping[str, Any]
 
@@ -31,7 +32,7 @@ class Call(NamedTuple):
     name: str  # of the step that made the call
     fields: Record  # what paths lead into, beside the record
     columns: Record  # the user's own, such as a label
-    left_out: Sequence[str] = ()  # the settings that the chat form lacks
+    left_out: Sequence[str] = ()  # what was sent then, and is not now
 
 
 class PassedOver(NamedTuple):
@@ -103,6 +104,8 @@ def sent_settings(noted: Record) -> dict[str, Any]:
     body = {key: parsed(value) for key, value in noted.items() if value not in (None, "", [], {})}
     if not body:
         return {}
+    if isinstance(body.get("functions"), list):
+        body = with_tools(body)
     if "tools" in body:
         body["tools"] = [_tool(parsed(tool)) for tool in body["tools"]]
     is_responses = not body.keys().isdisjoint(("input", "max_output_tokens", "reasoning"))
