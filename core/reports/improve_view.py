@@ -10,6 +10,7 @@ from core.reports import comparison_wording
 from core.reports.view import Difference, Grid, Section, View
 from core.reports.wording import SYNTHETIC, p_value, pct
 from core.runs.run import Run
+from core.runs.spending import money
 from core.scan.improve.proof import ERROR_RATE, Outcome, Proof
 from core.scan.prompt_difference import difference
 from core.subjects.tokens import tokens_in
@@ -105,7 +106,11 @@ def _remarks(found: Outcome) -> Iterator[str]:
             f"These held-out cases have served {counted(found.earlier_proofs, 'earlier search', 'earlier searches')}. "
             f"Each use wears them out: the chance of a false `improved` among them all is up to {risk}. Add new cases."
         )
-    if found.proof:
+    if found.spent is not None:
+        yield f"This command spent {money(found.spent)}, at the prices that you gave."
+    if not found.proof:
+        yield f"The search took {counted(found.calls, 'call')}."
+    else:
         calls = found.proof.before.replies + found.proof.after.replies
         yield (
             f"The search took {counted(found.calls, 'call')}, and the test {calls:,}. "

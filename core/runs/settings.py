@@ -47,6 +47,7 @@ class Setup(NamedTuple):
 class JobSettings(NamedTuple):
     setups: list[Setup]  # one for each run
     run: RunOptions
+    writer_prices: dict[str, Any] | None = None  # of the model that rewrites a prompt for `improve`
 
 
 def job_settings(given: Mapping[str, Any]) -> JobSettings:
@@ -62,8 +63,10 @@ def job_settings(given: Mapping[str, Any]) -> JobSettings:
     if given.get("name") and len(models) > 1:
         raise UserError("--name would give several models one name. Leave it out.")
     combinations = (dict(zip(REPEATABLE, one, strict=True)) for one in product(models, systems, templates))
-    prices = prices_by_model(given.get("price"), models)
-    return JobSettings([_setup({**given, **one, **prices.get(one["model"], {})}) for one in combinations], run)
+    writer = given["writer"] if isinstance(given.get("writer"), str) else None
+    prices = prices_by_model(given.get("price"), [*models, writer])
+    setups = [_setup({**given, **one, **prices.get(one["model"], {})}) for one in combinations]
+    return JobSettings(setups, run, prices.get(writer) if writer else None)
 
 
 def record_from(record: type[_Record], given: Mapping[str, Any]) -> _Record:

@@ -18,7 +18,7 @@ from core.scan.improve.target import Target
 from core.scan.improve.writer import rewritten
 from core.scan.protocol import ScanOptions, scan_and_layout
 from tests.scan.improve_simulation import LABELS, MODELS, label, prompt, rows, simulated, subject
-from tests.server import Raw, Server
+from tests.server import Raw, Server, openai_body
 from tests.test_guide import commands_of
 
 EXAMPLE = Path(__file__).parents[2] / "guide/example"
@@ -408,3 +408,15 @@ def test_a_slice_of_the_simulation():
     assert verdicts.count("not_proved") >= 4  # the race nearly always has a lucky winner
     assert verdicts.count("improved") <= 1  # at a rate of 2.5%, more has a chance of 1.6%
     assert simulated(MODELS["gain"], 0)[:2] == ("improved", True)
+
+
+def test_the_report_says_what_was_spent_with_the_writer_at_its_own_prices(cli):
+    with Server(lambda call: Raw(200, openai_body("billing") | {"usage": {"prompt_tokens": 1000}})) as server:
+        command = [*FAKE[:4], "--max-calls", 800, "--openai", "--model", "m", "--base-url", server.url, "--writer", "w"]
+        command += ["--price", "m", 1, 0, "--max-cost", 100]
+        assert "--price w IN OUT" in cli(*command).err
+        assert not server.calls
+        said = " ".join(cli(*command, "--price", "w", 1000, 0).out.split())
+        rewrites = sum(call.body["model"] == "w" for call in server.calls)
+        assert rewrites == 3
+        assert f"This command spent {rewrites + (len(server.calls) - rewrites) / 1000:.4f}," in said

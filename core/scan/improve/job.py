@@ -71,6 +71,10 @@ class Improver:
         self._wanted, self._run = wanted, settings.run
         self._calls = DEFAULT_CALLS if limits.max_calls is None else limits.max_calls
         self._limits, self._budget = limits._replace(max_calls=self._calls), Budget()
+        self._writer_limits = self._limits._replace(**settings.writer_prices or {})
+        is_other_model = isinstance(wanted.writer, str) and wanted.writer != self._choice.model
+        if is_other_model and limits.max_cost is not None and not settings.writer_prices:
+            raise UserError(f"--max-cost needs the writer's prices too. Add --price {wanted.writer} IN OUT.")
         most = given.cases or min(max(self._calls, DEFAULT_CALLS), MAX_CASES)
         built, layout = scan_and_layout(source, given._replace(cases=most, edits=given.edits or "text"), wording)
         for text in built.notes:
@@ -128,6 +132,8 @@ class Improver:
                 plans = [self._plan(text, held_out) for text in (search.present.text, winner.text)]
                 proof = proof_of(*collect_runs(plans, audience.collect))
                 outcome = outcome._replace(proof=proof, cases_shown=len(shown), earlier_proofs=earlier)
+            if self._limits.is_paid or self._writer_limits.is_paid:
+                outcome = outcome._replace(spent=self._budget.spent)
             if outcome.verdict == "improved" and (path := self._wanted.write):
                 content = self._target.file_text(winner.text)
                 journal.append(output_record(path, content))
@@ -148,7 +154,8 @@ class Improver:
         def ask(subject: Subject, rounds: Iterable[list[Job]]) -> None:
             reading = (search.read, search.comparer.differs) if subject is self._subject else None
             work = Rounds(journal, rounds, on_reply, reading)
-            limits = self._limits._replace(concurrency=self._run.concurrency or subject.concurrency)
+            limits = self._limits if subject is self._subject else self._writer_limits
+            limits = limits._replace(concurrency=self._run.concurrency or subject.concurrency)
             try:
                 carry_out(work, subject, Terms(limits, self._budget, self._run.accept_missing))
             except Stop as stop:

@@ -38,6 +38,7 @@ class Outcome(NamedTuple):
     proof: Proof | None = None  # None if the present prompt won the race
     cases_shown: int = 0  # whose texts the winner holds
     earlier_proofs: int = 0  # on some of the same held-out cases
+    spent: float | None = None  # by this command, if it was given prices
 
     @property
     def verdict(self) -> str:
@@ -60,6 +61,7 @@ class Outcome(NamedTuple):
             **{name: getattr(proof.score, name) if proof else None for name in figures},
             "runs": [str(proof.before.folder), str(proof.after.folder)] if proof else [],
             "earlier_proofs": self.earlier_proofs,
+            "spent": self.spent,
         }
 
 
