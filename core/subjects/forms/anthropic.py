@@ -33,7 +33,17 @@ def anthropic_conversation(messages: list[Json]) -> Json:
     systems = [message.get("content") for message in messages if message.get("role") in SYSTEM_ROLES]
     if not systems:
         return {"messages": turns}
-    return {"system": systems[0] if len(systems) == 1 else "\n\n".join(map(text_of, systems)), "messages": turns}
+    return {"system": _one_system(systems), "messages": turns}
+
+
+def _one_system(contents: list[Any]) -> Any:
+    """Return the system messages' contents as one. It is a list of blocks if one of them is marked for the cache."""
+    if len(contents) == 1:
+        return contents[0]
+    blocks = []
+    for content in filter(None, contents):
+        blocks += content if isinstance(content, list) else [{"type": "text", "text": content}]
+    return blocks if any("cache_control" in block for block in blocks) else "\n\n".join(map(text_of, contents))
 
 
 def anthropic_settings(settings: Json) -> Json:
