@@ -4,16 +4,10 @@ import re
 from collections.abc import Iterator
 from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlencode, urlsplit
 
-from core.common.credentials import ISSUED, has_secret_name, is_secret
+from core.common.credentials import ADDRESS_VARIABLE, has_secret_name, is_secret, is_token, secret_segments
 from core.common.errors import UserError
 from core.subjects.environment import Environment
 from core.subjects.redaction import MASK, masked
-
-_VARIABLE = re.compile(r"\$(?:[A-Z_][A-Z0-9_]+\b|\{[A-Za-z_]\w*\})")  # $filter and $metadata are parts of an address
-_BEFORE_A_SECRET = re.compile(r"(api|access|auth)?[-_]?(key|token|secret)s?|(web)?hooks?|auth|t|k", re.I)
-_SAYS_SECRET = re.compile(r"(?<![a-z])(key|tok|token|secret|sk)(?![a-z])|secret|passw", re.I)
-_WORDS = re.compile(r"(?:[a-z]{1,19}|[A-Z]{1,11}|[A-Z][a-z]{2,18})(?:[A-Z][a-z]{2,18})*(?:[A-Z]{1,4})?")
-_UUID = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}", re.I)
 
 
 def address(url: str, flag: str = "--base-url") -> SplitResult:
@@ -35,7 +29,7 @@ def address(url: str, flag: str = "--base-url") -> SplitResult:
 
 def filled(target: str, environment: Environment) -> str:
     """Return a path or a query as it is sent."""
-    return _VARIABLE.sub(lambda found: quote(environment.filled(found[0], "the address"), safe=":/"), target)
+    return ADDRESS_VARIABLE.sub(lambda found: quote(environment.filled(found[0], "the address"), safe=":/"), target)
 
 
 def shown_path(path: str) -> str:
@@ -44,7 +38,7 @@ def shown_path(path: str) -> str:
     >>> shown_path("/openai/deployments/gpt-4o-2024-08-06"), shown_path("/bot7:AAH9x2Lq0v/route")[:6]
     ('/openai/deployments/gpt-4o-2024-08-06', '/[key-')
     """
-    secrets = set(_secret_segments(path))
+    secrets = set(secret_segments(path))
     return "/".join(masked(segment) if segment in secrets else segment for segment in path.split("/"))
 
 
@@ -61,36 +55,11 @@ def shown_query(query: str) -> str:
 def values_in(url: SplitResult) -> Iterator[tuple[str, str]]:
     """Yield the named values of an address that a server must not be heard to repeat, as sent and as decoded."""
     members = [member.partition("=")[::2] for member in url.query.split("&")]
-    for name, value in [*(("key", segment) for segment in _secret_segments(url.path)), *members]:
+    for name, value in [*(("key", segment) for segment in secret_segments(url.path)), *members]:
         label = "key" if _is_secret_member(name, value) else name
         yield from ((label, spelling) for spelling in {value or name, unquote(value or name)})
 
 
-def _secret_segments(path: str) -> Iterator[str]:
-    segments = path.split("/")
-    for before, segment in zip(segments, segments[1:], strict=False):
-        is_announced = _BEFORE_A_SECRET.fullmatch(before) or _SAYS_SECRET.search(segment)
-        is_name = re.fullmatch(r"([a-z]{1,15}[-_]?){1,3}|v\d\w{0,6}", segment[:50]) and "secret" not in segment
-        if not _VARIABLE.search(segment) and (_is_token(segment) or (is_announced and segment[5:] and not is_name)):
-            yield segment
-
-
 def _is_secret_member(name: str, value: str) -> bool:
     is_announced = re.fullmatch(r"app[-_]?id|pwd|pass|jwt|k|t", name, re.I)
-    return not _VARIABLE.fullmatch(value) and (bool(is_announced) or is_secret("", value) or _is_token(value))
-
-
-def _is_token(text: str) -> bool:
-    """Return whether a text is more than words, versions and dates with signs between them."""
-    text = unquote(text)
-    pieces = re.findall("[A-Za-z0-9]{8,}", text)
-    return bool(ISSUED.fullmatch(text) or _UUID.search(text)) or any(map(_is_jumble, pieces))
-
-
-def _is_jumble(piece: str) -> bool:
-    if piece.isdigit():
-        return len(piece) > 14  # longer than a time or a project's number
-    words = [word for word in re.split(r"\d+", piece) if word]
-    if len(words) > 2 or len(re.findall(r"\d", piece)) > 6:
-        return True
-    return not all(_WORDS.fullmatch(word) for word in words)
+    return not ADDRESS_VARIABLE.fullmatch(value) and (bool(is_announced) or is_secret("", value) or is_token(value))

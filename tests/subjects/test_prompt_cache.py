@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.methods.messages import Request
+from core.subjects.forms.anthropic import anthropic_conversation
 from core.subjects.providers import connect
 from core.subjects.subject import ModelOptions
 from tests.billing import prefixes
@@ -39,3 +40,9 @@ def test_only_a_known_host_is_sent_marks(base_url, takes_marks):
     cache, sent = connect(ModelOptions("openai", "gpt-6-luna", base_url)).client.cache, []
     cache.send({"messages": [{"role": "user", "content": "word " * 1000}]}, sent.append)  # no call is made
     assert ("prompt_cache_options" in sent[0]) == takes_marks
+
+
+def test_two_system_messages_keep_the_requests_own_mark():
+    marked = {"type": "text", "text": "Policy.", "cache_control": {"type": "ephemeral"}}
+    messages = [{"role": "system", "content": [marked]}, {"role": "system", "content": "Route."}]
+    assert anthropic_conversation(messages)["system"] == [marked, {"type": "text", "text": "Route."}]

@@ -40,7 +40,7 @@ def _one_system(contents: list[Any]) -> Any:
     """Return the system messages' contents as one. It is a list of blocks if one of them is marked for the cache."""
     if len(contents) == 1:
         return contents[0]
-    blocks = []
+    blocks: list[Json] = []
     for content in filter(None, contents):
         blocks += content if isinstance(content, list) else [{"type": "text", "text": content}]
     return blocks if any("cache_control" in block for block in blocks) else "\n\n".join(map(text_of, contents))
