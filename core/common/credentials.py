@@ -16,8 +16,12 @@ _ADDRESS = re.compile(r"[a-z][a-z0-9+]{1,20}://\S+")
 _CREDENTIAL = re.compile(
     r"pass|credentials?|(?!(eos|bos|pad|unk|sep|cls|mask|stop|end|start)_token$)(.*_)?"
     r"((api|access|auth|refresh)?token|(client)?secret|password|passwd|pwd|passphrase|authorization|cookie|bearer|jwt"
-    r"|(api|access|secret|private|subscription|auth|app|client|licen[cs]e|functions|account|master|service)_?keys?)"
+    r"|(api|access|secret|private|subscription|auth|app|client|licen[cs]e|functions|account|master|service"
+    r"|authentication|authorization|credentials?)_?keys?|shared_?access_?signature)"
 )
+# In an address or a connection string, these names are for a credential too.
+_MEMBER_FOR_ACCESS = re.compile(r"(.*[-_])?(sig|signature|credentials?)|key|code|auth|pass", re.I)
+_MEMBER = re.compile(r"(?<![^?&;#\s])([\w.-]{1,100}) ?= ?([^?&;#\s]+)")
 _SECRET_NAME = re.compile(r"key|token|secret|passw|auth(?!or$)|credential|cookie|session|signature|^(sig|code)$", re.I)
 _RANDOM = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16}", re.I)
 ISSUED = re.compile(r"(?:(?:sk|xox[a-z]|glpat)-|(?:sk|gh[a-z]|gsk|hf)_|AIza|AKIA|eyJ)(?=[\w.-]*[A-Z\d])[\w.-]{16,}")
@@ -69,7 +73,20 @@ def refuse_secrets(body: Mapping[str, Any]) -> None:
             )
         return text
 
-    with_strings(body, checked)
+    with_strings(_with_keys_named(body), checked)
+
+
+def _with_keys_named(value: Any, holder: str = "") -> Any:
+    """Return a body in which a member called `key` also has its holder's name, which tells what it is a key to."""
+    if isinstance(value, list | tuple):
+        return [_with_keys_named(item, holder) for item in value]
+    if not isinstance(value, Mapping):
+        return value
+    named = {}
+    for name, member in value.items():
+        is_key = str(name).lower() == "key" and _is_credential(f"{holder}.key")
+        named[f"{holder}.{name}" if is_key else name] = _with_keys_named(member, str(name))
+    return named
 
 
 def _is_credential(name: str) -> bool:
@@ -77,9 +94,16 @@ def _is_credential(name: str) -> bool:
     return bool(_CREDENTIAL.fullmatch(words))
 
 
+def _has_secret_member(text: str) -> bool:
+    """Return whether an address or a connection string gives any value under a credential's name."""
+    return any(_is_credential(name) or _MEMBER_FOR_ACCESS.fullmatch(name) for name, _ in _MEMBER.findall(text))
+
+
 def _is_written_out(name: str, text: str) -> bool:
     # What a variable or a column fills in is not in the file.
     literal = re.sub(r"\$?\{+[\w .-]{1,200}\}+|\$[A-Z_][A-Z0-9_]*\b|^\$[A-Za-z_]\w*$", "", text)
+    if ("://" in literal or ";" in literal or "connection" in name.lower()) and _has_secret_member(literal):
+        return True
     if _ADDRESS.fullmatch(literal):
         members = parse_qsl(literal.partition("?")[2])
         has_password = re.match(r"[^/]*//[^/:@]*:[^/@]+@", literal)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from core.measure.text import fold
 from core.methods.scan.decisions import Comparer
-from core.methods.scan.values import CALLS
+from core.methods.scan.values import CALLS, NUMBER, leaves, scalar
 from core.methods.seam import Case
 
 
@@ -35,6 +35,23 @@ class Aspect(NamedTuple):
     def spelled(self, decision: str) -> str:
         """Return the decision, or the field's value, for a reader."""
         return str(self.comparer.fields(decision).get(self.field)) if self.field else self.comparer.spelled(decision)
+
+    def is_list(self, decision: str | None) -> bool:
+        return any(isinstance(raw, list) for raw in self._written(decision))
+
+    def tags(self, decision: str | None) -> dict[Hashable, str]:
+        """Return the items of a list, each as it is spelled. A lone value is a list of one."""
+        may_numbers_move = any(self.comparer.comparing.within.values())
+        found: dict[Hashable, str] = {}
+        for path, item in leaves(self._written(decision)):
+            value = None if item is None else scalar(str(item))
+            if value and not (value.sort == NUMBER and may_numbers_move):
+                found[fold(path), value] = f"{path}: {item}" if path else str(item)
+        return found
+
+    def _written(self, decision: str | None) -> list[object]:
+        fields = self.comparer.fields(decision)
+        return [fields.get(self.field)] if self.field else [*fields.values()]
 
     def of_label(self, label: str | None) -> "Aspect | None":
         """Return this aspect as the label names it, or None if the label does not speak of it."""

@@ -81,7 +81,8 @@ def comparison(earlier: Run, later: Run) -> Comparison:
     if earlier.is_invalid:
         caveats.append("The earlier run is invalid, so fragility is not compared: it may only have seemed steady.")
     coverage.require_fields(_fields_only_in(old, new, terms))
-    terms = terms._replace(left_out=_fields_only_in(new, old, terms))
+    terms = terms._replace(left_out=coverage.fields_unseen_by(earlier, old.cases, new.cases, Comparer(terms.comparing)))
+    caveats += coverage.own_verdicts(later, terms.left_out)
     fresh = _without_copies([old, new], shared)
     copies = {old_case.id for old_case, _ in shared} - {old_case.id for old_case, _ in fresh}
     # A baseline that lacks replies would look worse than it was, and so let a worse run pass.

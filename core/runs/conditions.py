@@ -8,6 +8,7 @@ from core.runs.run import Run
 from core.subjects.subject import flattened
 
 REPRODUCTION = "a reproduction"
+SAME_NAME = "one function or program, by its name"
 OTHER_MODEL = "a different model or provider"
 OTHER_SETTINGS = "different settings"
 
@@ -15,7 +16,13 @@ OTHER_SETTINGS = "different settings"
 def kind_of_pair(earlier: Run, later: Run) -> tuple[str, list[str]]:
     """Return a label for the pair, and a line for each difference."""
     of_model, of_settings = differences_between(_model(earlier), _model(later)), _setting_differences(earlier, later)
-    return OTHER_MODEL if of_model else OTHER_SETTINGS if of_settings else REPRODUCTION, of_model + of_settings
+    if of_model or of_settings:
+        return OTHER_MODEL if of_model else OTHER_SETTINGS, of_model + of_settings
+    return SAME_NAME if _is_own_code(earlier) else REPRODUCTION, []
+
+
+def _is_own_code(run: Run) -> bool:
+    return _model(run)["provider"] in ("function", "command")
 
 
 def distinct_names(runs: list[Run]) -> list[str]:
@@ -111,8 +118,8 @@ def caveats(earlier: Run, later: Run) -> Iterator[str]:
         yield "This is one run given twice, so it reproduces nothing."
     if earlier.is_fake or later.is_fake:
         yield "The fake client's replies are synthetic, and say nothing of any model."
-    if _model(earlier) == _model(later) and _model(earlier)["provider"] in ("function", "command"):
-        yield "Only a function's or program's name is recorded, so a change inside it does not show in the label."
+    if _model(earlier) == _model(later) and _is_own_code(earlier):
+        yield "Only a function's or program's name is recorded, so its code may have changed between the runs."
     if _temperature(earlier) != _temperature(later):
         yield "The temperatures differ. More randomness alone makes a model look more fragile."
     if earlier.method is not later.method:

@@ -1,11 +1,13 @@
 """Whether a later run asked what its baseline did. A gate would pass whatever became of the cases that it lacks."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 
 from core.common.errors import UserError
 from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
+from core.methods.scan.trials import scan_trials
+from core.methods.scan.values import general, is_under
 from core.methods.seam import Case
 from core.runs.aspects import Aspect, aspects_of, fields_of
 from core.runs.lost_decisions import FEWEST_CASES
@@ -68,6 +70,37 @@ def fields_not_in(other: Run, others: Sequence[Case], cases: Sequence[Case], com
     if len(there) == 1 and sum(here[name] for name in lacking) >= FEWEST_CASES:  # it read plain decisions
         return lacking
     return [name for name in lacking if name in ignored or 2 * here[name] > len(cases)]
+
+
+def fields_unseen_by(baseline: Run, olds: Sequence[Case], cases: Sequence[Case], comparer: Comparer) -> list[str]:
+    """Return the later cases' fields that the baseline could not have had. Any other that it lacks was empty in it."""
+    if baseline.method.asks_panels or baseline.is_invalid:
+        return []
+    new = sorted(fields_of(cases, comparer).keys() - fields_of(olds, comparer).keys())
+    decisions = {decision for case in olds for decision in case.original.decisions if decision}
+    deciding = scan_trials(baseline.trials).protocol["deciding"]
+    are_plain = all(comparer.fields(each) == {comparer.comparing.field: each} for each in decisions)
+    if are_plain and not (deciding["tools"] and deciding["form"] == "whole"):  # a call without arguments is plain too
+        return new
+
+    def is_among(name: str, paths: Iterable[str]) -> bool:
+        return any(is_under(general(name), general(path)) for path in paths)
+
+    only, ignored = deciding["only"], [*deciding["ignore"], *baseline.figures.get("ignored", ())]
+    return [name for name in new if is_among(name, ignored) or (only and not is_among(name, only))]
+
+
+def own_verdicts(later: Run, fields: Iterable[str]) -> Iterator[str]:
+    """Yield what the later scan itself found of each field that the gate leaves out."""
+    for field in fields:
+        kinds = later.figures["edits"].values()
+        if any(kind["verdict"] == "shifted" and field in kind["shown_fields"] for kind in kinds):
+            verdict = "shifted"
+        elif not any(kind["fields"].get(field, {}).get("flips") for kind in kinds):
+            verdict = "without a flip"
+        else:
+            verdict = f"flipping in some cases, and is {later.figures['verdict']} as a whole"
+        yield f"The later scan itself finds the field {excerpt(field, 60)} {verdict}."
 
 
 def kinds_of(cases: Iterable[Case]) -> set[str]:

@@ -27,7 +27,7 @@ class Terms(NamedTuple):
 
     comparing: Comparing = Comparing()
     are_edits_drawn: bool = False  # so the two runs need not have asked the same ones
-    left_out: Collection[str] = ()  # the fields that not every run has
+    left_out: Collection[str] = ()  # the fields that not every run looked at
     error_rate: Fraction = ERROR_RATE
 
 
@@ -55,6 +55,7 @@ def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms | None 
         totals += scores.changed_decisions(unlabelled, aspect, exact(tolerance_pct) / 100, terms.error_rate)
         if aspect in parts:
             singles += [*lost_decisions.by_label(pairs, aspect), *lost_decisions.by_decision(unlabelled, aspect)]
+            singles += lost_decisions.by_tag(pairs, aspect)
     questions = list(with_trends(totals, terms.error_rate * _SHARE_OF_TOTALS))
     questions += [
         each for each in with_trends(singles, terms.error_rate * (1 - _SHARE_OF_TOTALS)) if each.trend != "same"

@@ -1,4 +1,4 @@
-"""The gate's questions of one label, or one decision, whose loss the totals would hide.
+"""The gate's questions of one label, one decision or one tag, whose loss the totals would hide.
 
 Five cases cannot pass a test on cases that 77 labels share. Their replies can: if nothing changed, those to one
 prompt could have been dealt to the two runs in any way. That shows only that the loss is no noise. Since an equally
@@ -8,6 +8,7 @@ good model also makes other mistakes, the loss must be most of what there was, o
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
+from functools import cache
 from math import comb
 
 from core.measure.distribution import hypergeometric, upper_tail
@@ -37,14 +38,8 @@ def by_label(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
         groups[named.value(pair.label)][tuple(misses)] += 1
         names.setdefault(named.value(pair.label), named.spelled(pair.label))
     for value, cases in groups.items():
-        if (size := cases.total()) < FEWEST_CASES:
-            continue
-        before, after = _hits(cases)
-        direction, on_cases = sign_flip(_of_originals(cases))
-        on_replies, least = _dealt(cases, direction)
-        p = on_replies if _is_collapse(max(before, after), min(before, after)) else max(on_replies, on_cases)
-        question = Question(LABEL, names[value], size, percent(before / size), percent(after / size))
-        yield Tested(question._replace(field=aspect.field), direction, p, least)
+        if cases.total() >= FEWEST_CASES:
+            yield _label_test(names[value], aspect.field, cases)
 
 
 def by_decision(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
@@ -65,13 +60,57 @@ def by_decision(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
                 groups[value][tuple((others(old, decision), others(new, decision)) for old, new in _asked(pair))] += 1
                 names.setdefault(value, decision)
     for value, cases in groups.items():
+        if cases.total() >= FEWEST_CASES:
+            yield _vanishing_test(aspect.spelled(names[value]), aspect.field, cases, len(pairs))
+
+
+def by_tag(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
+    """Test each item of a list alone, since the lists that have one tag may all differ in their others."""
+    given = {each for pair in pairs for case in (pair.earlier, pair.later) for each in case.original.decisions}
+    if not any(map(aspect.is_list, given)):
+        return
+    tags, unlabelled = cache(aspect.tags), 0
+
+    def lacking(asked: Asked, tag: Hashable) -> Score:
+        return sum(tag not in tags(each) for each in asked.decisions), len(asked.decisions)
+
+    groups: defaultdict[tuple[bool, Hashable], Counter[Misses]] = defaultdict(Counter)
+    names: dict[Hashable, str] = {}
+    for pair in pairs:
+        if named := aspect.of_label(pair.label):
+            kept = named.tags(pair.own_label or pair.label)
+            wanted = {tag: name for tag, name in named.tags(pair.label).items() if tag in kept}
+        else:
+            unlabelled += 1
+            decisions = (*pair.later.original.decisions, *pair.earlier.original.decisions)
+            wanted = {tag: name for each in decisions for tag, name in tags(each).items()}
+        for tag, name in wanted.items():
+            misses = tuple((lacking(old, tag), lacking(new, tag)) for old, new in _asked(pair))
+            groups[named is not None, tag][misses] += 1
+            names.setdefault(tag, f"{name} (a tag)")
+    for (is_labelled, tag), cases in groups.items():
         if cases.total() < FEWEST_CASES:
             continue
-        before, after = _hits(cases)
-        p, least = _dealt(cases, "worse" if _is_collapse(before, after) else "same")
-        size, name = len(pairs), aspect.spelled(names[value])
-        question = Question(VANISHED, name, size, percent(before / size), percent(after / size), field=aspect.field)
-        yield Tested(question, "worse", p, least)
+        if is_labelled:
+            yield _label_test(names[tag], aspect.field, cases)
+        else:
+            yield _vanishing_test(names[tag], aspect.field, cases, unlabelled)
+
+
+def _label_test(name: str, field: str, cases: Counter[Misses]) -> Tested:
+    size, (before, after) = cases.total(), _hits(cases)
+    direction, on_cases = sign_flip(_of_originals(cases))
+    on_replies, least = _dealt(cases, direction)
+    p = on_replies if _is_collapse(max(before, after), min(before, after)) else max(on_replies, on_cases)
+    question = Question(LABEL, name, size, percent(before / size), percent(after / size), field=field)
+    return Tested(question, direction, p, least)
+
+
+def _vanishing_test(name: str, field: str, cases: Counter[Misses], size: int) -> Tested:
+    before, after = _hits(cases)
+    p, least = _dealt(cases, "worse" if _is_collapse(before, after) else "same")
+    question = Question(VANISHED, name, size, percent(before / size), percent(after / size), field=field)
+    return Tested(question, "worse", p, least)
 
 
 def _asked(pair: Pair) -> list[tuple[Asked, Asked]]:

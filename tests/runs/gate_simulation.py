@@ -118,14 +118,31 @@ def side_with_fields(row, model, draws, rng):
     return Side([case(number) for number in range(row.cases)])
 
 
+def side_with_tags(row, model, draws, rng):
+    """The model gives one tag of a list. The other is steady, and splits that one's cases into small sets."""
+
+    def tags(number, place):
+        return json.dumps({"tags": [f"team{place}", f"topic{number % 23}"]})
+
+    def asked(number, version, times):
+        replies = (tags(number, answer(row, model, number, version, draws, rng)) for _ in range(times))
+        return Asked(version, f"{version} {number}", tuple(replies))
+
+    def case(number):
+        label = tags(number, truth(row, number)) if row.has_labels else None
+        return Case(str(number), asked(number, "original", 2), {"typos": asked(number, "typos", 1)}, label)
+
+    return Side([case(number) for number in range(row.cases)])
+
+
 def judged(row, pairs):
     rng = random.Random(row.name)
     reps = {"1 rep": (1, 1), "8 and 2 reps": (8, 2), "2 and 8 reps": (2, 8)}.get(row.design, (None, None))
     asked, models = [protocol(row, each) for each in reps], (row.earlier, row.later)
     for _ in range(pairs):
         draws = cache(lambda *key: rng.random())
-        if row.design == "fields":
-            yield judge(*(side_with_fields(row, model, draws, rng) for model in models), 5)
+        if made := {"fields": side_with_fields, "tags": side_with_tags}.get(row.design):
+            yield judge(*(made(row, model, draws, rng) for model in models), 5)
         else:
             sides = (side(row, each, model, draws, rng) for each, model in zip(asked, models, strict=True))
             yield judge(*sides, asked[0]["tolerance_pct"], Terms(are_edits_drawn=row.design == "scan"))
@@ -175,7 +192,7 @@ ROWS = [
             ("unchanged, a fifth of the cases random, no labels", (COINS, COINS), False),
             ("as good, but wrong on other cases", (STEADY, STEADY._replace(version=1)), True),
         )
-        for design, cases, options in (("scan", 385, 77), ("1 rep", 600, 77), ("fields", 100, 4))
+        for design, cases, options in (("scan", 385, 77), ("1 rep", 600, 77), ("fields", 100, 4), ("tags", 100, 12))
     ),
     Row(
         "as good, but wrong on other cases, 2 reps, 4 options",
@@ -203,7 +220,7 @@ ROWS = [
             ("a decision of 5 cases vanishes, no labels", STEADY, {"lost": 5}, False),
             ("20 of 20 lost, as many mended, 10% random replies", NOISY, {"lost": 20, "wrong": 0.045}, True),
         )
-        for design, cases, options in (("scan", 385, 77), ("1 rep", 385, 77), ("fields", 385, 4))
+        for design, cases, options in (("scan", 385, 77), ("1 rep", 385, 77), ("fields", 385, 4), ("tags", 385, 12))
     ),
     Row("10 points less accuracy in one field of five", "fields", 300, STEADY, STEADY._replace(wrong=0.2), 0.9),
     Row("10% new flips in one field of five", "fields", 300, STEADY, STEADY._replace(new_flips=0.1), 0.9),

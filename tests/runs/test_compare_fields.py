@@ -106,3 +106,30 @@ def test_a_baseline_that_read_one_field_gates_on_that_field(cli):
     assert compare_results(earlier, scanned(hundredfold, False)).verdict == "flat"
     moved = scanned(lambda number, text: {"team": TEAMS[number % 2]}, False, name="moved")
     assert ("changed", "changed", "team") in worse(compare_results(earlier, moved))
+
+
+def test_a_new_field_was_empty_in_the_baseline_so_its_flips_count(cli):
+    def refund(number, text):
+        return {"refund": 999} if text.isupper() or text.islower() else {}
+
+    assert ("fragility", "case", "refund") in worse(compare_results(scanned(), scanned(refund, name="later")))
+    found = compare_results(scanned(ignore="refund"), scanned(refund, name="again"))
+    assert found.verdict == "flat"
+    assert "finds the field refund shifted" in " ".join(str(found).split())
+
+
+@pytest.mark.parametrize("has_labels", [True, False])
+def test_a_lost_tag_is_found_however_its_lists_differ(cli, has_labels):
+    def tags(number):
+        return [f"topic{number % 4}", "fraud"] if number < 8 else [f"topic{number % 4}"]
+
+    def tagged(name, tagger):
+        cases = [{"text": f"My parcel {number} has disappeared."} for number in range(200)]
+        if has_labels:
+            cases = [case | {"label": {"tags": tags(number)}} for number, case in enumerate(cases)]
+        return scan(cases, lambda text: {"tags": tagger(int(re.search(r"\d+", text)[0]))}, edits="case", name=name)
+
+    earlier = tagged("earlier", lambda number: ["other"] if has_labels and number > 180 else tags(number))
+    found = compare_results(earlier, tagged("later", lambda number: tags(number)[:1]))
+    assert found.verdict == ("regressed" if has_labels else "changed")
+    assert [question.name for question in found.questions if question.trend == "worse"] == ["fraud (a tag)"]
