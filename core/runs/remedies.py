@@ -13,7 +13,7 @@ from core.methods.v5.reading.calls import UNPARSED_CALL
 _LONGEST_SEARCHED = 20_000
 
 
-def remedy_for(trial: Record, options: Sequence[str]) -> str:
+def remedy_for(trial: Record, options: Sequence[str], has_choices: bool = False) -> str:
     if trial["outcome"] == "truncated":
         return "Raise --max-tokens, or turn the model's thinking off with --extra-body."
     if trial["outcome"] not in ("unparseable", "off_format"):
@@ -25,10 +25,12 @@ def remedy_for(trial: Record, options: Sequence[str]) -> str:
         return "The server did not parse its tool call, and sent it as text. Turn on the server's parser for tools."
     if trial["reason"] == "arguments_not_json":
         return "Its tool call's arguments are not valid JSON. Check the server's set-up for tools."
+    if has_choices:
+        return "Make the model reply with a letter or the choice's text. A number is never read as a position."
     if not options:
         return (
-            "It is no JSON, tool call or short answer. For a text from a list, give --options; for a short one from no "
-            'list, give --free-answer, and ask for a last line that begins with "Answer:".'
+            "Without a flag, only JSON, a tool call or a number is read. For a text from a list, give --options; "
+            'for a short one from no list, give --free-answer, and ask for a last line that begins with "Answer:".'
         )
     text = (trial["response_text"] or "")[-_LONGEST_SEARCHED:]
     names = {option.casefold() for option in options}

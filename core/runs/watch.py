@@ -18,15 +18,21 @@ _REMEMBERED_PROMPTS = 5000
 def check_readable(run: Run) -> None:
     """Raise Stop if the first replies show that the rest would be wasted. It happens once, so resuming goes on."""
     if run.missing and (warning := run.trials.early_warning()):
-        raise Stop("unreadable", warning)
+        raise Stop("unreadable", f"{warning}\n{_anew(run)}")
     if run.replies == FIRST_REPLIES and run.missing and run.decisions < FEWEST_READABLE:
         lost = next(trial for trial in run.stored_trials() if trial["outcome"] != "valid")
         shown = excerpt(lost["response_text"] or lost["error"] or str(lost.get("tool_calls", "(no text)")), 400)
-        raise Stop(
-            "unreadable",
-            f"Only {run.decisions} of the first {FIRST_REPLIES} replies gave a decision that could be read. "
-            f"This one was {lost['outcome']}:\n  {shown}\n{remedy_for(lost, run.protocol['options'])}".strip(),
+        remedy = remedy_for(lost, run.protocol["options"], has_choices="choices" in run.protocol["scenarios"][0])
+        few = f"Only {run.decisions}" if run.decisions else "None"
+        found = (
+            f"{few} of the first {FIRST_REPLIES} replies gave a decision that could be read. "
+            f"This one was {lost['outcome']}:\n  {shown}\n{remedy}"
         )
+        raise Stop("unreadable", f"{found.strip()}\n{_anew(run)}")
+
+
+def _anew(run: Run) -> str:
+    return f"Another flag starts a new run. If it changes only how replies are read, --reuse {run.folder} keeps these."
 
 
 class CacheWatch:

@@ -17,15 +17,9 @@ from core.methods.scan.records import Deciding, ScanProtocol
 from core.methods.scan.values import NUMBER, Value, general, leaves, scalar
 from core.scan.cells import structure_in
 from core.scan.choices import Choices
+from core.scan.remarks import MEASURES, remarks_under
 from core.scan.settings import ScanOptions, allowances
 
-# What a model says about its decision, as against the decision itself.
-REMARKS = (
-    *("analysis", "chain_of_thought", "comment", "comments", "commentary", "confidence", "confidence_score"),
-    *("confidencescore", "certainty", "critique", "explanation", "explanations", "justification", "logprob"),
-    *("logprobs", "note", "notes", "probabilities", "probability", "rationale", "reason", "reasoning", "reasons"),
-    *("summary", "thinking", "thought", "thoughts"),
-)
 # What a service says of the call itself. It varies with the text, so it would look like a shift.
 _BOOKKEEPING = ("usage", "token_usage", "latency_ms", "elapsed_ms")
 _SAME_LABELS = {"true": "1", "false": "0", "1": "true", "0": "false"}
@@ -56,14 +50,15 @@ def decisions_of(
     # A remark that the labels speak of is a part of the decision.
     labelled = {general(path).rpartition(".")[2] for each in raw if isinstance(each, dict) for path, _ in leaves(each)}
     label_field = "label" if label_place is None else table.headings[label_place]
-    remarks, ordered = [*REMARKS], [*given.ordered]
+    remarks = remarks_under({} if wording.request is None else request_body(wording.request))
+    measures, ordered = [*MEASURES], [*given.ordered]
     if wording.sends_text_alone and wording.request is not None:
-        remarks += _BOOKKEEPING
+        measures += _BOOKKEEPING
         # In OpenAI's Decisions API, an answer is known by its position, and a predicate's is its probability.
         if isinstance(questions := request_body(wording.request).get("questions"), list):
             ordered.append("answers")
             if any(isinstance(each, dict) and each.get("type") == "predicate" for each in questions):
-                remarks.remove("probability")
+                measures.remove("probability")
     deciding = Deciding(
         form="free" if given.free_answer else "whole",
         grammar=given.grammar,
@@ -72,6 +67,7 @@ def decisions_of(
         only=only,
         ignore=[*given.ignore],
         remarks=[name for name in remarks if name not in (*labelled, fold(label_field))],
+        measures=[name for name in measures if name not in (*labelled, fold(label_field))],
         ordered=ordered,
         within={path: most for path, most in within.items() if path},
         label_field=label_field,

@@ -129,6 +129,8 @@ def _unfit(kinds: Sequence[Chosen], cases: Sequence[ScanCase]) -> list[Chosen]:
     """Return the kinds that fit no case. With no edit at all, there is no scan."""
     used = {name for case in cases for name in case["variants"]}
     if not used:
-        names, tried = ", ".join(each.kind["name"] for each in kinds), counted(len(cases), "case")
-        raise UserError(f"No edit applies to any of the {tried}: {names}. Choose others with --edits.")
+        reasons = "; ".join(f"{kind['name']} needs {needs}" for kind, _, needs in kinds)
+        raise UserError(
+            f"No edit applies to any of the {counted(len(cases), 'case')}: {reasons}. Choose others with --edits."
+        )
     return [each for each in kinds if each.kind["name"] not in used]

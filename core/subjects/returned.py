@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from core.common.errors import CallFailed
+from core.common.terminal import excerpt
 from core.common.values import enum_text
 from core.methods.messages import Reply
 from core.subjects.subject import MAX_RESPONSE_BYTES, too_long
@@ -50,7 +51,7 @@ def _plain(value: Any, known_answers: Collection[str]) -> Any:
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, Mapping):
-        return {str(_plain(key, known_answers)): _plain(item, known_answers) for key, item in value.items()}
+        return _members({str(_plain(key, known_answers)): item for key, item in value.items()}, known_answers)
     if isinstance(value, Set):  # whose own order differs from one process to the next
         return sorted((_plain(item, known_answers) for item in value), key=json.dumps)
     if isinstance(value, PurePath) or is_named(value, "uuid.UUID"):
@@ -64,7 +65,17 @@ def _plain(value: Any, known_answers: Collection[str]) -> Any:
         return _number(value)
     if isinstance(value, list | tuple):
         return [_plain(item, known_answers) for item in value]
-    return {name: _plain(getattr(value, name), known_answers) for name in _fields(value)}
+    return _members({name: getattr(value, name) for name in _fields(value)}, known_answers)
+
+
+def _members(members: Mapping[str, Any], known_answers: Collection[str]) -> dict[str, Any]:
+    found = {}
+    for name, item in members.items():
+        try:
+            found[name] = _plain(item, known_answers)
+        except CallFailed as error:
+            raise CallFailed(f"{str(error).removesuffix('.')} in the field {excerpt(name, 60)}.") from None
+    return found
 
 
 def _member(member: Enum, known_answers: Collection[str]) -> str | int:

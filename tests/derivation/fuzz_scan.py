@@ -112,7 +112,12 @@ def reading(random):
         reply["tool_calls"] = [{"name": random.choice(names), "arguments": each} for each in some(random, arguments, 3)]
     deciding = {key: some(random, PATHS) for key in ("only", "ignore", "ordered")}
     deciding |= {"form": random.choice(["whole"] * 6 + ["free"] * 3 + ["option"]), "grammar": random.choice([4, 5])}
-    deciding |= {"is_closed": random.random() < 0.5, "remarks": ["reason"], "tools": random.choice([[], [], ["pay"]])}
+    deciding |= {
+        "is_closed": random.random() < 0.5,
+        "remarks": ["reason"],
+        "measures": ["n"] * random.randrange(2),
+        "tools": random.choice([[], [], ["pay"]]),
+    }
     design = {"options": random.choice(OPTIONS), "deciding": deciding, "decision_field": random.choice(PATHS[:9:4])}
     design |= random.choice([{}] * 9 + [{"pattern": r"(\w+)?\.|:"}, {"request": '{"max_tokens":1}'}])
     choices = random.choice([{}, {}, {"choices": scan_decisions.PETS}]) if not design["options"] else {}

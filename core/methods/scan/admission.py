@@ -170,7 +170,7 @@ _DECIDING: dict[str, Test] = {
     "form": lambda form: form in ("whole", "free", "option"),
     "grammar": lambda grammar: _is_whole(grammar) and grammar in GRAMMARS,
     "is_closed": _is_boolean,
-    **dict.fromkeys(("tools", "only", "ignore", "remarks", "ordered"), _list_of(_is_text)),
+    **dict.fromkeys(("tools", "only", "ignore", "remarks", "measures", "ordered"), _list_of(_is_text)),
     "within": _object_of(_is_number),
     "label_field": _is_text,
 }

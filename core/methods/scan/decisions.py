@@ -15,7 +15,21 @@ from core.measure.stats import exact
 from core.measure.text import fold
 from core.methods.seam import Comparing
 
-from .values import CALLS, LIST, NUMBER, OBJECT, TEXT, Value, canonical, child, flattened, general, is_under, scalar
+from .values import (
+    AMOUNT,
+    CALLS,
+    LIST,
+    NUMBER,
+    OBJECT,
+    TEXT,
+    Value,
+    canonical,
+    child,
+    flattened,
+    general,
+    is_under,
+    scalar,
+)
 
 Values = dict[str, Value | None]  # by field; None if it holds nothing
 _json_text = json.JSONEncoder(ensure_ascii=False).encode
@@ -145,7 +159,7 @@ class Comparer:
     def _is_near(self, one: Value | None, other: Value | None, path: str) -> bool:
         if one == other:
             return True
-        if not self._has_within or one is None or other is None or one.sort != other.sort or one.sort == TEXT:
+        if not self._has_within or one is None or other is None or one.sort != other.sort or one.sort in (TEXT, AMOUNT):
             return False
         if one.sort == NUMBER:
             name = general(path)

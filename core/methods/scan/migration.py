@@ -44,6 +44,7 @@ def migrated(protocol: Mapping[str, Any]) -> ScanProtocol:
         only=[],
         ignore=[],
         remarks=[],
+        measures=[],
         ordered=[],
         within={},
         label_field=protocol["decision_field"],

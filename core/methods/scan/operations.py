@@ -37,6 +37,7 @@ _DECIDING = Deciding(
     only=[],
     ignore=[],
     remarks=[],
+    measures=[],
     ordered=[],
     within={},
     label_field="label",

@@ -96,8 +96,9 @@ class Decider:
         """Return the part of some fields that is compared, and the paths of the rest."""
         left_out = set()
 
-        def is_left_out(path: str) -> bool:
-            if found := self._is_left_out(path):
+        def is_left_out(path: str, value: Any) -> bool:
+            items = value if isinstance(value, list) else [value]
+            if found := self._is_left_out(path, all(isinstance(item, str | None) for item in items)):
                 left_out.add(general(path))
             return found
 
@@ -110,12 +111,14 @@ class Decider:
             fields = {path: values[0] if len(values) == 1 else values for path, values in found.items() if values}
         return without(fields, is_left_out), left_out
 
-    def _leaves_out(self, path: str) -> bool:
+    def _leaves_out(self, path: str, is_words: bool) -> bool:
         spellings = fold(path), general(path)
         if any(fold(top) in spellings for top in self._deciding["ignore"]):
             return True
         is_named = any(fold(top) in spellings for top in self._deciding["only"])
-        return not is_named and spellings[1].rpartition(".")[2] in self._deciding["remarks"]
+        name = spellings[1].rpartition(".")[2]
+        is_remark = name in self._deciding["measures"] or (is_words and name in self._deciding["remarks"])
+        return not is_named and is_remark
 
     def _new_grammar(self, choices: int) -> Reader:
         options = LETTERS[:choices] or self._protocol["options"]

@@ -63,7 +63,8 @@ class Deciding(TypedDict):
     tools: list[str]  # the names of those that are offered
     only: list[str]  # paths; none stands for every field
     ignore: list[str]
-    remarks: list[str]  # the names of members that are left out at any depth
+    remarks: list[str]  # the names of members that are left out at any depth, if they hold only words
+    measures: list[str]  # likewise, whatever they hold
     ordered: list[str]
     within: dict[str, float]  # by path, in place of the protocol's `within`
     label_field: str  # the field that a plain label most likely speaks of
@@ -199,12 +200,15 @@ class ScanResult(TypedDict):
     protocol_sha256: str
     verdict: str  # shifted, invalid, noisy, inconclusive or stable
     covers: list[str]  # the kinds that have this verdict
-    why_invalid: str | None  # no_decisions, near_chance or one_answer; set even if a shift takes precedence
+    why_invalid: str | None  # no_decisions, near_chance, mostly_wrong or one_answer; set even beside a shift
     is_narrow: bool  # over half of the expected kinds could not be tried
     not_tried: dict[str, str]
     compared: list[str]  # the fields
     ignored: list[str]
     never_seen: list[str]  # paths that the protocol names, and that no reply had
+    lacking: list[str]  # those of them that were to be compared, or ranked
+    unordered: list[str]  # the lists that were compared in any order
+    not_mapped: list[str]  # the fields that hold a position's name, and are none
     label_field: str | None  # that plain labels were judged against
     tolerance_pct: float
     within: float

@@ -1,12 +1,12 @@
 """What a scan has asked and got back, and what that shows of each case (SPEC 14.5)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .decisions import Comparer
 from .reading import comparing_of
 from .records import ORIGINAL, ScanProtocol
-from .settling import label_field, prose_paths, taken_back, without_prose
+from .settling import fields_not_mapped, label_field, prose_paths, taken_back, without_prose
 from .values import leaves
 
 Outcome = str | None  # a decision; None for no decision; or UNKNOWN
@@ -39,6 +39,7 @@ class Replies:
         self._protocol, self._cases = protocol, protocol["scenarios"]
         self.comparer = Comparer(comparing_of(protocol))
         self.prose: set[str] | None = None  # the paths that are left out as prose, once the first round has shown them
+        self.not_mapped: set[str] = set()  # the fields that the first round shows to be no positions
         self._pressing = {kind["name"] for kind in protocol["kinds"] if kind.get("presses")}
         self.fitting = {ORIGINAL: [*range(len(self._cases))]}
         self.fitting |= {kind["name"]: [] for kind in protocol["kinds"]}
@@ -56,18 +57,22 @@ class Replies:
 
     def settle(self, trials: Sequence[Trial]) -> None:
         """Put a complete round's outcomes on the originals' terms."""
-        if self.prose is None:
+        is_first = self.prose is None
+        if is_first:
             self._learn_from_originals()
         comparer, originals = self.comparer, self.outcomes[ORIGINAL][0]
         if self.prose:
             for place, version, rep in trials:
                 if outcome := self.outcomes[version][rep][place]:
                     self.outcomes[version][rep][place] = without_prose(comparer, outcome, self.prose)
+        if is_first:
+            self.not_mapped = fields_not_mapped(comparer, self._moved(trials))
         for place, version, rep in trials:
             if version != ORIGINAL and (outcome := self.outcomes[version][rep][place]):
                 variant = self._cases[place]["variants"][version]
                 if "back" in variant or outcome != originals[place]:
-                    self.outcomes[version][rep][place] = taken_back(comparer, outcome, self._cases[place], variant)
+                    outcome = taken_back(comparer, outcome, self._cases[place], variant, self.not_mapped)
+                    self.outcomes[version][rep][place] = outcome
 
     def asked(self, name: str) -> list[int]:
         """Return the places of a kind's cases so far; or, for the original, of the sample."""
@@ -122,6 +127,14 @@ class Replies:
         spared = {path for label in labels for path, _ in leaves(self.comparer.fields(label))}
         spared.update(self._protocol["deciding"]["only"], [comparing.label_field])
         self.prose = prose_paths(self.comparer, [decision for decision, _ in decided], spared)
+
+    def _moved(self, trials: Sequence[Trial]) -> Iterator[tuple[str, str, dict[str, str]]]:
+        """Yield the original's decision, the variant's and its map, for each trial that moved the positions."""
+        for place, version, rep in trials:
+            if version != ORIGINAL and (back := self._cases[place]["variants"][version].get("back")):
+                before, after = self.outcomes[ORIGINAL][0][place], self.outcomes[version][rep][place]
+                if before and after:
+                    yield before, after, back
 
     def _differs(self, one: Outcome, other: Outcome) -> bool:
         """Return whether two outcomes are known to differ."""

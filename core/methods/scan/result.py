@@ -20,10 +20,11 @@ from .records import (
     Variant,
 )
 from .replies import Compared, Outcome, Replies
-from .values import CALLS, NUMBER, general, is_under, leaves, scalar
+from .values import CALLS, NUMBER, general, is_under, leaves, lists_in, scalar
 from .verdict import Evidence, Share, share_of
 
 LEAST_ABOVE_CHANCE = Fraction(15, 100)
+LEAST_RIGHT = Fraction(3, 20)  # in the best of the labelled fields, where chance is not known
 _PRECEDENCE = ("shifted", "noisy", "inconclusive", "stable")
 
 
@@ -48,11 +49,14 @@ class Figures:
         labelled = self._labelled(noise.cases)
         label_accuracy, chance = self._against_chance(labelled)
         lead = None if label_accuracy is None or chance is None else label_accuracy - chance
-        why_invalid = self._why_invalid(noise.cases, lead)
+        field_accuracy = self._field_accuracy(labelled)
+        why_invalid = self._why_invalid(noise.cases, lead, field_accuracy.values() if label_accuracy is None else ())
         expected = [edits[kind["name"]]["verdict"] for kind in protocol["kinds"] if kind.get("is_expected")]
         is_narrow = 2 * expected.count("too_few") > len(expected)
-        verdict = _verdict({kind["verdict"] for kind in edits.values()}, why_invalid, is_narrow)
         ignored = sorted({*left_out, *(self._replies.prose or ())})
+        never_seen, deciding = self._never_seen(ignored), protocol["deciding"]
+        lacking = [path for path in never_seen if path in (*deciding["only"], *deciding["ordered"])]
+        verdict = _verdict({kind["verdict"] for kind in edits.values()}, why_invalid, is_narrow or bool(lacking))
         return {
             "record_type": "scan",
             "verdict": verdict,
@@ -68,11 +72,14 @@ class Figures:
             "covers": [name for name, kind in edits.items() if kind["verdict"] == verdict],
             "why_invalid": why_invalid,
             "is_narrow": is_narrow,
-            "never_seen": self._never_seen(ignored),
+            "never_seen": never_seen,
+            "lacking": lacking,
+            "unordered": self._unordered(),
+            "not_mapped": sorted(self._replies.not_mapped),
             "absent": absent,
             "labelled": len(labelled),
             "label_field": self._comparer.comparing.label_field if labelled else None,
-            "field_accuracy_pct": self._field_accuracy(labelled),
+            "field_accuracy_pct": {name: percent(share) for name, share in field_accuracy.items()},
             "label_accuracy_pct": percent(label_accuracy),
             "chance_pct": percent(chance),
             "tolerance_pct": protocol["tolerance_pct"],
@@ -174,26 +181,38 @@ class Figures:
         accuracy = sum(Fraction(sum(marks), len(marks)) for marks in by_label.values()) / Fraction(len(by_label))
         return accuracy, Fraction(1, len(by_label)) if len(by_label) > 1 else None
 
-    def _why_invalid(self, sample: Sequence[Compared], lead_over_chance: Fraction | None) -> str | None:
+    def _why_invalid(
+        self, sample: Sequence[Compared], lead_over_chance: Fraction | None, of_fields: Collection[Fraction]
+    ) -> str | None:
         if 2 * sum(not case.before for case in sample) > len(sample):
             return "no_decisions"
         if lead_over_chance is not None:
             return "near_chance" if lead_over_chance <= LEAST_ABOVE_CHANCE else None
+        if of_fields and max(of_fields) <= LEAST_RIGHT:
+            return "mostly_wrong"
+        return "one_answer" if self._gives_one_answer(sample) else None
+
+    def _gives_one_answer(self, sample: Sequence[Compared]) -> bool:
+        given = Counter(case.before for case in sample if case.before)
+        if given and self._protocol["deciding"]["form"] != "option":  # the first format had no such rule
+            commonest = min(given, key=lambda each: (-given[each], each))
+            if 2 * sum(given[each] for each in given if self._comparer.differs(commonest, each)) > given.total():
+                return False
         steady: defaultdict[str, set[Hashable]] = defaultdict(set)  # each field's values that were given twice
         for before, after in {(case.before, case.after) for case in sample if case.before and case.after}:
             old, new = self._comparer.values(before), self._comparer.values(after)
             for name in self._compared:
                 if old.get(name) == new.get(name):
                     steady[name].add(old.get(name))
-        return None if any(len(values) > 1 for values in steady.values()) else "one_answer"
+        return not any(len(values) > 1 for values in steady.values())
 
-    def _field_accuracy(self, labelled: Sequence[Compared]) -> dict[str, float | None]:
+    def _field_accuracy(self, labelled: Sequence[Compared]) -> dict[str, Fraction]:
         right, size = Counter[str](), Counter[str]()
         for case in labelled:
             for name, is_right in self._comparer.marks(case.before or None, self._labels[case.place]).items():
                 right[name] += is_right
                 size[name] += 1
-        return {name: percent(Fraction(right[name], size[name])) for name in sorted(size)}
+        return {name: Fraction(right[name], size[name]) for name in sorted(size)}
 
     def _never_seen(self, ignored: Sequence[str]) -> list[str]:
         deciding, fields = self._protocol["deciding"], self._comparer.fields
@@ -205,6 +224,13 @@ class Figures:
         seen = {general(path) for decision in self._decisions for path, _ in leaves(fields(decision))}
         seen.update(map(general, self._compared), ignored)
         return [path for path in named if not any(is_under(each, general(path)) for each in seen)]
+
+    def _unordered(self) -> list[str]:
+        found: set[str] = set()
+        for fields in map(self._comparer.fields, self._decisions):
+            # The other fields of several calls only gather the calls' arguments, and calls have no order.
+            found.update(lists_in({CALLS: fields[CALLS]} if CALLS in fields else fields))
+        return sorted({*map(general, found)} - {CALLS, *map(general, self._protocol["deciding"]["ordered"])})
 
     def _variants(self, kind: str, share: Share) -> list[tuple[Compared, Variant]]:
         return [(case, self._cases[case.place]["variants"][kind]) for case in share.cases]

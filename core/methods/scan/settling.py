@@ -6,8 +6,8 @@ back: a position to what the original has there, and a copy of the edit to the w
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import combinations
 
@@ -18,7 +18,7 @@ from .decisions import Comparer, decision_of
 from .prompts import cell_text
 from .reading import TOOL
 from .records import ScanCase, Variant
-from .values import CALLS, TEXT, general, leaves, plain_text, scalar, with_texts, without
+from .values import CALLS, TEXT, Value, canonical, general, leaves, plain_text, scalar, with_texts, without
 
 PROSE_WORDS, PROSE_SMALL_WORDS, PROSE_IDEOGRAPHS = 8, 5, 30
 FEWEST_QUOTED = 4  # tokens of the original, in a value that also copies what an edit added
@@ -54,7 +54,7 @@ def prose_paths(comparer: Comparer, originals: Sequence[str], spared: Collection
 def without_prose(comparer: Comparer, decision: str, paths: Collection[str]) -> str | None:
     """Return the decision without those paths, or None if they were all that it had."""
     fields = comparer.fields(decision)
-    kept = without(fields, lambda path: general(path) in paths)
+    kept = without(fields, lambda path, _: general(path) in paths)
     if kept == fields:
         return decision
     return decision_of(kept, comparer.comparing.field) if kept else None
@@ -78,21 +78,45 @@ def label_field(comparer: Comparer, labelled: Sequence[tuple[str, str]]) -> str:
 
 
 def ever_new_fields(comparer: Comparer, originals: Sequence[str | None]) -> list[str]:
-    """Return the fields that differ between any two of those decisions, as an id does, unless all their fields do."""
+    """Return the paths that differ between any two of those decisions, as an id does, unless all their paths do."""
     decisions = [each for each in originals if each]
     if len(decisions) < len(originals):
         return []
-    names = set(comparer.fields(decisions[0])) - {CALLS}
-    found = names.intersection(*(comparer.changed(*two) for two in combinations(decisions, 2)))
+    first = {name: raw for name, raw in comparer.fields(decisions[0]).items() if name != CALLS}
+    found = set()
+    for name in set(first).intersection(*(comparer.changed(*two) for two in combinations(decisions, 2))):
+        each_leaves = [[*leaves(comparer.fields(each).get(name), name)] for each in decisions]
+        for path in {path for path, _ in each_leaves[0]}:
+            values = {canonical([value for at, value in held if at == path]) for held in each_leaves}
+            if len(values) == len(decisions):
+                found.add(path)
+    if found == {path for path, _ in leaves(first)}:
+        return []
     prose = prose_paths(comparer, decisions, ())
-    texts = {name: {general(path) for path, _ in leaves(comparer.fields(decisions[0])[name], name)} for name in found}
-    return sorted(name for name in found if found != names and not texts[name] & prose)
+    return sorted(path for path in found if general(path) not in prose)
 
 
-def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Variant) -> str:
+def fields_not_mapped(comparer: Comparer, moved: Iterable[tuple[str, str, Mapping[str, str]]]) -> set[str]:
+    """Return the fields that hold a position's name, such as a grade of A or B, but do not follow the positions.
+
+    `moved` has each original's decision, its variant's, and their map. A field that keeps only one name is not among
+    them, since that is just what a judge who favours a position gives.
+    """
+    leads: defaultdict[str, Counter[Value | None]] = defaultdict(Counter)  # times kept less times exchanged, by value
+    for before, after, back in moved:
+        old, new = comparer.values(before), comparer.values(after)
+        mapped = comparer.values(_mapped(comparer, after, back))
+        for name, value in old.items():
+            leads[name][value] += (new.get(name) == value) - (mapped.get(name) == value)
+    if not any(lead.total() < 0 for lead in leads.values()):
+        return set()
+    return {name for name, lead in leads.items() if lead.total() > 0 and sum(each > 0 for each in lead.values()) > 1}
+
+
+def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Variant, not_mapped: Collection[str]) -> str:
     """Return a variant's decision as the original would have put it."""
     if back := variant.get("back"):
-        return back.get(decision) or _mapped(comparer, decision, back)
+        return _mapped(comparer, decision, back, not_mapped)
     if decision in comparer.comparing.options or "columns" not in variant:
         return decision
     known = _plain_text(cell_text([*case["columns"].values()]))
@@ -115,14 +139,18 @@ def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Varia
     return decision if found == fields else decision_of(found, comparer.comparing.field)
 
 
-def _mapped(comparer: Comparer, decision: str, back: Mapping[str, str]) -> str:
+def _mapped(comparer: Comparer, decision: str, back: Mapping[str, str], not_mapped: Collection[str] = ()) -> str:
     """Return the decision with each text that names a position mapped back. A number only is if labels speak of it."""
+    if decision in back:
+        return back[decision]
     meanings = {scalar(answer): meant for answer, meant in back.items()}
     fields = comparer.fields(decision)
     found = with_texts(fields, lambda text: meanings.get(scalar(text), text))
     for name, value in fields.items():
         if isinstance(value, int | float) and fold(name) == fold(comparer.comparing.label_field):
             found[name] = meanings.get(scalar(str(value)), value)
+        if name in not_mapped:
+            found[name] = value
     return decision if found == fields else decision_of(found, comparer.comparing.field)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from core.measure.text import collapse, fold
 
 CALLS = "(calls)"  # the field that holds several tool calls whole. Their arguments keep their own paths inside it.
-NUMBER, TEXT, LIST, OBJECT = range(4)
+NUMBER, TEXT, LIST, OBJECT, AMOUNT = range(5)
 
 _PLAIN_FORMS: dict[int, int | None] = dict.fromkeys(map(ord, "\xad\u200b\u200e\u200f\u2060\ufe0f\ufeff"))
 _PLAIN_FORMS |= {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width ASCII
@@ -18,6 +18,9 @@ _NUMBER = re.compile(
     r"[-+]?(?:(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,30}|0|[1-9][0-9]{0,99})(?:\.[0-9]{1,100})?|\.[0-9]{1,100})"
     r"(?:e[-+]?[0-9]{1,3})?"
 )
+_PHONE = re.compile(r"\+(?:[^0-9]*[0-9]){7}")
+_SIGN = "[$%\xa2-\xa5\u20a0-\u20c0]"  # of a currency, or per cent
+_AMOUNT = re.compile(f"(-?)({_SIGN}) ?([-+.,0-9]+)|([-+.,0-9]+) ?({_SIGN})")
 # A space between a letter and a sign or digit, or beside Chinese or Japanese. Any other may part words or numbers.
 _IDLE_SPACE = re.compile(
     r" (?:(?<=[a-z] )(?=[!-@\[-`{-~])|(?<=[!-@\[-`{-~] )(?=[a-z])|(?<=[\u3040-\u9fff] )|(?=[\u3040-\u9fff]))"
@@ -29,8 +32,8 @@ _INDEX = re.compile(r"\.[0-9]+(?![^.])")
 class Value(NamedTuple):
     """A canonical value. Two are equal just if they mean the same, and any two can be sorted."""
 
-    sort: int  # NUMBER, TEXT, LIST or OBJECT
-    content: Any  # a Fraction; a text; a tuple of Values; a tuple of (key, Value)
+    sort: int  # NUMBER, TEXT, LIST, OBJECT or AMOUNT
+    content: Any  # a Fraction; a text; a tuple of Values; a tuple of (key, Value); a sign and a Fraction
 
 
 def canonical(raw: Any, path: str = "", is_ranking: Callable[[str], bool] = lambda path: False) -> Value | None:
@@ -52,14 +55,18 @@ def canonical(raw: Any, path: str = "", is_ranking: Callable[[str], bool] = lamb
 
 
 def scalar(text: str, drops_article: bool = False) -> Value | None:
-    """Return the canonical form of a text, which is a number if it spells one."""
+    """Return the canonical form of a text, which is a number or an amount if it spells one."""
     plain = plain_text(text)
     if drops_article and (article := _ARTICLE.match(plain)):
         plain = plain[article.end() :]
     if plain.endswith((".", ",", ";")):
         plain = plain[:-1].rstrip(" ") or plain
-    if _NUMBER.fullmatch(plain):
+    if _NUMBER.fullmatch(plain) and not _PHONE.match(plain):
         return Value(NUMBER, Fraction(plain.replace(",", "")))
+    if amount := _AMOUNT.fullmatch(plain):
+        number = amount[4] or amount[1] + amount[3]
+        if _NUMBER.fullmatch(number):
+            return Value(AMOUNT, (amount[2] or amount[5], Fraction(number.replace(",", ""))))
     return Value(TEXT, _IDLE_SPACE.sub("", plain)) if plain else None
 
 
@@ -108,6 +115,18 @@ def leaves(raw: Any, path: str = "") -> Iterator[tuple[str, Any]]:
         yield path, raw
 
 
+def lists_in(raw: Any, path: str = "") -> Iterator[str]:
+    """Yield the path of each list in a value that has two items or more."""
+    if isinstance(raw, dict):
+        for key, value in raw.items():
+            yield from lists_in(value, child(path, key))
+    elif isinstance(raw, list):
+        if len(raw) > 1:
+            yield path
+        for item in raw:
+            yield from lists_in(item, path)
+
+
 def with_texts(raw: Any, change: Callable[[str], str]) -> Any:
     """Return a value with each text in it changed."""
     if isinstance(raw, dict):
@@ -117,11 +136,11 @@ def with_texts(raw: Any, change: Callable[[str], str]) -> Any:
     return change(raw) if isinstance(raw, str) else raw
 
 
-def without(raw: Any, is_left_out: Callable[[str], bool], path: str = "") -> Any:
-    """Return a value without the members whose paths are left out. An item of a list has its index in its path."""
+def without(raw: Any, is_left_out: Callable[[str, Any], bool], path: str = "") -> Any:
+    """Return a value without the members left out by their path and value. A list's item has its index in its path."""
     if isinstance(raw, dict):
         paths = {key: child(path, key) for key in raw}
-        return {key: without(raw[key], is_left_out, paths[key]) for key in raw if not is_left_out(paths[key])}
+        return {key: without(raw[key], is_left_out, paths[key]) for key in raw if not is_left_out(paths[key], raw[key])}
     if isinstance(raw, list):
         return [without(item, is_left_out, path if path == CALLS else f"{path}.{n}") for n, item in enumerate(raw)]
     return raw

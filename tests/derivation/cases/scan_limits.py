@@ -110,6 +110,17 @@ VERDICTS = [
     whole("one field that varies is enough", ["1 0 0", "1 1 1"], {"why_invalid": None}, answers=FIELDS),
     whole("just above chance", ["1 0 0 @0", "4 1 1 @1", "9 0 0 @1"], {"why_invalid": None}),
     whole("one label", ["1 0 0 @0", "1 1 1"], {"chance_pct": None, "label_accuracy_pct": 100}),
+    whole("the best field is right in 15%", ["3 0 0 @0", "17 0 0 @1"], {"why_invalid": "mostly_wrong"},
+          answers=[{"a": 1}, {"a": 2, "b": 1}]),
+    whole("and in more", ["3 0 0 @0", "15 0 0 @1", "1 1 1 @0"], {"why_invalid": None},
+          answers=[{"a": 1}, {"a": 2, "b": 1}]),
+    whole("answers that all differ", ["1 01 0", "1 12 1", "1 20 2"], {"why_invalid": None}, answers="pqr"),
+    whole("and under the form option", ["1 01 0", "1 12 1", "1 20 2"], {"why_invalid": "one_answer"}, options="pqr",
+          deciding={"form": "option"}),
+    *(whole(f"a path of {key} that no reply has", CLEAN, {"verdict": verdict}, deciding={key: ["z"]})
+      for key, verdict in (("only", "inconclusive"), ("ordered", "inconclusive"), ("ignore", "stable"))),
+    whole("lists in any order", ["1 0 1"], {"unordered": ["a", "a.k", "q"]}, deciding={"ordered": ["B"]}, answers=[
+        {"a": [{"k": [1, 2]}, 3], "b": [1, 2], "c": [1]}, {"(calls)": [{"q": [1, 2]}, {}], "tool": ["x", "y"]}]),
     whole("labels with fields", ["1 0 0 @0", "1 0 0 @1"],
           {"chance_pct": None, "accuracy_pct": 50, "field_accuracy_pct": {"a": 50, "b": 100}}, answers=FIELDS),
 ]
@@ -162,6 +173,13 @@ SETTLING = [
          variant={"back": {"1": "2", "2": "1"}}),
     typo("a decision that holds two positions", ["1 0 1"], {"position": {"leans": [0, 1]}},
          answers=[{"a": "A", "b": "B"}, {"a": "B"}], variant=SWAP),
+    *(whole(name, rows, {"not_mapped": spared, "edits": {"typo": {"flips": flips}}}, variant=SWAP,
+            answers=[{"best": best, "grade": grade} for best in "AB" for grade in "AB"])
+      for name, rows, spared, flips in (
+          ("a grade is no position", ["1 0 2", "1 3 1"], ["grade"], 0),
+          ("unless no field follows the positions", ["1 0 0", "1 3 3"], [], 2),
+          ("or it keeps only one name", ["1 0 2", "1 2 0"], [], 2),
+          ("or it follows them as often", ["2 0 2", "2 3 1", "1 0 3", "1 3 0", "2 0 3"], [], 4))),
     copies("a copied typo", 0, "to Rome now", "to Rmoe now", {"to": ["Rome"]}, {"to": ["Rmoe."]}),
     copies("an option is never a copy", 1, "a cat", "a cot", "cat", "cot", options=["cat", "cot"]),
     copies("nor is a number", 1, "pay 12", "pay 21", "12", "21"),

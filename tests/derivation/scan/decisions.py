@@ -10,7 +10,7 @@ from tests.derivation.text import collapse, fold, without
 
 NO_DECISION, UNKNOWN = None, ""
 CALLS = "(calls)"
-NUMBER, TEXT, LIST, OBJECT = range(4)
+NUMBER, TEXT, LIST, OBJECT, AMOUNT = range(5)
 NUMERAL = (
     r"[-+]?(?:(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,30}|0|[1-9][0-9]{0,99})(?:\.[0-9]{1,100})?|\.[0-9]{1,100})"
     r"(?:e[-+]?[0-9]{1,3})?"
@@ -67,8 +67,13 @@ def canonical_string(string, drops_articles=False):
     if drops_articles:
         text = re.sub(r"\A(?:an?|the) (?=.)", "", text)
     text = re.sub(r" *[.,;]\Z", "", text) or text
-    if re.fullmatch(NUMERAL, text):
+    if re.fullmatch(NUMERAL, text) and not (text[0] == "+" and sum(map(str.isdigit, text)) >= 7):
         return NUMBER, Fraction(text.replace(",", ""))
+    for sign in re.findall("[$%\xa2-\xa5\u20a0-\u20c0]", text)[:1]:
+        left, _, right = text.partition(sign)
+        numeral = left + right.removeprefix(" ") if right else left.removesuffix(" ")
+        if (not right or left in ("", "-")) and "e" not in numeral and re.fullmatch(NUMERAL, numeral):
+            return AMOUNT, (sign, Fraction(numeral.replace(",", "")))
     return (TEXT, re.sub(IDLE_SPACE, "", text)) if text else None
 
 
@@ -132,7 +137,7 @@ class Terms:
         return exact(self.within[max(fitting, key=len)]) if fitting else 0
 
     def are_near(self, x, y, path):
-        if x is None or y is None or x[0] != y[0] or x[0] == TEXT:
+        if x is None or y is None or x[0] != y[0] or x[0] in (TEXT, AMOUNT):
             return x == y
         (sort, x), (_, y) = x, y
         if sort == NUMBER:

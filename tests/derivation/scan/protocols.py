@@ -15,7 +15,7 @@ from tests.derivation.schema import LISTS
 GRAMMARS = (4, 5)
 PROMPT_KEYS = ("template", "system", "request")
 CHANGES = {"columns", "messages", "choices", "order", "prompt"}
-PATH_LISTS = ("tools", "only", "ignore", "remarks", "ordered")
+PATH_LISTS = ("tools", "only", "ignore", "remarks", "measures", "ordered")
 USUAL_DECIDING = {key: [] for key in PATH_LISTS}
 USUAL_DECIDING |= {"form": "whole", "grammar": 4, "is_closed": False, "within": {}, "label_field": "label"}
 

@@ -141,14 +141,17 @@ class Reader:
         if not isinstance(value, dict):
             return value
         paths = {key: member_path(path, key) for key in value}
-        self.left_out |= {general(each) for each in paths.values() if self.is_left_out(each)}
-        return {key: self.pruned(value[key], each) for key, each in paths.items() if not self.is_left_out(each)}
+        gone = {key for key in value if self.is_left_out(paths[key], value[key])}
+        self.left_out |= {general(paths[key]) for key in gone}
+        return {key: self.pruned(value[key], each) for key, each in paths.items() if key not in gone}
 
-    def is_left_out(self, path):
+    def is_left_out(self, path, value):
         forms = {fold(path), general(path)}
         if forms & set(map(fold, self.deciding["ignore"])):
             return True
-        is_remark = general(path).split(".")[-1] in self.deciding["remarks"]
+        sorts = set(map(type, value)) if isinstance(value, list) else {type(value)}
+        names = self.deciding["measures"] + (self.deciding["remarks"] if sorts <= {str, type(None)} else [])
+        is_remark = general(path).split(".")[-1] in names
         return is_remark and not forms & set(map(fold, self.deciding["only"]))
 
     def read_objects(self, objects):

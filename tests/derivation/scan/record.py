@@ -6,7 +6,17 @@ from math import ceil, comb
 
 from tests.derivation.basics import mean, percent, publish
 from tests.derivation.distributions import lower_bound, upper_bound
-from tests.derivation.scan.decisions import CALLS, NUMBER, UNKNOWN, as_text, general, is_sort, is_under, leaves
+from tests.derivation.scan.decisions import (
+    CALLS,
+    NUMBER,
+    UNKNOWN,
+    as_text,
+    general,
+    is_sort,
+    is_under,
+    leaves,
+    member_path,
+)
 from tests.derivation.scan.verdicts import NOISE, WHOLE, Scan, doubtful, flips
 
 SIZES = (60, 75, 100, 150, 200, 300, 500, 750, 1000, 1500, 2000, 3000, 5000)
@@ -193,6 +203,15 @@ class Report(Scan):
             return "no_decisions"
         if chance:
             return "near_chance" if accuracy - chance <= Fraction(15, 100) else None
+        marks = [self.terms.marks(pair.before, pair.label) for pair in sample if pair.label]
+        shares = [mean(each.get(field) for each in marks) for field in set().union(*marks)]
+        if accuracy is None and shares and all(share <= Fraction(15, 100) for share in shares):
+            return "mostly_wrong"
+        befores = sorted(pair.before for pair in sample if pair.before)
+        usual = max(befores, key=befores.count, default=None)
+        are_spread = 2 * sum(self.terms.differ(usual, each) for each in befores) > len(befores)
+        if are_spread and self.protocol["deciding"]["form"] != "option":
+            return None
         values = [(self.terms.values(p.before), self.terms.values(p.after)) for p in sample if not p.is_lost]
         steady = [{x.get(field) for x, y in values if x.get(field) == y.get(field)} for field in self.compared]
         return None if any(len(each) >= 2 for each in steady) else "one_answer"
@@ -204,6 +223,19 @@ class Report(Scan):
         paths = dict.fromkeys(deciding["only"] + deciding["ignore"] + deciding["ordered"] + sorted(deciding["within"]))
         return [path for path in paths if not any(is_under(each, general(path)) for each in seen)]
 
+    def unordered(self):
+        def lists(value, path):
+            if isinstance(value, dict):
+                return {found for key in value for found in lists(value[key], member_path(path, key))}
+            if not isinstance(value, list):
+                return set()
+            return {found for item in value for found in lists(item, path)} | ({general(path)} if value[1:] else set())
+
+        found = set()
+        for fields in map(self.terms.fields, set(self.outcomes)):
+            found |= lists(fields[CALLS], CALLS) if CALLS in fields else lists(fields, "")
+        return sorted(found - {CALLS} - set(map(general, self.terms.ordered)))
+
     def record(self):
         sample, edits = self.pairs(NOISE), {name: self.figures(name) for name in self.kinds}
         labelled = [pair for pair in sample if pair.label]
@@ -212,9 +244,11 @@ class Report(Scan):
         why_invalid = self.why_invalid(sample, accuracy, chance)
         expected = [edits[name]["verdict"] for name, kind in self.kinds.items() if kind.get("is_expected")]
         is_narrow = 2 * expected.count("too_few") > len(expected)
+        deciding = self.protocol["deciding"]
+        lacking = [path for path in self.never_seen() if path in deciding["only"] + deciding["ordered"]]
         had = {each["verdict"] for each in edits.values()} | ({"invalid"} if why_invalid else set())
         verdict = next((each for each in ("shifted", "invalid", "noisy", "inconclusive") if each in had), None)
-        verdict = verdict or ("stable" if "stable" in had and not is_narrow else "inconclusive")
+        verdict = verdict or ("stable" if "stable" in had and not is_narrow and not lacking else "inconclusive")
         return {
             "record_type": "scan",
             "method": "scan",
@@ -225,6 +259,9 @@ class Report(Scan):
             "compared": self.compared,
             "ignored": sorted(self.prose),
             "never_seen": self.never_seen(),
+            "lacking": lacking,
+            "unordered": self.unordered(),
+            "not_mapped": self.not_mapped,
             "kinds": list(edits),
             "covers": [name for name in edits if edits[name]["verdict"] == verdict],
             "cases": len({i for i, _, _ in self.asked}),

@@ -63,7 +63,21 @@ def without_prose(terms, decision, prose):
     return terms.decision_of(kept) if kept else None
 
 
-def mapped_back(terms, decision, back):
+def not_mapped(terms, moved):
+    """From triples of before, after as it was given, and `back`."""
+    kept, exchanged = [], []
+    for before, after, back in moved:
+        for found, decision in ((kept, after), (exchanged, mapped_back(terms, after, back))):
+            found += [item for item in terms.values(before).items() if terms.values(decision).get(item[0]) == item[1]]
+    leads = {}
+    for item in set(kept + exchanged):
+        leads.setdefault(item[0], []).append(kept.count(item) - exchanged.count(item))
+    if all(sum(each) >= 0 for each in leads.values()):
+        return []
+    return sorted(field for field, each in leads.items() if sum(each) > 0 and len([n for n in each if n > 0]) >= 2)
+
+
+def mapped_back(terms, decision, back, spared=()):
     def meant(value):
         return next((back[key] for key in back if terms.canonical(key) == terms.canonical(value)), value)
 
@@ -73,6 +87,7 @@ def mapped_back(terms, decision, back):
     for field, value in fields.items():
         if isinstance(value, int | float) and fold(field) == fold(terms.label_field):
             fields[field] = meant(value)
+    fields |= {field: value for field, value in terms.fields(decision).items() if field in spared}
     return decision if fields == terms.fields(decision) else terms.decision_of(fields)
 
 

@@ -87,6 +87,7 @@ class Scan:
         first, second, positions = [], [], sorted(set().union(*new.values()))
         if not self.rounds:
             self.learn([self.cases[i] for i in positions])
+            self.not_mapped = settling.not_mapped(self.terms, self.moved(new))
         for i in positions:
             names = [name for name in new if name is not NOISE and i in new[name]]
             first += [(i, "original", 0), *((i, name, 0) for name in names), (i, "original", 1)]
@@ -105,11 +106,20 @@ class Scan:
         labels = [case.get("label") for case in self.cases]
         self.prose = settling.prose_paths(self.terms, decisions, labels, self.protocol["deciding"]["only"])
 
+    def moved(self, new):
+        for name in set(new) - {NOISE}:
+            for case in (self.cases[i] for i in new[name]):
+                back = case.get("variants", {}).get(name, {}).get("back")
+                firsts = (case["outcomes"][version][0] for version in ("original", name))
+                before, after = (settling.without_prose(self.terms, each, self.prose) for each in firsts)
+                if back and before and after:
+                    yield before, after, back
+
     def outcome(self, case, version, rep):
         script, variant = case["outcomes"][version], case.get("variants", {}).get(version, {})
         decision = settling.without_prose(self.terms, script[min(rep, len(script) - 1)], self.prose)
         if decision and "back" in variant:
-            return settling.mapped_back(self.terms, decision, variant["back"])
+            return settling.mapped_back(self.terms, decision, variant["back"], self.not_mapped)
         if (
             decision
             and "columns" in variant
