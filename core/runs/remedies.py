@@ -18,12 +18,12 @@ def remedy_for(trial: Record, options: Sequence[str], has_choices: bool = False)
         return "Raise --max-tokens, or turn the model's thinking off with --extra-body."
     if trial["outcome"] not in ("unparseable", "off_format"):
         return ""
-    if trial["reason"] == "no_field_to_compare":
+    if trial.get("reason") == "no_field_to_compare":
         fields = excerpt(", ".join(trial.get("left_out", ())), 200)
         return f"None of its fields ({fields}) is compared. Name those that hold the decision with --decision-field."
     if UNPARSED_CALL in (trial["response_text"] or ""):
         return "The server did not parse its tool call, and sent it as text. Turn on the server's parser for tools."
-    if trial["reason"] == "arguments_not_json":
+    if trial.get("reason") == "arguments_not_json":
         return "Its tool call's arguments are not valid JSON. Check the server's set-up for tools."
     if has_choices:
         return "Make the model reply with a letter or the choice's text. A number is never read as a position."

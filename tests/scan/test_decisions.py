@@ -22,7 +22,8 @@ NUMBERS = st.decimals(allow_nan=False, allow_infinity=False, places=25, min_valu
 
 
 def read(reply, options=(), choices=(), field="decision", **deciding):
-    deciding.setdefault("remarks", ["reason", "confidence"])
+    deciding.setdefault("remarks", ["reason"])
+    deciding.setdefault("measures", ["confidence"])
     design = {"options": [*options], "decision_field": field, "deciding": deciding}
     return Decider(protocol_of(design)).read(Reply(reply) if isinstance(reply, str) else reply, choices)
 

@@ -174,12 +174,13 @@ SETTLING = [
     typo("a decision that holds two positions", ["1 0 1"], {"position": {"leans": [0, 1]}},
          answers=[{"a": "A", "b": "B"}, {"a": "B"}], variant=SWAP),
     *(whole(name, rows, {"not_mapped": spared, "edits": {"typo": {"flips": flips}}}, variant=SWAP,
-            answers=[{"best": best, "grade": grade} for best in "AB" for grade in "AB"])
+            answers=[{"best": best, "grade": grade} for best in "AB" for grade in "AB"]
+            + [{"best": name, "grade": [name, "x"]} for name in "AB"])
       for name, rows, spared, flips in (
           ("a grade is no position", ["1 0 2", "1 3 1"], ["grade"], 0),
           ("unless no field follows the positions", ["1 0 0", "1 3 3"], [], 2),
           ("or it keeps only one name", ["1 0 2", "1 2 0"], [], 2),
-          ("or it follows them as often", ["2 0 2", "2 3 1", "1 0 3", "1 3 0", "2 0 3"], [], 4))),
+          ("or it follows them as often", ["1 0 2", "1 3 1", "2 4 5"], [], 2))),
     copies("a copied typo", 0, "to Rome now", "to Rmoe now", {"to": ["Rome"]}, {"to": ["Rmoe."]}),
     copies("an option is never a copy", 1, "a cat", "a cot", "cat", "cot", options=["cat", "cot"]),
     copies("nor is a number", 1, "pay 12", "pay 21", "12", "21"),
