@@ -59,6 +59,8 @@ class Stopped(RunIncomplete):
             advice = "Leave out --reuse."
         elif self.must_start_anew:
             advice = "Add --fresh to start anew."
+        elif stop.cause == "unreadable":
+            advice = "To go on as it is, repeat the command." if can_resume else "To go on as it is, add --resume."
         elif stop.cause == "rejected":
             advice += " With --accept-missing it counts these as lost replies, which never help a claim."
         super().__init__(
