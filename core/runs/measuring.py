@@ -47,6 +47,7 @@ class RunPlan(NamedTuple):
     channel: str = "live"  # or, with an exchange, where the replies come from: batch, chat_window or scored
     exchange: Callable[[Run, Collector], None] | None = None
     reuse: Sequence[Path] = ()  # runs with the subject's settings (`sources_for`), whose replies are taken
+    offers_reuse: bool = True  # say when an earlier run would save calls
 
 
 class Stopped(RunIncomplete):

@@ -35,7 +35,7 @@ def savings(plan: RunPlan, now: Receipt, own: Path | None) -> tuple[int, list[st
     `own` is the folder of the run that is being made, whose replies are no saving.
     """
     if not plan.reuse:
-        return 0, list(_offer(plan, now, own))
+        return 0, list(_offer(plan, now, own)) if plan.offers_reuse else []
     wanted = _wanted(plan.protocol, own)
     saved = sum(_strike_out(wanted, source) for source in plan.reuse)
     check = f"Up to {MOST_CALLS * len(plan.reuse)} more calls first check that the subject has not changed."

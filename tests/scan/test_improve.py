@@ -60,6 +60,11 @@ def write_rows(cases):
     return "cases.csv"
 
 
+def test_a_search_offers_no_reuse_of_an_earlier_scan(cli):
+    cli("scan", EXAMPLE / "tickets.csv", "--system", EXAMPLE / "tickets.txt", "--fake", "--edits", "typos")
+    assert "--reuse" not in cli(*FAKE).err
+
+
 def test_the_fake_is_improved_and_its_scans_are_ordinary_runs(cli):
     result = cli(*FAKE, "--write", "better.txt", "--html", "page.html")
     assert result.code == 0

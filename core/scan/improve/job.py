@@ -240,6 +240,7 @@ class Improver:
             is_private=run.out in DEFAULT_FOLDERS,
             accepts_missing=run.accept_missing,
             budget=self._budget,
+            offers_reuse=False,  # the proof takes only fresh replies
         )
 
     def _use_up(self, cases: Sequence[ScanCase], winner: Candidate, journal: Journal) -> int:
