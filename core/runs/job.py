@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from core.cases.prompt import PromptOptions
-from core.collect.budget import Budget
+from core.collect.budget import Budget, Limits
 from core.common.errors import UserError
 from core.measure.schema import Protocol
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan
 from core.runs.requirements import check_requirements
 from core.runs.run import Run
-from core.runs.settings import JobSettings
+from core.runs.settings import JobSettings, RunOptions
 from core.runs.several import collect_runs, mark_reported
 from core.runs.sources import sources_for
 from core.subjects.choice import SubjectChoice, chosen_subject
@@ -72,6 +72,21 @@ def measure(
     return runs
 
 
+def plan_for(protocol: Protocol, subject: Subject, limits: Limits, options: RunOptions, budget: Budget) -> RunPlan:
+    """Return the plan that asks a subject a protocol, as the user's options say."""
+    return RunPlan(
+        protocol,
+        subject,
+        options.out,
+        limits._replace(concurrency=options.concurrency or subject.concurrency),
+        options.date,
+        is_fresh=options.fresh or (subject.is_opaque and not options.resume),
+        is_private=options.out in DEFAULT_FOLDERS,
+        accepts_missing=options.accept_missing,
+        budget=budget,
+    )
+
+
 def _plans(
     settings: JobSettings, protocol_for: ProtocolFor, fake_for: FakeFor, subject_for: SubjectFor
 ) -> list[RunPlan]:
@@ -87,17 +102,6 @@ def _plans(
             subject = subject._replace(settings=subject.settings | {"system": choice.system})  # as a model's has it
         else:
             subject = subject_for(choice, protocol, options.concurrency or 1)
-        plan = RunPlan(
-            protocol,
-            subject,
-            options.out,
-            limits._replace(concurrency=options.concurrency or subject.concurrency),
-            options.date,
-            is_fresh=options.fresh or (subject.is_opaque and not options.resume),
-            is_private=options.out in DEFAULT_FOLDERS,
-            accepts_missing=options.accept_missing,
-            budget=budget,
-        )
-        plans.append(plan)
+        plans.append(plan_for(protocol, subject, limits, options, budget))
     sources = sources_for([plan.subject for plan in plans], options.reuse)
     return [plan._replace(subject=subject, reuse=runs) for plan, (subject, runs) in zip(plans, sources, strict=True)]

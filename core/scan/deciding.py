@@ -12,7 +12,7 @@ from core.measure.invariants import MAX_OPTIONS
 from core.measure.text import fold
 from core.methods.scan.answers import parsed
 from core.methods.scan.decisions import Comparer, decision_of
-from core.methods.scan.reading import NO_CALL, Decider, call_fields, comparing_of, joined_calls
+from core.methods.scan.reading import _SAME_ANSWERS, NO_CALL, Decider, call_fields, comparing_of, joined_calls
 from core.methods.scan.records import Deciding, ScanProtocol
 from core.methods.scan.values import NUMBER, Value, general, leaves, scalar
 from core.scan.cells import structure_in
@@ -22,7 +22,6 @@ from core.scan.settings import ScanOptions, allowances
 
 # What a service says of the call itself. It varies with the text, so it would look like a shift.
 _BOOKKEEPING = ("usage", "token_usage", "latency_ms", "elapsed_ms")
-_SAME_LABELS = {"true": "1", "false": "0", "1": "true", "0": "false"}
 
 Label = str | dict[str, Any] | list[Any]
 
@@ -179,7 +178,7 @@ class _LabelReader:
 
     def _plain(self, label: str) -> str | None:
         key = option_key(label)
-        if option := self._by_key.get(key) or self._by_key.get(_SAME_LABELS.get(key, "")):
+        if option := self._by_key.get(key) or self._by_key.get(_SAME_ANSWERS.get(key, "")):
             return label if label in self._options else option
         if self._deciding["tools"] and key == NO_CALL:
             return NO_CALL

@@ -19,8 +19,8 @@ from core.measure.client import Meta
 from core.methods.messages import Request
 from core.methods.scan.records import ScanCase, ScanProtocol
 from core.runs.forecast import Remaining, forecast
-from core.runs.job import Audience
-from core.runs.measuring import DEFAULT_FOLDERS, RunPlan
+from core.runs.job import Audience, plan_for
+from core.runs.measuring import RunPlan
 from core.runs.settings import JobSettings
 from core.runs.several import collect_runs, mark_reported
 from core.scan.improve.candidates import Candidate, own_candidates
@@ -228,18 +228,10 @@ class Improver:
         return chosen_subject(choice, self._target.protocol_for(text), self._run.concurrency or 1)
 
     def _plan(self, text: str, cases: Sequence[ScanCase]) -> RunPlan:
-        run, subject = self._run, self._subject_for(text)
-        return RunPlan(
-            held_out_scan(self._target.protocol_for(text), cases),
-            subject,
-            run.out,
-            self._limits._replace(concurrency=run.concurrency or subject.concurrency),
-            run.date,
+        protocol = held_out_scan(self._target.protocol_for(text), cases)
+        return plan_for(protocol, self._subject_for(text), self._limits, self._run, self._budget)._replace(
             is_fresh=self._is_fresh,
             checks_first_replies=False,  # replies that cannot be read are a fault that a better prompt may mend
-            is_private=run.out in DEFAULT_FOLDERS,
-            accepts_missing=run.accept_missing,
-            budget=self._budget,
             offers_reuse=False,  # the proof takes only fresh replies
         )
 
