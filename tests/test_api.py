@@ -83,7 +83,7 @@ def test_the_names_cost_nothing_until_they_are_used():
 
 
 def test_the_text_of_an_exception_reaches_the_caller_but_no_record(tmp_path, monkeypatch):
-    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.001)
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 0.001)
     asked = []
 
     def leaky(prompt):

@@ -22,7 +22,7 @@ from core.cli.protocol_arguments import (
     panel_options,
 )
 from core.collect.budget import Budget
-from core.collect.collector import Stop
+from core.collect.jobs import Stop
 from core.collect.life import Terms, carry_out
 from core.common.errors import CHECK_FAILED, DONE, RunIncomplete, UserError
 from core.common.files import json_text, read_json

@@ -18,8 +18,8 @@ from pathlib import Path
 from core.cli.arguments import add_model_arguments, limits, subject_choice
 from core.cli.progress import Marks
 from core.collect.budget import Budget
-from core.collect.collector import Job
 from core.collect.exchange import job_name, print_prompts, read_answers
+from core.collect.jobs import Job
 from core.collect.life import Terms, ask_all
 from core.common.errors import DONE, RunIncomplete, UserError
 from core.common.terminal import note, say

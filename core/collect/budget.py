@@ -42,7 +42,7 @@ class Limits(NamedTuple):
 
 
 class Budget:
-    """Runs that are given one Budget share `max_calls` and `max_cost`. The collector guards it with its lock."""
+    """Runs that are given one Budget share `max_calls` and `max_cost`."""
 
     def __init__(self) -> None:
         self.calls, self.spent = 0, 0.0

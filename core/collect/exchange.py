@@ -10,7 +10,7 @@ from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.common.errors import CallFailed, UserError
 from core.common.files import json_lines, read_text, write_file
 from core.common.outputs import check_output, starting_with, write_output

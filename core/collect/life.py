@@ -6,7 +6,8 @@ from contextlib import closing
 from typing import Any, NamedTuple
 
 from core.collect.budget import Budget, Limits
-from core.collect.collector import Collector, Job, Stop, stop_for
+from core.collect.collector import Collector
+from core.collect.jobs import Job, Stop, stop_for
 from core.collect.sameness import Changed, Earlier, check_unchanged
 from core.common.errors import CallFailed, UserError
 from core.common.privacy import without_home
@@ -37,7 +38,7 @@ class Work(ABC):
 
     @abstractmethod
     def record(self, job: Job, reply: Reply) -> Mapping[str, Any]:
-        """Return the record of a reply. It is called from many threads."""
+        """Return the record of a reply."""
 
     @abstractmethod
     def save(self, record: dict[str, Any]) -> None:
@@ -108,14 +109,7 @@ def _open_and_collect(work: Work, subject: Subject, server: Server, terms: Terms
             _before_asking(work, subject, terms)
             work.reuse()
             collector = Collector(
-                subject.ask,
-                work.record,
-                work.save,
-                terms.limits,
-                terms.budget,
-                work.returned_model_id,
-                work.replies > 0,
-                subject.settings["system"],
+                subject, work.record, work.save, terms.limits, terms.budget, work.returned_model_id, work.replies > 0
             )
             _collect(work, collector, terms)
             if _is_missing(work):  # its jobs were written out

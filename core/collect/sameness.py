@@ -12,7 +12,8 @@ from math import comb
 from typing import Any, NamedTuple
 
 from core.collect.budget import Budget, Limits
-from core.collect.collector import Collector, Job, Stop, stop_for
+from core.collect.collector import Collector
+from core.collect.jobs import Job, Stop, stop_for
 from core.common.terminal import counted, note
 from core.measure.chain import digest
 from core.measure.client import Meta
@@ -85,7 +86,7 @@ def check_unchanged(
         if record["record_type"] == "probe":
             new[record["index"]].append(record["token"])
 
-    collector = Collector(subject.ask, record, keep, limits, budget, earlier.model, True, subject.settings["system"])
+    collector = Collector(subject, record, keep, limits, budget, earlier.model, has_replies=True)
     try:
         collector.collect(Job(key, earlier.request(meta), meta) for key, meta, _ in asked)
     except Stop as stop:

@@ -1,57 +1,50 @@
-"""Threads that make calls, and hand each result back to the thread that started them."""
+"""Threads that only make calls. All else is left to the thread that collects, so nothing needs a lock."""
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import NamedTuple
+from typing import Generic, TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+LONGEST_WAIT_SECONDS = 0.2  # on Windows an endless wait would not see Ctrl-C
 
 
-class _Task(NamedTuple):
-    action: Callable[[], object]
-    outcome: "SimpleQueue[Exception | None]"
+class Crew(Generic[Task, Result]):
+    """It has as many threads as it was ever given tasks at once. `do` must raise nothing."""
 
+    def __init__(self, do: Callable[[Task], Result]) -> None:
+        self._do, self._threads = do, 0
+        self._tasks: SimpleQueue[Task | None] = SimpleQueue()  # None ends a thread
+        self._results: SimpleQueue[Result] = SimpleQueue()
+        self.in_flight = 0
 
-class Crew:
-    def __init__(self) -> None:
-        self._tasks: SimpleQueue[_Task | None] | None = None  # while threads run; None in it says that one has ended
-
-    def run(self, work: Callable[[], None], threads: int) -> None:
-        """Do the work on so many threads, and what they hand back on this one. After Ctrl-C, nothing more is done."""
-        tasks: SimpleQueue[_Task | None] = SimpleQueue()
-        self._tasks = tasks
-
-        def work_and_report() -> None:
-            try:
-                work()
-            finally:
-                tasks.put(None)
-
-        for _ in range(threads):
-            threading.Thread(target=work_and_report, daemon=True).start()  # so Ctrl-C waits for no slow server
-        while threads:
-            with suppress(Empty):
-                if task := tasks.get(timeout=0.2):  # on Windows an endless wait would not see Ctrl-C
-                    _do(task)
-                else:
-                    threads -= 1
-        self._tasks = None
-
-    def hand_back(self, action: Callable[[], object]) -> None:
-        """Have the starting thread do something, wait for it, and raise what it raised."""
-        if self._tasks is None:
-            action()
+    def start(self, task: Task, is_alone: bool) -> None:
+        """Begin a task. One that goes alone is done on this thread, as the user's own code may need."""
+        self.in_flight += 1
+        if is_alone:
+            self._results.put(self._do(task))
             return
-        task = _Task(action, SimpleQueue())
         self._tasks.put(task)
-        if error := task.outcome.get():
-            raise error
+        if self._threads < self.in_flight:
+            self._threads += 1
+            threading.Thread(target=self._work, daemon=True).start()  # so Ctrl-C waits for no slow server
 
+    def finished(self, seconds: float) -> list[Result]:
+        """Return the results that have come in, after waiting at most so long for the first."""
+        try:
+            results = [self._results.get(timeout=min(seconds, LONGEST_WAIT_SECONDS))]
+        except Empty:
+            return []
+        while not self._results.empty():
+            results.append(self._results.get())
+        self.in_flight -= len(results)
+        return results
 
-def _do(task: _Task) -> None:
-    try:
-        task.action()
-    except Exception as error:
-        task.outcome.put(error)
-    else:
-        task.outcome.put(None)
+    def close(self) -> None:
+        for _ in range(self._threads):
+            self._tasks.put(None)
+
+    def _work(self) -> None:
+        while (task := self._tasks.get()) is not None:
+            self._results.put(self._do(task))

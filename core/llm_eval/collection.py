@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.collect.budget import Budget
-from core.collect.collector import Stop
+from core.collect.jobs import Stop
 from core.collect.ledger import Ledger
 from core.collect.life import NothingAnswered, Terms, carry_out
 from core.common import clock

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from core.collect.budget import Limits
-from core.collect.collector import Job, Stop
+from core.collect.jobs import Job, Stop
 from core.collect.ledger import Record
 from core.collect.life import Work
 from core.collect.receipt import receipt

@@ -9,8 +9,8 @@ from core.archive.coverage import cause_of_stop, causes, due, gap, unrecorded_ga
 from core.archive.events import EventLog, Fingerprint
 from core.collect.budget import Limits
 from core.collect.ceiling import Charge, expected_cost, left
-from core.collect.collector import Stop
 from core.collect.estimate import estimate
+from core.collect.jobs import Stop
 from core.collect.ledger import DamagedLedger, of_type
 from core.common import clock
 from core.common.errors import CHECK_FAILED, DONE, INCOMPLETE, UserError

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from core.archive.events import Fingerprint
 from core.collect.budget import Budget, Limits
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.collect.ledger import Record, of_type
 from core.collect.life import Terms, ask_all
 from core.common.errors import UserError

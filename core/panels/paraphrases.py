@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.collect.ledger import Ledger, Record, read_ledger
 from core.collect.life import Work
 from core.common.outputs import check_output, starting_with

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.common.errors import CHECK_FAILED, UserError
 from core.measure.chain import text_digest
 from core.measure.client import Meta

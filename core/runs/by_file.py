@@ -5,8 +5,9 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from core.collect.collector import Collector, Job, Stop
+from core.collect.collector import Collector
 from core.collect.exchange import REQUESTS, Results, export_batch, import_batch, print_prompts, read_answers
+from core.collect.jobs import Job, Stop
 from core.common.errors import UserError
 from core.common.outputs import check_output
 from core.common.terminal import counted, note

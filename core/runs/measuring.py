@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.collect.budget import Budget, Limits
-from core.collect.collector import Collector, Job, Stop
+from core.collect.collector import Collector
+from core.collect.jobs import Job, Stop
 from core.collect.life import Terms, Work, carry_out
 from core.collect.receipt import Receipt, receipt
 from core.collect.sameness import Answer, Earlier

@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.collect.ledger import Record
 from core.collect.receipt import Receipt
 from core.collect.sameness import Answer

@@ -7,7 +7,7 @@ from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, Literal, TypedDict, cast
 
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
 from core.collect.receipt import Receipt
 from core.collect.usage import Usage, reported_usage

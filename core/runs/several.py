@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path
 
 from core.collect.budget import Budget
-from core.collect.collector import Stop
+from core.collect.jobs import Stop
 from core.collect.sameness import check_unchanged
 from core.common import clock
 from core.common.errors import RunIncomplete

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict, deque
 
-from core.collect.collector import Stop
+from core.collect.jobs import Stop
 from core.collect.ledger import Record
 from core.collect.life import Void
 from core.common.terminal import excerpt

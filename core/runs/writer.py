@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
 
-from core.collect.collector import Stop
+from core.collect.jobs import Stop
 from core.collect.ledger import Ledger
 from core.collect.receipt import Receipt
 from core.common import clock

@@ -42,7 +42,7 @@ class World:
         monkeypatch.setattr(clock, "now", lambda: datetime.fromisoformat(self.day).replace(tzinfo=timezone.utc))
         # The vectors have tests of their own, and take a second a day.
         monkeypatch.setattr("core.instrument.instrument.failures", list)
-        monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.0001)
+        monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 0.0001)
 
     def answer(self, call):
         model = call.body["model"]

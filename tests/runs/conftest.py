@@ -6,7 +6,7 @@ from tests.server import Server
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.001)
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 0.001)
     with Server() as running:
         yield running
 

@@ -97,7 +97,7 @@ def test_a_timeout_is_retried_and_the_attempts_are_counted(run, server):
 
 
 def test_retries_wait_for_retry_after_wake_apart_and_lower_the_concurrency(run, server, monkeypatch):
-    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.2)
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 0.2)
     arrivals = []
 
     def script(call):
@@ -189,7 +189,7 @@ def test_a_cost_limit_holds_when_a_resumed_run_begins_with_a_failure(run, server
 
 
 def test_a_service_that_fails_on_one_text_holds_up_no_other(cli, monkeypatch):
-    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.001)
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 0.001)
     Path("cases.csv").write_text("text\n" + "".join(f"Where is parcel {n}?\n" for n in range(8)))
     failing = []
 

@@ -17,7 +17,8 @@ import pytest
 
 from core import UserError, load_panel, run_panel
 from core.collect.budget import Budget, Limits
-from core.collect.collector import Collector, Job, Stop
+from core.collect.collector import Collector
+from core.collect.jobs import Job, Stop
 from core.common.errors import CallFailed
 from core.measure.client import Meta
 from core.methods.messages import Request
@@ -121,14 +122,14 @@ def collect(function, concurrency=1):
     """Ask 100 cases twice each, and return the collector and the number of replies."""
     saved = []
     subject = function_subject(function, "f")
-    collector = Collector(subject.ask, lambda job, reply: {}, saved.append, Limits(concurrency), Budget())
+    collector = Collector(subject, lambda job, reply: {}, saved.append, Limits(concurrency), Budget())
     collector.collect(Job(n, Request(str(n // 2)), Meta(str(n // 2), "A", n % 2)) for n in range(200))
     return collector, sum("record_type" not in record for record in saved)
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
 def test_texts_that_always_raise_are_retried_without_a_wait(monkeypatch, concurrency):
-    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 8)
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 8)
     calls, start = Counter(), time.monotonic()
 
     def route(text):
@@ -145,7 +146,7 @@ def test_texts_that_always_raise_are_retried_without_a_wait(monkeypatch, concurr
 
 @pytest.mark.parametrize("begins_at", [50, 195])
 def test_an_outage_with_no_telling_name_is_waited_out_or_stops_the_run(monkeypatch, begins_at):
-    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.004)
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 0.004)
 
     def down_for(seconds):
         times = []

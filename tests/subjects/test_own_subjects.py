@@ -50,7 +50,7 @@ def team_of(text):
 
 @pytest.fixture
 def run(cli, monkeypatch):
-    monkeypatch.setattr("core.collect.collector.FIRST_DELAY_SECONDS", 0.001)
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 0.001)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     Path("cases.csv").write_text(csv_text([ROWS[0].keys(), *(row.values() for row in ROWS)]))
     return lambda *flags: cli("run", "cases.csv", *flags)

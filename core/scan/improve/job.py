@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 from core.cases.tables import TableSource
 from core.collect.budget import Budget
-from core.collect.collector import Job, Stop
+from core.collect.jobs import Job, Stop
 from core.collect.life import Terms, Void, carry_out
 from core.common import values
 from core.common.errors import RunIncomplete, UserError

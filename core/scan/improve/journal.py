@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.collect.ledger import Ledger, Record, of_type, read_ledger
 from core.collect.life import Void, Work
 from core.collect.sameness import Answer, Differs, Earlier

@@ -7,7 +7,7 @@ from math import dist
 from statistics import fmean
 from typing import NamedTuple
 
-from core.collect.collector import Job
+from core.collect.jobs import Job
 from core.measure.chain import digest
 from core.measure.client import Meta
 from core.methods.messages import Reply
