@@ -31,11 +31,12 @@ from core.subjects.chat_form import (
 from core.subjects.environment import Environment
 from core.subjects.headers import from_record, read_headers, recorded
 from core.subjects.layers import check_request, merged, set_by_user, words_in
-from core.subjects.prompt_cache import PromptCache
+from core.subjects.prompt_cache import FEWEST_TOKENS, PromptCache
 from core.subjects.redaction import Secrets
 from core.subjects.seeds import with_own_seed
 from core.subjects.server_errors import is_error, outcome_of_error
 from core.subjects.subject import Credential, Default, ModelOptions, Server, Settings, flattened
+from core.subjects.tokens import definitions, request_tokens, tokens_in
 from core.subjects.transport import Transport, is_loopback, usual_concurrency
 
 _NO_SETTINGS = ("model", "stream", "stream_options", *CONVERSATION)  # among a request's members
@@ -219,7 +220,7 @@ class HttpClient(ABC):
     def expect(self, calls: Iterable[tuple[Hashable, Request]]) -> None:
         """Take the case and the request of each coming call, to find what they share."""
         if self.cache:
-            self.cache.expect(self._bodies(calls))
+            self.cache.expect(self._cacheable(calls))
 
     def ask(self, request: Request, meta: Meta) -> Reply:
         try:
@@ -262,10 +263,13 @@ class HttpClient(ABC):
         status, headers, data = self._transport.send(self._path, self._environment.body(sent), self.options.timeout)
         return self.interpret(status, data.decode("utf-8", "replace"), sent, headers)
 
-    def _bodies(self, calls: Iterable[tuple[Hashable, Request]]) -> Iterator[tuple[Hashable, Json]]:
+    def _cacheable(self, calls: Iterable[tuple[Hashable, Request]]) -> Iterator[tuple[Hashable, Json]]:
+        """Yield the case and the body of each call that is long enough for a provider to cache."""
+        defined = tokens_in(definitions(self._usual_members))
         for case, request in calls:
-            with suppress(UserError):  # `ask` reports it
-                yield case, self.body(request)
+            if defined + request_tokens(request, self.options.system) >= FEWEST_TOKENS:
+                with suppress(UserError):  # `ask` reports it
+                    yield case, self.body(request)
 
     def _usual_variable(self) -> str:
         """Return where the key is by default. That key is for its provider, or for a gateway on this machine."""
