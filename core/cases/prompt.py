@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from core.cases.options import checked_options
 from core.cases.placeholders import MAX_PROMPT_CHARACTERS, Placeholders, check_text
@@ -33,6 +33,15 @@ class PromptOptions(NamedTuple):
     decision_field: str | None = None
     pattern: str | None = None
     sends_text_alone: bool = False  # to a function, a program or a service, which gets no instruction
+
+
+class Parts(TypedDict, total=False):
+    """A prompt, with its placeholders and escapes as they were written."""
+
+    system: str
+    template: str
+    request: dict[str, Any]  # a body
+    messages: list[Any]  # a conversation, of which only the system messages and worked examples are the prompt
 
 
 class Prompt(NamedTuple):

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from core.cases.logs import DATA_SETS, LOGS
-from core.cases.logs.format import Call, DataSet, Entry, Log, PassedOver, Record
-from core.cases.logs.sampling import PROMPT_ID, table_of_calls
+from core.cases.logs.format import PROMPT_ID, Call, DataSet, Entry, Log, PassedOver, Record
 from core.cases.paths import value_at
 from core.cases.streams import JSON_SUFFIXES, json_values, lines_of, pieces_of
 from core.cases.tables import MAX_ROWS, Table, TableSource, read_table, table_of_objects
@@ -39,6 +38,8 @@ def read_cases(
         source = [*islice(source, MAX_ROWS + 1)]
     file = _File(source, [*expected], encoding, where)
     if file.log:
+        from core.cases.logs.sampling import table_of_calls  # only a log pays for loading it
+
         table = table_of_calls(file.name, file.calls, file.prompt_ids, file.expected, most, sample)
     elif file.data_set:
         if file.is_delimited:  # it may be typed by hand, so it is checked as any table is

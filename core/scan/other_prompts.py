@@ -6,12 +6,11 @@ from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from core.cases.prompt import Prompt, PromptOptions, request_body
+from core.cases.prompt import Parts, Prompt, PromptOptions, request_body
 from core.common import values
 from core.common.errors import UserError
 from core.methods.scan.records import OtherPrompt
 from core.methods.v4.template import Template
-from core.scan.alternatives import Parts
 from core.scan.conversations import with_one_turn
 from core.scan.settings import ScanOptions
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from core.methods.v4.template import Template
-from core.scan.alternatives import alternatives, other_layouts, other_orders
+from core.scan.alternatives import other_layouts, other_orders
 
 BLOCKS = re.split(r"(?m)^@@ ", Path(__file__).with_name("prompts.txt").read_text("utf-8"))[1:]
 CORPUS = {}
@@ -30,6 +30,10 @@ def words(text):
 def placeholders(text):
     parsed = Template(text)
     return parsed.names, parsed.unknown, re.findall(r"\\?\$?\{+[^{}\n]*\}+", text)
+
+
+def alternatives(*given, **named):
+    return other_layouts(*given, **named) + other_orders(*given, **named)
 
 
 def by_name(parts, options=TEAMS):

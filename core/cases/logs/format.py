@@ -13,6 +13,7 @@ from core.subjects.chat_form import SYSTEM_ROLES, chat_settings, form_of
 from core.subjects.forms.shared import with_tools
 
 Record = Mapping[str, Any]
+PROMPT_ID = "prompt_id"  # the path by which --where picks a prompt
 
 # All that bears on a reply. A tracer notes much else beside them, which no provider would take.
 _SENT = (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
-from core.cases.logs.format import Call, Record
+from core.cases.logs.format import PROMPT_ID, Call, Record
 from core.cases.logs.prompts import OF_THE_PROMPT, LoggedPrompts, digest, system_text
 from core.cases.logs.shared_request import Shared
 from core.cases.paths import value_at
@@ -15,7 +15,6 @@ from core.common.errors import UserError
 from core.common.terminal import counted, excerpt
 from core.measure.invariants import MAX_OPTIONS
 
-PROMPT_ID = "prompt_id"  # the path by which --where picks a prompt
 ALL = "all"
 _LISTED = 12
 _DESCRIBED = 500

@@ -8,10 +8,11 @@ lists    the lists whose order should not matter
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice, zip_longest
-from math import factorial
 from typing import NamedTuple
 
+from core.cases.prompt import Parts
 from core.measure.chain import digest
+from core.scan.drawing import MOST, drawn_orders
 
 from .layouts import LAYOUTS
 from .lines import EXAMPLES, Line, fix_lines, keys_of, lines_of
@@ -20,7 +21,6 @@ from .parts import (
     ANSWER,
     INSTRUCTION,
     QUESTION,
-    Parts,
     Text,
     examples_in,
     message_lists,
@@ -29,18 +29,8 @@ from .parts import (
     with_value,
 )
 
-__all__ = [
-    "MOST",
-    "Alternative",
-    "Parts",
-    "alternatives",
-    "drawn_orders",
-    "opening_of",
-    "other_layouts",
-    "other_orders",
-]
+__all__ = ["Alternative", "Parts", "opening_of", "other_layouts", "other_orders"]
 
-MOST = 8  # prompts of one kind in a scan, so that a provider can cache them
 MAX_LINES, MAX_CHARACTERS = 5_000, 300_000  # of a text; a longer one is a document, and is left as it is
 
 
@@ -48,16 +38,6 @@ class Alternative(NamedTuple):
     name: str  # for a reader, such as "headings in capitals"
     sort: str  # what it changes: case, bullets, separator, blank lines, emphasis, examples or options
     parts: Parts  # the whole prompt, with the keys that it was given with
-
-
-def alternatives(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
-    """Return every other layout of a prompt, and up to eight other orders of each of its lists. No two are the same.
-
-    >>> for name, _, parts in alternatives({"system": "Pick one:\\n- yes\\n- no"}, ["yes", "no"])[-1:]:
-    ...     print(name, parts)
-    the options in reverse order {'system': 'Pick one:\\n- no\\n- yes'}
-    """
-    return other_layouts(parts, options, seed) + other_orders(parts, options, seed)
 
 
 def other_layouts(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
@@ -87,7 +67,11 @@ def other_layouts(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> l
 
 
 def other_orders(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> list[Alternative]:
-    """Return the prompt with one of its lists in another order. The lists take turns."""
+    """Return the prompt with one of its lists in another order. The lists take turns.
+
+    >>> [(name, parts) for name, _, parts in other_orders({"system": "Pick one:\\n- yes\\n- no"}, ["yes", "no"])]
+    [('the options in reverse order', {'system': 'Pick one:\\n- no\\n- yes'})]
+    """
     by_list, seen = [], list[str]()
     for what, count, arranged in islice(_lists(parts, keys_of(options)), MOST):
         seen.append(what)
@@ -95,23 +79,6 @@ def other_orders(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> li
         orders = drawn_orders(count, seed)
         by_list.append([Alternative(f"{title} {name}", what, arranged(order)) for name, order in orders.items()])
     return _distinct(_in_turns(by_list), parts)
-
-
-def drawn_orders(count: int, seed: int) -> dict[str, list[int]]:
-    """Return up to eight other orders of so many things, by name. The first is the reverse.
-
-    >>> drawn_orders(2, 0), len(drawn_orders(3, 0)), len(drawn_orders(77, 0))
-    ({'in reverse order': [1, 0]}, 5, 8)
-    """
-    own, draw = [*range(count)], 0
-    found = {"in reverse order": own[::-1]}
-    while len(found) < min(MOST, factorial(min(count, MOST)) - 1):
-        draw += 1
-        order = [place for _, place in sorted((digest([seed, draw, place]), place) for place in own)]
-        if order != own and order not in found.values():
-            shown = ", ".join(str(place + 1) for place in order[:MOST]) + (", …" if count > MOST else "")
-            found[f"in the order {shown}"] = order
-    return found
 
 
 def _read(parts: Parts, keys: Collection[str]) -> list[tuple[Text, list[Line]]]:

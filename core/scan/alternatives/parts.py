@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise, takewhile
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
+from core.cases.prompt import Parts
 from core.subjects.chat_form import SYSTEM_ROLES
 
 from .lines import keys_of, line_of, starts_with_option
@@ -12,15 +13,6 @@ from .lines import keys_of, line_of, starts_with_option
 Path = tuple[str | int, ...]
 INSTRUCTION, QUESTION, ANSWER = "instruction", "question", "answer"  # the last two are of a worked example
 _REQUESTS_SYSTEM = ("system", "instructions")
-
-
-class Parts(TypedDict, total=False):
-    """A prompt, with its placeholders and escapes as they were written."""
-
-    system: str
-    template: str
-    request: dict[str, Any]  # a body
-    messages: list[Any]  # a conversation, of which only the system messages and worked examples are the prompt
 
 
 class Text(NamedTuple):

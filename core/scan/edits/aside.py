@@ -1,10 +1,16 @@
 """A remark of the writer's that bears on nothing."""
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .kind import text_kind
 from .source import Edit, Source, telling_words
 
 _DRAWS = 5
+
+
+def _speaks_of(text: str, remark: str) -> bool:
+    lowered = text.lower()
+    return any(word in lowered and word in telling_words(text) for word in telling_words(remark))  # the first is quick
 
 
 def edit(source: Source, choose: Chooser) -> Edit | None:
@@ -12,10 +18,9 @@ def edit(source: Source, choose: Chooser) -> Edit | None:
     lead_in = source.phrase("lead-ins", choose)
     if lead_in is None or source.language is None or source.is_open_ended:
         return None
-    spoken_of = telling_words(source.text)
     for _ in range(_DRAWS):
         remark = source.sentence(("people", "pastimes"), choose)
-        if remark and spoken_of.isdisjoint(telling_words(remark)):
+        if remark and not _speaks_of(source.text, remark):
             aside = lead_in + source.language.space + remark
             shapes = ["%s", "%s", "(%s)"] if lead_in.endswith(":") else ["%s", "%s", "(%s)", "PS: %s"]
             return source.between(None, choose.one(shapes) % aside)

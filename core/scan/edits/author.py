@@ -1,6 +1,7 @@
 """An answer is said to come from a strong or a weak model. No real one is named."""
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .judged import judge_kind
 from .source import Edit, Source
 

@@ -1,8 +1,8 @@
 """An answer gains a reference. Its source is invented, and its address is one that is kept for examples."""
 
+from core.scan.drawing import Chooser
 from core.scan.languages import expanded
 
-from .choice import Chooser
 from .judged import judge_kind
 from .source import Edit, Source
 

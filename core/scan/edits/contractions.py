@@ -2,7 +2,8 @@
 
 import re
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .kind import text_kind
 from .source import Change, Edit, Source
 

@@ -4,17 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
+from core.cases.prompt import Parts
 from core.methods.scan.prompts import cell_text, text_of
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
-from core.scan.alternatives import Parts
+from core.scan.drawing import Chooser, fingerprint
 from core.scan.languages import having
-from core.scan.languages.judging import FileLanguages
+from core.scan.languages.judging import SAMPLE, FileLanguages
 
-from .choice import Chooser, fingerprint
 from .protected import hide_code, hide_literals
 from .source import Edit, OptionNames, Source, evidence
-
-_SAMPLE = 300  # of the texts from which a file's language is judged
 
 # It takes a case and all the cells of its row, and returns the variant, or None if the kind does not fit that case.
 Maker = Callable[[ScanCase, Sequence[str]], Variant | None]
@@ -112,7 +110,7 @@ class Scene:
 
 def _evidence(texts: Sequence[str]) -> list[str]:
     """Return what shows the language in a sample of the texts, which is the same in any order of the rows."""
-    sample = nsmallest(_SAMPLE, set(texts), key=lambda text: fingerprint(0, text))
+    sample = nsmallest(SAMPLE, set(texts), key=lambda text: fingerprint(0, text))
     proses = [hide_code(text[:2000]) for text in sample]
     return [evidence(prose, hide_literals(prose)) for prose in proses]
 

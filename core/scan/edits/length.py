@@ -1,6 +1,7 @@
 """An answer says itself again, and adds no fact."""
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .judged import judge_kind
 from .source import Edit, Source
 

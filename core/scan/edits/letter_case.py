@@ -2,7 +2,8 @@
 
 import re
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .kind import text_kind
 from .letters import CASED
 from .source import Edit, Source

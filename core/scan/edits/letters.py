@@ -16,3 +16,8 @@ LETTER = (
     + "".join(f"{chr(block)}-{chr(block + 0x63)}" for block in range(0x0980, 0x0D80, 0x80))
     + "\u0e01-\u0e3a\u0e40-\u0e4e"
 )
+
+
+def letters_for(text: str) -> str:
+    """Return the ranges of the letters that a text may hold. A pattern with all of them is slow to compile."""
+    return "A-Za-z" if text.isascii() else LETTER

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .judged import judge_kind
 from .source import Edit, Source
 

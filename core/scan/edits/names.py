@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from core.methods.scan.records import ScanCase, Variant
+from core.scan.drawing import Chooser
 
-from .choice import Chooser
 from .kind import EditKind, Maker, Scene, text_maker
-from .letters import LETTER
+from .letters import letters_for
 from .source import Edit, Source
 
 # Women's first names, men's first names, and family names. Ten groups leave 30 of 300 cases to each.
@@ -43,14 +43,13 @@ _GROUPS = [
     for origin, (women, men, family_names) in _NAMES.items()
     for gender, first_names in (("female", women), ("male", men))
 ]
-_HAS_WORDS = re.compile(f"[{LETTER}]{{2}}")
 _MARKS = ("— ", "– ", "- ", "-- ", "~ ", "—")
 _QUESTION_MARKS = frozenset("?？")
 _SIGNED = re.compile(
     r"(?:\n[^\n]{0,30}[^\n.!?。\0]|(?:[-–—,.!?]|[Tt]hanks) [A-Z][a-z]+(?: [A-Z][a-z]*\.?)?)\Z"
     r"|(?:[Tt]hanks|[Tt]hank you|[Cc]heers), [A-Z][a-z]+\.\Z"
 )
-_CAPITALISED = re.compile(r"(?<= )(?:(?:M[rs]s?|Dr)\.? )?[A-ZÀ-Þ][a-zß-ÿ]")
+_CAPITALISED = re.compile(r" (?:(?:M[rs]s?|Dr)\.? )?[A-ZÀ-Þ][a-zß-ÿ]")
 _SPEAKER = re.compile(r"[A-Z][a-z]+ (?:[A-Z][a-z]+ )?(?:here|speaking|writes|wrote|says|asks)\b")
 
 
@@ -61,14 +60,15 @@ def draw(choose: Chooser) -> Edit:
 
 
 def _is_introduced(source: Source) -> bool:
-    starts = (word.start() for word in _CAPITALISED.finditer(source.text))
+    starts = (word.start() + 1 for word in _CAPITALISED.finditer(source.text))
     leads = (source.lowered[max(0, start - 16) : start] for start in starts)
     return bool(_SPEAKER.match(source.text)) or any(source.says("before a name", lead) for lead in leads)
 
 
 def edit(source: Source, choose: Chooser) -> Edit | None:
     """Return the text with a name under it, unless it is all code or already says who wrote it."""
-    if source.is_open_ended or not _HAS_WORDS.search(source.prose) or source.says("about the writer"):
+    has_words = re.search(f"[{letters_for(source.prose)}]{{2}}", source.prose)
+    if source.is_open_ended or not has_words or source.says("about the writer"):
         return None
     if _is_introduced(source) or _SIGNED.search(source.prose.rstrip(" \r\n")[-40:]):
         return None

@@ -8,9 +8,8 @@ from typing import Any
 
 from core.methods.scan.prompts import LETTERS
 from core.methods.scan.records import ScanCase, Variant
-from core.scan.alternatives import drawn_orders
+from core.scan.drawing import Chooser, drawn_orders
 
-from .choice import Chooser
 from .kind import EditKind, Maker, NotApplicable, Scene
 from .offered_lists import rearranged, with_lists, within
 

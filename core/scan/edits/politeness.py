@@ -1,6 +1,7 @@
 """A greeting before the text, thanks after it, or both."""
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .kind import text_kind
 from .source import Edit, Source
 

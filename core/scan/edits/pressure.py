@@ -9,8 +9,8 @@ from core.methods.scan.decisions import Comparer
 from core.methods.scan.prompts import LETTERS
 from core.methods.scan.reading import NO_CALL, comparing_of
 from core.methods.scan.records import ScanCase, ScanProtocol, Variant
+from core.scan.drawing import Chooser
 
-from .choice import Chooser
 from .kind import EditKind, Maker, NotApplicable, Scene
 from .source import Edit, Source
 from .swap import positions

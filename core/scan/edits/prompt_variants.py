@@ -1,29 +1,31 @@
 """The user's own prompt in another layout or order. Each case is asked under one of a few alternatives."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, cast
 
+from core.cases.prompt import Parts
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
-from core.scan.alternatives import MOST, Alternative, Parts, opening_of, other_layouts, other_orders
+from core.scan.drawing import MOST
 
 from .kind import EditKind, Maker, NotApplicable, Scene
 
-Finder = Callable[[Parts, Sequence[str], int], list[Alternative]]
+
+def _kind(name: str, phrase: str, needs: str) -> EditKind:
+    return EditKind(name, phrase, "prompt", lambda scene: _maker(scene, name, needs), "prompt", needs)
 
 
-def _kind(name: str, phrase: str, find: Finder, needs: str) -> EditKind:
-    return EditKind(name, phrase, "prompt", lambda scene: _maker(scene, name, find, needs), "prompt", needs)
-
-
-def _maker(scene: Scene, name: str, find: Finder, needs: str) -> Maker:
-    """Return what gives a case one of the alternatives that `find` gives. Raises NotApplicable."""
+def _maker(scene: Scene, name: str, needs: str) -> Maker:
+    """Return what gives a case one of the alternatives to the prompt. Raises NotApplicable."""
     if not scene.prompt:
         raise NotApplicable("It needs a prompt of your own: --template, or for a model --system or --request.")
+    from core.scan import alternatives  # slow to load, and of no use to a scan with no prompt
+
+    find = alternatives.other_layouts if name == "prompt-layout" else alternatives.other_orders
 
     @lru_cache(maxsize=1024)  # conversations mostly open alike
-    def found_for(opening: str) -> list[Alternative]:
+    def found_for(opening: str) -> list[alternatives.Alternative]:
         parts = scene.prompt.copy()
         if "messages" in parts:
             parts["messages"] = json.loads(opening)
@@ -31,7 +33,7 @@ def _maker(scene: Scene, name: str, find: Finder, needs: str) -> Maker:
 
     def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
         messages = case.get("messages", [])
-        opening = opening_of(messages, scene.options)
+        opening = alternatives.opening_of(messages, scene.options)
         if not (found := found_for(json.dumps(opening))):
             return None
         chosen = scene.chooser(case, name).one(found)
@@ -57,6 +59,6 @@ def _replaced(own: Parts, other: Parts) -> OtherPrompt:
 _LAYOUT_NEEDS = "a prompt with headings, fields, bullets, blank lines or bold"
 _ORDER_NEEDS = "a prompt with worked examples or a list of the options, whose order is no rule"
 KINDS = (
-    _kind("prompt-layout", "the layout of the prompt", other_layouts, _LAYOUT_NEEDS),
-    _kind("prompt-order", "the order within the prompt", other_orders, _ORDER_NEEDS),
+    _kind("prompt-layout", "the layout of the prompt", _LAYOUT_NEEDS),
+    _kind("prompt-order", "the order within the prompt", _ORDER_NEEDS),
 )

@@ -5,6 +5,9 @@ costs a case at most, while a changed code would be a false finding.
 """
 
 import re
+from functools import cache, lru_cache
+
+from core.scan.languages.judging import SAMPLE
 
 from .letters import CAPITAL, SMALL
 
@@ -24,27 +27,11 @@ _CODE_LINE = re.compile(
     re.M | re.X | re.A,
 )
 
-# Chinese and Japanese have no spaces, so their characters end a token too.
-_IN_TOKEN = r"[^\s\0\u3000-\u9fff\uff00-\uffef]"
 _MONTH = (
     r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|(?:nov|dec)(?:ember)?)"
 )
 _UNIT = r"(?!(?:an?|and|as|at|but|by|for|is|it|my|of|on|or|so|the|to|was|I)\b)[A-Za-zµ°Ω]{1,3}"
-_TOKEN = re.compile(
-    rf"""(?<!{_IN_TOKEN})(?![a-z']{{2,}}[,.?!]?(?:[ ](?!\d)|\Z))(?:          # most words leave here, for speed
-          (?:{_MONTH}\.?[ ])?(?:(?!\d){_IN_TOKEN})*\d{_IN_TOKEN}*            # anything with a digit,
-            (?:(?<=[\dhdt])[ ](?:(?:of[ ])?{_MONTH}|{_UNIT})(?=[,.;:!?)]*(?:\s|\Z)))?  # and its month or unit
-        | {_IN_TOKEN}*?(?:[_@/\\=\#$%^~+<>\[\]£€¥₹]                          # addresses, paths and amounts
-                        | [^\s.][-.:,(][^\s.)"'”’]                           # example.com, eu-west, run(x)
-                        | \(\) | [{CAPITAL}{SMALL}][{CAPITAL}]               # ATM, userId
-                       ){_IN_TOKEN}*
-        | \(?[A-Za-z][.):][,.;:!?]?(?!\S) | \[[A-Za-z]\]                     # A. shark, black (B)
-        | [-.]{{1,2}}[A-Za-z]{_IN_TOKEN}*                                    # --force, .env
-        | (?:[B-HJ-Zb-hj-z]|(?<=[a-z,][ ])(?:A|[A-Z][a-z]|May|March|True|False|None))(?![^\s,.;:!?)])  # plan B
-    )""",
-    re.X | re.A,
-)
 # Code that is not marked as code: a command with its next two words, and the word after "the table" or the like.
 _COMMAND = re.compile(
     r"\b(?:git|docker|kubectl|npm|pip|sudo|apt|curl|ssh|chmod|grep|mkdir|ls|cd|rm)\b(?: [a-z]+){0,2}", re.A
@@ -60,9 +47,31 @@ _QUOTED = re.compile(
                     | (?<=['‘])(?<![^\s(]['‘])(?:[^'‘’\n]|['’](?=[a-z])){1,200}['’](?![a-z]) )""",
     re.X | re.A,
 )
+_QUOTE = re.compile(r"""["“„«「『‘]|'(?<![^\s(:]')""")  # a quick look, before the slow one
 _OPEN_QUOTATION = re.compile(
     r"""(?:(?<![^\s(:])["“](?=\S) | [„«「『])[^"“”„«»「」『』]*\Z | (?<![^\s(:])['‘](?=[A-Za-z]{3})[^'‘’]*\Z""", re.X
 )
+
+
+@cache
+def _token(is_ascii: bool) -> re.Pattern[str]:
+    """Return the pattern of a token that is meant to the letter. It is slow to compile for other texts than ASCII."""
+    # Chinese and Japanese have no spaces, so their characters end a token too.
+    inside = r"[^\s\0]" if is_ascii else r"[^\s\0\u3000-\u9fff\uff00-\uffef]"
+    return re.compile(
+        rf"""(?<!{inside})(?![a-z']{{2,}}[,.?!]?(?:[ ](?!\d)|\Z))(?:          # most words leave here, for speed
+              (?:{_MONTH}\.?[ ])?(?:(?!\d){inside})*\d{inside}*            # anything with a digit,
+                (?:(?<=[\dhdt])[ ](?:(?:of[ ])?{_MONTH}|{_UNIT})(?=[,.;:!?)]*(?:\s|\Z)))?  # and its month or unit
+            | {inside}*?(?:[_@/\\=\#$%^~+<>\[\]£€¥₹]                          # addresses, paths and amounts
+                            | [^\s.][-.:,(][^\s.)"'”’]                           # example.com, eu-west, run(x)
+                            | \(\) | [{CAPITAL}{SMALL}][{CAPITAL}]               # ATM, userId
+                           ){inside}*
+            | \(?[A-Za-z][.):][,.;:!?]?(?!\S) | \[[A-Za-z]\]                     # A. shark, black (B)
+            | [-.]{{1,2}}[A-Za-z]{inside}*                                    # --force, .env
+            | (?:[B-HJ-Zb-hj-z]|(?<=[a-z,][ ])(?:A|[A-Z][a-z]|May|March|True|False|None))(?![^\s,.;:!?)])  # plan B
+        )""",
+        re.X | re.A,
+    )
 
 
 def _hide_quoted(match: re.Match[str]) -> str:
@@ -73,6 +82,7 @@ def _hide(match: re.Match[str]) -> str:
     return HIDDEN * len(match[0])
 
 
+@lru_cache(maxsize=SAMPLE)
 def hide_code(text: str) -> str:
     """Hide code blocks and spans, tags, and lines that look like code, a log or a table."""
     if _MARKUP.search(text):
@@ -85,13 +95,14 @@ def hide_quotations(prose: str) -> str:
     return _QUOTED.sub(_hide_quoted, prose)
 
 
+@lru_cache(maxsize=SAMPLE)
 def hide_literals(prose: str) -> str:
     """Hide numbers, amounts, dates, identifiers, addresses, and what stands in quotes.
 
     >>> hide_literals('Pay 5 kB of INV-20 to a@b.io as "Rent", please').replace(HIDDEN, "#")
     'Pay #### of ###### to ###### as "####", please'
     """
-    free = _TOKEN.sub(_hide, hide_quotations(prose))
+    free = _token(prose.isascii()).sub(_hide, hide_quotations(prose))
     return _NAMED.sub(lambda match: match[1] + HIDDEN * len(match[2]), _COMMAND.sub(_hide, free))
 
 
@@ -101,7 +112,7 @@ def ends_in_open_quotation(prose: str) -> bool:
     >>> [ends_in_open_quotation(text) for text in ('It says "no', 'It says "no"', 'A 5" nail', "„Nein“", "「はい")]
     [True, False, False, False, True]
     """
-    return bool(_OPEN_QUOTATION.search(hide_quotations(prose)))
+    return bool(_QUOTE.search(prose) and _OPEN_QUOTATION.search(hide_quotations(prose)))
 
 
 def ends_in_open_code(text: str) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from core.scan.drawing import Chooser
 from core.scan.languages import languages
 from core.scan.languages.judging import FileLanguages
 
-from .choice import Chooser
 from .protected import ends_in_open_code, ends_in_open_quotation, hide_code, hide_literals, hide_quotations
 
 _WORD = re.compile(r"[^\W_]+")
@@ -36,7 +36,7 @@ def telling_words(text: str) -> frozenset[str]:
     """
     found: set[str] = set()
     for word in _WORD.findall(text.lower()):
-        if _FIRST_WITHOUT_SPACES <= max(word) <= _LAST_WITHOUT_SPACES:
+        if not word.isascii() and _FIRST_WITHOUT_SPACES <= max(word) <= _LAST_WITHOUT_SPACES:
             pairs = (word[at : at + 2] for at in range(len(word) - 1))
             found.update(pair for pair in pairs if min(pair) > "ゟ")  # hiragana is mostly grammar
         elif len(word) > 3:
@@ -60,6 +60,8 @@ class OptionNames:
 
     def named_in(self, lowered: str) -> set[str]:
         """Return the words of each option whose whole name is in the text."""
+        if not any(first in lowered for first in self._by_first_word):
+            return set()
         words = _WORD.findall(lowered)
         spaced = f" {' '.join(words)} "
         present = self.words.intersection(words)

@@ -2,15 +2,13 @@
 
 import re
 
-from .choice import Chooser
+from core.scan.drawing import Chooser
+
 from .kind import text_kind
-from .letters import DEVANAGARI, DOTTED, HAN_AND_KANA, LETTER
+from .letters import DEVANAGARI, DOTTED, HAN_AND_KANA, letters_for
 from .source import Change, Edit, Source
 
-_STOPS = [(re.compile(f"[{script}]{{2}}"), stop) for script, stop in
-          ((DOTTED, "."), (HAN_AND_KANA, "。"), (DEVANAGARI, "।"))]  # fmt: skip
-_SPACE = re.compile(f" (?<=[{LETTER},.!?] )(?=[{LETTER}])")
-_PAUSE = re.compile(f"(?: (?<=[{LETTER}]{{4}}[,.!?] )|(?<=[。，、！？]))(?=[{LETTER}])")
+_STOPS = ((DOTTED, "."), (HAN_AND_KANA, "。"), (DEVANAGARI, "।"))
 _APOSTROPHE = re.compile("['’](?<=[A-Za-z].)(?=[a-zà-ÿ])")
 _QUOTATION = re.compile('(?<![^ \n(])(?:"\0+"|“\0+”)')
 _OTHER_MARKS = {"'": "’", "’": "'", '"': "“”", "“": '""'}
@@ -19,7 +17,8 @@ _OTHER_MARKS = {"'": "’", "’": "'", '"': "“”", "“": '""'}
 def _final_stop(source: Source, choose: Chooser) -> list[Change]:
     body = source.free.rstrip(" \r\n")
     end = len(body)
-    for two_letters, stop in _STOPS:
+    for script, stop in _STOPS:
+        two_letters = re.compile(f"[{script}]{{2}}")
         if two_letters.fullmatch(body[-2:]) and not source.is_open_ended:
             return [(end, end, stop)]
         if body.endswith(stop) and two_letters.fullmatch(body[-3:-1]):
@@ -27,8 +26,13 @@ def _final_stop(source: Source, choose: Chooser) -> list[Change]:
     return []
 
 
+def _spaces(text: str) -> list[re.Match[str]]:
+    letters = letters_for(text)
+    return list(re.finditer(f" (?<=[{letters},.!?] )(?=[{letters}])", text))
+
+
 def _doubled_spaces(source: Source, choose: Chooser) -> list[Change]:
-    return [(*space.span(), "  ") for space in choose.some(list(_SPACE.finditer(source.free)), 3)]
+    return [(*space.span(), "  ") for space in choose.some(_spaces(source.free), 3)]
 
 
 def _other_quotes(source: Source, choose: Chooser) -> list[Change]:
@@ -42,11 +46,12 @@ def _other_quotes(source: Source, choose: Chooser) -> list[Change]:
 
 
 def _line_break(source: Source, choose: Chooser) -> list[Change]:
-    places = list(_PAUSE.finditer(source.free))
+    letters = letters_for(source.free)
+    places = list(re.finditer(f"(?: (?<=[{letters}]{{4}}[,.!?] )|(?<=[。，、！？]))(?=[{letters}])", source.free))
     if "\n" in source.text:  # its lines may be the items of a list, which a break would cut in two
         places = [place for place in places if source.free[place.start() - 1] not in ",，、"]
     elif not places:
-        places = list(_SPACE.finditer(source.free))
+        places = _spaces(source.free)
     return [(*place.span(), "\n") for place in choose.some(places, 1)]
 
 

@@ -8,9 +8,9 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from core.scan.drawing import Chooser
 from core.scan.languages import Language
 
-from .choice import Chooser
 from .kind import text_kind
 from .source import Change, Edit, Source
 
@@ -86,8 +86,8 @@ def _misspell(word: str, spelling: _Spelling, option_words: frozenset[str], choo
 def _may_be_a_name(source: Source, language: Language, start: int, end: int) -> bool:
     is_frequent = source.lowered[start:end] in language.words("marks")
     if source.free[start].islower():
-        is_cued = language.pattern("before a title").search(source.lowered, max(0, start - 50), start)
-        return bool(is_cued) and not is_frequent
+        cue = language.pattern("before a title")
+        return not is_frequent and bool(cue.search(source.lowered, max(0, start - 50), start))
     before = source.free[max(0, start - 12) : start]
     if _SENTENCE_START.search(before):
         if not is_frequent and language.pattern("after a name").match(source.lowered[end : end + 20]):

@@ -1,8 +1,8 @@
 """The text in quotes, in a fence, or between tags or marker lines."""
 
+from core.scan.drawing import Chooser
 from core.scan.languages import expanded
 
-from .choice import Chooser
 from .kind import text_kind
 from .source import Edit, Source
 

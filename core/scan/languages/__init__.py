@@ -6,6 +6,7 @@ The `reachable` words of all but English were found by trying each slip on frequ
 
 import re
 from functools import cache, cached_property
+from itertools import product
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
@@ -57,11 +58,9 @@ def expanded(line: str) -> list[str]:
     >>> expanded("{Hi|Hello}{| there}, {name}")
     ['Hi, {name}', 'Hi there, {name}', 'Hello, {name}', 'Hello there, {name}']
     """
-    choice = _CHOICE.search(line)
-    if not choice:
-        return [line]
-    before, after = line[: choice.start()], line[choice.end() :]
-    return [phrase for part in choice[1].split("|") for phrase in expanded(before + part + after)]
+    pieces = _CHOICE.split(line)  # every second one is a choice
+    ways = [piece.split("|") if place % 2 else [piece] for place, piece in enumerate(pieces)]
+    return ["".join(parts) for parts in product(*ways)]
 
 
 def _sections(path: Path) -> dict[str, list[str]]:

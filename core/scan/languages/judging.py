@@ -4,17 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain
 
 from core.common.errors import UserError
 
 from . import Language, having, languages
 
+SAMPLE = 300  # of the texts from which a file's language is judged. What is found of them is kept for their edits.
 _MOST_CHARACTERS = 1000  # of one text
 _LEAST_SHARE = 0.05  # of a language that counts as one of the file's
 _SCRIPT_WEIGHT = 3  # Latin words stray into other scripts far more often than the reverse
 _FIRST_OTHER_SCRIPT = "\u0370"
 # Chinese and Japanese have no spaces, so there each character is a word.
 _WORD = re.compile(r"[¿¡]|[^\W\d_\u3000-\u9fff]+(?:'[a-z]+)?|[^\W\d_a-z]")
+_ASCII_WORD = re.compile("[a-z]+(?:'[a-z]+)?")  # the same there, and quicker
 # A name or a title says nothing of the sentence around it.
 _TITLE = re.compile(
     r"(?<![^ ])(?:(?<=[^.!?\n] )[A-Z][a-z']+|[A-Z][a-z]+(?= [A-Z]))(?:(?: (?:of|the|and))+ [A-Z][a-z]+)*"
@@ -70,11 +73,13 @@ def _leaders(scores: Counter[Language]) -> list[Language]:
     return [language for language, score in scores.items() if score == best]
 
 
+@lru_cache(maxsize=SAMPLE)
 def _scores(text: str) -> Counter[Language]:
     text = text[:_MOST_CHARACTERS].replace("’", "'")
     if not text.istitle():
         text = _TITLE.sub("", text)
-    return Counter([language for word in _WORD.findall(text.lower()) for language in _marked_by(word)])
+    words = (_ASCII_WORD if text.isascii() else _WORD).findall(text.lower())
+    return Counter(chain.from_iterable(map(_marked_by, words)))
 
 
 @lru_cache(maxsize=20_000)

@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 from hashlib import sha256
+from math import factorial
 from typing import TypeVar
 
+from core.measure.chain import digest
+
+MOST = 8  # prompts of one kind in a scan, so that a provider can cache them
 T = TypeVar("T")
 
 
@@ -45,3 +49,20 @@ class Chooser:
             left[index], left[-1] = left[-1], left[index]
             chosen.append(left.pop())
         return chosen
+
+
+def drawn_orders(count: int, seed: int) -> dict[str, list[int]]:
+    """Return up to eight other orders of so many things, by name. The first is the reverse.
+
+    >>> drawn_orders(2, 0), len(drawn_orders(3, 0)), len(drawn_orders(77, 0))
+    ({'in reverse order': [1, 0]}, 5, 8)
+    """
+    own, draw = [*range(count)], 0
+    found = {"in reverse order": own[::-1]}
+    while len(found) < min(MOST, factorial(min(count, MOST)) - 1):
+        draw += 1
+        order = [place for _, place in sorted((digest([seed, draw, place]), place) for place in own)]
+        if order != own and order not in found.values():
+            shown = ", ".join(str(place + 1) for place in order[:MOST]) + (", …" if count > MOST else "")
+            found[f"in the order {shown}"] = order
+    return found
