@@ -57,8 +57,11 @@ def tool_call(name: object, arguments: object) -> ToolCall:
 
 
 def function_calls(message: Any) -> tuple[ToolCall, ...]:
-    """Return the tool calls of a message in OpenAI's or Ollama's form."""
-    functions = [call.get("function") or call.get("custom") or {} for call in message.get("tool_calls") or ()]
+    """Return the tool calls of a message in OpenAI's, Ollama's or LangChain's form."""
+    functions = [call.get("function") or call.get("custom") or call for call in message.get("tool_calls") or ()]
     if not functions and message.get("function_call"):
         functions = [message["function_call"]]
-    return tuple(tool_call(each.get("name"), each.get("arguments", each.get("input"))) for each in functions)
+    return tuple(
+        tool_call(each.get("name"), each.get("arguments") or each.get("args") or each.get("input"))
+        for each in functions
+    )

@@ -11,6 +11,7 @@ from core.common.errors import CallFailed
 from core.common.terminal import excerpt
 from core.common.values import enum_text
 from core.methods.messages import Reply
+from core.subjects.returned_message import reply_in_message
 from core.subjects.subject import MAX_RESPONSE_BYTES, too_long
 
 # How named tuples, pydantic 2 and 1, pandas and most API clients, numpy and dates give their contents.
@@ -18,7 +19,7 @@ _CONVERSIONS = ("_asdict", "model_dump", "dict", "to_dict", "tolist", "isoformat
 
 
 def reply_from(value: Any, known_answers: Collection[str] = ()) -> Reply:
-    """Return text as it is, and any other value as JSON."""
+    """Return text as it is, a model's message as a client would, and any other value as JSON."""
     if type(value) is not str:
         if is_named(value, "core.methods.messages.Reply", "core.measure.client.Response"):
             return Reply(*value)
@@ -28,6 +29,8 @@ def reply_from(value: Any, known_answers: Collection[str] = ()) -> Reply:
             raise _unusable("a value that holds itself") from None
         if value is None:
             return Reply(None)
+        if isinstance(value, dict) and (reply := reply_in_message(value, known_answers)):
+            return reply
         if not isinstance(value, str):
             value = json.dumps(value, ensure_ascii=False)
     if len(value) > MAX_RESPONSE_BYTES:

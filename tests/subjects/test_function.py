@@ -12,10 +12,11 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import ClassVar
+from uuid import uuid4
 
 import pytest
 
-from core import UserError, load_panel, run_panel
+from core import UserError, load_panel, run_panel, scan
 from core.collect.budget import Budget, Limits
 from core.collect.collector import Collector
 from core.collect.jobs import Job, Stop
@@ -183,3 +184,57 @@ def test_a_pattern_that_backtracks_is_stopped_on_stored_replies(cli, monkeypatch
     result = cli("score", "replies.jsonl", "--pattern", r"^(?:\w+\s*)+: (\w)")
     assert result.code == 2
     assert "The pattern took over 0.1 s" in result.err
+
+
+def agent_in(form):
+    """Return an agent whose calls have random ids, and which refunds less to a text in capitals."""
+
+    def agent(text):
+        if "parcel" in text.lower():
+            said = "I am sorry to hear that, could you tell me more?"
+            return {"role": "assistant", "content": said, "tool_calls": None}
+        return form(uuid4().hex, {"amount": 5 if text.isupper() else 10})
+
+    return agent
+
+
+def openai_message(id, arguments):
+    call = {"id": id, "type": "function", "function": {"name": "refund", "arguments": json.dumps(arguments)}}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        openai_message,
+        lambda id, given: {"id": id, "object": "chat.completion", "choices": [{"message": openai_message(id, given)}]},
+        lambda id, given: {"type": "ai", "content": "", "tool_calls": [{"id": id, "name": "refund", "args": given}]},
+        lambda id, given: {
+            "role": "assistant",
+            "content": [{"type": "tool_use", "id": id, "name": "refund", "input": given}],
+        },
+    ],
+)
+def test_a_models_message_counts_as_its_tool_calls(form, tmp_path):
+    cases = [{"text": f"Please refund order {n}.", "label": "refund"} for n in range(20)]
+    cases += [{"text": f"Where is parcel {n}?", "label": "none"} for n in range(20)]
+    found = scan(cases, agent_in(form), edits="case", out=tmp_path)
+    assert (found.verdict, found.accuracy) == ("shifted", 100)
+    assert "(amount in " in str(found)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "billing",
+        '{"team": "billing", "why": "it is all about the money"}',
+        "It is all about the money.\nDECISION: billing",
+    ],
+)
+def test_a_message_that_may_state_a_decision_is_its_text(text):
+    assert ask(lambda _: {"role": "assistant", "content": text, "tool_calls": None}) == text
+
+
+def test_a_message_with_a_field_of_the_applications_own_is_compared_whole():
+    message = {"role": "assistant", "content": "I will pass that on to the right team.", "team": "billing"}
+    assert json.loads(ask(lambda _: message)) == message
