@@ -27,13 +27,10 @@ def tag(element: str, /, *children: object, **attributes: object) -> Html:
     >>> tag("td", "a < b", tag("b", 1), class_="number", data_sort=1, hidden=False)
     '<td class="number" data-sort="1">a &lt; b<b>1</b></td>'
     """
-    opening = element
-    for name, value in attributes.items():
-        if value is not None and value is not False:
-            opening += _attribute(name, "" if value is True else str(value))
+    opening = _opening(element, **attributes)
     if element in _VOID:
-        return Html(f"<{opening}>")
-    return Html(f"<{opening}>{''.join(map(_escaped, children))}</{element}>")
+        return Html(opening)
+    return Html(f"{opening}{''.join(map(_escaped, children))}</{element}>")
 
 
 def table(headings: Iterable[object], rows: Iterable[Iterable[object]], label: str, **attributes: object) -> Html:
@@ -76,9 +73,15 @@ def page(title: str, body: Html, *assets: Path, may_connect: bool = False, kind:
     )
 
 
-@lru_cache(maxsize=256)  # a page's thousands of cards have the same few
-def _attribute(name: str, value: str) -> str:
-    return f' {name.rstrip("_").replace("_", "-")}="{html.escape(value)}"'
+@lru_cache(maxsize=256, typed=True)  # a page's thousands of cards have the same few
+def _opening(element: str, /, **attributes: object) -> str:
+    """Return a start tag. An attribute that is None or False is left out, and one that is True has no text."""
+    written = ""
+    for name, value in attributes.items():
+        if value is not None and value is not False:
+            text = "" if value is True else html.escape(str(value))
+            written += f' {name.rstrip("_").replace("_", "-")}="{text}"'
+    return f"<{element}{written}>"
 
 
 def _escaped(child: object) -> str:

@@ -1,15 +1,17 @@
 """Find the words in which two texts differ, in time proportional to their length."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from os.path import commonprefix
+from itertools import accumulate, pairwise
 
 from core.common.terminal import between_characters
 
 Span = tuple[int, int]
 # Long runs of shared words are matched first, so that a common word in a new passage is not taken for an old one.
 _RUN_LENGTHS = (12, 4, 2, 1)
+_LONG_PASSAGE = 30  # words
 _LONGEST_WORD = 40
 
 
@@ -20,22 +22,26 @@ def changed_spans(first: str, second: str) -> tuple[list[Span], list[Span]]:
     >>> changed_spans("It came 3 days late.", "It arrived 3 days late.")
     ([(3, 7)], [(3, 10)])
     """
-    start = _to_last_space(commonprefix([first, second]))
-    tail = _to_last_space(commonprefix([first[start:][::-1], second[start:][::-1]]))
+    start = _shared_start(first, second)
+    tail = _shared_start(first[start:][::-1], second[start:][::-1])
+    passages = first[start : len(first) - tail], second[start : len(second) - tail]
+    if _is_written_anew(*passages):
+        return [(start, len(first) - tail)], [(start, len(second) - tail)]
     word = _word(first.isascii() and second.isascii())
-    old, new = ([*word.finditer(text, start, len(text) - tail)] for text in (first, second))
-    shared = _shared([each[0] for each in old], [each[0] for each in new], _RUN_LENGTHS)
-    anchors = [(old[i].span(), new[j].span()) for i, j in shared]
-    anchors.append(((len(first) - tail, 0), (len(second) - tail, 0)))
-    removed, added, old_from, new_from = [], [], start, start
-    for (old_to, old_next), (new_to, new_next) in anchors:
+    # Spaces and words take turns in these lists, so that a word's place in its text is a sum of lengths.
+    old, new = map(word.split, passages)
+    old_at, new_at = ([*accumulate(map(len, parts), initial=start)] for parts in (old, new))
+    shared = _shared(old[1::2], new[1::2], _RUN_LENGTHS)
+    removed, added = [], []
+    for (last_i, last_j), (i, j) in pairwise([(-1, -1), *shared, (len(old) // 2, len(new) // 2)]):
+        old_from, old_to = old_at[2 * last_i + 2], old_at[2 * i + 1]
+        new_from, new_to = new_at[2 * last_j + 2], new_at[2 * j + 1]
         before, after = first[old_from:old_to], second[new_from:new_to]
         if before != after:
             lead = _shared_space(before, after)
             trail = _shared_space(before[lead:][::-1], after[lead:][::-1])
             removed.append((old_from + lead, old_to - trail))
             added.append((new_from + lead, new_to - trail))
-        old_from, new_from = old_next, new_next
     return [span for span in removed if span[0] < span[1]], [span for span in added if span[0] < span[1]]
 
 
@@ -47,8 +53,22 @@ def between_words(text: str, place: int) -> int:
     return between_characters(text, starts[-1] if starts else place)
 
 
+def _is_written_anew(first: str, second: str) -> bool:
+    """Return whether two long passages share under a tenth of their runs of four words.
+
+    Such a passage is marked whole: marks around each word that happens to recur would be harder to read, and slow.
+    """
+    shorter, longer = sorted((first.split(), second.split()), key=len)
+    if len(shorter) < _LONG_PASSAGE:
+        return False
+    runs = set(_runs(shorter, 4))
+    return 10 * len(runs.intersection(_runs(longer, 4))) < len(runs)
+
+
 def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> list[Span]:
     """Return the places of the words that both lists have, in order. The lists begin `at` those places."""
+    if not lengths or not old or not new:
+        return []
     found = []
     old_runs, new_runs = _runs(old, lengths[0]), _runs(new, lengths[0])
     has_shared_run = not set(old_runs).isdisjoint(new_runs)
@@ -60,8 +80,7 @@ def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: 
             continue
         nearest = _next_shared_run(old_runs, new_runs, i, j) if has_shared_run else None
         next_i, next_j = nearest or (len(old), len(new))
-        if len(lengths) > 1 and next_i > i and next_j > j:
-            found += _shared(old[i:next_i], new[j:next_j], lengths[1:], (at[0] + i, at[1] + j))
+        found += _shared(old[i:next_i], new[j:next_j], lengths[1:], (at[0] + i, at[1] + j))
         i, j = next_i, next_j
     return found
 
@@ -93,8 +112,10 @@ def _next_shared_run(old: Sequence[object], new: Sequence[object], i: int, j: in
     return None
 
 
-def _to_last_space(shared: str) -> int:
-    return max(shared.rfind(" "), shared.rfind("\n")) + 1
+def _shared_start(first: str, second: str) -> int:
+    """Return the length of the whole words that both texts begin with."""
+    end = bisect_left(range(len(first)), True, key=lambda place: not second.startswith(first[: place + 1]))
+    return max(first.rfind(" ", 0, end), first.rfind("\n", 0, end)) + 1
 
 
 def _shared_space(first: str, second: str) -> int:
@@ -118,4 +139,4 @@ def _word(is_ascii: bool) -> re.Pattern[str]:
     combining = r"\u0300-\u036f\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\u3099\u309a"
     selectors = r"\u200d\ufe00-\ufe2f\U000e0100-\U000e01ef"
     letters = rf"[^\s{alone}]+"
-    return re.compile(rf"{letters}(?:['\"\u2019]{letters})*|\S[{combining}{selectors}]*")
+    return re.compile(rf"({letters}(?:['\"\u2019]{letters})*|\S[{combining}{selectors}]*)")

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from html import escape
 
 from core.common.page import Html, markup, tag
 from core.reports.differences import Span, between_words
@@ -25,20 +26,18 @@ def typeset(text: str) -> str:
 
 def with_marks(text: str, spans: list[Span]) -> Html:
     """Return the text, whole, with those stretches marked."""
-    # Most texts have nothing to fold or escape, and then none of their many pieces has.
-    shown = str if len(text) < FOLDED_FROM and folded(text) == text else folded
     pieces: list[str] = []
     position = 0
     for start, end in spans:
-        pieces.append(f"{shown(text[position:start])}<mark>{shown(text[start:end])}</mark>")
+        pieces.append(f"{folded(text[position:start])}<mark>{folded(text[start:end])}</mark>")
         position = end
-    return Html("".join(pieces) + shown(text[position:]))
+    return Html("".join(pieces) + folded(text[position:]))
 
 
 def folded(text: str) -> Html:
     """Return the text with its middle behind a button, if it is long. Nothing is left out."""
     if len(text) < FOLDED_FROM:
-        return markup(text.replace("\r\n", "\n"))
+        return Html(escape(text.replace("\r\n", "\n")))
     start, end = between_words(text, _CONTEXT), between_words(text, len(text) - _CONTEXT)
     before, middle, after = (part.replace("\r\n", "\n") for part in (text[:start], text[start:end], text[end:]))
     # The words are an attribute, so that they are no part of the text that is copied or searched.

@@ -1,7 +1,6 @@
 """What every View of a run takes from its ledger, whatever its method."""
 
 import json
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from core.subjects.seeds import VARIED
 
 MOST_REPLIES = 3  # different ones for each decision in a version
 MOST_CHARACTERS = 2000  # of a reply
-_OTHERS = "not shown"
+_OTHERS = ("not shown", "")
 
 
 def with_run(view: View, run: Run) -> View:
@@ -30,15 +29,16 @@ def with_run(view: View, run: Run) -> View:
 
 def replies_in(trials: Iterable[Mapping[str, Any]], keys: Collection[TrialKey]) -> Replies:
     """Return a few different replies for each key, the commonest first. One that is only its decision is not kept."""
-    found: dict[TrialKey, Counter[tuple[str, str]]] = {key: Counter() for key in keys}
+    found: dict[TrialKey, dict[tuple[str, str], int]] = {key: {} for key in keys}  # times, by decision and text
     for trial in trials:
-        if (kept := found.get((trial["scenario_id"], trial["version"]))) is not None:
-            decision = (
-                trial["token"] if trial["outcome"] == "valid" else f"{NO_DECISION} {loss_meaning(trial['outcome'])}"
-            )
-            reply = decision, _reply_text(trial)
-            has_room = reply in kept or sum(other == decision for other, _ in kept) < MOST_REPLIES
-            kept[reply if has_room else (_OTHERS, "")] += 1
+        if (kept := found.get((trial["scenario_id"], trial["version"]))) is None:
+            continue
+        outcome = trial["outcome"]
+        decision = trial["token"] if outcome == "valid" else f"{NO_DECISION} {loss_meaning(outcome)}"
+        reply = decision, _reply_text(trial)
+        if reply not in kept and [other for other, _ in kept].count(decision) >= MOST_REPLIES:
+            reply = _OTHERS
+        kept[reply] = kept.get(reply, 0) + 1
     return {key: _listed(kept) for key, kept in found.items() if any(text != decision for decision, text in kept)}
 
 
@@ -49,9 +49,8 @@ def prompt_parts(run: Run) -> dict[str, str | None]:
     return {"System prompt": system, "Template": protocol["template"], "Request": protocol.get("request")}
 
 
-def _listed(kept: Counter[tuple[str, str]]) -> list[SeenReply]:
-    replies = [SeenReply(*reply, times) for reply, times in kept.most_common()]
-    return sorted(replies, key=lambda reply: reply[:2] == (_OTHERS, ""))
+def _listed(kept: Mapping[tuple[str, str], int]) -> list[SeenReply]:
+    return [SeenReply(*reply, kept[reply]) for reply in sorted(kept, key=lambda each: (each == _OTHERS, -kept[each]))]
 
 
 def _reply_text(trial: Mapping[str, Any]) -> str:

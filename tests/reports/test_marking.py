@@ -134,3 +134,14 @@ def test_no_cut_splits_an_emoji_or_an_accented_letter(sign):
         assert excerpt(text, width).replace(sign, "") == "..."
         assert without_middle(text, width, "").replace(sign, "") == "\n\n"
         assert between_words(text, width) % len(sign) == 0
+
+
+def test_a_long_passage_that_was_written_anew_is_marked_whole():
+    old, new = (" ".join(random.Random(seed).choices(WORDS, k=60)) for seed in (3, 4))
+    assert changes(f"Dear team, A {old} z Thanks", f"Dear team, B {new} y Thanks") == [[f"A {old} z"], [f"B {new} y"]]
+
+
+def test_a_typo_in_every_fifth_word_is_still_marked_by_the_word():
+    words = [f"word{place}" for place in range(200)]
+    edited = [word.upper() if place % 5 == 0 else word for place, word in enumerate(words)]
+    assert changes(" ".join(words), " ".join(edited)) == [words[::5], edited[::5]]

@@ -14,7 +14,8 @@ const once = (work) => {
 
 async function unpack(script) {
   const bytes = Uint8Array.from(atob(script.textContent), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  const cards = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  return cards.split("\0");
 }
 
 // Each case is { anchor, html(), words() }. A pack is opened when one of its cases is first needed.

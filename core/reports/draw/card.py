@@ -1,6 +1,7 @@
 """Draw one case for a page: a line or two that open into its wordings and replies. It needs card.css."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,7 +10,7 @@ from core.common.terminal import counted, excerpt, printable
 from core.reports.differences import changed_spans
 from core.reports.draw.brief import wordings
 from core.reports.marking import folded, typeset, with_marks
-from core.reports.view import Example, Replies, SeenReply, Version
+from core.reports.view import Example, Replies, SeenReply, Tone, Toned, Version
 
 STYLE = Path(__file__).parents[1] / "assets" / "card.css"
 NOT_HELD: Sequence[SeenReply] = ()  # stands for replies that a page has no room for
@@ -29,7 +30,7 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
         tag("bdi", example.id, class_="case-id"),
         " ",
         tag("span", typeset(example.outcome)),
-        *(markup(" ", tag("span", typeset(text), class_=f"badge {tone}")) for text, tone in example.badges),
+        *map(_badge, example.badges),
         class_="case-heading",
     )
     if is_notable:
@@ -65,13 +66,9 @@ def _versions(example: Example, replies: Replies) -> Html:
 
     def column(place: int, version: Version) -> Html:
         spans = removed if place == 0 else changes[version.text][1] if version.is_edit else []
-        return tag(
-            "div",
-            tag("p", version.name, class_="version-name"),
-            tag("div", with_marks(version.text, spans), class_="quoted", dir="auto") if version.text else None,
-            tag("p", typeset(version.decisions), class_=f"decided {version.tone}"),
-            *_replies(replies.get(version.key, ()) if version.key else ()),
-        )
+        text = tag("div", with_marks(version.text, spans), class_="quoted", dir="auto") if version.text else None
+        seen = replies.get(version.key, ()) if version.key else ()
+        return tag("div", _name(version.name), text, _decided(version.decisions, version.tone), *map(_reply, seen))
 
     columns = tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")
     context = ((tag("small", name), tag("div", folded(text), dir="auto")) for name, text in example.context)
@@ -84,10 +81,26 @@ def _piece(piece: tuple[str, bool]) -> str:
     return tag("mark", text.replace("\n", "↵"), dir="auto") if is_changed else text.replace("\n", " ")
 
 
-def _replies(seen: Sequence[SeenReply]) -> Iterator[Html]:
-    for decision, text, times in seen:
-        caption = counted(times, "reply", "replies")
-        has_fields = decision.startswith("{")  # they stand above, spelled for a reader
-        yield tag("p", caption if has_fields else f"{caption}: {decision}", class_="caption")
-        if text:
-            yield tag("div", folded(text), class_="reply", dir="auto")
+# These recur on card after card, so each is drawn once.
+@lru_cache
+def _badge(badge: Toned) -> Html:
+    return markup(" ", tag("span", typeset(badge.text), class_=f"badge {badge.tone}"))
+
+
+@lru_cache
+def _name(name: str) -> Html:
+    return tag("p", name, class_="version-name")
+
+
+@lru_cache
+def _decided(decisions: str, tone: Tone) -> Html:
+    return tag("p", typeset(decisions), class_=f"decided {tone}")
+
+
+@lru_cache
+def _reply(reply: SeenReply) -> Html:
+    caption = counted(reply.times, "reply", "replies")
+    if not reply.decision.startswith("{"):  # fields stand above, spelled for a reader
+        caption += f": {reply.decision}"
+    text = tag("div", folded(reply.text), class_="reply", dir="auto") if reply.text else None
+    return markup(tag("p", caption, class_="caption"), text)

@@ -3,7 +3,6 @@
 A list's first cards are plain HTML. The rest are packed, and report.js unpacks those that are asked for.
 """
 
-import json
 import zlib
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
@@ -175,7 +174,7 @@ def _cards(cases: Cases, start: int, end: int, prefix: str, replies: Replies) ->
 
 def _packs(cases: Cases, prefix: str, replies: Replies) -> Iterator[bytes]:
     for start in range(PLAIN_CARDS, len(cases.examples), _PACK):
-        cards = json.dumps([*_cards(cases, start, start + _PACK, prefix, replies)], ensure_ascii=False)
-        packed = b64encode(zlib.compress(utf8(cards))).decode()
+        cards = "\0".join(_cards(cases, start, start + _PACK, prefix, replies))  # a card holds no control character
+        packed = b64encode(zlib.compress(utf8(cards), level=3)).decode()
         anchors = " ".join(card.anchor_of(example, prefix) for example in cases.examples[start : start + _PACK])
         yield f"{tag('script', Html(packed), type='text/plain', data_list=prefix, data_anchors=anchors)}\n".encode()
