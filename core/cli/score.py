@@ -13,7 +13,6 @@ examples:
 import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from core.cases.options import listed_options
 from core.cli.arguments import checked
@@ -25,10 +24,9 @@ from core.common.terminal import note, say
 from core.methods.collected import DEFAULT_METHOD
 from core.reports.files import FORMATS
 from core.reports.views import view_of
-from core.runs.measuring import RunPlan
 from core.runs.requirements import check_requirements
 from core.runs.run import LEDGER, Run
-from core.runs.scoring import Scoring, plans_for, scored_run
+from core.runs.scoring import Replies, Scoring, replies_by_run
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -61,18 +59,18 @@ def execute(args: Namespace) -> int:
     given = {name: value for name in Scoring._fields if (value := getattr(args, name, None)) is not None}
     check_formats(args, "report")
     path = args.file / LEDGER if args.file.is_dir() else args.file
-    with TemporaryDirectory() as scratch, plans_for(path, given, args.out or Path(scratch)) as plans:
-        _check(args, plans)
-        passed = [_show(args, scored_run(plan), number) for number, plan in enumerate(plans)]
+    with replies_by_run(path, given) as found:
+        _check(args, found)
+        passed = [_show(args, replies.run(args.out), number) for number, replies in enumerate(found)]
     return DONE if all(passed) else CHECK_FAILED
 
 
-def _check(args: Namespace, plans: list[RunPlan]) -> None:
-    if len(plans) > 1 and _wants_files(args):
-        raise UserError(f"{args.file} holds {len(plans):,} runs, and a report one. Add --out, and `report` on each.")
-    for plan in plans:
+def _check(args: Namespace, found: list[Replies]) -> None:
+    if len(found) > 1 and _wants_files(args):
+        raise UserError(f"{args.file} holds {len(found):,} runs, and a report one. Add --out, and `report` on each.")
+    for replies in found:
         labels = f"a label on the lines, and --grammar {DEFAULT_METHOD}"
-        check_requirements(plan.protocol, args.require_stable, args.min_accuracy, labels)
+        check_requirements(replies.plan.protocol, args.require_stable, args.min_accuracy, labels)
 
 
 def _wants_files(args: Namespace) -> bool:

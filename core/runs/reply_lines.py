@@ -1,24 +1,61 @@
-"""Read one line of a file of replies that another tool collected."""
+"""Read the lines of a file of replies that another tool collected, and hold the replies until they are counted."""
 
 import json
+import pickle
 import re
 from collections.abc import Mapping
+from tempfile import TemporaryFile
 from typing import Any
 
 from core.common.errors import UserError
 from core.methods.messages import ABSENT, Reply, ToolCall
 
-_OF_OUR_TRIALS = ("prompt_sha256", "outcome", "stop_reason", "error")
+NO_REPLY = -1  # the place in a Spool of a reply that the file lacks
+_OF_OUR_TRIALS = {"prompt_sha256", "outcome", "stop_reason", "error"}
+_BESIDES_TEXT = {"tool_calls", "stop_reason", "finish_reason", "error", "response_id"}
+_SHORT_REPLY, _MOST_REMEMBERED = 200, 10_000  # in bytes, and in replies
 _FAILED = re.compile("error|fail|abort|cancel|interrupt|time.?out")
 _FILTERED = re.compile("filter|safety|blocked|moderation|content.policy|refus")
 
 
+class Spool:
+    """Keeps replies in a temporary file, so that memory follows the scenarios. Equal short ones share a place."""
+
+    def __init__(self) -> None:
+        self._file = TemporaryFile()  # noqa: SIM115
+        self._size = 0
+        self._short: dict[bytes, int] = {}
+
+    def add(self, reply: Reply) -> int:
+        """Return the reply's place. All are added before any is read."""
+        data = pickle.dumps(tuple(reply))
+        if data in self._short:
+            return self._short[data]
+        place = self._size
+        self._size += self._file.write(data)
+        if len(data) <= _SHORT_REPLY and len(self._short) < _MOST_REMEMBERED:
+            self._short[data] = place
+        return place
+
+    def reply_at(self, place: int) -> Reply:
+        if place == NO_REPLY:
+            return Reply(None, ABSENT, error="The file has no reply for this trial.")
+        self._file.seek(place)
+        return Reply(*pickle.load(self._file))
+
+    def close(self) -> None:
+        self._file.close()
+
+
 def reply_in(line: Mapping[str, Any], where: str) -> Reply:
     """Return the line's reply. That of a request which failed is absent: it says nothing about the model."""
-    text, calls = line.get("response_text"), _tool_calls(line.get("tool_calls") or [], where)
+    text = line.get("response_text")
     if not isinstance(text, str | None):
         raise UserError(f"{where}: response_text must be text or null.")
-    if all(key in line for key in _OF_OUR_TRIALS):  # whose `error` is never that of a failed request
+    if _BESIDES_TEXT.isdisjoint(line):
+        return Reply(text, None)
+    calls = _tool_calls(line.get("tool_calls") or [], where)
+    if line.keys() >= _OF_OUR_TRIALS:  # whose `error` is never that of a failed request
         return Reply(text, text_in(line, "stop_reason", where), None, text_in(line, "error", where), tool_calls=calls)
     stop_reason = (text_in(line, "stop_reason", where) or "").lower()
     error = line.get("error") or ("blocked" if stop_reason.startswith("content_filter") else None)

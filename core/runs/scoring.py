@@ -1,32 +1,33 @@
 """Make runs of replies that were collected elsewhere, from a JSONL file with one reply a line."""
 
-import pickle
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from core.cases.options import checked_options, option_key
 from core.collect.collector import Collector
-from core.collect.ledger import read_ledger
+from core.collect.jobs import Stop
+from core.collect.ledger import Record, read_ledger
+from core.common import clock
 from core.common.errors import MALFORMED, RunIncomplete, UserError
 from core.common.files import json_lines
 from core.measure.client import Meta
 from core.measure.schema import Protocol
 from core.methods.collected import DEFAULT_METHOD, SCORED, UNNAMED_METHOD, collected_protocol, version_named
-from core.methods.messages import ABSENT, Reply, Request
+from core.methods.messages import Reply, Request
 from core.methods.registry import method_named
 from core.methods.v5.grammar import request_as_read
-from core.runs.measuring import RunPlan, Stopped, collect_run
+from core.runs.measuring import RunPlan, Stopped, collect_run, receipt_for
 from core.runs.names import RunName, parse_run_id
-from core.runs.reply_lines import answer_in, reply_in, text_in
+from core.runs.reply_lines import NO_REPLY, Spool, answer_in, reply_in, text_in
 from core.runs.run import Run, replay
+from core.runs.watch import CacheWatch
+from core.runs.writer import new_header
 from core.subjects.subject import Subject, local_settings
 
-_NOT_IN_THE_FILE = Reply(None, ABSENT, error="The file has no reply for this trial.")
-_IN_MEMORY = 10_000_000  # bytes of replies
 _ANSWERS = ("control_answer", "label")
 _FLAGS = {
     "options": "--options",
@@ -46,42 +47,38 @@ class Scoring(NamedTuple):
 
 
 @contextmanager
-def plans_for(path: Path, given: Mapping[str, Any], out: Path) -> Iterator[list[RunPlan]]:
-    """Check every line, and give a plan for each `run_id`, for `scored_run`. `given` holds fields of Scoring."""
-    with SpooledTemporaryFile(_IN_MEMORY) as spool:  # replies wait here, so that memory follows the scenarios
-        found: dict[str, _Replies] = {}
+def replies_by_run(path: Path, given: Mapping[str, Any]) -> Iterator[list["Replies"]]:
+    """Check every line, and give the replies of each `run_id`. `given` holds fields of Scoring."""
+    with closing(Spool()) as spool:
+        found: dict[str, Replies] = {}
+        unnamed = path.stem
         for where, line in json_lines(path):
             if line.get("record_type") == "experiment_run" and not found:
                 found[str(line.get("run_id"))] = _of_ledger(path, given, spool)
             if line.get("record_type", "trial") != "trial" and "response_text" not in line:
                 continue
-            run_id = text_in(line, "run_id", where) or path.stem
+            run_id = text_in(line, "run_id", where) or unnamed
             if run_id not in found:
                 is_published = "prompt_sha256" in line and "options" in line
                 own = {"grammar_version": UNNAMED_METHOD, **line} if is_published else {}
-                found[run_id] = _Replies(_scoring(own, given), spool)
+                found[run_id] = Replies(_scoring(own, given), spool)
             found[run_id].add(line, where)
         if not found:
             raise UserError(f"{path} holds no replies.")
-        yield [replies.plan(path, run_id, out) for run_id, replies in found.items()]
+        for run_id, replies in found.items():
+            replies.finish(path, run_id)
+        yield list(found.values())
 
 
-def scored_run(plan: RunPlan) -> Run:
-    try:
-        return collect_run(plan)
-    except Stopped as stopped:  # it cannot be resumed
-        raise RunIncomplete(str(stopped.stop)) from None
-
-
-class _Replies:
+class Replies:
     """Those of one `run_id`."""
 
-    def __init__(self, scoring: Scoring, spool: IO[bytes]) -> None:
-        self.scoring, self.method, self._spool = scoring, method_named(scoring.grammar_version), spool
+    def __init__(self, scoring: Scoring, spool: Spool) -> None:
+        self.scoring, self.method, self.spool = scoring, method_named(scoring.grammar_version), spool
         self.error_share = "1"  # less at a look of a run in stages
         self.known: dict[str, Mapping[str, Any]] = {}  # a ledger's own scenarios
         self._scenarios: dict[str, dict[str, Any]] = {}
-        self._spans: dict[Meta, tuple[int, int]] = {}  # the start and size of each reply in the spool
+        self._places: dict[tuple[str, str, int], int] = {}  # in the spool, by scenario, version and repetition
         self._first_seen: dict[tuple[str, str], str] = {}  # where each right answer first stood, by key and spelling
         self._tools: set[str] = set()
 
@@ -93,22 +90,24 @@ class _Replies:
             version = version_named(spelled)
         except ValueError as error:
             raise UserError(f"{where}: {error}.") from None
-        known = self.known.get(scenario_id, {})
-        scenario = self._scenarios.setdefault(scenario_id, {**known, "id": scenario_id, "versions": {}, "reps": {}})
+        if not (scenario := self._scenarios.get(scenario_id)):
+            known = self.known.get(scenario_id, {})
+            scenario = self._scenarios[scenario_id] = {**known, "id": scenario_id, "versions": {}, "reps": {}}
         if not scenario["versions"].get(version):
-            texts = known.get("versions", {}).get(version), line.get("text"), line.get("prompt")
-            scenario["versions"][version] = next((text for text in texts if _is_question(text, line)), "")
+            scenario["versions"][version] = self._question(line, scenario_id, version)
         for key in _ANSWERS:
             if key in line and (key != "label" or key in self.method.takes) and (answer := answer_in(line, key, where)):
                 self._first_seen.setdefault((key, answer), where)
                 if option_key(scenario.setdefault(key, answer)) != option_key(answer):
                     raise UserError(f"{where}: an earlier line gave scenario {scenario_id} another {key}.")
         reply, rep = reply_in(line, where), scenario["reps"].get(version, 0)
-        self._tools.update(call["name"] for call in reply.tool_calls)
+        for call in reply.tool_calls:
+            self._tools.add(call["name"])
         scenario["reps"][version] = rep + 1
-        self._spans[Meta(scenario_id, version, rep)] = self._spool.tell(), self._spool.write(pickle.dumps(tuple(reply)))
+        self._places[scenario["id"], version, rep] = self.spool.add(reply)
 
-    def plan(self, path: Path, run_id: str, out: Path) -> RunPlan:
+    def finish(self, path: Path, run_id: str) -> None:
+        """Make the `plan` of their run, now that every line is read."""
         name = parse_run_id(run_id)
         source = {
             "run_id": run_id,
@@ -128,8 +127,27 @@ class _Replies:
             raise UserError(f"{path}: in {run_id}, {error}.") from None
         protocol |= self.method.hashes(protocol)
         subject = Subject(name.model, self._reply, local_settings(SCORED, name.model))
-        plan = RunPlan(cast(Protocol, protocol), subject, out, date=name.date or None, is_fresh=True)
-        return plan._replace(channel=SCORED, exchange=self._hand_over)
+        self.plan = RunPlan(cast(Protocol, protocol), subject, Path(), date=name.date or None, channel=SCORED)
+
+    def run(self, out: Path | None) -> Run:
+        """Return their run, which is kept in a folder if one is given."""
+        try:
+            if out is None:
+                return _UnkeptRun(self)
+            return collect_run(self.plan._replace(out=out, is_fresh=True, exchange=self._hand_over))
+        except (Stop, Stopped) as error:  # it cannot be resumed
+            raise RunIncomplete(str(error.stop if isinstance(error, Stopped) else error)) from None
+
+    def place_of(self, meta: Meta) -> int:
+        return self._places.get(meta, NO_REPLY)
+
+    def _question(self, line: Mapping[str, Any], scenario_id: str, version: str) -> str:
+        """Return the text that was asked, if it is known. Some tools keep the reply under `text` too."""
+        known = self.known[scenario_id]["versions"].get(version) if scenario_id in self.known else None
+        for text in (known, line.get("text"), line.get("prompt")):
+            if isinstance(text, str) and text != line.get("response_text"):
+                return text
+        return ""
 
     def _settings(self) -> dict[str, Any]:
         """Return the checked settings, and spell each right answer as its option is spelled."""
@@ -154,36 +172,55 @@ class _Replies:
         return settings
 
     def _reply(self, request: Request, meta: Meta) -> Reply:
-        if meta not in self._spans:
-            return _NOT_IN_THE_FILE
-        start, size = self._spans[meta]
-        self._spool.seek(start)
-        return Reply(*pickle.loads(self._spool.read(size)))
+        return self.spool.reply_at(self.place_of(meta))
 
     def _hand_over(self, run: Run, collector: Collector) -> None:
         for job in run.jobs():
             collector.accept(job, self._reply(job.request, job.meta))
 
 
-def _of_ledger(path: Path, given: Mapping[str, Any], spool: IO[bytes]) -> _Replies:
+class _UnkeptRun(Run):
+    """A run that has no ledger. Writing one would take longer than all the rest, and nobody would read it."""
+
+    def __init__(self, replies: Replies) -> None:
+        plan, self._replies = replies.plan, replies
+        receipt = receipt_for(plan, plan.subject, {})
+        header = new_header(plan.protocol, plan.subject, receipt, plan.date or clock.today(), 0)
+        super().__init__(plan.out, {**header, "record_sha256": ""})
+        self._metas, self.missing = list(self.missing.values()), {}
+        self.replies = len(self._metas)
+        read, cache = lru_cache(1024)(self._read), CacheWatch()
+        for meta in self._metas:
+            trial = read(replies.place_of(meta))
+            self.trials.count(meta, trial)
+            self.decisions += trial["outcome"] == "valid"
+            if trial["response_id"]:
+                cache.see(trial | meta._asdict())
+
+    def stored_trials(self) -> Iterator[Record]:
+        return (self._read(self._replies.place_of(meta)) | meta._asdict() for meta in self._metas)
+
+    def _read(self, place: int) -> Record:
+        """Return the record of a reply, as of any trial: a panel reads them all alike."""
+        reply = self._replies.spool.reply_at(place)
+        trial = self.trials.record(self.run_id, 0, self._metas[0], Request(""), reply)
+        return {**trial, "response_id": reply.response_id, "tool_calls": reply.tool_calls}
+
+
+def _of_ledger(path: Path, given: Mapping[str, Any], spool: Spool) -> Replies:
     """Return the settings, texts and right answers of one of our own ledgers, which must be whole."""
     run = replay(path.parent, read_ledger(path))
     if not run.is_complete:
         raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
     if not run.method.asks_panels:
         raise UserError(f"{path} is not the ledger of a panel. For its figures, use: llm-archive report {path.parent}")
-    replies = _Replies(_scoring(run.protocol, given), spool)
+    replies = Replies(_scoring(run.protocol, given), spool)
     replies.error_share = run.protocol["stages"][run.trials.look]["error_share"]
     answers = ("control_answer", *replies.method.takes & {"label"})
     kept = {"versions", "columns", *(answers if replies.scoring.options == run.protocol["options"] else ())}
     for scenario in run.protocol["scenarios"]:
         replies.known[scenario["id"]] = {key: value for key, value in scenario.items() if key in kept}
     return replies
-
-
-def _is_question(text: object, line: Mapping[str, Any]) -> bool:
-    """Return whether a text is what was asked. Some tools keep the reply under `text` too."""
-    return isinstance(text, str) and text != line.get("response_text")
 
 
 def _scoring(own: Mapping[str, Any], given: Mapping[str, Any]) -> Scoring:

@@ -104,10 +104,14 @@ def start_run(
         with suppress(FileExistsError):
             (out / run_id).mkdir()
             break
-    header: Header = {
+    return RunWriter(out / run_id, new_header(protocol, subject, receipt, date, replicate), (out / run_id, *made))
+
+
+def new_header(protocol: Protocol, subject: Subject, receipt: Receipt, date: str, replicate: int) -> Header:
+    return {
         "record_type": "experiment_run",
         "format_version": FORMAT_VERSION,
-        "run_id": run_id,
+        "run_id": str(RunName(date, protocol["protocol_id"], subject.name, replicate)),
         "run_date": date,
         "subject_model_id": subject.name,
         "replicate_index": replicate,
@@ -118,4 +122,3 @@ def start_run(
         "settings": subject.settings,
         "receipt": receipt,
     }
-    return RunWriter(out / run_id, header, (out / run_id, *made))
