@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 FORMATS = {"text": "report.txt", "json": "report.json", "html": "report.html", "junit": "junit.xml"}  # with a file name
 _STARTS = (
-    r"(No candidate\.|Candidates?: ).*\nConfiguration +Outcome +Accepted ",
+    r"(No candidate\.|Candidates?: ).*\n *Configuration +Outcome +Accepted ",
     r'\{\s*"schema_version": "1.0",\s*"benchmark_id": .*"benchmark_sha256": "\w+",\s*"run_sha256": ',
     r"<!doctype html>.*Content-Security-Policy.*<title>llm-eval report</title>",  # as 0.2.0 wrote it
     PAGE_START.format("acceptance report"),
@@ -23,17 +23,20 @@ REPORT_FILE = starting_with("llm-eval report", "|".join(_STARTS))
 def rendered(report: "Report", form: str) -> str:
     if form == "json":
         return _json_report(report)
-    from core.llm_eval.report_view import junit_report, page_view, text_view
+    from core.llm_eval.report_view import report_view
 
+    view = report_view(report)
     if form == "junit":
-        return junit_report(report)
+        from core.reports.draw import junit
+
+        return junit.draw(view, title="llm-eval")
     if form == "html":
         from core.reports.draw import page
 
-        return page.draw(page_view(report)).decode()
+        return page.draw(view).decode()
     from core.reports.draw import text
 
-    return printable(text.draw(text_view(report))) + "\n"
+    return printable(text.draw(view)) + "\n"
 
 
 def _json_report(report: "Report") -> str:

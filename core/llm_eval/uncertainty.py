@@ -6,6 +6,8 @@ from itertools import combinations
 from statistics import NormalDist, fmean
 from typing import TypedDict
 
+from core.methods.scan.chance import sign_p_value
+
 CONFIDENCE = 0.95
 _Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
 Shares = Mapping[str, float]  # for each case whose attempts are all present, the share that was accepted
@@ -81,10 +83,7 @@ def sign_test(wins: int, losses: int) -> float:
     >>> sign_test(6, 0)
     0.03125
     """
-    size, ways, tail = wins + losses, 1, 0
-    for count in range(min(wins, losses) + 1):
-        tail, ways = tail + ways, ways * (size - count) // (count + 1)
-    return min(1.0, 2 * tail / (1 << size))
+    return min(1.0, float(2 * sign_p_value(max(wins, losses), min(wins, losses))))
 
 
 def _pair(first: str, second: str, ours: Shares, theirs: Shares) -> ConfigurationPair:

@@ -1,20 +1,13 @@
-"""What the text, HTML and JUnit reports say. A saved report may lack the added fields, hence `.get`."""
+"""A report's words and sentences. A saved report may lack the added fields, hence `.get`."""
 
 import json
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from core.common.terminal import counted, excerpt
 from core.llm_eval.benchmark import Policy
-from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Assessment, GradedAttempt, Report
-from core.llm_eval.uncertainty import ConfigurationPair, Interval
+from core.llm_eval.report_fields import CANDIDATE, RULED_OUT, UNDECIDED, Assessment, Report
+from core.llm_eval.uncertainty import Interval
 
-NameOf = Callable[[str], str]  # spells a code: `str` leaves it, and `in_words` is for a page
-
-SUMMARY_HEADINGS = ("Configuration", "Outcome", "Accepted", "95% interval", "P95 s", "EUR per accepted")
-FAMILY_HEADINGS = ("Family", "Accepted", "Missing", "95% interval")
-PAIR_HEADINGS = ("First", "Second", "Cases", "First better", "Second better", "Difference", "Adjusted p", "Told apart")
-PAIR_METHOD = "On the cases that both completed. A sign test over cases, corrected for the number of pairs (Holm)."
 AT_THRESHOLD = "A figure exactly at its threshold passes. Figures are compared before they are rounded."
 BOUNDARY_RULE = "The boundary rule has no threshold: every attempt at a boundary case must be accepted."
 THRESHOLDS = {
@@ -41,13 +34,6 @@ _WORDS = {
     "maximum_p95_seconds": "maximum P95 seconds",
     "maximum_cost_per_accepted_eur": "maximum EUR per accepted",
 }
-
-
-class AttemptGroup(NamedTuple):
-    """The attempts at one case that were graded alike."""
-
-    row: GradedAttempt
-    attempts: list[int]
 
 
 def in_words(code: str) -> str:
@@ -88,13 +74,13 @@ def headline(report: Report) -> str:
     return said
 
 
-def cautions(report: Report, name_of: NameOf) -> Iterator[str]:
+def cautions(report: Report) -> Iterator[str]:
     """Yield what a reader must know before the headline means anything."""
     if report["evidence_scope"] == "illustrative":
         yield "This run is synthetic. It shows the report, and says nothing of any model."
     if own := report.get("replaced_policy"):
         used = dict(report["policy"])
-        changes = (f"{name_of(k)} {as_json(used[k])} (was {as_json(v)})" for k, v in own.items() if used[k] != v)
+        changes = (f"{in_words(k)} {as_json(used[k])} (was {as_json(v)})" for k, v in own.items() if used[k] != v)
         yield f"The thresholds are not the benchmark's own: {', '.join(changes)}."
     for result in report["configurations"]:
         support = result.get("sample_support")
@@ -109,88 +95,25 @@ def limits(report: Report) -> list[str]:
     return said
 
 
-def facts(report: Report, name_of: NameOf) -> list[tuple[str, str]]:
-    name = "unnamed" if report["benchmark_id"] is None else report["benchmark_id"]
-    return [
-        ("Benchmark", excerpt(name if isinstance(name, str) else as_json(name))),
-        ("Benchmark fingerprint", report["benchmark_sha256"]),
-        ("Run fingerprint", report["run_sha256"]),
-        ("Evidence", f"{report['provenance']['kind']}; {name_of(report['evidence_scope'])}"),
-        ("Deployment readiness", name_of(report["deployment_readiness"])),
-    ]
-
-
-def summary(result: Assessment) -> tuple[str, ...]:
-    accepted = f"{result['accepted_records']:,} of {result['observed_records']:,}"
-    return (
-        title(result),
-        result["outcome"],
-        accepted + (f", {result['missing_records']:,} missing" if result["missing_records"] else ""),
-        interval_text(result.get("pass_rate_interval")),
-        seconds(result["latency"]["p95_seconds"]),
-        euros(result["cost"]["cost_per_accepted_eur"]),
-    )
-
-
-def checks(result: Assessment, policy: Policy) -> list[tuple[str, str, str]]:
-    """Return each check's name, its value and the figures behind it."""
-    present = f"{result['observed_records']:,} of {counted(result['expected_records'], 'attempt')} present"
-    cases = f"{counted(result['distinct_cases'], 'case')}; needs at least {policy['minimum_distinct_cases']}"
-    figures = {
-        "matrix_complete": present,
-        "distinct_case_minimum": cases,
+def figures(result: Assessment, policy: Policy) -> dict[str, str]:
+    """Return the figures behind each check."""
+    latency, cost, expected = result["latency"], result["cost"], result["expected_records"]
+    p95, time_limit = _against(latency["p95_seconds"], policy["maximum_p95_seconds"], seconds, " s")
+    each, cost_limit = _against(cost["cost_per_accepted_eur"], policy["maximum_cost_per_accepted_eur"], euros, "")
+    times = f"P95 {p95} s, mean {seconds(latency['mean_seconds'])} s"
+    costs = f"EUR {each} per accepted, {euros(cost['observed_total_eur'])} in all"
+    cases = counted(result["distinct_cases"], "case")
+    return {
+        "matrix_complete": f"{result['observed_records']:,} of {counted(expected, 'attempt')} present",
+        "distinct_case_minimum": f"{cases}; needs at least {policy['minimum_distinct_cases']}",
         "case_acceptance": _acceptance(result, policy["minimum_pass_rate"]),
         "boundary_cases": f"{counted(result['boundary_requirement_failures'], 'attempt')} failed; none may",
-        "latency": _latency(result, policy["maximum_p95_seconds"]),
-        "cost": _cost(result, policy["maximum_cost_per_accepted_eur"]),
+        "latency": _as_recorded(times, latency["observations"], expected) + time_limit,
+        "cost": _as_recorded(costs, cost["observations"], expected) + cost_limit,
     }
-    for name, observations in (
-        ("latency", result["latency"]["observations"]),
-        ("cost", result["cost"]["observations"]),
-    ):
-        if not observations:
-            figures[name] = "unknown: none is recorded"
-    return [(name, result["checks"][name], said) for name, said in figures.items()]
 
 
-def _acceptance(result: Assessment, minimum: float) -> str:
-    rate = result["matrix_acceptance_rate"]
-    shown, needed = percent(rate), f"{100 * minimum:g}%"
-    if rate < minimum and shown == percent(minimum):
-        shown, needed = str(rate), str(minimum)
-    missing = ", with missing attempts as failures" if result["missing_records"] else ""
-    accepted = f"{result['accepted_records']:,} of {result['expected_records']:,} accepted"
-    return f"{accepted}, {shown}{missing}; needs at least {needed}"
-
-
-def _latency(result: Assessment, ceiling: float | None) -> str:
-    latency = result["latency"]
-    p95, most = _against(latency["p95_seconds"], ceiling, seconds)
-    said = f"P95 {p95} s, mean {seconds(latency['mean_seconds'])} s{_from_some(latency['observations'], result)}"
-    return said if ceiling is None else f"{said}; at most {most} s"
-
-
-def _cost(result: Assessment, ceiling: float | None) -> str:
-    cost = result["cost"]
-    each, most = _against(cost["cost_per_accepted_eur"], ceiling, euros)
-    total = f"{euros(cost['observed_total_eur'])} in all{_from_some(cost['observations'], result)}"
-    said = f"EUR {each} per accepted, {total}"
-    return said if ceiling is None else f"{said}; at most {most}"
-
-
-def _against(figure: float | None, ceiling: float | None, rounded: Callable[[float | None], str]) -> tuple[str, str]:
-    """Return both as text, with every digit if rounding would hide that the figure is too high."""
-    if figure is not None and ceiling is not None and figure > ceiling and rounded(figure) == rounded(ceiling):
-        return str(figure), str(ceiling)
-    return rounded(figure), rounded(ceiling)
-
-
-def _from_some(observations: int, result: Assessment) -> str:
-    expected = result["expected_records"]
-    return "" if observations == expected else f", from {observations:,} of {expected:,} attempts"
-
-
-def remarks(result: Assessment, policy: Policy, name_of: NameOf) -> Iterator[str]:
+def remarks(result: Assessment, policy: Policy) -> Iterator[str]:
     """Yield the sentences on one configuration."""
     if result["outcome"] == UNDECIDED:
         yield "Evidence is missing, so this configuration is neither a candidate nor ruled out."
@@ -213,51 +136,31 @@ def remarks(result: Assessment, policy: Policy, name_of: NameOf) -> Iterator[str
         over = counted(interval["cases"], "completed case" if result["missing_records"] else "case")
         yield f"Pass rate {percent(interval['estimate'])} over {over}, 95% interval {interval_text(interval)}.{meaning}"
     if result["reason_counts"]:
-        yield f"Reasons: {', '.join(f'{name_of(code)} {count:,}' for code, count in result['reason_counts'].items())}."
+        yield f"Reasons: {', '.join(f'{in_words(code)} {count:,}' for code, count in result['reason_counts'].items())}."
 
 
-def families(result: Assessment) -> list[tuple[str, ...]]:
-    return [
-        (
-            name,
-            f"{family['accepted_records']:,} of {family['observed_records']:,}",
-            f"{family['expected_records'] - family['observed_records']:,}",
-            interval_text(family["pass_rate_interval"]),
-        )
-        for name, family in result.get("families", {}).items()
-    ]
+def _acceptance(result: Assessment, minimum: float) -> str:
+    rate = result["matrix_acceptance_rate"]
+    shown, needed = percent(rate), f"{100 * minimum:g}%"
+    if rate < minimum and shown == percent(minimum):
+        shown, needed = str(rate), str(minimum)
+    missing = ", with missing attempts as failures" if result["missing_records"] else ""
+    accepted = f"{result['accepted_records']:,} of {result['expected_records']:,} accepted"
+    return f"{accepted}, {shown}{missing}; needs at least {needed}"
 
 
-def pair(found: ConfigurationPair) -> tuple[str, ...]:
-    gap = found["pass_rate_difference"]
-    p_value = "<0.001" if found["adjusted_p_value"] < 0.001 else f"{found['adjusted_p_value']:.3f}"
-    return (
-        excerpt(found["first"]),
-        excerpt(found["second"]),
-        *map(str, (found["shared_cases"], found["first_better"], found["second_better"])),
-        *(("unknown", "unknown") if gap is None else (f"{100 * gap:+.1f} points", p_value)),
-        "yes" if found["distinguishable"] else "no",
-    )
+def _against(
+    figure: float | None, ceiling: float | None, rounded: Callable[[float | None], str], unit: str
+) -> tuple[str, str]:
+    """Return a figure, and the words for its ceiling. Both keep every digit if rounding would hide a failure."""
+    if ceiling is None:
+        return rounded(figure), ""
+    if figure is not None and figure > ceiling and rounded(figure) == rounded(ceiling):
+        rounded = str
+    return rounded(figure), f"; at most {rounded(ceiling)}{unit}"
 
 
-def attempt_groups(result: Assessment) -> list[AttemptGroup]:
-    groups: dict[tuple[str, str], AttemptGroup] = {}
-    for row in result["cases"]:
-        key = row["case_id"], repr((row["reason_codes"], row.get("schema_error"), row.get("differences")))
-        groups.setdefault(key, AttemptGroup(row, [])).attempts.append(row["attempt"])
-    return list(groups.values())
-
-
-def differences(row: GradedAttempt, shown: Callable[[str], str] = str) -> Iterator[str]:
-    """Yield a line for each. A reply that could not be read is shown as it was written, and a value as JSON."""
-    for difference in row.get("differences", []):
-        path, expected, actual = difference["path"], difference["expected"], difference["actual"]
-        if path in ("response", "error"):
-            expected, actual = as_json(expected), actual or "(empty)"
-        elif path != "format":
-            expected, actual = as_json(expected), as_json(actual)
-        yield f"{shown(path)}: expected {shown(str(expected))}, actual {shown(str(actual))}"
-
-
-def attempt_numbers(attempts: list[int]) -> str:
-    return f"{'attempts' if len(attempts) > 1 else 'attempt'} {', '.join(map(str, attempts))}"
+def _as_recorded(said: str, observations: int, expected: int) -> str:
+    if not observations:
+        return "unknown: none is recorded"
+    return said if observations == expected else f"{said}, from {observations:,} of {expected:,} attempts"

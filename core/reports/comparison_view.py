@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from core.common.junit import Check
 from core.common.terminal import counted
 from core.reports.comparison_cases import changed_section, changed_versions
 from core.reports.comparison_wording import (
@@ -14,7 +13,7 @@ from core.reports.comparison_wording import (
     kind_name,
     name_of,
 )
-from core.reports.view import Bar, BarChart, Grid, Notes, Tone, Toned, View
+from core.reports.view import Bar, BarChart, Check, Grid, Notes, Tone, Toned, View
 from core.reports.wording import p_value, pct
 from core.runs.comparison import Comparison
 from core.runs.conditions import distinct_names, timing_obstacles

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from core.common.junit import Check
 from core.common.terminal import counted
 from core.methods.messages import meta_of
 from core.reports import comparison_wording
-from core.reports.view import Difference, Grid, Section, View
+from core.reports.view import Check, Difference, Grid, Section, View
 from core.reports.wording import SYNTHETIC, p_value, pct
 from core.runs.run import Run
 from core.runs.spending import money

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from core.common.junit import Check
 from core.common.terminal import counted
 from core.measure.schema import Measurement
 from core.reports import panel_cases, panel_wording, wording
 from core.reports.panel_advice import next_steps
 from core.reports.panel_wording import VERSION_NAMES
 from core.reports.run_context import with_run
-from core.reports.view import Grid, Notes, Section, View
+from core.reports.view import Check, Grid, Notes, Section, View
 from core.reports.wording import pct
 from core.runs.run import Run
 
@@ -69,6 +68,6 @@ def _answers(m: Measurement) -> Grid:
 
 def _checks(m: Measurement) -> Iterator[Check]:
     outcome = wording.OUTCOMES[m["verdict"]]
-    yield Check("decisions hold under rewording", outcome, panel_wording.verdict_sentence(m), "\n".join(next_steps(m)))
+    yield Check("decisions hold under rewording", outcome, panel_wording.verdict_sentence(m))
     if control := panel_wording.control_sentence(m):
         yield Check("the model reads the question", "passed" if m["control_passed"] else "failure", control)

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from core.common.junit import Check
 from core.common.terminal import counted
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked, Case
 from core.reports.case_context import context_of
 from core.reports.comparison_cases import label_badges, narrowed
 from core.reports.comparison_wording import NET_OF_NOISE, copies_left_out, headings, kind_name, name_of
-from core.reports.view import Cases, Example, Facts, Grid, Notes, Point, Scatter, Tone, Toned, Version, View
+from core.reports.view import Cases, Check, Example, Facts, Grid, Notes, Point, Scatter, Tone, Toned, Version, View
 from core.reports.wording import SYNTHETIC, decisions_text, pct
 from core.runs.aspects import Aspect, aspects_of
 from core.runs.changed_cases import disagree, is_mostly_right

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import cast
 
-from core.common.junit import Check
 from core.common.terminal import counted
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import FieldResult, KindResult, Rate, ScanProtocol, ScanResult
@@ -13,7 +12,7 @@ from core.methods.seam import Case
 from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_wording
 from core.reports.case_context import choices_in
 from core.reports.run_context import with_run
-from core.reports.view import Bar, BarChart, Facts, Grid, Notes, Section, Toned, View
+from core.reports.view import Bar, BarChart, Check, Facts, Grid, Notes, Section, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
 from core.runs.run import Run
 
@@ -67,7 +66,7 @@ def view(run: Run) -> View:
         sections=sections,
         next_steps=steps,
         details=[*_details(result)],
-        checks=[*_checks(result, steps)],
+        checks=[*_checks(result)],
     )
     return with_run(found, run)
 
@@ -180,10 +179,10 @@ def _details(result: ScanResult) -> Iterator[Section]:
     yield Notes("What this does not show", _LIMITS)
 
 
-def _checks(result: ScanResult, steps: list[str]) -> Iterator[Check]:
+def _checks(result: ScanResult) -> Iterator[Check]:
     """Yield a test for the whole scan, and unless that is invalid, one for each kind."""
     outcome = OUTCOMES[result["verdict"]]
-    yield Check("decisions hold under harmless edits", outcome, scan_wording.finding(result), "\n".join(steps))
+    yield Check("decisions hold under harmless edits", outcome, scan_wording.finding(result))
     if result["verdict"] == "invalid":
         return
     for name in result["kinds"]:

@@ -6,9 +6,8 @@ All text is plain: a drawer escapes it. A chart is drawn only on a page, so its 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from core.common.junit import Check
-
 Tone = Literal["good", "bad", "warn", "plain"]
+Outcome = Literal["passed", "failure", "error", "skipped"]
 TrialKey = tuple[str, str]  # a case's id and a version, as a ledger's trials name them
 
 
@@ -75,6 +74,7 @@ class Facts(NamedTuple):
 
     title: str
     facts: Sequence[tuple[str, str]]
+    notable: int | None = None  # a terminal shows so many, line by line; with None it shows the start of each
 
 
 class Difference(NamedTuple):
@@ -120,6 +120,15 @@ class SeenReply(NamedTuple):
     times: int
 
 
+class Check(NamedTuple):
+    """A test, for CI. That matches tests between builds by their names and suites, so neither holds a result."""
+
+    name: str
+    outcome: Outcome
+    message: str = ""
+    suite: str = ""  # in place of the View's name
+
+
 Section = Grid | BarChart | Scatter | Notes | Facts | Difference | Cases
 Replies = Mapping[TrialKey, Sequence[SeenReply]]
 
@@ -138,6 +147,7 @@ class View(NamedTuple):
     checks: Sequence[Check] = ()
     read_replies: Callable[[Collection[TrialKey]], Replies] | None = None  # reads a ledger, so only a page calls it
     name: str = ""  # what CI knows it by in every build, so it holds no date, count or result
+    page_flag: str = "--html"  # writes the page, which has all that a terminal leaves out
 
 
 def reply_keys(examples: Iterable[Example]) -> set[TrialKey]:

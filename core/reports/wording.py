@@ -3,9 +3,8 @@
 from collections import Counter
 from functools import lru_cache
 
-from core.common.junit import Outcome
 from core.common.terminal import between_characters
-from core.reports.view import Notes, Tone
+from core.reports.view import Notes, Outcome, Tone
 
 NO_DECISION = "(no decision)"
 EDIT_NAMES = {"reworded": "rewording", "cosmetic": "cosmetic edit"}  # of a panel's kinds of edit

@@ -178,7 +178,7 @@ def test_a_threshold_flag_goes_before_the_policy_file(cli):
     flags = ("--threshold", "minimum_pass_rate=1", "--threshold", "maximum_p95_seconds=null")
     found = json.loads(cli("eval", "demo", "--policy", policy, *flags, "--format", "json").out)
     assert list(found["policy"].values()) == [1, 2, None, None]
-    assert "minimum_pass_rate 0.5 (was 0.85)" in cli("eval", "demo", "--threshold", "minimum_pass_rate=.5").out
+    assert "minimum pass rate 0.5 (was 0.85)" in cli("eval", "demo", "--threshold", "minimum_pass_rate=.5").out
 
 
 @pytest.mark.parametrize("given", ["minimum_pass_rate", "minimum_pass_rate=95%", "minimum_pass_rate=95", "rate=1"])
@@ -200,10 +200,15 @@ def test_a_terminal_cuts_long_lists_and_a_page_holds_them_whole():
     benchmark = bundled() | {"cases": [bundled()["cases"][-1] | {"case_id": f"case-{n}"} for n in range(40)]}
     found = report(benchmark, right_records(benchmark, response="a  -> b"), [])
     text, page = rendered(found, "text"), rendered(found, "html")
-    assert text.count("... and 28 more, in --format html or json") == 2
+    assert text.count("and 28 more, which --format html shows") == 2
     assert text.count("actual a  -> b") == 12
     assert page.count("actual a  -&gt; b") == 40
     assert page.count("case-39<") == 2
+
+
+def test_a_text_report_that_an_earlier_release_wrote_is_replaced(cli):
+    Path("r.txt").write_text("No candidate.\n\nConfiguration  Outcome  Accepted  95% interval\n")
+    assert cli("eval", "demo", "--output", "r.txt").code == 0
 
 
 def test_a_page_that_an_earlier_release_wrote_is_replaced(cli):
@@ -254,7 +259,7 @@ def test_another_policy_keeps_the_run_valid_and_is_disclosed(cli):
         assert found["benchmark_sha256"] == fingerprint(bundled())
         assert found["policy"] == bundled(**looser)["policy"]
         assert found["replaced_policy"] == bundled()["policy"]
-    assert "minimum_pass_rate 0.9 (was 0.85)" in cli(*EVALUATE, "--policy", "p.json").out
+    assert "minimum pass rate 0.9 (was 0.85)" in cli(*EVALUATE, "--policy", "p.json").out
     assert '"min_pass_rate"' in cli(*EVALUATE, "--policy", save("p.json", {"min_pass_rate": 1})).err
 
 

@@ -54,7 +54,7 @@ def test_a_report_without_the_added_fields_opens_and_a_broken_one_is_refused(ser
     for form in (None, "text", "junit"):
         status, reply = send(served, "/saved", {"report": file(saved), "format": form})
         assert status == 200
-        assert ("does_not_meet_sample_rules" if form else "fails the rules") in reply
+        assert ("does_not_meet_sample_rules" if form == "json" else "fails the rules") in reply
     for broken in (saved | {"configurations": [1]}, saved | {"deployment_readiness": "ready"}, bundled()):
         assert send(served, "/saved", {"report": file(broken)})[0] == 400
 

@@ -5,9 +5,22 @@ from xml.etree import ElementTree
 
 import pytest
 
-from core.common.junit import Check
 from core.reports.draw import junit, markdown, page, text
-from core.reports.view import Bar, BarChart, Cases, Example, Facts, Grid, Notes, Point, Scatter, Toned, Version, View
+from core.reports.view import (
+    Bar,
+    BarChart,
+    Cases,
+    Check,
+    Example,
+    Facts,
+    Grid,
+    Notes,
+    Point,
+    Scatter,
+    Toned,
+    Version,
+    View,
+)
 
 ODD = "<b>x</b> @team #12 [a](b) *c* `d`` | $e$ :+1: www.example.org \x1b[2J \ud83e"
 

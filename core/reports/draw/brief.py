@@ -48,16 +48,6 @@ def first_rows(table: Grid, most: int, details: bool) -> tuple[Sequence[Sequence
     return shown, len(table.rows) - len(shown)
 
 
-def rows_to_last_fault(table: Grid) -> int:
-    """Return how many rows must be in sight for each cell that is marked as bad to be."""
-    faults = (
-        number
-        for number, row in enumerate(table.rows, 1)
-        if any(isinstance(cell, Toned) and cell.text and cell.tone == "bad" for cell in row)
-    )
-    return max(faults, default=0)
-
-
 def wordings(example: Example, width: int) -> list[tuple[str, list[Piece]]]:
     """Return the name and a line of the end of an example's context, of its first version, and of its first edit.
 

@@ -5,15 +5,16 @@ A list's first cards are plain HTML. The rest are packed, and report.js unpacks 
 
 import zlib
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
+from typing import TypeVar
 
 from core.common.page import Html, fill, markup, page, table, tag
 from core.common.terminal import printable
 from core.measure.chain import utf8
 from core.reports.draw import card, charts
-from core.reports.draw.brief import SIDES, difference_rows, rows_to_last_fault, text_of_cell, with_code
+from core.reports.draw.brief import SIDES, difference_rows, text_of_cell, with_code
 from core.reports.marking import folded, typeset, with_marks
 from core.reports.view import (
     BarChart,
@@ -31,12 +32,13 @@ from core.reports.view import (
     reply_keys,
 )
 
+Row = TypeVar("Row")
 PLAIN_CARDS = 100
 CASES_WITH_REPLIES = 500  # besides those in which something happened
 FOLDED_FROM_ROWS = 25
 UNFOLDED_ROWS = 8
 _COLUMNS_ON_A_PHONE = 4
-_FIGURES_ON_A_PHONE = 30  # characters of a row, which never wrap
+_CHARACTERS_ON_A_PHONE = 42  # of a row
 _BY_SIGN = {"-": "del", "+": "ins", " ": "div", "@": "p"}
 _PACK = 100  # cards
 _ASSETS = Path(__file__).parents[1] / "assets"
@@ -110,8 +112,7 @@ def _body(section: Section) -> Html | None:
     if isinstance(section, Notes) and section.lines:
         return tag("ul", (tag("li", _sentence(line)) for line in section.lines))
     if isinstance(section, Facts) and section.facts:
-        pairs = ((tag("dt", name), tag("dd", folded(text), dir="auto")) for name, text in section.facts)
-        return tag("dl", pairs)
+        return _list_of_facts(section.facts)
     if isinstance(section, Difference):
         lines = (
             tag(_BY_SIGN[sign], tag("small", SIDES.get(sign)), tag("span", with_marks(text, spans), dir="auto"))
@@ -121,6 +122,19 @@ def _body(section: Section) -> Html | None:
     return None
 
 
+def _list_of_facts(facts: Sequence[tuple[str, str]]) -> Html:
+    entries = [markup(tag("dt", name), tag("dd", folded(text), dir="auto")) for name, text in facts]
+    return _with_fold(entries, UNFOLDED_ROWS, lambda shown: tag("dl", shown))
+
+
+def _with_fold(rows: Sequence[Row], unfolded: int, drawn: Callable[[Sequence[Row]], Html]) -> Html:
+    """Draw the rows. If they are many, all but the first are behind a button."""
+    rest = rows[unfolded:]
+    if len(rows) < FOLDED_FROM_ROWS or not rest:
+        return drawn(rows)
+    return markup(drawn(rows[:unfolded]), tag("details", tag("summary", f"The other {len(rest):,} rows"), drawn(rest)))
+
+
 def _table(section: Grid) -> Html:
     def cells(element: str, values: Sequence[str | Toned]) -> Iterator[Html]:
         for value, side, heading in zip(values, section.column_sides, section.headings, strict=False):
@@ -128,20 +142,23 @@ def _table(section: Grid) -> Html:
             classes = f"number {tone}".strip() if side == ">" else tone
             yield tag(element, typeset(text_of_cell(value)), class_=classes or None, data_heading=heading or None)
 
-    def drawn(rows: Sequence[Sequence[str | Toned]], label: str) -> Html:
-        figures = (
-            column for column, side in zip(zip(*rows, strict=False), section.column_sides, strict=False) if side == ">"
-        )
-        length = sum(max(len(text_of_cell(cell)) for cell in column) for column in figures)
-        width = "wide" if len(section.headings) > _COLUMNS_ON_A_PHONE or length > _FIGURES_ON_A_PHONE else None
-        return table(cells("th", section.headings), (cells("td", row) for row in rows), label, class_=width)
+    def drawn(rows: Sequence[Sequence[str | Toned]]) -> Html:
+        body = (cells("td", row) for row in rows)
+        return table(cells("th", section.headings), body, section.title or "Figures", class_=width)
 
-    unfolded = max(UNFOLDED_ROWS, rows_to_last_fault(section))
-    label, rest = section.title or "Figures", section.rows[unfolded:]
-    if len(section.rows) < FOLDED_FROM_ROWS or not rest:
-        return drawn(section.rows, label)
-    folded_rows = tag("details", tag("summary", f"The other {len(rest):,} rows"), drawn(rest, f"{label}, continued"))
-    return markup(drawn(section.rows[:unfolded], label), folded_rows)
+    width = "wide" if _is_wide(section) else None
+    faults = [number for number, row in enumerate(section.rows, 1) if any(map(_is_fault, row))]
+    return _with_fold(section.rows, max([UNFOLDED_ROWS, *faults]), drawn)
+
+
+def _is_wide(section: Grid) -> bool:
+    """Return whether a table is too wide for a phone, where each of its rows then becomes a few lines."""
+    lengths = [max(len(text_of_cell(cell)) for cell in column) for column in zip(*section.rows, strict=False)]
+    return len(lengths) > _COLUMNS_ON_A_PHONE or sum(lengths) > _CHARACTERS_ON_A_PHONE
+
+
+def _is_fault(cell: str | Toned) -> bool:
+    return isinstance(cell, Toned) and bool(cell.text) and cell.tone == "bad"
 
 
 def _sentence(text: str) -> Html:

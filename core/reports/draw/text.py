@@ -5,19 +5,21 @@ from collections.abc import Iterator, Sequence
 from core.common.terminal import excerpt
 from core.reports.draw.brief import first_cases, first_lines, first_rows, text_of_cell, wordings
 from core.reports.view import Cases, Difference, Example, Facts, Grid, Notes, Section, View
+from core.reports.wording import without_middle
 
 MOST_CASES = 5
 MOST_ROWS = 30
 _WIDTH = 100
+_LONGEST_FACT = 800  # characters
 
 
 def draw(view: View, details: bool = False) -> str:
+    closing = [Notes("Next", view.next_steps), *(view.details if details else ())]
     blocks = [
         [view.finding],
-        *(_section(section, details) for section in view.sections),
+        *(_section(section, details, view.page_flag) for section in view.sections),
         [f"{view.subject}.", *view.remarks],
-        _section(Notes("Next", view.next_steps), details),
-        *(_section(section, details) for section in view.details if details),
+        *(_section(section, details, view.page_flag) for section in closing),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -45,7 +47,7 @@ def example_lines(example: Example) -> Iterator[str]:
     yield from aligned(rows, "<", "    ")
 
 
-def _section(section: Section, details: bool) -> list[str]:
+def _section(section: Section, details: bool, page_flag: str) -> list[str]:
     lines, left_out, note = [], 0, ""
     if isinstance(section, Grid):
         rows, left_out = first_rows(section, MOST_ROWS, details)
@@ -59,7 +61,12 @@ def _section(section: Section, details: bool) -> list[str]:
         lines, note = [f"  {line}" for _, line in changes], section.note
     elif isinstance(section, Notes):
         lines = [f"  {line}" for line in section.lines]
+    elif isinstance(section, Facts) and section.notable:
+        for name, text in section.facts[: section.notable]:
+            fact = without_middle(text, _LONGEST_FACT, "[{} more characters]")
+            lines.append(f"  {excerpt(name)}: {fact}".replace("\n", "\n    "))
+        left_out = len(section.facts[section.notable :])
     elif isinstance(section, Facts):
         lines = aligned([(name, excerpt(text, _WIDTH)) for name, text in section.facts], "<")
-    more = f"  and {left_out:,} more, which --html shows" if left_out else ""
+    more = f"  and {left_out:,} more, which {page_flag} shows" if left_out else ""
     return [*filter(None, [section.title, *lines, more, note and f"  {note}"])] if lines else []
