@@ -61,7 +61,7 @@ def labels_of(table: Table, place: int | None, options: Sequence[str]) -> tuple[
     if place is None:
         return [None] * len(table.rows), []
     by_cell = {option_key(option): option for option in options} | {option: option for option in options}
-    cells = [row.cells[place] for row in table.rows]
+    cells = table.column(place)
     labels = [by_cell.get(cell) or by_cell.get(option_key(cell)) if cell else None for cell in cells]
     allowed = excerpt(", ".join(options), 200)
     faults = [

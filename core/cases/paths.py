@@ -1,11 +1,15 @@
-"""Paths into a row's nested values, such as `question.stem`, `choices.text` or `answers.0`."""
+"""The lists and objects that cells spell, and paths into them, such as `question.stem` or `answers.0`."""
 
+import ast
 import json
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from core.common.spreadsheet import plain_heading
+from core.methods.scan.answers import whole_json
+
+_LONGEST_LITERAL = 200_000
 
 
 def parsed(value: Any) -> Any:
@@ -18,6 +22,20 @@ def parsed(value: Any) -> Any:
         with suppress(ValueError, RecursionError):
             return json.loads(value)
     return value
+
+
+def structure_in(cell: str) -> Any:
+    """Return the object or list that a cell spells, as JSON or as Python prints it; or else the cell.
+
+    >>> structure_in('["a", 1]'), structure_in("('a', 'b')"), structure_in("[sic]"), structure_in("12")
+    (['a', 1], ['a', 'b'], '[sic]', '12')
+    """
+    value: Any = whole_json(cell)
+    if value is None and cell.startswith(("[", "{", "(")) and len(cell) <= _LONGEST_LITERAL:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            literal = ast.literal_eval(cell)
+            value = whole_json(json.dumps(sorted(literal) if isinstance(literal, set) else literal))
+    return value if isinstance(value, dict | list) else cell
 
 
 def value_at(value: Any, path: str) -> Any:

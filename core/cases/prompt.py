@@ -58,7 +58,6 @@ def prompt_of(
     table: Table,
     text_places: Sequence[int],
     label_place: int | None,
-    *,
     withheld: Iterable[int] = (),
     options: list[str] | None = None,
     choices: Sequence[int] = (),

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.cases.paths import splits, value_at
+from core.cases.paths import splits, structure_in, value_at
 from core.cases.streams import JSON_SUFFIXES, json_values, lines_of, pieces_of
 from core.common.errors import UserError
 from core.common.files import MAX_FILE_BYTES
@@ -54,13 +54,25 @@ class Table(NamedTuple):
                 continue
             if not rest:
                 return place
-            values = [value_at(row.cells[place], rest) for row in self.rows]
+            values = [value_at(cell, rest) for cell in self.column(place)]
             if any(value is not None for value in values):
-                self.headings.append(heading.strip())
-                for row, value in zip(self.rows, values, strict=True):
-                    row.cells.append(as_cell(value))
-                return len(self.headings) - 1
+                return self.add_column(values, heading.strip())
         return None
+
+    def column(self, place: int) -> list[str]:
+        return [row.cells[place] for row in self.rows]
+
+    def add_column(self, values: Iterable[object], heading: str = "") -> int:
+        """Give each row one more cell, and return its place. With no heading it is hidden: no prompt can name it."""
+        self.headings.append(heading)
+        for row, value in zip(self.rows, values, strict=True):
+            row.cells.append(as_cell(value))
+        return len(self.headings) - 1
+
+    def holds_lists(self, place: int) -> bool:
+        """Return whether a column has cells, and a list in each of them."""
+        cells = [cell for cell in self.column(place) if cell]
+        return bool(cells) and all(isinstance(structure_in(cell), list) for cell in cells)
 
     def _headed(self, heading: str) -> int | None:
         wanted = plain_heading(heading)

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from core.cases.options import option_key
-from core.cases.paths import value_at
+from core.cases.paths import structure_in, value_at
 from core.cases.tables import CellFault, Table, as_cell
 from core.common.errors import UserError
 from core.common.spreadsheet import Row
 from core.common.terminal import excerpt
 from core.methods.scan.prompts import LETTERS
 from core.methods.scan.reading import letter_of
-from core.scan.cells import add_hidden_column, structure_in
 
 
 class RowChoices(NamedTuple):
@@ -20,33 +19,28 @@ class RowChoices(NamedTuple):
     names: list[str]  # what the file calls each: its `label`, its key or its heading. There may be none.
 
 
-class Choices(NamedTuple):
-    place: int  # of a hidden column, with each row's list of texts
-    labels: list[str | None]  # of each row, as a letter
-    faults: list[CellFault]
-
-
 Reading = Callable[[str, RowChoices], int | None]  # from a label to the position of the choice that it names
 
 
-def choices_in(table: Table, places: Sequence[int], label_place: int | None) -> Choices:
-    """Return the choices of one column of lists, or of several columns. Raises UserError if the labels are unclear."""
+def choices_in(table: Table, places: Sequence[int], label_place: int | None) -> tuple[int, list[str | None]]:
+    """Return the place of a hidden column with each row's list of choices, and each row's label as a letter.
+
+    The `places` are of one column of lists, or of several columns. Raises UserError if a row is unclear.
+    """
     headings = [table.headings[place] for place in places]
     found, faults = [], []
     for row in table.rows:
-        choices = RowChoices([], [])
-        if not row.fault:
-            try:
-                choices = _of_cells([row.cells[place] for place in places], headings)
-            except ValueError as error:
-                faults.append(CellFault(row.number, ",".join(headings), str(error)))
-        found.append(choices)
+        try:
+            found.append(_of_cells([row.cells[place] for place in places], headings))
+        except ValueError as error:
+            found.append(RowChoices([], []))
+            faults.append(CellFault(row.number, ",".join(headings), str(error)))
     letters: dict[int, str] = {}
     if label_place is not None:
         labelled = [(row, each) for row, each in zip(table.rows, found, strict=True) if each.texts]
         letters = _letters(labelled, label_place, table.headings[label_place], faults)
-    place = add_hidden_column(table, (each.texts for each in found))
-    return Choices(place, [letters.get(row.number) for row in table.rows], faults)
+    table.refuse(sorted(faults))
+    return table.add_column(each.texts for each in found), [letters.get(row.number) for row in table.rows]
 
 
 def _of_cells(cells: list[str], headings: list[str]) -> RowChoices:
@@ -68,7 +62,9 @@ def _of_value(value: Any) -> RowChoices:
     """
     texts, names = value_at(value, "text"), value_at(value, "label")
     if not isinstance(texts, list):
-        texts, names = ([*value.values()], [*value]) if isinstance(value, dict) else (value, None)
+        texts, names = value, None
+        if isinstance(value, dict):
+            texts, names = [*value.values()], [*value]
     if not isinstance(texts, list) or any(isinstance(text, dict | list) for text in texts):
         raise ValueError("is not a list of texts, nor of objects with a `text`")
     return RowChoices([*map(as_cell, texts)], [*map(as_cell, names)] if isinstance(names, list) else [])
@@ -112,9 +108,10 @@ def _positions(labelled: list[tuple[str, RowChoices]], heading: str) -> list[int
         mixed = [_by_letter_or_text(*each) for each in labelled]
         return min([*readings.values(), mixed], key=lambda positions: positions.count(None))
     first, *others = fitting
-    if first != _OWN_NAMES and (other := next((each for each in others if readings[each] != readings[first]), None)):
+    rivals = [name for name in others if readings[name] != readings[first]]
+    if rivals and first != _OWN_NAMES:
         raise UserError(
-            f"The labels in {heading} could be {first} or {other}, which name different choices. "
+            f"The labels in {heading} could be {first} or {rivals[0]}, which name different choices. "
             "Write them as letters, or give more rows."
         )
     return readings[first]

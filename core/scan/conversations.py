@@ -1,9 +1,10 @@
 """Cases that are conversations: their last user turn is the text, and the rest is sent around it."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from core.cases.conversation import Message, conversation_in, text_in
+from core.cases.paths import structure_in
 from core.cases.prompt import PromptOptions, request_body
 from core.cases.tables import CellFault, Table
 from core.common.errors import UserError
@@ -11,19 +12,13 @@ from core.common.terminal import excerpt, joined
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.v4.template import SCENARIO, Template
-from core.scan.cells import add_hidden_column, sound_rows, structure_in
 from core.subjects.chat_form import SYSTEM_ROLES, chat_form, form_of, left_out
 
 _ONE_TURN = [{"role": "user", "content": PLACEHOLDER}]
 
 
-class Conversations(NamedTuple):
-    place: int  # of a hidden column, with each row's `messages` and `turn`
-    wording: PromptOptions  # as it must be for them
-
-
 def holds_conversations(table: Table, place: int) -> bool:
-    return any(conversation_in(structure_in(row.cells[place])) for row in sound_rows(table))
+    return any(conversation_in(structure_in(cell)) for cell in table.column(place))
 
 
 def with_logged_request(table: Table, wording: PromptOptions) -> PromptOptions:
@@ -35,8 +30,11 @@ def with_logged_request(table: Table, wording: PromptOptions) -> PromptOptions:
     return wording._replace(request=table.request)
 
 
-def split_conversations(table: Table, place: int, wording: PromptOptions) -> Conversations:
-    """Leave the last user turn in each cell of a column, and move the messages to a hidden one. Raises UserError."""
+def split_conversations(table: Table, place: int, wording: PromptOptions) -> tuple[int, PromptOptions]:
+    """Leave the last user turn in each cell of a column, and move its `messages` and `turn` to a hidden one.
+
+    It returns the place of that one, and the wording as it must be for conversations. Raises UserError.
+    """
     heading = table.headings[place]
     if wording.request is not None:
         wording = wording._replace(request=with_one_turn(request_body(wording.request), heading))
@@ -45,9 +43,9 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> Con
     gives_system = wording.system is not None or _has_system(wording.request)
     parts, faults, has_system = [], [], False
     for row in table.rows:
-        messages = None if row.fault else conversation_in(structure_in(row.cells[place]))
+        messages = conversation_in(structure_in(row.cells[place]))
         if messages is None:
-            if not row.fault and row.cells[place] not in ("", "[]"):
+            if row.cells[place] not in ("", "[]"):
                 faults.append(CellFault(row.number, heading, "is not a list of messages with a user's turn"))
             messages = [{"role": "user", "content": ""}]  # which is left out, as any blank text is
         while gives_system and messages[0]["role"] in SYSTEM_ROLES:
@@ -59,7 +57,7 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> Con
     # With no prompt of anyone's, our instruction follows the last user turn, just as it follows a plain text.
     if has_system and wording.request is None:
         wording = wording._replace(sends_text_alone=True)
-    return Conversations(add_hidden_column(table, parts), wording)
+    return table.add_column(parts), wording
 
 
 def _last_turn(messages: list[Message]) -> tuple[str, list[int | str]]:

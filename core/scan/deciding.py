@@ -1,9 +1,10 @@
 """What a scan takes for the decision: its options, the fields that count, and each case's right answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from core.cases.options import checked_options, distinct_labels, option_key
+from core.cases.paths import structure_in
 from core.cases.prompt import PromptOptions, has_own_instruction, request_body, tool_names
 from core.cases.tables import CellFault, Table
 from core.common.errors import UserError
@@ -14,9 +15,7 @@ from core.methods.scan.answers import parsed
 from core.methods.scan.decisions import Comparer, decision_of
 from core.methods.scan.reading import _SAME_ANSWERS, NO_CALL, Decider, call_fields, comparing_of, joined_calls
 from core.methods.scan.records import Deciding, ScanProtocol
-from core.methods.scan.values import NUMBER, Value, general, leaves, scalar
-from core.scan.cells import structure_in
-from core.scan.choices import Choices
+from core.methods.scan.values import NUMBER, general, leaves, scalar
 from core.scan.remarks import MEASURES, remarks_under
 from core.scan.settings import ScanOptions, allowances
 
@@ -26,64 +25,56 @@ _BOOKKEEPING = ("usage", "token_usage", "latency_ms", "elapsed_ms")
 Label = str | dict[str, Any] | list[Any]
 
 
-class Decisions(NamedTuple):
-    keys: dict[str, Any]  # of the protocol: options, decision_field, deciding and within
-    labels: list[str | None]  # of each row
-    faults: list[CellFault]
-
-
 def decisions_of(
-    table: Table, label_place: int | None, given: ScanOptions, wording: PromptOptions, choices: Choices | None
-) -> Decisions:
-    """Return how a table's scan reads its replies, and its labels in the form of decisions."""
-    only = [*given.decision_field] or [*filter(None, [wording.decision_field])]
-    tools = [] if wording.request is None else tool_names(request_body(wording.request))
-    if choices and (given.free_answer or wording.options is not None):
-        flag = "--free-answer" if given.free_answer else "--options"
-        raise UserError(f"With --choices, the decision is the letter of one of a row's own. Leave out {flag}.")
-    raw = [] if choices else _raw_labels(table, label_place)
-    options = [] if choices else _options([*raw, *_unsampled_labels(table, label_place)], given, wording, only, tools)
-    within = allowances(given)
-    if within.get("") and options and (len(only) == 1 or not has_own_instruction(wording)):
-        _refuse_words(options)
+    table: Table, label_place: int | None, given: ScanOptions, wording: PromptOptions
+) -> tuple[dict[str, Any], list[str | None]]:
+    """Return the keys of the protocol that say how replies are read, and each row's label as a decision."""
+    only = [*given.decision_field]
+    if not only and wording.decision_field:
+        only = [wording.decision_field]
+    body = {} if wording.request is None else request_body(wording.request)
+    tools, within = tool_names(body), allowances(given)
+    if given.choices:
+        rivals = {"--free-answer": given.free_answer, "--options": wording.options is not None, "--swap": given.swap}
+        for flag, is_given in rivals.items():
+            if is_given:
+                raise UserError(f"With --choices, the decision is the letter of one of a row's own. Leave out {flag}.")
+        raw, options = _raw_labels(table, None), []
+    else:
+        raw = _raw_labels(table, label_place)
+        options = _options([*raw, *_unsampled_labels(table, label_place)], given, wording, only, tools)
+    is_one_answer = len(only) == 1 or not has_own_instruction(wording)
+    if within.get("") and is_one_answer and not all(map(_is_number, options)):
+        listed = excerpt(", ".join(options), 100)
+        raise UserError(f"--within needs options that are all numbers, and these are not: {listed}")
+    label_field = "label" if label_place is None else table.headings[label_place]
     # A remark that the labels speak of is a part of the decision.
     labelled = {general(path).rpartition(".")[2] for each in raw if isinstance(each, dict) for path, _ in leaves(each)}
-    label_field = "label" if label_place is None else table.headings[label_place]
-    remarks = remarks_under({} if wording.request is None else request_body(wording.request))
+    labelled.add(fold(label_field))
     measures, ordered = [*MEASURES], [*given.ordered]
     if wording.sends_text_alone and wording.request is not None:
         measures += _BOOKKEEPING
         # In OpenAI's Decisions API, an answer is known by its position, and a predicate's is its probability.
-        if isinstance(questions := request_body(wording.request).get("questions"), list):
+        if isinstance(questions := body.get("questions"), list):
             ordered.append("answers")
             if any(isinstance(each, dict) and each.get("type") == "predicate" for each in questions):
                 measures.remove("probability")
     deciding = Deciding(
         form="free" if given.free_answer else "whole",
         grammar=given.grammar,
-        is_closed=wording.options is not None or choices is not None,
+        is_closed=wording.options is not None or bool(given.choices),
         tools=tools,
         only=only,
         ignore=[*given.ignore],
-        remarks=[name for name in remarks if name not in (*labelled, fold(label_field))],
-        measures=[name for name in measures if name not in (*labelled, fold(label_field))],
+        remarks=[name for name in remarks_under(body) if name not in labelled],
+        measures=[name for name in measures if name not in labelled],
         ordered=ordered,
         within={path: most for path, most in within.items() if path},
         label_field=label_field,
     )
     field = only[0] if len(only) == 1 else "decision"
     keys = {"options": options, "decision_field": field, "deciding": deciding, "within": within.get("", 0)}
-    if choices:
-        return Decisions(keys, choices.labels, choices.faults)
-    labels, faults = [], []
-    reader = _LabelReader(cast(ScanProtocol, keys))
-    for row, each in zip(table.rows, raw, strict=True):
-        try:
-            labels.append(None if each is None or row.fault else reader.decision(each))
-        except ValueError as error:
-            labels.append(None)
-            faults.append(CellFault(row.number, label_field, str(error)))
-    return Decisions(keys, labels, faults)
+    return keys, _LabelReader(cast(ScanProtocol, keys)).decisions(table, raw)
 
 
 def known_answers(keys: Mapping[str, Any], labels: Iterable[str | None]) -> list[str]:
@@ -97,12 +88,12 @@ def _raw_labels(table: Table, place: int | None) -> list[Label | None]:
     """Return each row's label as a text, an object or a list. Among numbers, a data frame writes `nan` for none."""
     if place is None:
         return [None] * len(table.rows)
-    cells = {row.cells[place] for row in table.rows} - {""}
+    cells = set(table.column(place)) - {""}
     missing = {cell for cell in cells if cell.lower() == "nan"}
-    if all(_is_number(scalar(cell)) for cell in cells - missing):
+    if all(map(_is_number, cells - missing)):
         cells -= missing
     labels = {cell: _label_in(cell) for cell in cells}
-    return [labels.get(row.cells[place]) for row in table.rows]
+    return [labels.get(cell) for cell in table.column(place)]
 
 
 def _unsampled_labels(table: Table, place: int | None) -> list[Label]:
@@ -128,10 +119,14 @@ def _options(
             raise UserError("--free-answer takes answers from no list, so leave out --options.")
         return []
     plain = [label for label in labels if isinstance(label, str)]
-    if wording.options is not None or not (only or has_own_instruction(wording) or wording.template or wording.request):
-        if wording.options is None and any(isinstance(label, dict | list) for label in labels):
+    if wording.options is not None:
+        return checked_options(wording.options)
+    if not (only or has_own_instruction(wording) or wording.template or wording.request):
+        if not any(isinstance(label, dict | list) for label in labels):
+            return checked_options(None, plain)  # our own instruction must list them
+        if not wording.system:
             raise UserError("The labels have fields, so the model must be told of them. Give your prompt as --system.")
-        return checked_options(wording.options, plain)  # our own instruction must list them
+        return []
     found = distinct_labels(plain)
     calls = {option_key(label) for label in found} - {NO_CALL}
     if len(tools) > 1 and only in ([], ["tool"]) and calls <= {*map(option_key, tools)}:
@@ -144,13 +139,8 @@ def _options(
     return []
 
 
-def _refuse_words(options: list[str]) -> None:
-    if not all(_is_number(scalar(option)) for option in options):
-        listed = excerpt(", ".join(options), 100)
-        raise UserError(f"--within needs options that are all numbers, and these are not: {listed}")
-
-
-def _is_number(value: Value | None) -> bool:
+def _is_number(text: str) -> bool:
+    value = scalar(text)
     return value is not None and value.sort == NUMBER
 
 
@@ -162,7 +152,18 @@ class _LabelReader:
         self._by_key = {option_key(option): option for option in self._options}
         self._field, self._narrowed = comparing_of(protocol).field, Decider(protocol).narrowed
 
-    def decision(self, label: Label) -> str | None:
+    def decisions(self, table: Table, labels: Sequence[Label | None]) -> list[str | None]:
+        """Return the label of each row as a decision. Raises UserError with the rows whose label is none."""
+        found, faults = [], []
+        for row, label in zip(table.rows, labels, strict=True):
+            try:
+                found.append(None if label is None else self._decision(label))
+            except ValueError as error:
+                faults.append(CellFault(row.number, self._deciding["label_field"], str(error)))
+        table.refuse(faults)
+        return found
+
+    def _decision(self, label: Label) -> str | None:
         """Return a label as a decision, or None if it has no field that is compared. Raises ValueError."""
         if isinstance(label, str):
             return self._plain(label)

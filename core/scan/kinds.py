@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.common.errors import UserError
 from core.common.spreadsheet import plain_heading
-from core.methods.scan.records import ORIGINAL, Kind, OtherPrompt, ScanCase, Variant
+from core.methods.scan.records import ORIGINAL, Kind
 from core.scan.edits import KINDS
 from core.scan.edits.kind import EditKind, LanguageLacking, Maker, NotApplicable, Scene
 from core.scan.settings import ScanOptions
@@ -56,32 +56,6 @@ def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> t
         reasons = dict.fromkeys(not_tried[kind.name] for kind in wanted if kind.name in not_tried)
         raise UserError(f"That leaves no kind of edit to ask. {' '.join(reasons)}")
     return chosen, not_tried | _other_languages(scene)
-
-
-def reworded(heading: str, place: int) -> EditKind:
-    """Return the kind that takes a case's text from a column of the user's rewordings."""
-
-    def prepare(scene: Scene) -> Maker:
-        if len(scene.columns.text) > 1:
-            raise UserError(f"--variant {heading} takes the place of one column, so name just that one with --text.")
-        (text,) = scene.columns.text
-
-        def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
-            return None if cells[place] in ("", case["columns"][text]) else {"columns": {text: cells[place]}}
-
-        return variant
-
-    return EditKind(heading, f"the rewordings in {heading}", "", prepare, needs="a rewording")
-
-
-def with_prompt(name: str, phrase: str, prompt: OtherPrompt) -> EditKind:
-    """Return the kind that asks every case with another prompt of the user's."""
-
-    def prepare(scene: Scene) -> Maker:
-        place = scene.add_prompt(prompt)
-        return lambda case, cells: {"prompt": place}
-
-    return EditKind(name, phrase, "", prepare, role="prompt")
 
 
 def _beside(own: Sequence[EditKind]) -> list[EditKind]:

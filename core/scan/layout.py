@@ -1,26 +1,29 @@
 """From a table's columns to the parts of a case, and the prompts that hold them."""
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from core.cases.paths import structure_in
 from core.cases.prompt import Prompt, PromptOptions, prompt_of
 from core.cases.tables import Table
 from core.common.errors import UserError
 from core.common.spreadsheet import Row
 from core.methods.scan.prompts import CHOICES, cell_text, text_of
 from core.methods.v4.template import Prompter
-from core.scan.cells import add_hidden_column, holds_lists, holds_numbers, sound_rows, structure_in
 from core.scan.choices import choices_in
 from core.scan.columns import Places
 from core.scan.conversations import holds_conversations, split_conversations, with_logged_request
 from core.scan.deciding import decisions_of, known_answers
 from core.scan.edits.kind import Columns, EditKind
 from core.scan.edits.option_order import in_columns
-from core.scan.kinds import reworded, with_prompt
-from core.scan.other_prompts import other_prompts, own_prompt
-from core.scan.parameters import ParametersFor, columns_taken, offered_columns
+from core.scan.own_edits import other_prompts, own_prompt, reworded
 from core.scan.settings import ScanOptions
+
+# It loads the user's function, which is told the known answers, and returns the names of its parameters.
+ParametersFor = Callable[[Sequence[str]], list[str]]
+_NUMBER_OR_BOOLEAN = r"(?i)-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?|true|false"  # a code such as 007 is neither
 
 
 class Layout:
@@ -33,52 +36,57 @@ class Layout:
             raise UserError("--variant-system needs a model: your own code is sent no system prompt.")
         if given.decision_field:  # the user's own prompt or code then says how to answer
             wording = wording._replace(decision_field=given.decision_field[0])
-        self._table, self.wording = table, with_logged_request(table, wording)
+        self.table, self.wording = table, with_logged_request(table, wording)
         self._parameters: dict[int, str] = {}  # by place, the name by which a function takes a column
+
+        # What is edited. Messages, lists and choices move to hidden columns.
         self.named = named = Places(table, given)
-        self.id_place = named.id
         named.texts = named.texts or self._default_texts()
         self._conversations = self._split_conversations()
         self._text_lists = self._join_text_lists()
-        choices = choices_in(table, named.choices, named.label) if named.choices else None
-        self._choices = choices.place if choices else None
-        self.decisions = decisions_of(table, named.label, given, self.wording, choices)
+
+        # What is decided: the keys of the protocol that say so, and each row's label.
+        self.keys, self.labels = decisions_of(table, named.label, given, self.wording)
+        self._choices = None
+        if named.choices:
+            self._choices, self.labels = choices_in(table, named.choices, named.label)
+        elif not (self.keys["options"] or given.free_answer):  # only the user's prompt can say how to answer
+            self.wording = self.wording._replace(decision_field=self.keys["decision_field"])
+
+        # What is sent. `places` has each such column by its heading, and `own_places` lacks those of other prompts.
         if parameters_for and wording.template is None:
             self._parameters = self._taken_by(parameters_for)
-        self.prompt = self.prompt_for(self.wording)
-        self.text_columns = self._headings(self._shown)
-        # By heading, the place of each column that is sent.
-        self.places = dict(zip(self.text_columns, self._shown, strict=True)) | self.prompt.columns
-        self.places |= {name: place for place, name in self._parameters.items() if name != CHOICES or not choices}
-        hidden = [place for place in (self._conversations, self._choices) if place is not None]
-        self.own_places = [*dict.fromkeys([*self.places.values(), *hidden])]  # all but those of another prompt
-        self.keys = self.prompt.keys | self.decisions.keys  # of the protocol
-        if self._parameters:
-            self.keys["sends_columns"] = [*self._parameters.values()]
         if given.variant_template and self._parameters:
             raise UserError("--variant-template would change nothing: the function takes columns, and no prompt.")
-        self._others = [*other_prompts(given, self.wording, self.prompt_for, self._conversations is not None)]
+        prompt, has_conversations = self.prompt_for(self.wording), self._conversations is not None
+        self.keys = prompt.keys | self.keys
+        if self._parameters:
+            self.keys["sends_columns"] = [*self._parameters.values()]
+        self.text_columns = self._headings(self._shown)
+        self.places = dict(zip(self.text_columns, self._shown, strict=True)) | prompt.columns
+        self.places |= {name: place for place, name in self._parameters.items() if name != CHOICES or not named.choices}
+        hidden = [place for place in (self._conversations, self._choices) if place is not None]
+        self.own_places = [*dict.fromkeys([*self.places.values(), *hidden])]
+        self._others = [*other_prompts(given, self.wording, self.prompt_for, has_conversations)]
         for other in self._others:
             self.places |= other.columns
         self._check_reach()
-        if self._conversations is None:  # of which the logged reply is never sent
+        if not has_conversations:  # of which the logged reply is never sent
             named.refuse_wholes([*self.places.values()])
         edited = (*named.texts, *named.swap, *named.names, *named.choices, *hidden)
         self._unedited = [place for place in self.places.values() if place not in edited]
-        self._lists = [place for place in self._unedited if holds_lists(table, place)]
-        self._numbers = [place for place in self._unedited if self._parameters and holds_numbers(table, place)]
-        self.columns = self._columns()
-        self.own_prompt = own_prompt(wording, self.keys, has_conversations=self._conversations is not None)
+        self._lists = [place for place in self._unedited if table.holds_lists(place)]
+        self._numbers = [place for place in self._unedited if self._parameters and _are_numbers(table.column(place))]
 
-    @property
-    def own_kinds(self) -> list[EditKind]:
-        """The kinds that the user brings: columns of rewordings, and other prompts."""
-        kinds = [reworded(heading, place) for heading, place in self.columns.variants.items()]
-        return kinds + [with_prompt(other.name, other.phrase, other.replaces) for other in self._others]
+        # What the kinds of edit are told.
+        self.columns = self._columns()
+        self.own_prompt = own_prompt(wording, self.keys, has_conversations)
+        self.own_kinds = [reworded(heading, place) for heading, place in self.columns.variants.items()]
+        self.own_kinds += [EditKind(each.name, each.phrase, "", each.prepare, role="prompt") for each in self._others]
 
     @property
     def shows_options(self) -> bool:
-        return not self._parameters and Prompter(self.prompt.keys, self._placeholders).shows_options
+        return not self._parameters and Prompter(self.keys, self._placeholders).shows_options
 
     @property
     def names_columns(self) -> bool:
@@ -90,9 +98,9 @@ class Layout:
         """The places of the lists that are sent."""
         return [*self._text_lists, *self._lists]
 
-    def texts_of(self, rows: Sequence[Row]) -> list[str]:
+    def texts(self) -> list[str]:
         """Return what is edited of each row."""
-        return ["\n".join(row.cells[place] for place in self.named.texts) for row in rows]
+        return ["\n".join(row.cells[place] for place in self.named.texts) for row in self.table.rows]
 
     def parts_of(self, row: Row) -> dict[str, Any]:
         """Return a case's `columns`, and its `messages`, `turn` and `choices` if it has any."""
@@ -130,7 +138,7 @@ class Layout:
         return [*self.places, CHOICES] if self.named.choices else [*self.places]
 
     def _headings(self, places: Sequence[int]) -> list[str]:
-        return [self._parameters.get(place) or self._table.headings[place] for place in places]
+        return [self._parameters.get(place) or self.table.headings[place] for place in places]
 
     def _columns(self) -> Columns:
         named = self.named
@@ -144,7 +152,7 @@ class Layout:
         return Columns(
             self._headings(named.texts),
             self._headings(named.swap),
-            next(iter(self._headings(named.names)), None),
+            self._headings(named.names)[0] if named.names else None,
             dict(zip(self._headings(named.variants), named.variants, strict=True)),
             dict(zip(self._headings(named.shuffle), lists, strict=True)),
             choices if named.choices else None,
@@ -154,13 +162,13 @@ class Layout:
         named, found = self.named, self.named.usual_text()
         if named.swap:  # a judge's prompt may name each column, and then no other is sent
             named.texts = named.swap
-            prompt = prompt_of(self.wording, self._table, self._shown, named.label, options=[])
+            prompt = prompt_of(self.wording, self.table, self._shown, named.label, options=[])
             blank = dict.fromkeys(prompt.columns, "")
             holds_text = _sent(prompt.keys, "a", blank) != _sent(prompt.keys, "b", blank)
             return found if found and holds_text else named.swap
         if not found:
             raise UserError(
-                f"Which column of {self._table.source} holds the cases? {self._table.listed_headings()} "
+                f"Which column of {self.table.source} holds the cases? {self.table.listed_headings()} "
                 "Name it with --text, and the column of right answers, if there is one, with --label. "
                 "Each takes a path too, such as question.stem."
             )
@@ -168,52 +176,45 @@ class Layout:
 
     def _split_conversations(self) -> int | None:
         """Return the place of the hidden column of messages, if the cases are conversations."""
-        found = [place for place in self.named.texts if holds_conversations(self._table, place)]
+        found = [place for place in self.named.texts if holds_conversations(self.table, place)]
         if not found:
             return None
         if len(self.named.texts) > 1 or found[0] in self.named.shuffle:
             raise UserError(f"The column {self._headings(found)[0]} holds conversations, so it must be the one --text.")
-        place, self.wording = split_conversations(self._table, found[0], self.wording)
+        place, self.wording = split_conversations(self.table, found[0], self.wording)
         return place
 
     def _join_text_lists(self) -> dict[int, int]:
         """Make paragraphs of each list that is edited, and return by its place that of a hidden copy of the list."""
-        table, copies = self._table, {}
+        table, copies = self.table, {}
         for place in self.named.texts:
-            if holds_lists(table, place):
-                lists = [[] if row.fault else structure_in(row.cells[place]) or [] for row in table.rows]
+            if table.holds_lists(place):
+                lists = [structure_in(cell) or [] for cell in table.column(place)]
                 if place in self.named.shuffle or all(isinstance(item, str) for items in lists for item in items):
-                    copies[place] = add_hidden_column(table, lists)
-                    for row in sound_rows(table):
+                    copies[place] = table.add_column(lists)
+                    for row in table.rows:
                         row.cells[place] = cell_text(structure_in(row.cells[place]))
         return copies
 
     def _taken_by(self, parameters_for: ParametersFor) -> dict[int, str]:
         """Return the function's parameter for each column that it takes. With one column, it need not be loaded."""
-        if len(offered_columns(self._table, self.named)) < 2:
+        if len(self.named.offered()) < 2:
             return {}
-        parameters = parameters_for(known_answers(self.decisions.keys, self.decisions.labels))
-        taken = columns_taken(parameters, self._table, self.named, self._choices)
+        parameters = parameters_for(known_answers(self.keys, self.labels))
+        taken = self.named.taken_by(parameters, self._choices)
         for place in taken.keys() & self._text_lists.keys():
             raise UserError(f"The function takes {taken[place]} as a list, so that cannot be a --text. Try --shuffle.")
         return taken
 
     def prompt_for(self, wording: PromptOptions) -> Prompt:
         """Return another prompt for the same rows and options."""
-        named, options = self.named, self.decisions.keys["options"]
-        return prompt_of(
-            wording,
-            self._table,
-            self._shown,
-            named.label,
-            withheld=named.variants,
-            options=options,
-            choices=named.choices,
-        )
+        named = self.named
+        options, withheld, choices = self.keys["options"], named.variants, named.choices
+        return prompt_of(wording, self.table, self._shown, named.label, withheld, options, choices)
 
     def _check_reach(self) -> None:
         """Refuse an edit that the subject would never see, since it would pass for stable."""
-        named, keys = self.named, self.prompt.keys
+        named, keys = self.named, self.keys
         edited = {"--swap": named.swap, "--names-in": named.names, "--shuffle": named.shuffle, "--text": named.texts}
         headings = [*self._placeholders, *self._headings([*named.swap, *named.names, *named.shuffle])]
 
@@ -232,6 +233,10 @@ class Layout:
         for other in self._others:
             if sent({**keys, **other.replaces}, {}) == sent(keys, {}):
                 raise UserError(f"With {other.phrase}, the request stays the same. It needs a {{scenario}}.")
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    return any(cells) and all(re.fullmatch(_NUMBER_OR_BOOLEAN, cell) for cell in cells if cell)
 
 
 def _sent(keys: Mapping[str, Any], text: str, cells: Mapping[str, str]) -> object:

@@ -9,6 +9,7 @@ from core.cases.prompt import PromptOptions
 from core.cases.reading import read_cases
 from core.cases.tables import TableSource, id_from
 from core.common.errors import UserError
+from core.common.spreadsheet import Row
 from core.common.terminal import counted
 from core.measure.schema import Protocol
 from core.measure.stats import exact
@@ -16,17 +17,15 @@ from core.methods.hashes import hashes
 from core.methods.scan.records import FORMAT, ScanCase
 from core.methods.scan.verdict import ERROR_RATE
 from core.methods.v4.exact import upper_bound
-from core.scan.cells import sound_rows
 from core.scan.columns import named_columns
 from core.scan.edits.kind import Scene
 from core.scan.kinds import Chosen, chosen_kinds
-from core.scan.layout import Layout
+from core.scan.layout import Layout, ParametersFor
 from core.scan.overlooked import advice, overlooked
-from core.scan.parameters import ParametersFor
-from core.scan.rows import LabelledRow, id_place, rows_to_ask
+from core.scan.rows import Labels, rows_to_ask
 from core.scan.settings import ScanOptions, checked
 
-__all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan", "scan_and_layout"]
+__all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan"]
 
 LOOKS = (100, 300, 1000)  # of --until-decided
 MAX_CASES = 50_000
@@ -37,45 +36,38 @@ MAX_CHARACTERS = 500_000_000  # of all the texts, as they are asked
 class BuiltScan(NamedTuple):
     protocol: Protocol
     notes: list[str]  # what the user should know of their file
+    layout: Layout  # which can put the cases to other prompts
 
 
 def build_scan(
     source: TableSource, given: ScanOptions, wording: PromptOptions, parameters_for: ParametersFor | None = None
 ) -> BuiltScan:
     """Return the scan of a file or of a list of dicts. Raises UserError."""
-    return scan_and_layout(source, given, wording, parameters_for)[0]
-
-
-def scan_and_layout(
-    source: TableSource, given: ScanOptions, wording: PromptOptions, parameters_for: ParametersFor | None = None
-) -> tuple[BuiltScan, Layout]:
-    """Return the scan, and the layout that can put its cases to other prompts."""
     given = checked(given)
     most = given.cases or (ROWS_UNTIL_DECIDED if given.until_decided else None)
     table = read_cases(source, named_columns(given), given.encoding, given.where, most, given.sample)
     layout, notes = Layout(table, given, wording, parameters_for), [*table.notes]
-    sources = rows_to_ask(table, layout, given, notes)
-    if len(sources) > MAX_CASES and not given.until_decided:
+    rows, labels = rows_to_ask(layout, given.sample, notes)
+    rows = rows[: given.cases]
+    if len(rows) > MAX_CASES and not given.until_decided:
         raise UserError(
             f"A scan asks at most {MAX_CASES:,} cases. Add --until-decided, or take a sample with --cases N."
         )
-    texts = layout.texts_of(sound_rows(table))
+    texts = layout.texts()
     scene = Scene(
         given.seed, layout.columns, layout.keys, layout.shows_options, given.language, texts, layout.own_prompt
     )
     kinds, not_tried = chosen_kinds(given, scene, layout.own_kinds)
-    looks = [*LOOKS] if given.until_decided else [len(sources)]
-    cases = [*_cases(sources, layout, kinds, looks[-1], id_place(table, layout))]
+    looks = [*LOOKS] if given.until_decided else [len(rows)]
+    cases = [*_cases(rows, labels, layout, kinds, looks[-1])]
     unfit = _unfit(kinds, cases)
-    notes += [
-        f"The edit `{kind['name']}` applies to no case, so it cannot be stable."
-        for kind, _, _ in unfit
-        if kind["is_named"]
-    ]
+    for kind, _, _ in unfit:
+        if kind["is_named"]:
+            notes.append(f"The edit `{kind['name']}` applies to no case, so it cannot be stable.")
     not_tried = {kind["name"]: f"No case fits it: it needs {needs}." for kind, _, needs in unfit} | not_tried
-    missed = overlooked(table, layout)
+    missed = overlooked(layout)
     not_tried |= missed
-    notes += [*missed.values(), *advice(table, layout)]
+    notes += [*missed.values(), *advice(layout)]
     if upper_bound(0, len(cases), ERROR_RATE) > exact(given.tolerance) / 100:
         few = f"With {counted(len(cases), 'case')} and a tolerance of {given.tolerance}%"
         notes.append(f"{few}, a scan can show a shift, but not even a flawless model can be `stable`.")
@@ -98,18 +90,19 @@ def scan_and_layout(
         "not_tried": not_tried,
         "scenarios": cases,
     }
-    return BuiltScan(cast(Protocol, protocol | hashes(protocol)), notes), layout
+    return BuiltScan(cast(Protocol, protocol | hashes(protocol)), notes, layout)
 
 
-def _cases(
-    sources: list[LabelledRow], layout: Layout, kinds: Sequence[Chosen], most: int, ids: int | None
-) -> Iterator[ScanCase]:
+def _cases(rows: list[Row], labels: Labels, layout: Layout, kinds: Sequence[Chosen], most: int) -> Iterator[ScanCase]:
     """Yield the cases that can be asked: the first `most`, and the first `most` that each kind fits."""
     fitted, characters = Counter[str](), 0
-    for position, (row, label) in enumerate(sources):
+    table, ids = layout.table, layout.named.id
+    if ids is not None and len(set(table.column(ids)) - {""}) < len(table.rows):
+        ids = None  # they do not tell every row from the others
+    for position, row in enumerate(rows):
         case_id = f"row-{row.number}" if ids is None else row.cells[ids]
         case = cast(ScanCase, {"id": case_id, "row": row.number, **layout.parts_of(row), "variants": {}})
-        if label is not None:
+        if (label := labels[row.number]) is not None:
             case["label"] = label
         for kind, make, _ in kinds:
             if variant := make(case, row.cells):

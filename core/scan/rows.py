@@ -1,85 +1,52 @@
 """Which rows of a table become cases, and in which order they are asked."""
 
 from hashlib import sha256
-from typing import NamedTuple
 
 from core.cases.options import agreed_label
-from core.cases.tables import Table, named_rows
+from core.cases.tables import named_rows
 from core.common.errors import UserError
 from core.common.spreadsheet import Row
 from core.measure.chain import canonical
 from core.scan.layout import Layout
-from core.scan.settings import ScanOptions
+
+Labels = dict[int, str | None]  # by the number of a row
 
 
-class LabelledRow(NamedTuple):
-    row: Row
-    label: str | None
-
-    def cells_at(self, places: list[int]) -> tuple[str, ...]:
-        return tuple([self.row.cells[place] for place in places])
-
-
-def rows_to_ask(table: Table, layout: Layout, given: ScanOptions, notes: list[str]) -> list[LabelledRow]:
-    """Return the sample in the order of asking, and add a note on each row that is left out."""
-    distinct = _distinct(_labelled(table, layout, notes), layout, notes)
-    in_order = distinct if table.is_ordered else _in_order(distinct, layout, given.sample)
-    return in_order[: given.cases]
-
-
-def _labelled(table: Table, layout: Layout, notes: list[str]) -> list[LabelledRow]:
-    """Return the rows that have a text, each with its label. A file with a faulty row is refused."""
-    _, labels, faults = layout.decisions
-    table.refuse(sorted([*table.faults([*layout.places.values(), *layout.columns.variants.values()]), *faults]))
-    texts, found, blank = [layout.places[heading] for heading in layout.columns.text], [], []
-    for row, label in zip(table.rows, labels, strict=True):
+def rows_to_ask(layout: Layout, sample: int, notes: list[str]) -> tuple[list[Row], Labels]:
+    """Return the rows in the order of asking, and their labels. It adds a note on each row that is left out."""
+    table = layout.table
+    table.refuse(table.faults([*layout.places.values(), *layout.named.variants]))
+    texts = [layout.places[heading] for heading in layout.columns.text]
+    labels = {row.number: label for row, label in zip(table.rows, layout.labels, strict=True)}
+    copies: dict[tuple[str, ...], list[Row]] = {}
+    blank = []
+    for row in table.rows:
         if any(row.cells[place] for place in texts):
-            found.append(LabelledRow(row, label))
+            copies.setdefault(tuple(row.cells[place] for place in layout.own_places), []).append(row)
         else:
             blank.append(row.number)
-    why = f"there is no text in {' or '.join(layout.columns.text)}"
-    if not found:
-        raise UserError(f"{table.source} has no row to ask: {why}.")
-    if blank:
-        notes.append(f"Left out, since {why}: {named_rows(blank)}.")
-    return found
+    no_text = f"there is no text in {' or '.join(layout.columns.text)}"
+    if not copies:
+        raise UserError(f"{table.source} has no row to ask: {no_text}.")
 
-
-def _distinct(rows: list[LabelledRow], layout: Layout, notes: list[str]) -> list[LabelledRow]:
-    """Return the first row of each prompt, with the label that its copies agree on."""
-    copies: dict[tuple[str, ...], list[LabelledRow]] = {}
-    for labelled in rows:
-        copies.setdefault(labelled.cells_at(layout.own_places), []).append(labelled)
-    firsts, repeated, disputed = [], [], []
+    # The first row of each prompt is asked, with the label that its copies agree on.
+    rows, repeated, disputed = [], [], []
     for first, *later in copies.values():
+        rows.append(first)
         if later:
-            label, differing = agreed_label({labelled.row.number: labelled.label for labelled in (first, *later)})
-            first = LabelledRow(first.row, label)
-            repeated += [labelled.row.number for labelled in later]
+            labels[first.number], differing = agreed_label({row.number: labels[row.number] for row in (first, *later)})
+            repeated += [row.number for row in later]
             disputed += differing
-        firsts.append(first)
-    if repeated:
-        notes.append(f"Counted once, since an earlier row has the same prompt: {named_rows(sorted(repeated))}.")
-    if disputed:
-        disputed.sort()
-        notes.append(f"Left out of accuracy, since the same prompt has different labels: {named_rows(disputed)}.")
-    return firsts
+    reasons = {
+        f"Left out, since {no_text}": blank,
+        "Counted once, since an earlier row has the same prompt": repeated,
+        "Left out of accuracy, since the same prompt has different labels": disputed,
+    }
+    notes += [f"{reason}: {named_rows(sorted(numbers))}." for reason, numbers in reasons.items() if numbers]
 
-
-def _in_order(rows: list[LabelledRow], layout: Layout, sample: int) -> list[LabelledRow]:
-    """Sort by a hash of the sample's number and a case's own cells, so that no other row bears on its place."""
-    places = [layout.places[heading] for heading in layout.columns.text]
-    others = [place for _, place in sorted(layout.places.items()) if place not in places]
-    others += [place for place in layout.own_places if place not in layout.places.values()]  # earlier turns, choices
-
-    def rank(labelled: LabelledRow) -> bytes:
-        return sha256(canonical([sample, *labelled.cells_at(places + others)])).digest()
-
-    return sorted(rows, key=rank)
-
-
-def id_place(table: Table, layout: Layout) -> int | None:
-    """Return the place of the id column, if it tells every row from the others."""
-    place = layout.id_place
-    is_sound = place is not None and len({row.cells[place] for row in table.rows} - {""}) == len(table.rows)
-    return place if is_sound else None
+    if not table.is_ordered:
+        # By a hash of the sample's number and a case's own cells, so that no other row bears on its place.
+        places = texts + [place for _, place in sorted(layout.places.items()) if place not in texts]
+        places += [place for place in layout.own_places if place not in places]  # earlier turns, choices
+        rows.sort(key=lambda row: sha256(canonical([sample, *(row.cells[place] for place in places)])).digest())
+    return rows, labels

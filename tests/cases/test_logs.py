@@ -19,6 +19,7 @@ from core.methods.v4.template import Prompter
 from core.scan.protocol import ScanOptions, build_scan
 from tests.cases import log_samples as logs
 from tests.cases.log_samples import chat, langfuse
+from tests.server import Server
 
 EVERY_FORMAT = logs.WITHOUT_SETTINGS + logs.WITH_SETTINGS
 TEXTS = ["Billed twice.", "La app se cerró."]
@@ -192,7 +193,7 @@ def test_two_templates_are_two_prompts_in_any_order(other):
 def test_a_scan_sends_each_logged_request_without_its_reply(system):
     texts = {f"I was billed twice for order {number}.": system(number) for number in range(30)}
     records = [langfuse(text, prompt) for text, prompt in texts.items()]
-    protocol, _ = build_scan(records, ScanOptions(cases=10), PromptOptions())
+    protocol = build_scan(records, ScanOptions(cases=10), PromptOptions()).protocol
     sent = [Prompts(protocol).request(case, ORIGINAL).body for case in protocol["scenarios"]]
     asked = last_turns(read_cases(records, [], most=10))
     assert sent == [{"messages": logs.asked(text, texts[text]), **logs.SETTINGS} for text in asked]
@@ -310,6 +311,27 @@ def test_a_damaged_record_is_read_or_refused_and_never_crashes(make):
 def test_a_data_set_has_a_label_only_where_it_holds_a_right_answer(record, cells):
     table = read_cases([record], ["label", "text"])
     assert dict(zip(table.headings, table.rows[0].cells, strict=True)) == cells
+
+
+@pytest.mark.parametrize("template", [None, "Question: {q}"])
+def test_the_inputs_of_a_data_set_are_edited_and_not_the_json_around_them(template):
+    items = [{"input": {"q": "I was charged twice."}, "expectedOutput": "a"}]
+    protocol = build_scan(items, ScanOptions(), PromptOptions(["a", "b"], template)).protocol
+    assert protocol["text_columns"] == ["q"]
+    assert protocol["scenarios"][0]["columns"] == {"q": "I was charged twice."}
+
+
+@pytest.mark.parametrize(
+    ("logged", "flags", "sent", "is_told"),
+    [({}, [], None, True), ({}, ["--temperature", "0"], 0, False), ({"temperature": 0.5}, [], 0.5, False)],
+)
+def test_a_log_without_a_temperature_is_told_the_flag_that_sends_one(cli, tmp_path, logged, flags, sent, is_told):
+    path = jsonl(tmp_path, [{"custom_id": "a", "body": {"messages": logs.asked(TEXTS[0]), **logged}}])
+    with Server(lambda call: "a") as server:
+        model = ["--model", "m", "--base-url", server.url, *flags]
+        done = cli("scan", path, "--options", "a,b", "--edits", "case", "--out", tmp_path / "runs", *model)
+    assert {call.body.get("options", {}).get("temperature") for call in server.calls} == {sent}
+    assert ("The log gives no temperature" in done.err) == is_told
 
 
 def test_paths_lead_into_the_records_of_a_data_set_and_of_a_trace():

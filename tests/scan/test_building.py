@@ -62,7 +62,7 @@ def test_until_decided_stores_only_what_can_be_asked(monkeypatch):
 
 def test_rows_with_the_same_prompt_count_once():
     first, second = tickets(2)
-    protocol, notes = built([first, second, first | {"label": ""}, second | {"label": "post"}, {"label": "post"}])
+    protocol, notes, _ = built([first, second, first | {"label": ""}, second | {"label": "post"}, {"label": "post"}])
     assert {case["id"]: case.get("label") for case in protocol["scenarios"]} == {"row-1": "post", "row-2": None}
     assert notes == [
         "Left out, since there is no text in text: row 5.",
@@ -166,6 +166,8 @@ def test_another_prompt_is_a_kind_named_after_its_file(tmp_path):
         (PAIRS, {"text": "one", "names_in": "two", "template": "{one}"}, "the prompt has no {two}"),
         (PAIRS, {"text": ["one", "two"], "variant": "question"}, "takes the place of one column"),
         ([*PAIRS, {"one": "x", "label": "tie"}], {"swap": "one,two"}, "Give --options with those two first"),
+        ([PAIRS[0] | {"list": ["x", "y"]}], {"swap": "one,two", "choices": "list"}, "Leave out --swap"),
+        ([{"text": "Hello", "label": {"n": 1}}], {}, "Give your prompt as --system"),
         (tickets(), {"free_answer": True, "options": ["a", "b"]}, "leave out --options"),
         (tickets(), {"within": ["1", "2"]}, "twice for every number"),
     ],
@@ -230,6 +232,11 @@ def test_labels_as_users_write_them(cells, labels):
     rows = [row | {"label": cell} for row, cell in zip(tickets(), cells, strict=False)]
     cases = sorted(built(rows, sends_text_alone=True).protocol["scenarios"], key=lambda case: case["row"])
     assert [case.get("label") for case in cases] == labels
+
+
+def test_a_system_prompt_is_enough_to_ask_for_fields():
+    rows = [{"text": "Two lamps, please.", "label": {"item": "lamp", "n": 2}}]
+    assert request(rows, "original", system="Give item and n as JSON.").prompt == "Two lamps, please."
 
 
 def test_each_kind_that_is_left_out_has_its_reason():

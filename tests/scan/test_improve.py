@@ -16,7 +16,7 @@ from core.scan.improve.candidates import Example, can_be_shown, with_examples
 from core.scan.improve.split import own_text, shown_in, split, without_near_copies
 from core.scan.improve.target import Target
 from core.scan.improve.writer import rewritten
-from core.scan.protocol import ScanOptions, scan_and_layout
+from core.scan.protocol import ScanOptions, build_scan
 from tests.scan.improve_simulation import LABELS, MODELS, label, prompt, rows, simulated, subject
 from tests.server import Raw, Server, openai_body
 from tests.test_guide import commands_of
@@ -36,10 +36,8 @@ def improve(tmp_path, ask, cases=None, **settings):
 
 
 def target_of(cases, seed=0, sample=0, **wording):
-    built, layout = scan_and_layout(
-        cases, ScanOptions(edits="case", seed=seed, sample=sample), PromptOptions(**wording)
-    )
-    return Target(built.protocol, layout)
+    built = build_scan(cases, ScanOptions(edits="case", seed=seed, sample=sample), PromptOptions(**wording))
+    return Target(built.protocol, built.layout)
 
 
 def sides(cases, template=prompt(0), **settings):  # noqa: B008
@@ -159,7 +157,7 @@ def test_a_prompt_shows_a_case_by_any_column_or_by_a_near_copy(example):
 
     cases = [{"subject": text(2), "body": text(5), "plan": "free", "label": "ab"[n % 2]} for n in range(100)]
     options = ScanOptions(edits="case", text=["subject", "body", "plan"])
-    protocol = scan_and_layout(cases, options, PromptOptions(template="{subject} {body} {plan}"))[0].protocol
+    protocol = build_scan(cases, options, PromptOptions(template="{subject} {body} {plan}")).protocol
     examples = [example.format(**case, shortened=case["body"].partition(" ")[2]) for case in cases[:5]]
     candidate = "\n".join(["Most plans are free.", *examples])
     wanted = {case["body"] for case in cases[:5]}

@@ -1,23 +1,18 @@
-"""The logs and data sets of other tools. A format is one file here, and one line below; `format` says what it gives.
+"""The logs and data sets of other tools. Each is a `Format`, as `format.py` defines it, and is listed below.
 
 `sampling` makes the table of a log's calls, and `prompts` tells its prompts apart.
 """
 
-from core.cases.logs import batch, chat, inspect_samples, langfuse, langsmith, otlp, promptfoo, sharegpt
+from core.cases.logs import chat, data_sets, otlp, tracers
 
 # The first that fits a file's first record reads the file.
 LOGS = (
-    batch.OPENAI,
-    batch.ANTHROPIC,
-    otlp.LOG,
-    langfuse.LOG,
-    langsmith.LOG,
-    sharegpt.LOG,
-    chat.LOG,
+    chat.OPENAI_BATCH,
+    chat.ANTHROPIC_BATCH,
+    otlp.TRACES,
+    tracers.LANGFUSE,
+    tracers.LANGSMITH,
+    chat.SHAREGPT,
+    chat.CHAT,
 )
-DATA_SETS = (
-    langfuse.DATA_SET,
-    langsmith.DATA_SET,
-    promptfoo.DATA_SET,
-    inspect_samples.DATA_SET,
-)
+DATA_SETS = (data_sets.LANGFUSE, data_sets.LANGSMITH, data_sets.PROMPTFOO, data_sets.INSPECT)

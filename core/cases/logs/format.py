@@ -1,7 +1,4 @@
-"""What the reader of a format gives, and the steps that the readers share.
-
-A reader raises ValueError, with the reason, for a record that breaks its format. The user is told its line.
-"""
+"""What a format is, and the steps that the readers of formats share."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -30,74 +27,62 @@ class Call(NamedTuple):
     turns: list[Message]  # the others, without the logged reply
     settings: dict[str, Any]  # the rest of the body
     id: str
-    name: str  # of the step that made the call
-    fields: Record  # what paths lead into, beside the record
-    columns: Record  # the user's own, such as a label
+    name: str = ""  # of the step that made the call
+    fields: Record = {}  # what paths lead into, beside the record
+    columns: Record = {}  # the user's own, such as a label
     left_out: Sequence[str] = ()  # what was sent then, and is not now
 
 
-class PassedOver(NamedTuple):
-    reason: str  # it follows a count, as in "3 that failed"
+class PassedOver(Exception):
+    """An item is no case. The message follows a count, as in "3 that failed"."""
 
 
-Entry = Call | PassedOver | Record
-
-NO_MODEL_CALL = PassedOver("of another kind than a call to a model")
-NO_MESSAGES = PassedOver("without recorded messages")
+NO_MODEL_CALL = "of another kind than a call to a model"
+NO_MESSAGES = "without recorded messages"
 
 
-class Log(NamedTuple):
+class Format(NamedTuple):
+    """How a tool writes its records.
+
+    `read` takes an item. It returns a log's Call, or a data set's row: the inputs as columns, and `label`. It raises
+    PassedOver; or ValueError, with the reason, for an item that breaks its format. The user is then told its line.
+    """
+
     name: str
-    fits: Callable[[Record], bool]
-    calls: Callable[[Record], Iterable[Call | PassedOver]]
+    fits: Callable[[Record], bool]  # is asked of a file's first record
+    read: Callable[[Any], Any]
+    items: Callable[[Record], Iterable[Any]] = lambda record: [record]  # of a record that holds several
     repeats_calls: bool = False  # whether it may record one call twice, under one id
 
 
-class DataSet(NamedTuple):
-    name: str
-    fits: Callable[[Record], bool]
-    rows: Callable[[Record], Iterable[Record | PassedOver]]  # the inputs as columns, and `label`
-
-
-def call_of(
-    messages: object,
-    settings: Record,
-    identifier: object = None,
-    name: object = None,
-    fields: Record | None = None,
-    columns: Record | None = None,
-) -> Call | PassedOver:
+def call_of(messages: object, settings: Record, identifier: object) -> Call:
     """Return the call with those messages, which may be in any form."""
     if not parsed(messages):
-        return NO_MESSAGES
+        raise PassedOver(NO_MESSAGES)
     found = messages_in(messages)
     if found is None:
         raise ValueError("its messages are not a list in which each has a role and a content")
     if not (found := without_reply(found)):
-        return PassedOver("without a user's turn")
+        raise PassedOver("without a user's turn")
     start = next(place for place, message in enumerate(found) if message["role"] not in SYSTEM_ROLES)
-    fields = {"model": settings.get("model"), **(fields or {})} if "model" in settings else fields or {}
-    identifier = "" if identifier is None else str(identifier)
-    return Call(found[:start], found[start:], {**settings}, identifier, str(name or ""), fields, columns or {})
+    return Call(found[:start], found[start:], {**settings}, "" if identifier is None else str(identifier))
 
 
-def traced_call(
-    arguments: Record, identifier: object, name: object = None, fields: Record | None = None
-) -> Call | PassedOver:
+def traced_call(arguments: Record, identifier: object, name: object, fields: Record) -> Call:
     """Return the call whose arguments a tracer noted, in the form of any provider."""
     if arguments.get("previous_response_id") or arguments.get("conversation"):
-        return PassedOver("whose earlier turns only the provider has")
+        raise PassedOver("whose earlier turns only the provider has")
     if not (given := member(arguments, "messages", "input", "prompt")):
-        return NO_MESSAGES
+        raise PassedOver(NO_MESSAGES)
     if isinstance(given, str):
         if re.match(r"\s*(\[\s*)*\{\s*\W", given):
-            return PassedOver("whose input is JSON that was cut or damaged")
+            raise PassedOver("whose input is JSON that was cut or damaged")
         given = [{"role": "user", "content": given}]
     if (messages := messages_in(given)) is None:
-        return PassedOver("whose input is no list of messages")
+        raise PassedOver("whose input is no list of messages")
     if system := arguments.get("system") or arguments.get("instructions"):
-        messages = [*(messages_in([{"role": "system", "content": system}]) or ()), *messages]
-    return call_of(messages, sent_settings(arguments), identifier, name, fields)
+        messages = [{"role": "system", "content": system}, *messages]
+    return call_of(messages, sent_settings(arguments), identifier)._replace(name=str(name or ""), fields=fields)
 
 
 def sent_settings(noted: Record) -> dict[str, Any]:
@@ -120,17 +105,6 @@ def _tool(tool: Record) -> Record:
         return tool
     members = {key: parsed(tool[key]) for key in ("name", "description", "parameters", "strict") if tool.get(key)}
     return {"type": "function", "function": members}
-
-
-def row_of(inputs: object, label: object, identifier: object = None) -> dict[str, Any]:
-    """Return a data set's row: a column for each input, `input` for a lone one, or `messages` for a conversation."""
-    inputs = parsed(inputs)
-    row = dict(inputs) if isinstance(inputs, Mapping) else {"input": inputs}
-    if len(row) == 1 and messages_in(*row.values()):
-        row = {"messages": next(iter(row.values()))}
-    if label not in (None, "", {}):
-        row["label"] = label
-    return row if identifier is None else {"id": identifier} | row
 
 
 def member(record: Record, *names: str) -> Any:

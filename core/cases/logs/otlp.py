@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from core.cases.logs import langfuse
-from core.cases.logs.format import NO_MODEL_CALL, Call, Log, PassedOver, Record, member, traced_call
+from core.cases.logs.format import NO_MODEL_CALL, Call, Format, PassedOver, Record, member, traced_call
+from core.cases.logs.tracers import langfuse_call
 from core.cases.paths import value_at
+from core.subjects.chat_form import without
 
 _ENVELOPES = (("resourceSpans", "scopeSpans", "spans"), ("resourceLogs", "scopeLogs", "logRecords"))
 _OPERATIONS = ("chat", "generate_content", "text_completion")  # an agent's span repeats its children's messages
-_NO_TEXT = PassedOver(
+_NO_TEXT = (
     "without recorded messages (Python records them if OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT is SPAN_ONLY)"
 )
 
@@ -22,32 +23,35 @@ def _is_printed(record: Record) -> bool:
     return isinstance(record.get("attributes"), Mapping) and "resource" in record
 
 
-def _calls(record: Record) -> Iterator[Call | PassedOver]:
+def _spans(record: Record) -> Iterator[Record]:
+    """Yield each span or event, with its attributes as an object."""
     if _is_printed(record):
-        yield _call({**record, "spanId": value_at(record, "context.span_id") or record.get("span_id")})
+        yield {**record, "spanId": value_at(record, "context.span_id") or record.get("span_id")}
     for resources, scopes, items in _ENVELOPES:
         for resource in record.get(resources, ()):
             shared = _members(value_at(resource, "resource.attributes") or ())
             for scope in resource.get(scopes, ()):
                 for item in scope.get(items, ()):
-                    yield _call({**item, "attributes": shared | _members(item.get("attributes", ()))})
+                    yield {**item, "attributes": shared | _members(item.get("attributes", ()))}
 
 
-def _call(span: Record) -> Call | PassedOver:
+def _call(span: Record) -> Call:
     """Return the call of a span or an event. A path may name one of its attributes, or one of its resource's."""
     found = span["attributes"]
     fields = {**span, **found}
     if found.get("langfuse.observation.type") == "generation":
-        return langfuse.generation(fields | _of_langfuse(span))
+        return langfuse_call(fields | _of_langfuse(span))
     if found.get("openinference.span.kind") == "LLM":
         arguments = _of_openinference(found)
     elif found.get("gen_ai.operation.name") in _OPERATIONS or "gen_ai.prompt.0.role" in found:
         arguments = _of_gen_ai(found)
     else:
-        return NO_MODEL_CALL
+        raise PassedOver(NO_MODEL_CALL)
     if value_at(span, "status.code") in (2, "STATUS_CODE_ERROR") or "error.type" in found:
-        return PassedOver("that failed")
-    return traced_call(arguments, span.get("spanId"), fields=fields) if arguments["messages"] else _NO_TEXT
+        raise PassedOver("that failed")
+    if not arguments["messages"]:
+        raise PassedOver(_NO_TEXT)
+    return traced_call(arguments, span.get("spanId"), "", fields)
 
 
 def _of_gen_ai(found: Record) -> dict[str, Any]:
@@ -68,12 +72,8 @@ def _of_openinference(found: Record) -> dict[str, Any]:
         message.setdefault("content", [_content(each["message_content"]) for each in message.get("contents", ())])
     tools = [each["tool"]["json_schema"] for each in _numbered(found, "llm.tools.")]
     # Its messages hold the system prompt already.
-    return arguments | {
-        "messages": messages,
-        "tools": tools or arguments.get("tools"),
-        "system": "",
-        "instructions": "",
-    }
+    arguments = without(arguments, "system", "instructions")
+    return arguments | {"messages": messages, "tools": tools or arguments.get("tools")}
 
 
 def _content(part: Record) -> Record:
@@ -86,6 +86,7 @@ def _of_langfuse(span: Record) -> dict[str, Any]:
     noted = _below(span["attributes"], "langfuse.observation.")
     return {
         "id": span.get("spanId"),
+        "type": "GENERATION",
         "level": noted.get("level"),
         "input": noted.get("input"),
         "model": noted.get("model.name"),
@@ -136,4 +137,4 @@ def _plain(value: Record) -> Any:
     return int(value["intValue"]) if "intValue" in value else next(iter(value.values()), None)
 
 
-LOG = Log("OpenTelemetry traces", _fits, _calls, repeats_calls=True)  # as a span and as an event
+TRACES = Format("OpenTelemetry traces", _fits, _call, _spans, repeats_calls=True)  # as a span and as an event

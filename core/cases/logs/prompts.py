@@ -16,9 +16,14 @@ from statistics import median
 from typing import NamedTuple
 
 from core.cases.conversation import text_in
-from core.cases.logs.format import Call
+from core.cases.logs.format import PROMPT_ID, Call
+from core.cases.paths import value_at
+from core.common.terminal import counted, excerpt
 
 OF_THE_PROMPT = ("tools", "functions", "tool_choice", "response_format")
+ALL = "all"  # in place of an id
+_LISTED = 12  # prompts, in a refusal
+_DESCRIBED = 500
 _SURVEYED = 400  # calls, from which the templates are found
 _LONGEST = 20_000  # characters that are kept of a system prompt
 _OFTEN = 0.1  # the share of calls from which a wording is a prompt's own, and not a value that was filled in
@@ -140,3 +145,43 @@ def _is_filled_in(template: _Template, texts: Counter[str], calls: int) -> bool:
         return False
     shares_much = template.size >= min(_TELLING, median(map(len, texts)) / 2)
     return shares_much or (texts.total() >= 4 * _MANY and 2 * len(texts) >= texts.total())
+
+
+class Listing:
+    """How many calls each prompt has, and what shows the user which is which."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self._described: dict[str, tuple[str, str]] = {}
+
+    def add(self, prompt_id: str, call: Call) -> None:
+        self.counts[prompt_id] += 1
+        if prompt_id not in self._described and len(self._described) < _DESCRIBED:
+            tools = ", ".join(map(str, value_at(call.settings, "tools.function.name") or ()))
+            words = [call.name]
+            if tools:
+                words.append(f"tools {tools}")
+            if "response_format" in call.settings:
+                words.append("a reply in JSON")
+            if call.turns[-1]["role"] == "tool":
+                words.append("after a tool's result")
+            self._described[prompt_id] = "".join(f"{excerpt(each, 40)}; " for each in words if each), system_text(call)
+
+    def choice(self) -> str:
+        """Return the prompts, the commonest first, each with the flag that picks it."""
+        listed = sorted(self.counts, key=lambda each: (-self.counts[each], each))[:_LISTED]
+        systems = [self._described[each][1] for each in listed if each in self._described]
+        lines = ["Add one of these:"]
+        for prompt_id in listed:
+            words, system = self._described.get(prompt_id, ("", "..."))
+            # Versions of a prompt may differ only far down.
+            alike = max((len(commonprefix([system, other])) for other in systems if other != system), default=0)
+            shown = excerpt(f"...{system[alike - 15 :]}" if alike > 40 else system, 60)
+            cases = counted(self.counts[prompt_id], "case")
+            lines.append(
+                f"--where {PROMPT_ID}={prompt_id}  {cases}: {words}{repr(shown) if shown else 'no system prompt'}"
+            )
+        if len(self.counts) > _LISTED:
+            lines.append(f"and {len(self.counts) - _LISTED:,} more")
+        pooling = f"If they are one prompt that is filled in differently, give several, or --where {PROMPT_ID}={ALL}."
+        return "\n  ".join(lines) + f"\n{pooling}"

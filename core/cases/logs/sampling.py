@@ -1,23 +1,22 @@
 """From a log's calls to a table: one prompt, a sample of its conversations, and the request that they share."""
 
 import json
-from collections import Counter
+import re
 from collections.abc import Callable, Iterator, Sequence
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
+from core.cases.conversation import Message
 from core.cases.logs.format import PROMPT_ID, Call, Record
-from core.cases.logs.prompts import OF_THE_PROMPT, LoggedPrompts, digest, system_text
-from core.cases.logs.shared_request import Shared
+from core.cases.logs.prompts import ALL, OF_THE_PROMPT, Listing, LoggedPrompts, digest
 from core.cases.paths import value_at
 from core.cases.tables import MAX_ROWS, Table, as_cell, table_of_objects
+from core.common.bodies import Part, with_strings
+from core.common.credentials import takes_variables
 from core.common.errors import UserError
-from core.common.terminal import counted, excerpt
+from core.common.terminal import counted, excerpt, joined
 from core.measure.invariants import MAX_OPTIONS
-
-ALL = "all"
-_LISTED = 12
-_DESCRIBED = 500
+from core.measure.pilot import PLACEHOLDER
+from core.methods.v4.template import _BRACES, Template
 
 Calls = Callable[[], Iterator[tuple[int, Call, Record]]]
 
@@ -33,9 +32,9 @@ class _Kept(NamedTuple):
 def table_of_calls(
     source: str, calls: Calls, prompt_ids: set[str], expected: Sequence[str], most: int | None, sample: int
 ) -> Table:
-    """Yield the first `most` conversations of a sample, in the order of asking."""
+    """Return the first `most` conversations of a sample, in the order of asking."""
     paths = [path for path in expected if path.casefold() not in ("messages", "id")]
-    kept, shared, listing = _Sample(source, most, sample, paths), Shared(), _Listing()
+    kept, shared, listing = _Sample(source, most, sample, paths), _Shared(), Listing()
 
     def first_reading() -> Iterator[Call]:
         for number, call, record in calls():
@@ -46,7 +45,7 @@ def table_of_calls(
 
     prompts = LoggedPrompts(first_reading())
     if prompt_ids or not shared.is_one_prompt:  # only now can each call's prompt be told, so the log is read again
-        kept, shared = _Sample(source, most, sample, paths), Shared()
+        kept, shared = _Sample(source, most, sample, paths), _Shared()
         for number, call, record in calls():
             prompt_id = prompts.id_of(call)
             listing.add(prompt_id, call)
@@ -118,40 +117,62 @@ def _text(messages: list[Any]) -> str:
     return json.dumps(messages, ensure_ascii=False, default=str)
 
 
-class _Listing:
-    """How many calls each prompt has, and what shows the user which is which."""
+class _Shared:
+    """The system messages and the settings in which the calls so far agree."""
 
     def __init__(self) -> None:
-        self.counts = Counter[str]()
-        self._described: dict[str, tuple[str, str]] = {}
+        self.calls = 0
+        self.has_one_system = True
+        self._steps: set[tuple[str, str]] = set()
+        self.differing: set[str] = set()  # the names of settings
+        self._left_out: set[str] = set()
+        self._system: list[Message] = []
+        self._settings: dict[str, Any] = {}
 
-    def add(self, prompt_id: str, call: Call) -> None:
-        self.counts[prompt_id] += 1
-        if prompt_id not in self._described and len(self._described) < _DESCRIBED:
-            tools = ", ".join(map(str, value_at(call.settings, "tools.function.name") or ()))
-            words = [
-                call.name,
-                tools and f"tools {tools}",
-                "a reply in JSON" if "response_format" in call.settings else "",
-                "after a tool's result" if call.turns[-1]["role"] == "tool" else "",
-            ]
-            self._described[prompt_id] = "".join(f"{excerpt(each, 40)}; " for each in words if each), system_text(call)
+    def add(self, call: Call) -> None:
+        if not self.calls:
+            self._system, self._settings = call.system, call.settings
+        self.calls += 1
+        if len(self._steps) < 2:
+            self._steps.add((call.name, call.turns[-1]["role"]))
+        self._left_out.update(call.left_out)
+        self.has_one_system &= call.system == self._system
+        names = {*self._settings, *call.settings}
+        self.differing.update(name for name in names if call.settings.get(name) != self._settings.get(name))
 
-    def choice(self) -> str:
-        """Return the prompts, the commonest first, each with the flag that picks it."""
-        listed = sorted(self.counts, key=lambda each: (-self.counts[each], each))[:_LISTED]
-        systems = [self._described[each][1] for each in listed if each in self._described]
-        lines = ["Add one of these:"]
-        for prompt_id in listed:
-            words, system = self._described.get(prompt_id, ("", "..."))
-            # Versions of a prompt may differ only far down.
-            alike = max((len(commonprefix([system, other])) for other in systems if other != system), default=0)
-            shown = excerpt(f"...{system[alike - 15 :]}" if alike > 40 else system, 60)
-            cases = counted(self.counts[prompt_id], "case")
-            lines.append(
-                f"--where {PROMPT_ID}={prompt_id}  {cases}: {words}{repr(shown) if shown else 'no system prompt'}"
+    @property
+    def is_one_prompt(self) -> bool:
+        """Whether the calls are alike in all that could tell prompts apart."""
+        return self.has_one_system and len(self._steps) == 1 and self.differing.isdisjoint(OF_THE_PROMPT)
+
+    def request(self, source: str) -> dict[str, Any] | None:
+        """Return the body as a template that fills only the last message, or None if the calls share nothing."""
+        settings = {name: value for name, value in sorted(self._settings.items()) if name not in self.differing}
+        system = self._system if self.has_one_system else []
+        if not settings and not system:
+            return None
+
+        def as_text(name: str, text: str, part: Part) -> str:
+            if takes_variables(name, text, part):  # whoever wrote the log must not choose what of ours is sent
+                raise UserError(f"In {source}, {excerpt(name)} names a variable of the environment. Take that out.")
+            return _BRACES.sub(escaped, text)
+
+        def escaped(braces: re.Match[str]) -> str:
+            found = Template(braces[0].removeprefix("\\"))
+            return f"\\{braces[0]}" if found.names or found.unknown else braces[0]
+
+        body = with_strings({"messages": system, **settings}, as_text)
+        body["messages"].append({"role": "user", "content": PLACEHOLDER})
+        return body
+
+    def notes(self) -> list[str]:
+        notes = []
+        if not self.has_one_system:
+            notes.append("The system prompt differs from case to case. Each is asked with its own.")
+        if self.differing:
+            notes.append(
+                f"Not sent as logged, since the calls differ in it: {excerpt(joined(sorted(self.differing)))}."
             )
-        if len(self.counts) > _LISTED:
-            lines.append(f"and {len(self.counts) - _LISTED:,} more")
-        pooling = f"If they are one prompt that is filled in differently, give several, or --where {PROMPT_ID}={ALL}."
-        return "\n  ".join(lines) + f"\n{pooling}"
+        if self._left_out:
+            notes.append(f"Not sent, since only one provider takes it: {excerpt(joined(sorted(self._left_out)))}.")
+        return notes

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from core.cases.paths import structure_in
 from core.methods.scan.prompts import cell_text
 from core.methods.scan.records import ScanCase, Variant
-from core.scan.cells import structure_in
 
 from .kind import EditKind, Maker, NotApplicable, Scene
 from .option_order import other_order

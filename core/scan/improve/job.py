@@ -32,7 +32,7 @@ from core.scan.improve.search import Search
 from core.scan.improve.split import CALLS_A_PROOF, own_text, shown_in, split, without_near_copies
 from core.scan.improve.target import Target
 from core.scan.improve.writer import chosen_writer, rewrite_request, rewritten
-from core.scan.protocol import MAX_CASES, ScanOptions, scan_and_layout
+from core.scan.protocol import MAX_CASES, ScanOptions, build_scan
 from core.subjects.choice import chosen_subject
 from core.subjects.subject import Subject
 
@@ -76,11 +76,11 @@ class Improver:
         if is_other_model and limits.max_cost is not None and not settings.writer_prices:
             raise UserError(f"--max-cost needs the writer's prices too. Add --price {wanted.writer} IN OUT.")
         most = given.cases or min(max(self._calls, DEFAULT_CALLS), MAX_CASES)
-        built, layout = scan_and_layout(source, given._replace(cases=most, edits=given.edits or "text"), wording)
+        built = build_scan(source, given._replace(cases=most, edits=given.edits or "text"), wording)
         for text in built.notes:
             if not text.endswith(("be `stable`.", "be stable.")):  # which is not the question here
                 note(text)
-        self._target = target = Target(cast(ScanProtocol, built.protocol), layout)
+        self._target = target = Target(cast(ScanProtocol, built.protocol), built.layout)
         self._own = [self._candidate(number, each) for number, each in enumerate(wanted.candidate, 1)]
         self._rewrites, others = wanted.rewrites if wanted.writer else 0, [each.text for each in self._own]
         self._cases = split(target.protocol, ["\n".join(target.all_texts), *others], self._rewrites, self._calls)

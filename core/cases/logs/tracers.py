@@ -1,52 +1,35 @@
-"""Langfuse: its observations, as exported or as its API pages them, and the items of its data sets."""
+"""Langfuse's observations, and LangSmith's runs from a provider's wrapper or from LangChain."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from core.cases.logs.format import (
-    NO_MODEL_CALL,
-    Call,
-    DataSet,
-    Log,
-    PassedOver,
-    Record,
-    member,
-    row_of,
-    traced_call,
-)
+from core.cases.logs.format import NO_MODEL_CALL, Call, Format, PassedOver, Record, member, traced_call
+from core.cases.paths import value_at
 
-# Its OpenAI wrapper writes these down for a call that set none.
+# Langfuse's OpenAI wrapper writes these down for a call that set none.
 _NEVER_SENT = {"temperature": 1, "top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
 _TYPES = ("GENERATION", "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
-_EXPECTED = ("expectedOutput", "expected_output")
-_OF_AN_ITEM = re.compile(
-    "(?i)id|input|status|metadata|expected_?output|(created|updated)_?at|(dataset|project|source)\\w*(id|name)|media\\w+"
-)
 
 
-def _items(record: Record) -> list[Record]:
-    """Return the members of a page of the API, or the record itself."""
+def langfuse_items(record: Record) -> list[Record]:
+    """Return the members of a page of Langfuse's API, or the record itself."""
     page = record.get("data")
     is_page = isinstance(page, list) and page and "meta" in record and isinstance(page[0], Mapping)
     return record["data"] if is_page else [record]
 
 
 def _is_observation(record: Record) -> bool:
-    first = _items(record)[0]
+    first = langfuse_items(record)[0]
     is_traced = "traceId" in first or "trace_id" in first
     kind = str(first.get("type")).upper()
     return kind in _TYPES and (is_traced or (kind == "GENERATION" and "input" in first))
 
 
-def _calls(record: Record) -> Iterator[Call | PassedOver]:
-    for observation in _items(record):
-        yield generation(observation) if observation["type"].upper() == "GENERATION" else NO_MODEL_CALL
-
-
-def generation(observation: Record) -> Call | PassedOver:
+def langfuse_call(observation: Record) -> Call:
     """Return the call that an observation records."""
+    if observation["type"].upper() != "GENERATION":
+        raise PassedOver(NO_MODEL_CALL)
     if observation.get("level") == "ERROR":
-        return PassedOver("that failed")
+        raise PassedOver("that failed")
     noted = member(observation, "model_parameters", "modelParameters") or {}
     arguments = {key: _number(value) for key, value in noted.items()}
     for key, value in [*arguments.items()]:
@@ -67,20 +50,21 @@ def _number(value: object) -> object:
     return value
 
 
-def _is_item(record: Record) -> bool:
-    first = _items(record)[0]
-    return "input" in first and "label" not in first and any(name in first for name in _EXPECTED)
+def _is_run(record: Record) -> bool:
+    return "run_type" in record and ("inputs" in record or "trace_id" in record)
 
 
-def _rows(record: Record) -> Iterator[Record | PassedOver]:
-    for item in _items(record):
-        if item.get("status") == "ARCHIVED":
-            yield PassedOver("archived")
-        else:
-            # A table of the user's own may have these two headings, among others that a template names.
-            own = {key: value for key, value in item.items() if not _OF_AN_ITEM.fullmatch(key)}
-            yield own | row_of(item["input"], member(item, *_EXPECTED), item.get("id"))
+def _langsmith_call(run: Record) -> Call:
+    if run["run_type"] != "llm":
+        raise PassedOver(NO_MODEL_CALL)
+    if run.get("error"):
+        raise PassedOver("that failed")
+    arguments = {"model": value_at(run, "extra.metadata.ls_model_name")}
+    arguments |= value_at(run, "extra.invocation_params") or {}
+    arguments |= member(run, "inputs") or {}
+    arguments.setdefault("prompt", value_at(arguments.get("prompts"), "0"))
+    return traced_call(arguments, member(run, "id", "run_id"), run.get("name"), {})
 
 
-LOG = Log("Langfuse observations", _is_observation, _calls)
-DATA_SET = DataSet("a Langfuse data set", _is_item, _rows)
+LANGFUSE = Format("Langfuse observations", _is_observation, langfuse_call, langfuse_items)
+LANGSMITH = Format("LangSmith runs", _is_run, _langsmith_call)

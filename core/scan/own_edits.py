@@ -1,7 +1,7 @@
-"""The user's own prompt, and their others, of --variant-template and its like. Each other one is a kind of edit."""
+"""The kinds of edit that the user brings: columns of rewordings, and other prompts to compare with their own."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -9,9 +9,10 @@ from typing import Any, NamedTuple, cast
 from core.cases.prompt import Parts, Prompt, PromptOptions, request_body
 from core.common import values
 from core.common.errors import UserError
-from core.methods.scan.records import OtherPrompt
+from core.methods.scan.records import OtherPrompt, ScanCase, Variant
 from core.methods.v4.template import Template
 from core.scan.conversations import with_one_turn
+from core.scan.edits.kind import EditKind, Maker, Scene
 from core.scan.settings import ScanOptions
 
 
@@ -20,6 +21,27 @@ class NamedPrompt(NamedTuple):
     phrase: str  # what a report calls it
     replaces: OtherPrompt
     columns: dict[str, int]  # by heading, the place of each that it holds
+
+    def prepare(self, scene: Scene) -> Maker:
+        """Return what asks every case with this prompt."""
+        place = scene.add_prompt(self.replaces)
+        return lambda case, cells: {"prompt": place}
+
+
+def reworded(heading: str, place: int) -> EditKind:
+    """Return the kind that takes a case's text from a column of the user's rewordings."""
+
+    def prepare(scene: Scene) -> Maker:
+        if len(scene.columns.text) > 1:
+            raise UserError(f"--variant {heading} takes the place of one column, so name just that one with --text.")
+        (text,) = scene.columns.text
+
+        def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
+            return None if cells[place] in ("", case["columns"][text]) else {"columns": {text: cells[place]}}
+
+        return variant
+
+    return EditKind(heading, f"the rewordings in {heading}", "", prepare, needs="a rewording")
 
 
 def own_prompt(wording: PromptOptions, keys: Mapping[str, Any], has_conversations: bool) -> Parts:
