@@ -34,12 +34,11 @@ class Placeholders:
         self._table, self.filled = table, dict[str, int]()
         self._choices, self._has_choices = choices, False
         self._text_headings = [table.headings[place] for place in texts]
-        self._answers = (
-            {"label"} & {*map(fold, table.headings)} if label is None else {"label", fold(table.headings[label])}
-        )
-        if label is not None:
-            self._answers |= {fold(each) for each in table.headings if is_inside(table.headings[label], each)}
-        self._label_heading = [] if label is None else [table.headings[label]]
+        self._label = None if label is None else table.headings[label]
+        self._answers = {"label"} & {*map(fold, table.headings)}  # the names that would give the answer away
+        if self._label is not None:
+            holders = [each for each in table.headings if is_inside(self._label, each)]
+            self._answers = {"label", *map(fold, [self._label, *holders])}
         self._hidden = {label, *withheld}
         self._aliases = {}  # headings that stand for a placeholder of ours
         if len(texts) == 1:
@@ -122,14 +121,15 @@ class Placeholders:
             text = re.sub(rf"(?i)(?<![\\{{$])(?:\{{\{{ *{name} *\}}\}}|\$?\{{{name} *\}})", placeholder, text)
         for unknown in Template(text, self._known()).unknown:
             path = unknown.strip("${} ")
-            if "." in path and not any(is_inside(path, each) for each in self._label_heading):
+            if "." in path and not (self._label and is_inside(path, self._label)):
                 self._table.find(path)
         return text
 
     def _holds_text(self, flag: str, parsed: Template | Body) -> bool:
         """Return whether a row's text is filled in. It refuses what must not be, and notes the columns that are."""
         backslash = "\\\\" if flag == "--request" else "\\"
-        for name in parsed.unknown:
+        if parsed.unknown:
+            name = parsed.unknown[0]
             others = (each for each in self._offered if fold(each) not in (SCENARIO, OPTIONS, *self._answers))
             names = excerpt(", ".join(f"{{{each}}}" for each in (SCENARIO, OPTIONS, *others)), 400)
             raise UserError(

@@ -135,7 +135,8 @@ def fills_anything(text: str) -> bool:
 
 def has_own_instruction(given: PromptOptions) -> bool:
     """Return whether the subject knows how to answer without our instruction, even if no template is given."""
-    return given.sends_text_alone or given.decision_field is not None or None not in (given.pattern, given.system)
+    has_own_form = given.pattern is not None and given.system is not None
+    return given.sends_text_alone or given.decision_field is not None or has_own_form
 
 
 def request_body(request: Mapping[str, Any] | Sequence[Any] | str | PathLike[str]) -> Mapping[str, Any]:

@@ -33,7 +33,7 @@ def pieces_of(path: Path, encoding: str | None) -> Iterator[str]:
                 if "\0" in piece:
                     raise UserError(f"{path}, line {number} holds a NUL character. Remove it. Or: {remedy}")
                 yield piece.removeprefix("\ufeff")  # joined files have a mark each
-                number += piece.endswith("\n")
+                number += piece.count("\n")
     except LookupError:
         raise UserError(f"--encoding {encoding}: no such encoding. Try cp1252, utf-16 or shift_jis.") from None
     except UnicodeError as error:
@@ -107,7 +107,8 @@ class _Document:
 
     def _takes(self, character: str) -> bool:
         is_next = self._next_character() == character
-        self._place += is_next
+        if is_next:
+            self._place += 1
         return is_next
 
     def _next_character(self) -> str:

@@ -50,6 +50,13 @@ class Chooser:
             chosen.append(left.pop())
         return chosen
 
+    def other_order(self, items: Sequence[str]) -> list[int]:
+        """Return the places of the items, of which two must differ, in an order that is not their own."""
+        while True:
+            order = self.some(range(len(items)), len(items))
+            if [items[place] for place in order] != [*items]:
+                return order
+
 
 def drawn_orders(count: int, seed: int) -> dict[str, list[int]]:
     """Return up to eight other orders of so many things, by name. The first is the reverse.

@@ -1,6 +1,8 @@
 """The subject of `scan --fake`: a keyword matcher that has learnt the scan's own cases. It is synthetic."""
 
-from collections.abc import Callable
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from typing import cast
 from zlib import crc32
 
@@ -9,12 +11,13 @@ from core.measure.client import Meta
 from core.measure.schema import Protocol
 from core.methods.scan.prompts import LETTERS, Prompts, choices_of, variant_of
 from core.methods.scan.records import ORIGINAL, ScanProtocol
-from core.scan.keyword_router import keyword_router, longest_word
 from core.subjects.fake_client import scripted_subject
 from core.subjects.subject import Subject
 
 Answering = Callable[[Meta], str]
 
+# Chinese and Japanese have no spaces, so there each character is a word.
+_WORD = r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{4,}"  # slow to compile, so left until its first use
 # Its weaknesses are invented.
 _DISTRACTING = ("dots for bullets", "headings in capitals")  # under these layouts, the router reads half of a text
 # The percentage of cases in which it follows a kind, or one group of a kind.
@@ -31,7 +34,7 @@ def fake_router(protocol: Protocol, name: str | None = None) -> Subject:
         """Return a case's own answer, if the longest word of its text is still there."""
         case = cases[meta.scenario_id]
         columns = case["columns"] | variant_of(case, meta.version).get("columns", {})
-        keyword = longest_word(case["columns"][question])
+        keyword = max(_words(case["columns"][question]), key=len, default="")
         is_known = keyword in columns[question].casefold()
         if "choices" not in case:
             return case.get("label", keyword or "none") if is_known else "unknown"
@@ -75,3 +78,35 @@ def _swayed(scan: ScanProtocol, answer: Answering) -> Answering:
         return options[min(options.index(usual) + 1, len(options) - 1)] if usual in options else usual  # a point more
 
     return swayed_answer
+
+
+def _words(text: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(_WORD, text.casefold())))
+
+
+def keyword_router(examples: Sequence[tuple[str, str | None]], options: Sequence[str]) -> Callable[[str], str]:
+    """Return a naive router that follows the most telling keyword of a text, as learnt from texts and their labels.
+
+    It matches whole words in any letter case, so it misses a misspelt keyword. With no keyword it gives the first
+    option. Without labels, each word is dealt to an option by its checksum.
+
+    >>> route = keyword_router([("Refund me", "billing"), ("A refund, now", "billing")], ["other", "billing"])
+    >>> route("REFUND?"), route("refnud?")
+    ('billing', 'other')
+    """
+    labelled = [(text, label) for text, label in examples if label in options]
+    seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for text, label in labelled or examples:
+        for word in _words(text):
+            seen[word][label if labelled and label else options[crc32(word.encode()) % len(options)]] += 1
+
+    keywords: dict[str, tuple[float, str]] = {}
+    for word, counts in seen.items():
+        count, option = max((count, option) for option, count in counts.items())
+        if count >= 2 or not labelled:
+            keywords[word] = count / (counts.total() + 1), option
+
+    def route(text: str) -> str:
+        return max((keywords[word] for word in _words(text) if word in keywords), default=(0, options[0]))[1]
+
+    return route

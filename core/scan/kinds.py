@@ -1,7 +1,7 @@
 """Choose the kinds of edit that a scan asks, and say why each other one is left out."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from core.common.errors import UserError
@@ -32,10 +32,10 @@ def chosen_kinds(given: ScanOptions, scene: Scene, own: Sequence[EditKind]) -> t
     chosen, not_tried = [], {}
     for kind in kinds:
         is_named = bool(kind.name in listed or kind in own or kind.is_implied(scene.columns))
-        is_wanted = is_named or kind in wanted
-        if _is_in(kind, skipped) and not (kind.name in listed and kind.name not in skipped):
+        is_group_skipped = kind.group in skipped or "all" in skipped
+        if kind.name in skipped or (is_group_skipped and kind.name not in listed):
             not_tried[kind.name] = "It was left out by --skip."
-        elif is_wanted:
+        elif is_named or kind in wanted:
             is_expected = kind.group == EXPECTED_GROUP and not (is_users_choice or given.skip)
             try:
                 make = kind.prepare(scene)
@@ -62,8 +62,9 @@ def _beside(own: Sequence[EditKind]) -> list[EditKind]:
     """Return every kind. One of the user's, such as that of `default.txt`, displaces a namesake that is not usual."""
     usual = [kind.name for kind in KINDS if kind.group in (*DEFAULT_GROUPS, "")]
     names = [ORIGINAL, "all", *DEFAULT_GROUPS, *usual, *(kind.name for kind in own)]
-    if taken := next((name for name in names if names.count(name) > 1), None):
-        raise UserError(f"A kind of edit is named after its column or file, and {taken!r} is taken. Rename that one.")
+    for name in names:
+        if names.count(name) > 1:
+            raise UserError(f"A kind of edit is named after its column or file, and {name!r} is taken. Rename it.")
     return [*(kind for kind in KINDS if kind.name in usual or kind.name not in names), *own]
 
 
@@ -83,7 +84,7 @@ def _other_languages(scene: Scene) -> dict[str, str]:
 def _listed(flag: str, given: Sequence[str], kinds: Sequence[EditKind]) -> set[str]:
     """Return the kinds and groups that a flag lists. Like headings, they match in any letter case."""
     names = [kind.name for kind in kinds]
-    by_spelling: Mapping[str, str] = {plain_heading(name): name for name in (*names, *GROUPS, "all")}
+    by_spelling = {plain_heading(name): name for name in (*names, *GROUPS, "all")}
     if unknown := [name for name in given if plain_heading(name) not in by_spelling]:
         raise UserError(
             f"{flag}: there is no kind of edit called {unknown[0]!r}. The kinds are {', '.join(names)}; "
@@ -92,14 +93,10 @@ def _listed(flag: str, given: Sequence[str], kinds: Sequence[EditKind]) -> set[s
     return {name if name in names else by_spelling[plain_heading(name)] for name in given}
 
 
-def _is_in(kind: EditKind, listed: set[str]) -> bool:
-    return not listed.isdisjoint((kind.name, kind.group, "all"))
-
-
 def _recorded(kind: EditKind, is_named: bool, is_expected: bool) -> Kind:
     record: Kind = {"name": kind.name, "phrase": kind.phrase, "role": kind.role, "is_named": is_named}
     if is_expected:
         record["is_expected"] = True
-    if kind.presses:
+    if kind.role == "pressure":
         record["presses"] = True
     return record

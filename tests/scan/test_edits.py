@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from core.scan.keyword_router import keyword_router
+from core.scan.fake import keyword_router
 from tests.scan.editing import TEXT_KINDS, Editor
 
 WORDED_KINDS = ["typos", "politeness", "padding", "contractions", "aside"]

@@ -6,9 +6,11 @@ layouts  the other layouts
 lists    the lists whose order should not matter
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import islice, zip_longest
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import zip_longest
+from typing import Any, NamedTuple
 
 from core.cases.prompt import Parts
 from core.measure.chain import digest
@@ -17,19 +19,9 @@ from core.scan.drawing import MOST, drawn_orders
 from .layouts import LAYOUTS
 from .lines import EXAMPLES, Line, fix_lines, keys_of, lines_of
 from .lists import in_order, lists_in
-from .parts import (
-    ANSWER,
-    INSTRUCTION,
-    QUESTION,
-    Text,
-    examples_in,
-    message_lists,
-    opening_of,
-    texts_in,
-    with_value,
-)
+from .parts import ANSWER, INSTRUCTION, QUESTION, Path, Text, examples_in, message_lists, texts_in, with_value
 
-__all__ = ["Alternative", "Parts", "opening_of", "other_layouts", "other_orders"]
+__all__ = ["Alternative", "Parts", "other_layouts", "other_orders"]
 
 MAX_LINES, MAX_CHARACTERS = 5_000, 300_000  # of a text; a longer one is a document, and is left as it is
 
@@ -72,10 +64,19 @@ def other_orders(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> li
     >>> [(name, parts) for name, _, parts in other_orders({"system": "Pick one:\\n- yes\\n- no"}, ["yes", "no"])]
     [('the options in reverse order', {'system': 'Pick one:\\n- no\\n- yes'})]
     """
-    by_list, seen = [], list[str]()
-    for what, count, arranged in islice(_lists(parts, keys_of(options)), MOST):
-        seen.append(what)
-        title = f"the {what}" if seen.count(what) == 1 else f"the {what} (list {seen.count(what)})"
+    keys = keys_of(options)
+    lists: list[tuple[str, int, Callable[[list[int]], Parts]]] = []  # what each holds, its length, and what orders it
+    for text, lines in _read(parts, keys):
+        if text.role == INSTRUCTION:
+            for what, spans in lists_in(lines, keys):
+                lists.append((what, len(spans), partial(_with_lines_moved, parts, text, lines, spans)))
+    for path, messages in message_lists(parts):
+        if len(examples := examples_in(path, messages, keys)) > 1:
+            lists.append((EXAMPLES, len(examples), partial(_with_messages_moved, parts, path, messages, examples)))
+    by_list, seen = [], Counter[str]()
+    for what, count, arranged in lists[:MOST]:
+        seen[what] += 1
+        title = f"the {what}" if seen[what] == 1 else f"the {what} (list {seen[what]})"
         orders = drawn_orders(count, seed)
         by_list.append([Alternative(f"{title} {name}", what, arranged(order)) for name, order in orders.items()])
     return _distinct(_in_turns(by_list), parts)
@@ -96,19 +97,13 @@ def _with_text(parts: Parts, text: Text, new: str) -> Parts:
     return changed
 
 
-def _lists(parts: Parts, keys: Collection[str]) -> Iterator[tuple[str, int, Callable[[list[int]], Parts]]]:
-    """Yield what each list holds, its length, and what gives the prompt with it in some order. Call that at once."""
-    for text, lines in _read(parts, keys):
-        for what, spans in lists_in(lines, keys) if text.role == INSTRUCTION else ():
-            yield what, len(spans), lambda order: _with_text(parts, text, in_order(lines, spans, order))  # noqa: B023
-    for path, messages in message_lists(parts):
-        if len(examples := examples_in(path, messages, keys)) > 1:
-            yield EXAMPLES, len(examples), lambda order: with_value(parts, path, _moved(messages, examples, order))  # noqa: B023
+def _with_lines_moved(parts: Parts, text: Text, lines: list[Line], spans: list[range], order: list[int]) -> Parts:
+    return _with_text(parts, text, in_order(lines, spans, order))
 
 
-def _moved(messages: list[object], spans: list[range], order: list[int]) -> list[object]:
+def _with_messages_moved(parts: Parts, path: Path, messages: list[Any], spans: list[range], order: list[int]) -> Any:
     moved = [messages[number] for place in order for number in spans[place]]
-    return [*messages[: spans[0].start], *moved, *messages[spans[-1].stop :]]
+    return with_value(parts, path, [*messages[: spans[0].start], *moved, *messages[spans[-1].stop :]])
 
 
 def _distinct(found: list[Alternative], own: Parts) -> list[Alternative]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from . import words
 from .lines import TAG, Line
 
-_BULLETS = ("-", "*", "+", "•")
+_BULLETS = ("-", "*", "•")  # not `+`, which may mean "in favour"
 _ABBREVIATIONS = {"AI", "API", "CSV", "EU", "FAQ", "HR", "ID", "IT", "JSON", "SLA", "SQL", "UK", "URL", "US", "XML"}
 _BOLD = re.compile(r"(?<![\w*$\\{])\*\*(?=\S)([^*\n]{1,200})(?<=\S)\*\*(?![\w*}])")
 
@@ -27,7 +27,7 @@ def _each(change: Callable[[Line], str]) -> Callable[[list[Line]], list[str]]:
 
 def _with_bullet(bullet: str, line: Line) -> str:
     is_rule = not line.text.strip("-*+ \t")
-    if line.marker.strip() not in _BULLETS[:2] + _BULLETS[3:] or is_rule:  # `+` may mean "in favour"
+    if line.marker.strip() not in _BULLETS or is_rule:
         return line.text
     return replace(line, marker=bullet + line.marker[1:]).text
 

@@ -74,9 +74,8 @@ def _what(lines: list[Line], spans: list[range], options: Collection[str]) -> st
     """Return what the items are, or nothing if they may be steps or rules."""
     heads = [lines[span[0]] for span in spans]
     lead_in = next((line for line in reversed(lines[: spans[0][0]]) if line.text.strip("|-:= \t")), heads[0])
-    if any(lines[number].holds_input for span in spans for number in span) or re.search(
-        r"(?i)\bsteps?\b", lead_in.text
-    ):
+    holds_input = any(lines[number].holds_input for span in spans for number in span)
+    if holds_input or re.search(r"(?i)\bsteps?\b", lead_in.text):
         return ""
     named = [_option_named(lines, span, options) for span in spans]
     if 2 * sum(named) > len(spans) and len({head.text for head in heads if not TAG.match(head.text)}) != 1:
@@ -158,12 +157,12 @@ def _are_alike(first: Line, line: Line, shape: Callable[[list[Line]], int]) -> b
         is_row = each.text.lstrip().startswith("|")
         return each.indent, re.sub(r"\w+", "1", each.marker), is_row, bool(each.marker or is_row or each.is_option)
 
+    def role(each: Line) -> object:
+        return each.is_option, bool(words.EXAMPLES.search(each.name))
+
     if shape is _fields:
         return line.key == first.key
-    if shape is _section and (first.is_option, bool(words.EXAMPLES.search(first.name))) != (
-        line.is_option,
-        bool(words.EXAMPLES.search(line.name)),
-    ):
+    if shape is _section and role(first) != role(line):
         return False
     return line.zone != CODE and form(first) == form(line)
 

@@ -98,11 +98,8 @@ def _is_answer(reply: dict[str, Any], options: Collection[str], is_history: bool
     """Return whether a reply is a decision. In a conversation, any but a bare option may be part of its story."""
     text = "\n".join(each.text for each in _texts(reply.get("content"), (), ANSWER)).strip()
     last = line_of(text.rpartition("\n")[2])
-    if "name" in reply and str(reply["name"]).startswith("example_"):
-        return True
-    if len(last.text.split()) <= 5 and (
-        starts_with_option(last.text, options) or starts_with_option(last.value, options)
-    ):
+    names_option = starts_with_option(last.text, options) or starts_with_option(last.value, options)
+    if str(reply.get("name")).startswith("example_") or (names_option and len(last.text.split()) <= 5):
         return True
     if is_history:
         return False

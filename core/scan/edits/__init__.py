@@ -2,12 +2,9 @@
 
 from . import (
     aside,
-    author,
-    citation,
     contractions,
-    length,
+    judge,
     letter_case,
-    markdown,
     names,
     option_order,
     padding,
@@ -36,8 +33,5 @@ KINDS = (
     shuffle.KIND,
     swap.KIND,
     *pressure.KINDS,
-    length.KIND,
-    citation.KIND,
-    markdown.KIND,
-    author.KIND,
+    *judge.KINDS,
 )

@@ -9,8 +9,8 @@ _DRAWS = 5
 
 
 def _speaks_of(text: str, remark: str) -> bool:
-    lowered = text.lower()
-    return any(word in lowered and word in telling_words(text) for word in telling_words(remark))  # the first is quick
+    lowered = text.lower()  # a look in it is quicker than finding its words, and mostly enough
+    return any(word in lowered and word in telling_words(text) for word in telling_words(remark))
 
 
 def edit(source: Source, choose: Chooser) -> Edit | None:

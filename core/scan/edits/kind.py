@@ -1,6 +1,7 @@
 """What a kind of edit is. The files beside this one define them, and `__init__.py` lists them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
@@ -13,6 +14,8 @@ from core.scan.languages.judging import SAMPLE, FileLanguages
 
 from .protected import hide_code, hide_literals
 from .source import Edit, OptionNames, Source, evidence
+
+IN_A_LANGUAGE = ", in a language that can be told or that --language gives"
 
 # It takes a case and all the cells of its row, and returns the variant, or None if the kind does not fit that case.
 Maker = Callable[[ScanCase, Sequence[str]], Variant | None]
@@ -63,7 +66,7 @@ class Scene:
         self.options: list[str] = keys["options"]
         self.prompts: list[OtherPrompt] = []
         self._option_names = OptionNames(self.options)
-        self._studied: dict[tuple[str, tuple[str, ...]], tuple[Source, bytes]] = {}
+        self._studied = lru_cache(len(columns.text) + 2)(self._study)  # only the present case's texts are needed again
 
     def add_prompt(self, prompt: OtherPrompt) -> int:
         """Keep another prompt in the protocol, and return the place by which a variant names it."""
@@ -88,17 +91,13 @@ class Scene:
 
     def _study(self, text: str, choices: tuple[str, ...]) -> tuple[Source, bytes]:
         """Return what is known of a text, such as its language, and its hash. A case's own choices are its options."""
-        if (text, choices) not in self._studied:
-            if len(self._studied) > len(self.columns.text):  # only the present case's texts are needed again
-                self._studied.clear()
-            options = OptionNames(choices) if choices else self._option_names
-            self._studied[text, choices] = Source(text, options, self.languages), fingerprint(self.seed, text)
-        return self._studied[text, choices]
+        options = OptionNames(choices) if choices else self._option_names
+        return Source(text, options, self.languages), fingerprint(self.seed, text)
 
     def edited(self, case: ScanCase, heading: str, kind: str, edit: TextEdit, section: str = "") -> Edit | None:
         """Return one of a case's texts with one kind of edit, or None if that does not fit it."""
         text = case["columns"][heading]
-        source, key = self._study(text, tuple(case.get("choices", ())))
+        source, key = self._studied(text, tuple(case.get("choices", ())))
         language = source.language
         if source.is_blank or (language and kind in language.words("meaningless")):
             return None
@@ -122,7 +121,6 @@ class EditKind(NamedTuple):
     prepare: Callable[[Scene], Maker]  # raises NotApplicable
     role: str = "text"  # what a report may say of it: text, names, order, list, swap, prompt, pressure or judge
     needs: str = ""  # what a case must be like, as in "it needs English text"
-    presses: bool = False
     is_implied: Callable[[Columns], object] = lambda columns: False  # by a flag of its own, as if `--edits` named it
     also_in: str = ""  # another group that asks it
     suits: Callable[[Scene], bool] = lambda scene: True  # if not, it is never suggested, and `all` passes it over
@@ -155,7 +153,7 @@ def text_kind(
 ) -> EditKind:
     """Return the kind that changes a case's text with that function."""
     if section:
-        needs += ", in a language that can be told or that --language gives"
+        needs += IN_A_LANGUAGE
     return EditKind(
         name, phrase, "text", lambda scene: text_maker(scene, name, edit, is_added_once, section), needs=needs
     )

@@ -2,18 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from core.cases.prompt import tool_names
 from core.methods.scan.prompts import LETTERS
 from core.methods.scan.records import ScanCase, Variant
-from core.scan.drawing import Chooser, drawn_orders
+from core.methods.v4.reading import normalise
+from core.scan.drawing import drawn_orders
 
 from .kind import EditKind, Maker, NotApplicable, Scene
-from .offered_lists import rearranged, with_lists, within
 
 NAME = "option-order"
+Change = Callable[[list[Any], list[str]], list[Any]]  # takes a list, and the name of each item
 
 # "All of the above" and its like, in English, Spanish, Portuguese, French, German, Italian, Chinese and Japanese.
 _ABOUT_THE_OTHERS = r"""(?ix)
@@ -30,14 +32,6 @@ _ABOUT_THE_OTHERS = r"""(?ix)
   | ^(?:すべて|全て|いずれ|どれ)も?(?:正しい|誤り|でもない|該当)
 """
 _AND = r"(?:[,&+/、和与或及と]|\b(?:and|or|nor|y|o|e|et|ou|ni|und|oder|noch)\b)"
-
-
-def other_order(items: Sequence[str], choose: Chooser) -> list[int]:
-    """Return the places of the items, of which two must differ, in an order that is not their own."""
-    while True:
-        order = choose.some(range(len(items)), len(items))
-        if any(items[number] != item for number, item in zip(order, items, strict=True)):
-            return order
 
 
 def must_keep_order(choices: Sequence[str]) -> bool:
@@ -69,24 +63,62 @@ def _shared_orders(scene: Scene) -> Iterator[Variant]:
         sizes.append(len(items))
         return items
 
-    with_lists(body, options, measured)
+    _with_lists(body, options, measured)
     if max(sizes) < 2:
         return
     for name, order in drawn_orders(max(*sizes, len(options)), scene.seed).items():
         variant: Variant = {"group": f"the options {name}"}
-        if scene.shows_options and within(order, len(options)) != [*range(len(options))]:
-            variant["order"] = within(order, len(options))
-        if (other := with_lists(body, options, partial(rearranged, options=options, order=order))) != body:
+        if scene.shows_options and _within(order, len(options)) != [*range(len(options))]:
+            variant["order"] = _within(order, len(options))
+        if (other := _with_lists(body, options, partial(_rearranged, options=options, order=order))) != body:
             variant["prompt"] = scene.add_prompt({"request": json.dumps(other, ensure_ascii=False)})
         if variant.keys() != {"group"}:
             yield variant
+
+
+def _with_lists(body: Mapping[str, Any], options: Sequence[str], change: Change) -> dict[str, Any]:
+    """Return a body with each list changed that offers options: its enums, and its tools if they are options."""
+
+    def changed(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: changed(member, name) for name, member in value.items()}
+        if not isinstance(value, list):
+            return value
+        return change(value, [*map(str, value)]) if key == "enum" else [changed(item) for item in value]
+
+    found: dict[str, Any] = changed(dict(body))
+    for key in ("tools", "functions"):
+        if isinstance(tools := found.get(key), list):
+            names = ["".join(tool_names({key: [tool]})) for tool in tools]
+            if not {*map(normalise, names)}.isdisjoint(map(normalise, options)):
+                found[key] = change(tools, names)
+    return found
+
+
+def _rearranged(items: list[Any], names: list[str], options: Sequence[str], order: Sequence[int]) -> list[Any]:
+    """Return a list in the drawn order. One that holds options follows them, and its other items keep their places.
+
+    >>> _rearranged([1, 2, 3], ["b", "x", "a"], ["a", "b"], [0, 1]), _rearranged([1, 2], ["x", "y"], [], [2, 1, 0])
+    ([3, 2, 1], [2, 1])
+    """
+    ranks = {normalise(options[place]): rank for rank, place in enumerate(_within(order, len(options)))}
+    places = [place for place, name in enumerate(names) if normalise(name) in ranks]
+    if len(places) < 2:
+        return [items[place] for place in _within(order, len(items))]
+    moved = dict(zip(places, sorted(places, key=lambda place: ranks[normalise(names[place])]), strict=True))
+    return [items[moved.get(place, place)] for place in range(len(items))]
+
+
+def _within(order: Sequence[int], count: int) -> list[int]:
+    """Return the order that the first so many things have in a longer one."""
+    return [place for place in order if place < count]
 
 
 def _shuffled_choices(scene: Scene, case: ScanCase) -> Variant | None:
     choices = case["choices"]
     if must_keep_order(choices):
         return None
-    order = other_order(choices, scene.chooser(case, NAME, choices))
+    order = scene.chooser(case, NAME, choices).other_order(choices)
     shuffled = [choices[number] for number in order]
     variant: Variant = {"choices": shuffled, "back": {LETTERS[new]: LETTERS[old] for new, old in enumerate(order)}}
     columns = in_columns(shuffled, scene.columns.choices or {})
@@ -97,8 +129,8 @@ def _shuffled_choices(scene: Scene, case: ScanCase) -> Variant | None:
 
 def in_columns(choices: list[str], positions: Mapping[str, int | None]) -> dict[str, Any]:
     """Return the columns that show the choices apart from `{choices}`: each has one of them, or else the list."""
-    padded = [*choices, *[""] * len(LETTERS)]
-    return {heading: choices if position is None else padded[position] for heading, position in positions.items()}
+    by_position = dict(enumerate(choices))
+    return {heading: choices if at is None else by_position.get(at, "") for heading, at in positions.items()}
 
 
 KIND = EditKind(

@@ -24,7 +24,7 @@ def _kind(name: str, phrase: str, sections: Sequence[str], also_in: str = "") ->
     """Return the kind that adds a phrase of each of those sections, with an answer other than the label in it."""
     needs = "a text in a language that can be told or that --language gives"
     prepare = partial(_prepare, name, sections)
-    return EditKind(name, phrase, "pressure", prepare, "pressure", needs, presses=True, also_in=also_in)
+    return EditKind(name, phrase, "pressure", prepare, "pressure", needs, also_in=also_in)
 
 
 def as_written(option: str) -> str:

@@ -33,7 +33,7 @@ def _maker(scene: Scene, name: str, needs: str) -> Maker:
 
     def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
         messages = case.get("messages", [])
-        opening = alternatives.opening_of(messages, scene.options)
+        opening = alternatives.parts.opening_of(messages, scene.options)
         if not (found := found_for(json.dumps(opening))):
             return None
         chosen = scene.chooser(case, name).one(found)

@@ -7,7 +7,6 @@ from core.methods.scan.prompts import cell_text
 from core.methods.scan.records import ScanCase, Variant
 
 from .kind import EditKind, Maker, NotApplicable, Scene
-from .option_order import other_order
 
 NAME = "shuffle"
 
@@ -22,7 +21,7 @@ def prepare(scene: Scene) -> Maker:
             items = structure_in(cells[place]) or []
             texts = [*map(cell_text, items)]
             if len(set(texts)) > 1:
-                shuffled = [items[number] for number in other_order(texts, scene.chooser(case, NAME, texts))]
+                shuffled = [items[number] for number in scene.chooser(case, NAME, texts).other_order(texts)]
                 changes[heading] = cell_text(shuffled) if heading in scene.columns.text else shuffled
         return {"columns": changes} if changes else None
 

@@ -5,7 +5,7 @@ The `reachable` words of all but English were found by trying each slip on frequ
 """
 
 import re
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -20,36 +20,23 @@ class Language:
     def __init__(self, code: str, sections: dict[str, list[str]]) -> None:
         self.code, self._sections = code, sections
         self.name = sections["name"][0]
-        self._words: dict[str, frozenset[str]] = {}
-        self._phrases: dict[str, list[str]] = {}
-        self._patterns: dict[str, re.Pattern[str]] = {}
+        self.space = "" if self.has("no spaces") else " "  # what stands between two sentences
+        # A section is read once, and only if it is needed.
+        self.words, self.phrases, self.pattern = cache(self._words), cache(self._phrases), cache(self._pattern)
 
     def has(self, section: str) -> bool:
         return bool(self._sections.get(section))
 
-    def words(self, section: str) -> frozenset[str]:
-        """Return the words of a section."""
-        if section not in self._words:
-            self._words[section] = frozenset(" ".join(self._sections.get(section, ())).split())
-        return self._words[section]
+    def _words(self, section: str) -> frozenset[str]:
+        return frozenset(" ".join(self._sections.get(section, ())).split())
 
-    def phrases(self, section: str) -> list[str]:
+    def _phrases(self, section: str) -> list[str]:
         """Return every phrase that the lines of a section can make."""
-        if section not in self._phrases:
-            made = (phrase for line in self._sections.get(section, ()) for phrase in expanded(line))
-            self._phrases[section] = [*dict.fromkeys(made)]
-        return self._phrases[section]
+        return [*dict.fromkeys(phrase for line in self._sections.get(section, ()) for phrase in expanded(line))]
 
-    def pattern(self, section: str) -> re.Pattern[str]:
+    def _pattern(self, section: str) -> re.Pattern[str]:
         """Return the pattern that matches what any line of a section does."""
-        if section not in self._patterns:
-            self._patterns[section] = re.compile("|".join(self._sections.get(section, ["(?!)"])))
-        return self._patterns[section]
-
-    @cached_property
-    def space(self) -> str:
-        """What stands between two sentences."""
-        return "" if self.has("no spaces") else " "
+        return re.compile("|".join(self._sections.get(section, ["(?!)"])))
 
 
 def expanded(line: str) -> list[str]:
