@@ -27,7 +27,7 @@ _OTHER_IDEAS = "Bring other ideas with `--candidate FILE` or `--writer MODEL`"
 def improve_view(found: Outcome) -> View:
     verdict, proof, target = found.verdict, found.proof, found.target
     race = Grid(
-        "The race, on the search's own cases",
+        "The races, on the search's own cases",
         ("prompt", "calls", "right"),
         [
             (each.candidate.name, f"{each.asked:,}", pct(100 * each.right / max(1, each.asked)))

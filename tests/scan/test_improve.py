@@ -13,7 +13,7 @@ from core.cases.prompt import PromptOptions
 from core.common.errors import RunIncomplete, UserError
 from core.methods.messages import Reply
 from core.scan.improve.candidates import Example, can_be_shown, with_examples
-from core.scan.improve.split import own_text, shown_in, split, without_near_copies
+from core.scan.improve.split import not_shown_in, own_text, split, without_near_copies
 from core.scan.improve.target import Target
 from core.scan.improve.writer import rewritten
 from core.scan.protocol import ScanOptions, build_scan
@@ -66,7 +66,7 @@ def test_a_search_offers_no_reuse_of_an_earlier_scan(cli):
 def test_the_fake_is_improved_and_its_scans_are_ordinary_runs(cli):
     result = cli(*FAKE, "--write", "better.txt", "--html", "page.html")
     assert result.code == 0
-    assert result.out.startswith("Improved: on 42 cases that the search never saw")
+    assert result.out.startswith("Improved: on 44 cases that the search never saw")
     assert "The winner holds the texts of 5 of your cases" in result.out
     assert "input tokens a call" in result.out
     assert "synthetic" in result.out
@@ -161,7 +161,8 @@ def test_a_prompt_shows_a_case_by_any_column_or_by_a_near_copy(example):
     examples = [example.format(**case, shortened=case["body"].partition(" ")[2]) for case in cases[:5]]
     candidate = "\n".join(["Most plans are free.", *examples])
     wanted = {case["body"] for case in cases[:5]}
-    assert {case["columns"]["body"] for case in shown_in(candidate, protocol["scenarios"], protocol)} == wanted
+    unshown = not_shown_in(candidate, protocol["scenarios"], protocol)
+    assert {case["columns"]["body"] for case in protocol["scenarios"] if case not in unshown} == wanted
     found = split(protocol, [candidate], 0, 3000)
     kept = {case["columns"]["body"] for case in found.surveyed + found.raced + found.held_out}
     assert kept == {case["body"] for case in cases[5:]}

@@ -1,6 +1,5 @@
 """The prompts that race: other layouts and orders, worked examples, a model's rewrites, and the user's own."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 
@@ -25,7 +24,6 @@ class Example(NamedTuple):
 class Candidate(NamedTuple):
     name: str
     text: str
-    examples: Sequence[Example] = ()  # those that were added to the present prompt
 
 
 def shown(case: ScanCase) -> str:
@@ -38,21 +36,25 @@ def can_be_shown(case: ScanCase) -> bool:
     return len(text) <= LONGEST_EXAMPLE and not (template.names or template.unknown or "\\{" in text)
 
 
-def own_candidates(target: Target, examples: Sequence[Example]) -> Iterator[Candidate]:
-    """Yield the candidates that cost no call, the most promising first."""
-    seen, ranked = Counter[str](), []
+def example_sets(examples: Sequence[Example]) -> dict[str, list[Example]]:
+    """Return sets of examples by their names. Which ones a prompt shows can matter more than its wording."""
+    by_label: dict[str, list[Example]] = {}
     for example in sorted(examples, key=lambda each: each.mistake is None):
-        ranked.append((seen[example.case["label"]], example))
-        seen[example.case["label"]] += 1
-    ranked.sort(key=lambda each: each[0])
+        by_label.setdefault(example.case["label"], []).append(example)
+    first, second, third = ([alike[turn % len(alike)] for alike in by_label.values()] for turn in range(3))
+    mistaken = [each for each in examples if each.mistake][: MOST_EXAMPLES // 2]
     sets = {
-        "an example of each label": [example for rank, example in ranked if rank < 1],
-        "examples that were wrong or flipped": [example for _, example in ranked if example.mistake][:8],
-        "two examples of each label": [example for rank, example in ranked if rank < 2],
+        "an example of each label": first,
+        "examples of each label and of mistakes": second + [each for each in mistaken if each not in second],
+        "a second example of each label": second,
+        "a third example of each label": third,
+        "examples that were wrong or flipped": mistaken,
     }
-    for name, chosen in sets.items():
-        if chosen := chosen[:MOST_EXAMPLES]:
-            yield Candidate(name, with_examples(target, target.text, chosen), chosen)
+    return {name: chosen[:MOST_EXAMPLES] for name, chosen in sets.items() if chosen}
+
+
+def other_wordings(target: Target) -> Iterator[Candidate]:
+    """Yield the prompt in other layouts and orders, the most promising first."""
     key = "template" if target.flag == "template" else "system"
     given = cast(Parts, {key: target.text}), target.protocol["options"], target.protocol["seed"]
     layouts, orders = other_layouts(*given), other_orders(*given)

@@ -1,7 +1,8 @@
 """The one function that improves a prompt, for the command and for Python."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
+from itertools import islice
 from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
@@ -23,13 +24,13 @@ from core.runs.job import Audience, plan_for
 from core.runs.measuring import RunPlan
 from core.runs.settings import JobSettings
 from core.runs.several import collect_runs, mark_reported
-from core.scan.improve.candidates import Candidate, own_candidates
+from core.scan.improve.candidates import Candidate, other_wordings
 from core.scan.improve.fake import fake_learner
 from core.scan.improve.journal import Journal, Rounds, earlier_records
 from core.scan.improve.output import earlier_output, output_record
-from core.scan.improve.proof import Outcome, held_out_scan, proof_of
+from core.scan.improve.proof import Outcome, held_out_scan, proof_of, unseen_by
 from core.scan.improve.search import Search
-from core.scan.improve.split import CALLS_A_PROOF, own_text, shown_in, split, without_near_copies
+from core.scan.improve.split import CALLS_A_PROOF, own_text, split
 from core.scan.improve.target import Target
 from core.scan.improve.writer import chosen_writer, rewrite_request, rewritten
 from core.scan.protocol import MAX_CASES, ScanOptions, build_scan
@@ -37,7 +38,7 @@ from core.subjects.choice import chosen_subject
 from core.subjects.subject import Subject
 
 DEFAULT_CALLS = 3000
-CALLS_A_CANDIDATE, FEWEST_CANDIDATES, MOST_CANDIDATES = 75, 7, 24  # as far as we choose them
+CALLS_A_WORDING, FEWEST_WORDINGS, MOST_WORDINGS = 125, 5, 20  # as far as we choose them
 
 
 class ImproveOptions(NamedTuple):
@@ -104,9 +105,9 @@ class Improver:
         )
 
     def dry_run(self) -> str:
-        fixed = self._chosen([], own_candidates(self._target, []))
-        names = ["worked examples, from a survey of the present prompt's failures", *(each.name for each in fixed)]
+        names = [each.name for each in self._wordings([])]
         names += [f"{counted(self._rewrites, 'rewrite')} by {self._writer.name}"] if self._writer else []
+        names += ["the best of these, with worked examples from a survey of the present prompt's failures"]
         lines = [self.plan(), "", "The candidates are drawn from:", *(f"  {name}" for name in names)]
         plan = self._plan(self._target.text, self._cases.raced)
         lines += ["", "If every call is made, and no candidate is longer than the present prompt:"]
@@ -125,13 +126,13 @@ class Improver:
             is_fake = subject.settings["provider"] == "fake"
             outcome = Outcome(self._target, subject.name, is_fake, search.standings, search.calls + self._rewrites)
             if winner is not search.present:
-                shown = shown_in(winner.text, self._cases.surveyed, protocol)
-                held_out = self._unseen_by(winner, shown)[: self._held_out(outcome.calls)]
+                shown, held_out = unseen_by(winner, self._cases, protocol)
+                held_out = held_out[: self._held_out(outcome.calls)]
                 note(f"The race's winner is {winner.name}. Testing it on {counted(len(held_out), 'held-out case')}.")
                 earlier = self._use_up(held_out, winner, journal)
                 plans = [self._plan(text, held_out) for text in (search.present.text, winner.text)]
                 proof = proof_of(*collect_runs(plans, audience.collect))
-                outcome = outcome._replace(proof=proof, cases_shown=len(shown), earlier_proofs=earlier)
+                outcome = outcome._replace(proof=proof, cases_shown=shown, earlier_proofs=earlier)
             if self._limits.is_paid or self._writer_limits.is_paid:
                 outcome = outcome._replace(spent=self._budget.spent)
             if outcome.verdict == "improved" and (path := self._wanted.write):
@@ -182,19 +183,19 @@ class Improver:
                     rewrites.append(Candidate(f"{job.case} by {self._writer.name}", text))
                 except UserError as error:
                     note(f"The writer's {job.case} is dropped. {error}")
-        candidates = self._chosen(rewrites, own_candidates(self._target, search.examples))
-        note(f"Racing {counted(len(candidates), 'candidate')} and the present prompt.")
-        ask(self._subject, search.race(candidates))
+        wordings = self._wordings(rewrites)
+        note(f"Racing {counted(len(wordings), 'other wording')}, and then the best with worked examples.")
+        ask(self._subject, search.races(wordings))
         return search
 
-    def _chosen(self, rewrites: list[Candidate], ours: Iterator[Candidate]) -> list[Candidate]:
-        """Return the user's candidates, the rewrites, and as many of ours as the race has calls for."""
-        room = min(MOST_CANDIDATES, max(FEWEST_CANDIDATES, self._cases.race_calls // CALLS_A_CANDIDATE))
+    def _wordings(self, rewrites: list[Candidate]) -> list[Candidate]:
+        """Return the user's candidates, the rewrites, and as many other layouts as the race has calls for."""
+        given = [*self._own, *rewrites]
+        room = min(MOST_WORDINGS, max(FEWEST_WORDINGS, self._cases.race_calls // CALLS_A_WORDING))
         distinct: dict[str, Candidate] = {}
-        for each in (*self._own, *rewrites, *ours):
-            if each.text != self._target.text and (len(distinct) < room or each in (*self._own, *rewrites)):
-                distinct.setdefault(each.text, each)
-        return [*distinct.values()]
+        for each in (*given, *islice(other_wordings(self._target), max(0, room - len(given)))):
+            distinct.setdefault(each.text, each)
+        return [each for each in distinct.values() if each.text != self._target.text]
 
     def _candidate(self, number: int, source: str) -> Candidate:
         text = values.text_or_file(source)
@@ -207,15 +208,6 @@ class Improver:
         except UserError as error:
             raise UserError(f"--candidate: {name} cannot be the {self._target.name}. {error}") from None
         return Candidate(name, text)
-
-    def _unseen_by(self, winner: Candidate, examples: list[ScanCase]) -> list[ScanCase]:
-        """Return the held-out cases that the winner does not give away. One may share a column with an example."""
-        protocol = self._target.protocol
-        cases = without_near_copies(self._cases.held_out, examples, protocol)
-        shown = {case["id"] for case in shown_in(winner.text, cases, protocol)}
-        if len(shown) == len(cases):
-            raise UserError(f"The winner, {winner.name}, holds a near copy of every held-out case. Add other cases.")
-        return [case for case in cases if case["id"] not in shown]
 
     def _held_out(self, search_calls: int) -> int:
         """Return how many cases can be proved with the calls that are left, even if every one flips."""

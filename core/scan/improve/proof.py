@@ -15,7 +15,9 @@ from core.runs.comparison import comparison
 from core.runs.gate import FAILING, Judgement
 from core.runs.questions import ACCURACY, Question, Score, Scores, sign_flip_test
 from core.runs.run import Run
+from core.scan.improve.candidates import Candidate
 from core.scan.improve.search import Standing
+from core.scan.improve.split import Split, not_shown_in, without_near_copies
 from core.scan.improve.target import Target
 
 ERROR_RATE = Fraction(1, 40)  # one side of the usual 5%
@@ -63,6 +65,16 @@ class Outcome(NamedTuple):
             "earlier_proofs": self.earlier_proofs,
             "spent": self.spent,
         }
+
+
+def unseen_by(winner: Candidate, cases: Split, protocol: ScanProtocol) -> tuple[int, list[ScanCase]]:
+    """Return how many cases the winner shows, and the held-out ones that it does not give away."""
+    unshown = not_shown_in(winner.text, cases.surveyed, protocol)
+    shown = [case for case in cases.surveyed if case not in unshown]
+    held_out = not_shown_in(winner.text, without_near_copies(cases.held_out, shown, protocol), protocol)
+    if not held_out:
+        raise UserError(f"The winner, {winner.name}, holds a near copy of every held-out case. Add other cases.")
+    return len(shown), held_out
 
 
 def held_out_scan(protocol: ScanProtocol, cases: Sequence[ScanCase]) -> Protocol:

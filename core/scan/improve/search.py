@@ -16,11 +16,11 @@ from core.methods.scan.prompts import Prompts
 from core.methods.scan.reading import Decider, comparing_of
 from core.methods.scan.records import ORIGINAL, ScanCase
 from core.methods.scan.settling import label_field
-from core.scan.improve.candidates import Candidate, Example, can_be_shown, with_examples
-from core.scan.improve.split import Split, without_near_copies
+from core.scan.improve.candidates import Candidate, Example, can_be_shown, example_sets, shown, with_examples
+from core.scan.improve.split import Split, not_shown_in, plain, without_near_copies
 from core.scan.improve.target import Target
 
-JOINED_AT = 3  # candidates left in the race, for the first time
+CALLS_A_SET = 180  # of the races, for each set of examples that joins them
 HOPE = 2  # standard errors, by which a candidate may be better than it has looked so far
 LONGEST_FORM = 30  # characters of a reply, besides its decision
 Question = tuple[ScanCase, str]  # a case and a version
@@ -57,7 +57,11 @@ class Search:
         self.present = Candidate("the present prompt", target.text)
         self.examples: list[Example] = []
         self.standings: list[Standing] = []  # the winner first
-        self.calls = 0
+        self._asked: set[Meta] = set()
+
+    @property
+    def calls(self) -> int:
+        return len(self._asked)
 
     def read(self, meta: Meta, reply: Reply) -> str | None:
         return self._decider.read(reply, self._choices[meta.scenario_id]).reading.token
@@ -65,7 +69,7 @@ class Search:
     def survey(self) -> Iterator[list[Job]]:
         """Ask the present prompt a few cases and their edits, and make examples of them."""
         cases, text = self._cases.surveyed, self.present.text
-        yield self._jobs(text, [(case, version) for case in cases for version in (ORIGINAL, *case["variants"])])
+        yield [*self._jobs(text, [(case, version) for case in cases for version in (ORIGINAL, *case["variants"])])]
         decided = [(found, case["label"]) for case in cases if (found := self._decision(text, case, ORIGINAL))]
         self.comparer = Comparer(self.comparer.comparing._replace(label_field=label_field(self.comparer, decided)))
         before, after = self._form_of_replies()
@@ -75,52 +79,52 @@ class Search:
             mistake = next(map(self.comparer.spelled, wrong), None)
             self.examples.append(Example(case, before + case["label"] + after, mistake))
 
-    def race(self, candidates: Sequence[Candidate]) -> Iterator[list[Job]]:
-        """Put the same new questions to all who are left, and drop one candidate a round. The present prompt stays."""
-        questions, calls, asked = self._questions(), self._cases.race_calls, 0
-        left, marks = [*candidates], defaultdict[str, list[bool]](list)
+    def races(self, wordings: Sequence[Candidate]) -> Iterator[list[Job]]:
+        """Race the wordings, and then the best of them against itself with each set of examples."""
+        sets = [*example_sets(self.examples).items()][: max(2, self._cases.race_calls // CALLS_A_SET)]
+        last_call = self.calls + self._cases.race_calls
+        texts = [each.text for each in wordings] + [shown(example.case) for example in self.examples]
+        lines = dict.fromkeys(plain(line) for text in texts for line in text.split("\n"))  # wordings share most
+        questions = self._questions("\n".join(lines))
+        share = self._cases.race_calls * len(wordings) // max(1, len(wordings) + len(sets))
+        yield from self._race(self.present, wordings, questions, share)
+        best, taught = self.standings[0].candidate, dict[str, Candidate]()
+        for name, examples in sets:
+            text = with_examples(self._target, best.text, examples)
+            taught.setdefault(text, Candidate(name if best is self.present else f"{best.name}, with {name}", text))
+        if taught:
+            del self.standings[0]
+            yield from self._race(best, [*taught.values()], questions, last_call - self.calls)
 
-        def standing(candidate: Candidate) -> Standing:
-            return Standing(candidate, asked, sum(marks[candidate.text]))
-
-        while len(left) > 1 or (left and not marks):
-            prompts, rounds = [self.present, *left], max(1, len(left) - 1)
-            new = questions[asked : asked + calls // sum(len(prompts) - later for later in range(rounds))]
+    def _race(
+        self, holder: Candidate, rivals: Sequence[Candidate], questions: list[Question], calls: int
+    ) -> Iterator[list[Job]]:
+        """Put the same questions to all who are left, and drop one rival a round. The holder stays, and wins a tie."""
+        left, asked, last_call = [*rivals], 0, self.calls + calls
+        marks = defaultdict[Candidate, list[bool]](list)
+        for rounds_left in range(max(len(left) - 1, 1) if left else 0, 0, -1):
+            prompts = [holder, *left]
+            size = (last_call - self.calls) // sum(len(prompts) - later for later in range(rounds_left))
+            new = questions[asked : asked + size]
             yield [job for each in prompts for job in self._jobs(each.text, new)]
+            asked += len(new)
             for each in prompts:
-                marks[each.text] += self._marks(each.text, new)
-            asked, calls = asked + len(new), calls - len(new) * len(prompts)
+                marks[each] += self._marks(each.text, new)
             if len(left) > 1:
-                worst = left.pop(least_hopeful([marks[each.text] for each in left]))
-                self.standings.insert(0, standing(worst))
-            is_time = len(left) == JOINED_AT and len(left) + len(self.standings) == len(candidates)
-            if is_time and 2 * asked <= calls:
-                ahead = [each for each in map(standing, left) if each.right > standing(self.present).right]
-                if (joined := self._joined(ahead)) and joined.text not in marks:
-                    yield self._jobs(joined.text, questions[:asked])
-                    marks[joined.text], calls = self._marks(joined.text, questions[:asked]), calls - asked
-                    left.append(joined)
-        self.standings[:0] = sorted(map(standing, [self.present, *left]), key=lambda each: -each.right)
+                worst = left.pop(least_hopeful([marks[each] for each in left]))
+                self.standings.insert(0, Standing(worst, asked, sum(marks[worst])))
+        finalists = [Standing(each, asked, sum(marks[each])) for each in (holder, *left)]
+        self.standings[:0] = sorted(finalists, key=lambda each: -each.right)
 
-    def _joined(self, ahead: list[Standing]) -> Candidate | None:
-        """Return the best wording with the best examples, if there are both."""
-        best = [each.candidate for each in sorted(ahead, key=lambda each: -each.right)]
-        worded = next((each for each in best if not each.examples), None)
-        taught = next((each for each in best if each.examples), None)
-        if not (worded and taught):
-            return None
-        text = with_examples(self._target, worded.text, taught.examples)
-        return Candidate(f"{worded.name}, with {taught.name}", text, taught.examples)
-
-    def _questions(self) -> list[Question]:
-        """Return each case once, as its original or its edit in turn, and then each the other way."""
-        versions = [(case, [ORIGINAL, *case["variants"]]) for case in self._cases.raced]
-        return [
-            (case, both[(place + turn) % len(both)])
-            for turn in (0, 1)
-            for place, (case, both) in enumerate(versions)
-            if turn < len(both)
-        ]
+    def _questions(self, prompts: str) -> list[Question]:
+        """Return each case that the prompts do not show, as its original or its edit in turn, and then the other."""
+        cases = not_shown_in(prompts, self._cases.raced, self._target.protocol)
+        firsts, seconds = [], []
+        for place, case in enumerate(cases):
+            versions = [ORIGINAL, *case["variants"]]
+            firsts.append((case, versions.pop(place % len(versions))))
+            seconds += [(case, version) for version in versions]
+        return firsts + seconds
 
     def _form_of_replies(self) -> tuple[str, str]:
         """Return what the subject most often writes before and after a decision, so that examples teach no other."""
@@ -133,14 +137,14 @@ class Search:
                 forms[(before, after) if found and len(before + after) <= LONGEST_FORM else ("", "")] += 1
         return max(forms, key=forms.__getitem__, default=("", ""))
 
-    def _jobs(self, text: str, questions: Sequence[Question]) -> list[Job]:
-        jobs, system = list[Job](), self._target.wording(text).system
+    def _jobs(self, text: str, questions: Sequence[Question]) -> Iterator[Job]:
+        """Yield the jobs that put these questions under a prompt, but for those of an earlier round."""
+        system = self._target.wording(text).system
         for case, version in questions:
-            request = self._prepared(text)[1].request(case, version)
-            request = request._replace(system=request.system or system)
-            jobs.append(Job(self.calls + len(jobs), request, self._meta(text, case, version)))
-        self.calls += len(jobs)
-        return jobs
+            if (meta := self._meta(text, case, version)) not in self._asked:
+                self._asked.add(meta)
+                request = self._prepared(text)[1].request(case, version)
+                yield Job(self.calls - 1, request._replace(system=request.system or system), meta)
 
     def _meta(self, text: str, case: ScanCase, version: str) -> Meta:
         return Meta(case["id"], f"{version}@{self._prepared(text)[0]}", 0)

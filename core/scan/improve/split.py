@@ -51,8 +51,8 @@ def holds(prompt: str, text: str) -> bool:
     return f" {text} " in f" {prompt} "
 
 
-def shown_in(prompt: str, cases: Sequence[ScanCase], protocol: ScanProtocol) -> list[ScanCase]:
-    """Return the cases of which a prompt holds a text column or a choice, or a near copy of one."""
+def not_shown_in(prompt: str, cases: Sequence[ScanCase], protocol: ScanProtocol) -> list[ScanCase]:
+    """Return the cases of which a prompt holds no text column or choice, nor a near copy of one."""
 
     def texts_of(case: ScanCase) -> set[str]:
         return {plain(cell_text(cell)) for cell in _cells(case, protocol)} - {""}
@@ -64,7 +64,11 @@ def shown_in(prompt: str, cases: Sequence[ScanCase], protocol: ScanProtocol) -> 
     pattern = {word for word, count in uses.items() if 2 * count > len(distinct)}
     held = _nearly_held(plain(prompt), _nearly_held(plain(prompt), sharing, set()), pattern)
     telling = {text for text in held if sharing[text] <= MOST_SHARING * len(distinct)}
-    return [case for case in cases if (texts := texts_of(case)) and (texts <= held or texts & telling)]
+
+    def is_shown(texts: set[str]) -> bool:
+        return bool(texts) and (texts <= held or not texts.isdisjoint(telling))
+
+    return [case for case in cases if not is_shown(texts_of(case))]
 
 
 def _nearly_held(prompt: str, texts: Iterable[str], ignored: set[str]) -> set[str]:
@@ -113,12 +117,10 @@ def split(protocol: ScanProtocol, prompts: Sequence[str], rewrites: int, calls: 
         raise UserError("`improve` needs the right answers. Add a `label` column, or name yours with --label.")
     searched: dict[str, ScanCase] = {}
     held_out: dict[str, ScanCase] = {}
-    shown = {case["id"] for case in shown_in("\n".join(prompts), labelled, protocol)}
-    for case in labelled:
+    for case in not_shown_in("\n".join(prompts), labelled, protocol):
         text = own_text(case, protocol)
-        if case["id"] not in shown:
-            side = held_out if int(digest(["held out", text]), 16) % 2 else searched
-            side.setdefault(text, _with_one_edit(case, digest([protocol["seed"], text])))
+        side = held_out if int(digest(["held out", text]), 16) % 2 else searched
+        side.setdefault(text, _with_one_edit(case, digest([protocol["seed"], text])))
     if left_out := len(labelled) - len(searched) - len(held_out):
         note(f"Left out, since another row or a prompt holds the same words: {counted(left_out, 'case')}.")
     if (lacking := LEAST_CASES - min(len(searched), len(held_out))) > 0:
