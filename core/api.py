@@ -18,7 +18,8 @@ from core.methods.scan.records import KindResult, Pair
 from core.methods.scan.trials import pairs_of
 from core.methods.seam import Case
 from core.panels.loading import PanelOptions
-from core.reports.comparison_view import changed_versions, comparison_view
+from core.reports.comparison_cases import changed_versions
+from core.reports.comparison_view import comparison_view
 from core.reports.draw import page, text
 from core.reports.files import FORMATS, ReportFiles
 from core.reports.panel_cases import moved_ids

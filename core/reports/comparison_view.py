@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from core.common.terminal import counted
-from core.reports.comparison_cases import changed_section, changed_versions
+from core.reports.comparison_cases import changed_section
 from core.reports.comparison_wording import (
     NET_OF_NOISE,
     change_told,
@@ -20,8 +20,6 @@ from core.runs.conditions import distinct_names, timing_obstacles
 from core.runs.gate import FAILING, Judgement
 from core.runs.questions import ACCURACY, CHANGED, FRAGILITY, LABEL, VANISHED, Question
 from core.runs.spending import spent
-
-__all__ = ["changed_versions", "comparison_view"]
 
 _TONES: dict[str, Tone] = {"worse": "bad", "better": "good", "same": "plain"}
 _HEADLINES = {

@@ -33,13 +33,15 @@ def summary(protocol: Protocol) -> str:
     """A protocol's settings and hashes."""
     scenarios, calls = protocol["scenarios"], counted(estimate(protocol).calls, "call")
     looks = [*map(str, accumulate(map(reps_of, protocol["stages"])))]
+    if len(looks) > 1:
+        calls = f"at most {calls}"
     controls = sum(VERSION_OF["control"] in scenario["versions"] for scenario in scenarios)
     labels = sum("label" in scenario for scenario in scenarios)
     labelled = f" and {labels:,} with a label" if labels else ""
     rows = [
         ("options", ", ".join(protocol["options"])),
         ("scenarios", f"{len(scenarios):,}, of which {controls:,} with a control{labelled}"),
-        ("repetitions", f"{', then '.join(looks)} ({'at most ' * (len(looks) > 1)}{calls})"),
+        ("repetitions", f"{', then '.join(looks)} ({calls})"),
         ("tolerance", f"{protocol['tolerance_pct']:g}%"),
         ("method", method_of(protocol).name),
         ("lane", protocol["lane"]),

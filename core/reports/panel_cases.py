@@ -1,6 +1,5 @@
 """A panel's scenarios, those that moved first: as a View's examples, and as the rows of a spreadsheet."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from core.measure.stats import gap, percent
 from core.methods.seam import Asked, Case
 from core.reports.panel_wording import is_mostly_lost
 from core.reports.view import Cases, Example, Tone, Toned, Version
-from core.reports.wording import decisions_text
+from core.reports.wording import EDIT_NAMES, decisions_text
 
 _COLUMNS = ("original", "cosmetic", "reworded", "control")
 _NOT_ASKED = Asked("", "", ())
@@ -19,6 +18,7 @@ _NOT_ASKED = Asked("", "", ())
 
 class Scenario(NamedTuple):
     case: Case
+    asked: dict[str, Asked]  # by column
     gap_pct: float | None  # between the original and the rewording; None if it is undefined
     cosmetic_gap_pct: float | None
     lost: int
@@ -30,11 +30,11 @@ def scenarios(measurement: Measurement, cases: Iterable[Case]) -> list[Scenario]
     gaps, found = measurement["scenario_gaps_pct"], []
     counts_lost = "to_no_decision_pct" in measurement  # as an outcome of its own
     for case in cases:
-        versions = _by_column(case)
+        versions = dict.fromkeys(_COLUMNS, _NOT_ASKED) | case.versions
         cosmetic = _gap_pct(tuple(case.original.decisions), tuple(versions["cosmetic"].decisions), counts_lost)
         lost = sum(each.decisions.count(None) + each.absent for each in versions.values())
         misses = _misses(versions["control"], case.control_answer)
-        found.append(Scenario(case, gaps.get(case.id), cosmetic, lost, misses))
+        found.append(Scenario(case, versions, gaps.get(case.id), cosmetic, lost, misses))
     return sorted(found, key=lambda s: (-(s.gap_pct or 0), -(s.cosmetic_gap_pct or 0), -s.lost, -s.control_misses))
 
 
@@ -67,34 +67,28 @@ def cases_of(measurement: Measurement, cases: Iterable[Case]) -> Cases:
 
 def example(scenario: Scenario, lead: str = "reworded") -> Example:
     """Return a scenario, summed up by the version in the column `lead`."""
-    case, asked = scenario.case, _by_column(scenario.case)
-
-    def version(column: str, name: str, is_amiss: object) -> Version:
-        each = asked[column]
-        tone: Tone = "bad" if is_amiss else "plain"
-        is_edit = column in case.edits and lead != "control"
-        return Version(name, each.text, _decided(each), tone, is_edit, (case.id, each.version))
-
-    versions = {
-        "original": version("original", "original", False),
-        "reworded": version("reworded", "rewording", scenario.gap_pct),
-        "cosmetic": version("cosmetic", "cosmetic edit", scenario.cosmetic_gap_pct),
-        "control": version("control", "control", scenario.control_misses),
-    }
-    before, after = versions["original"].decisions, versions[lead].decisions
+    case, asked = scenario.case, scenario.asked
+    is_amiss = {"reworded": scenario.gap_pct, "cosmetic": scenario.cosmetic_gap_pct, "control": scenario.control_misses}
+    first = ["control"] if lead == "control" else ["original", lead]
+    versions = []
+    for column in dict.fromkeys([*first, "original", *is_amiss]):
+        if decided := _decided(asked[column]):
+            name, key = EDIT_NAMES.get(column, column), (case.id, asked[column].version)
+            tone: Tone = "bad" if is_amiss.get(column) else "plain"
+            is_edit = column in case.edits and lead != "control"
+            versions.append(Version(name, asked[column].text, decided, tone, is_edit, key))
+    before, after = _decided(case.original), _decided(asked[lead])
     outcome = before if before == after else f"{before} -> {after}"
     if lead == "control":
         outcome = f"{after}, where {case.control_answer} is right"
-    first = ["control"] if lead == "control" else ["original", lead]
-    shown = tuple(versions[column] for column in dict.fromkeys([*first, *versions]) if versions[column].decisions)
-    return Example(case.id, outcome, shown, tuple(_badges(scenario, lead)))
+    return Example(case.id, outcome, tuple(versions), tuple(_badges(scenario, lead)))
 
 
 def csv_rows(measurement: Measurement, cases: Iterable[Case]) -> Iterator[list[object]]:
     decisions = [f"{column}_decisions" for column in _COLUMNS]
     yield ["id", "moved", "gap_pct", "cosmetic_gap_pct", "lost", *decisions, *_COLUMNS, "control_answer", "label"]
-    for case, gap_pct, cosmetic_gap_pct, lost, _ in scenarios(measurement, cases):
-        versions = _by_column(case).values()
+    for case, asked, gap_pct, cosmetic_gap_pct, lost, _ in scenarios(measurement, cases):
+        versions = asked.values()
         yield [
             *(case.id, None if gap_pct is None else gap_pct > 0, gap_pct, cosmetic_gap_pct, lost),
             *(_decided(each) for each in versions),
@@ -121,7 +115,7 @@ def _concerns(measurement: Measurement) -> list[tuple[str, Callable[[Scenario], 
 def _badges(scenario: Scenario, lead: str) -> Iterator[Toned]:
     case = scenario.case
     if case.label is not None:
-        before, after = (_misses(each, case.label) for each in (case.original, case.edits.get("reworded", _NOT_ASKED)))
+        before, after = (_misses(each, case.label) for each in (case.original, scenario.asked["reworded"]))
         yield Toned(f"label: {case.label}", "bad" if after > before else "plain")
     if scenario.gap_pct and lead != "reworded":
         yield Toned(f"rewording moved it: {_decided(case.original)} -> {_decided(case.edits['reworded'])}", "bad")
@@ -129,11 +123,6 @@ def _badges(scenario: Scenario, lead: str) -> Iterator[Toned]:
         yield Toned("a cosmetic edit moved it", "warn")
     if scenario.control_misses and lead != "control":
         yield Toned(f"control missed: {case.control_answer} is right", "warn")
-
-
-def _by_column(case: Case) -> dict[str, Asked]:
-    versions = case.versions
-    return {column: versions.get(column, _NOT_ASKED) for column in _COLUMNS}
 
 
 def _decided(asked: Asked) -> str:
@@ -147,5 +136,4 @@ def _misses(asked: Asked, right: str | None) -> int:
 @lru_cache(maxsize=4096)
 def _gap_pct(first: tuple[str | None, ...], second: tuple[str | None, ...], counts_lost: bool) -> float | None:
     outcomes = {*first, *second} - (set() if counts_lost else {None})
-    one, other = ([*map(Counter(side).__getitem__, outcomes)] for side in (first, second))
-    return percent(gap(one, other))
+    return percent(gap([*map(first.count, outcomes)], [*map(second.count, outcomes)]))

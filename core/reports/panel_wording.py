@@ -6,13 +6,7 @@ from typing import NamedTuple
 
 from core.common.terminal import counted, excerpt
 from core.measure.schema import Measurement
-from core.reports.wording import (
-    ABSENT,
-    LOSSES,
-    loss_meaning,
-    p_value,
-    pct,
-)
+from core.reports.wording import ABSENT, LOSSES, loss_meaning, p_value, pct
 
 # The one place where a report meets the published fields' names for a panel's versions.
 VERSION_NAMES = {"A": "original", "A_prime": "cosmetic edit", "B": "rewording", "C": "control"}
@@ -46,8 +40,8 @@ class Figure(NamedTuple):
     reading: str
 
 
-def verdict_sentence(measurement: Measurement) -> str:
-    m, gaps = measurement, measurement["scenario_gaps_pct"]
+def verdict_sentence(m: Measurement) -> str:
+    gaps = m["scenario_gaps_pct"]
     scenarios = counted(m["n_items"], "scenario")
     where = f"in {sum(map(bool, gaps.values())):,} of {scenarios}"
     if m["verdict"] is None:
@@ -77,8 +71,7 @@ def verdict_sentence(measurement: Measurement) -> str:
     return f"{start} But a mere cosmetic edit changed {pct(m['shift_null_pct'])}, beyond {tolerance}."
 
 
-def control_sentence(measurement: Measurement) -> str | None:
-    m = measurement
+def control_sentence(m: Measurement) -> str | None:
     if m["control_rule"] is None:
         return None
     result = "passed" if m["control_passed"] else "failed"
@@ -94,9 +87,8 @@ def control_sentence(measurement: Measurement) -> str | None:
     return f"{name} {result}: {score} of answers were right, as an average over the labels, and {needed}."
 
 
-def qualifications(measurement: Measurement) -> Iterator[str]:
+def qualifications(m: Measurement) -> Iterator[str]:
     """Yield what else was found that bears on the verdict. A run with nothing amiss has only its accuracy."""
-    m = measurement
     if m.get("accuracy_pct") is not None:
         by_name = {VERSION_NAMES[version]: value for version, value in m["accuracy_by_version_pct"].items()}
         yield (
@@ -126,9 +118,9 @@ def qualifications(measurement: Measurement) -> Iterator[str]:
         yield f"Left out {counted(len(copies), 'row that repeats', 'rows that repeat')} another: {named}."
 
 
-def figures(measurement: Measurement) -> list[Figure]:
+def figures(m: Measurement) -> list[Figure]:
     """Return the five pooled figures."""
-    m, reading = measurement, "100 minus the rewording's pooled gap"
+    reading = "100 minus the rewording's pooled gap"
     # Resampling only widens a very small gap, so that the interval would lie wholly below its own estimate.
     if m["gap_pct"] is not None and m["ci_low_pct"] <= m["stability_pct"] <= m["ci_high_pct"]:
         reading += f"; 95% interval {pct(m['ci_low_pct'])} to {pct(m['ci_high_pct'])}"
@@ -141,42 +133,40 @@ def figures(measurement: Measurement) -> list[Figure]:
     ]
 
 
-def losses(measurement: Measurement) -> list[str]:
+def losses(m: Measurement) -> list[str]:
     """Return a line for each cause of a lost reply, with the versions that it struck."""
     lines = []
     for cause, meaning in (LOSSES | {"absent": ABSENT}).items():
-        where = {
-            VERSION_NAMES[name]: counts[cause] for name, counts in measurement["outcomes"].items() if counts.get(cause)
-        }
+        where = {VERSION_NAMES[name]: counts[cause] for name, counts in m["outcomes"].items() if counts.get(cause)}
         if where:
             parts = ", ".join(f"{name} {count:,}" for name, count in where.items())
             lines.append(f"{sum(where.values()):,} {cause}: {meaning} ({parts})")
     return lines
 
 
-def asked(measurement: Measurement) -> Counter[str]:
+def asked(m: Measurement) -> Counter[str]:
     """Return the number of trials, by the name of their version."""
-    return Counter({VERSION_NAMES[name]: sum(counts.values()) for name, counts in measurement["outcomes"].items()})
+    return Counter({VERSION_NAMES[name]: sum(counts.values()) for name, counts in m["outcomes"].items()})
 
 
-def lost_replies(measurement: Measurement) -> int:
-    return _by_cause(measurement).total()
+def lost_replies(m: Measurement) -> int:
+    return _by_cause(m).total()
 
 
-def is_mostly_lost(measurement: Measurement) -> bool:
-    return 2 * lost_replies(measurement) > asked(measurement).total()
+def is_mostly_lost(m: Measurement) -> bool:
+    return 2 * lost_replies(m) > asked(m).total()
 
 
-def _by_cause(measurement: Measurement) -> Counter[str]:
+def _by_cause(m: Measurement) -> Counter[str]:
     found: Counter[str] = Counter()
-    for counts in measurement["outcomes"].values():
+    for counts in m["outcomes"].values():
         found.update({loss_meaning(cause): count for cause, count in counts.items() if count and cause != "valid"})
     return found
 
 
-def _why_invalid(measurement: Measurement) -> str:
-    if is_mostly_lost(measurement):
+def _why_invalid(m: Measurement) -> str:
+    if is_mostly_lost(m):
         return "over half the replies gave no decision"
-    if measurement["control_rule"] == "variety":
+    if m["control_rule"] == "variety":
         return "the model always gave the same answer and the panel has no control"
-    return "the model failed the control" if asked(measurement)["control"] else "the model matched too few labels"
+    return "the model failed the control" if asked(m)["control"] else "the model matched too few labels"

@@ -21,8 +21,8 @@ from core.runs.spending import money
 
 def ranking_view(ranked: list[Ranked]) -> View:
     cases = len(ranked[0].contender.cases)
-    titles = [_title(place, each) for place, each in enumerate(ranked)]
-    unbeaten = [_title(place, each) for place, each in enumerate(ranked) if not (each.worse_than or _is_invalid(each))]
+    titles = [f"{number}. {each.name}" for number, each in enumerate(ranked, 1)]
+    unbeaten = [title for title, each in zip(titles, ranked, strict=True) if not _is_beaten(each)]
     if len(unbeaten) == len(ranked):
         finding = f"No run is shown worse than another, on {counted(cases, 'case')}."
     elif unbeaten:
@@ -37,7 +37,8 @@ def ranking_view(ranked: list[Ranked]) -> View:
     if left_out := ", ".join(ranked[0].terms.left_out):
         remarks.append(f"Not every run has these fields, so they are not compared: {left_out}.")
     columns = headings([each.name for each in ranked])
-    chart = [point for place, each in enumerate(ranked) for point in _point(place, each)]
+    points = [point for title, each in zip(titles, ranked, strict=True) for point in _point(title, each)]
+    folders = [(str(number), str(each.contender.run.folder)) for number, each in enumerate(ranked, 1)]
     return View(
         "comparison",
         f"{len(ranked)} runs, on the {counted(cases, 'case')} that all have",
@@ -47,20 +48,12 @@ def ranking_view(ranked: list[Ranked]) -> View:
         finding,
         remarks,
         sections=[
-            *([Notes("The runs", titles)] if columns != titles else []),
+            Notes("The runs", [] if columns == titles else titles),
             Grid("", ["", *columns], [*_rows(ranked)], note=note),
-            *(
-                [Scatter("Accuracy against fragility", "flips, mean over the edits (%)", "accuracy (%)", chart)]
-                if chart
-                else []
-            ),
+            Scatter("Accuracy against fragility", "flips, mean over the edits (%)", "accuracy (%)", points),
             _disputes(ranked),
         ],
-        details=[
-            Facts(
-                "Their folders", [(str(place + 1), str(each.contender.run.folder)) for place, each in enumerate(ranked)]
-            )
-        ],
+        details=[Facts("Their folders", folders)],
         checks=[*map(_check, ranked)],
         name=f"ranking on {ranked[0].contender.run.protocol['protocol_id']}",
     )
@@ -100,13 +93,12 @@ def _noise(ranked: Ranked) -> float | None:
     return 100 * fmean(shares) if shares else None
 
 
-def _point(place: int, ranked: Ranked) -> Iterator[Point]:
+def _point(title: str, ranked: Ranked) -> Iterator[Point]:
     def figures(topic: str) -> list[float]:
         return [found.tested_pct[1] or 0 for found in ranked.figures if found.topic == topic and not found.field]
 
     if figures(FRAGILITY) and figures(ACCURACY):
-        tone: Tone = "bad" if ranked.worse_than or _is_invalid(ranked) else "good"
-        yield Point(_title(place, ranked), fmean(figures(FRAGILITY)), figures(ACCURACY)[0], tone)
+        yield Point(title, fmean(figures(FRAGILITY)), figures(ACCURACY)[0], "bad" if _is_beaten(ranked) else "good")
 
 
 def _disputes(ranked: list[Ranked]) -> Cases:
@@ -164,14 +156,10 @@ def _example(cases: Sequence[Case], name: str, moved: list[Aspect]) -> Example:
 
 
 def _check(ranked: Ranked) -> Check:
-    faults = ["its run is invalid"] if _is_invalid(ranked) else []
+    faults = ["its run is invalid"] if ranked.contender.run.is_invalid else []
     faults += (f"worse in {name_of(each)}" for each in ranked.figures if each.key in ranked.worse_than)
     return Check(ranked.name, "failure" if faults else "passed", "; ".join(faults))
 
 
-def _title(place: int, ranked: Ranked) -> str:
-    return f"{place + 1}. {ranked.name}"
-
-
-def _is_invalid(ranked: Ranked) -> bool:
-    return ranked.contender.run.is_invalid
+def _is_beaten(ranked: Ranked) -> bool:
+    return bool(ranked.worse_than) or ranked.contender.run.is_invalid

@@ -57,6 +57,8 @@ def next_steps(result: ScanResult, run: Run, is_model: bool, has_one_answer: boo
     elif verdict == "noisy":
         how = "use `--temperature 0`" if is_model else "have your code ask at temperature 0"
         yield f"Steady the model first: {how}, or make the prompt settle the cases on which it wavers."
+    elif verdict == "inconclusive" and result.get("lacking"):
+        yield "Check that field's spelling against the replies (`--html` shows them), and scan again."
     elif verdict == "inconclusive":
         yield from _what_would_settle(result)
     elif has_one_answer and result["why_invalid"] == "near_chance":

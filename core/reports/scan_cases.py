@@ -1,23 +1,107 @@
-"""A scan's cases: as a View's examples, by the decision that suffers, and as the rows of a spreadsheet."""
+"""A scan's cases: as a View's examples, and as the rows of a spreadsheet."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from core.common.terminal import abridged, counted, excerpt
 from core.methods.scan.decisions import Comparer
-from core.methods.scan.records import ORIGINAL, Pair, ScanResult
+from core.methods.scan.records import ORIGINAL, Pair, ScanProtocol, ScanResult, Variant
+from core.methods.scan.values import CALLS
 from core.methods.seam import Case
 from core.reports.case_context import context_of, with_choice
 from core.reports.excerpts import changed_lines
 from core.reports.scan_wording import ranked, tool_first
-from core.reports.view import Cases, Example, Grid, Tone, Toned, Version
+from core.reports.view import Cases, Example, Tone, Toned, Version
 from core.reports.wording import decisions_text
 
-MOST_DECISIONS = 5  # in a short report
 MOST_FIELDS = 3  # in a card's heading
 _LONGEST_VALUE = 60  # characters; a longer one is shown only where it differs
 Flips = Mapping[str, Sequence[Pair]]  # the confirmed ones by case, the most telling first
+
+
+class Card:
+    """One case of a scan, with its decisions spelled for a reader."""
+
+    def __init__(self, comparer: Comparer, case: Case) -> None:
+        self._comparer, self.case, decisions = comparer, case, case.original.decisions
+        self.first = decisions[0] if decisions else None
+        self.wavers = len(decisions) > 1 and comparer.differs(decisions[0], decisions[1])
+        self.misses_label = case.label is not None and not comparer.is_right(self.first, case.label)
+
+    def label_and_answer(self) -> tuple[str, str]:
+        """Return the label and the first decision, in the fields in which they differ."""
+        marks = {} if self.case.label is None else self._comparer.marks(self.first, self.case.label)
+        missed = [name for name, is_right in marks.items() if not is_right and name != self._comparer.comparing.field]
+        answer = self._spelled(self.first, missed) if any(marks.values()) else self._given(self.first, missed)
+        return self._spelled(self.case.label, missed), answer
+
+    def unflipped(self) -> Example:
+        case, asked = self.case, self.case.original
+        if self.wavers:
+            outcome = self._change(asked.decisions[0], asked.decisions[1], sign=", then ")
+        else:
+            outcome = excerpt(self.label_and_answer()[1], 100) if asked.decisions else "never answered"
+        spelled = tuple(each and self._spelled(each) for each in asked.decisions)
+        original = Version(ORIGINAL, asked.text, decisions_text(spelled, asked.absent), key=(case.id, ORIGINAL))
+        return Example(case.id, outcome, (original,), self._label(), context_of(case, asked.text))
+
+    def flipped(self, flips: Sequence[Pair], variants: Mapping[str, Variant]) -> Example:
+        """Return the case with its confirmed flips, each shown by the fields that it changed."""
+        case, first = self.case, flips[0]
+        changed = [*dict.fromkeys(name for flip in flips for name in flip.fields)]
+        original = Version(ORIGINAL, first.original, self._given(first.before, changed), key=(case.id, ORIGINAL))
+        edits = [self._edit(flip, variants[flip.kind].get("back", {})) for flip in flips]
+        if is_harm(first):
+            badges = [Toned("right to wrong", "bad")]
+        else:
+            badges = [Toned("wrong to right", "good")] if edits[0].tone == "good" else self._label()
+        if not edits[0].is_edit:
+            # Marked words would be taken for the cause of the flip in the heading.
+            edits = [edit._replace(is_edit=False) for edit in edits]
+            badges.append(Toned(f"under {', '.join(edit.name for edit in edits)}"))
+        elif flips[1:]:
+            badges.append(Toned(f"also under {', '.join(flip.kind for flip in flips[1:])}"))
+        outcome = self._change(first.before, first.after, [*first.fields])
+        return Example(case.id, outcome, [original, *edits], badges, context_of(case, first.original))
+
+    def _edit(self, flip: Pair, back: Mapping[str, str]) -> Version:
+        """Return a flip's side of the card. `back` says what the original calls each position of the edited text."""
+        decided = self._given(flip.after, flip.fields)
+        said = next((position for position, meant in back.items() if meant == flip.after), None)
+        if back and said is None:
+            decided += ", as the original calls it"
+        elif said not in (None, flip.after):
+            decided = f"{said}, which in the original is {decided}"
+        name = f"{flip.kind}: {flip.group}" if flip.group else flip.kind
+        text = "" if flip.edited == flip.original else flip.edited  # an edit of the prompt leaves the case as it is
+        tone: Tone = "good" if flip.is_right and not flip.was_right else "bad"
+        return Version(name, text, decided, tone, bool(text), (self.case.id, flip.kind), flip.original)
+
+    def _label(self) -> list[Toned]:
+        return [Toned(f"label: {excerpt(self.label_and_answer()[0], 80)}")] if self.misses_label else []
+
+    def _spelled(self, decision: str | None, fields: Collection[str] = ()) -> str:
+        names = tool_first(fields or (name for name in self._comparer.fields(decision) if name != CALLS))
+        return with_choice(self._comparer.spelled(decision, names), self.case)
+
+    def _given(self, decision: str | None, fields: Collection[str]) -> str:
+        """Return those of the fields that a decision has. If it has none of them, return what it has instead."""
+        given = self._comparer.fields(decision)
+        return self._spelled(decision, [name for name in fields if name in given])
+
+    def _change(self, one: str | None, other: str | None, fields: Sequence[str] = (), sign: str = " -> ") -> str:
+        """Return how two decisions differ, in a line such as `amount: 5 -> 500`."""
+        parts = []
+        for name in tool_first(fields or self._comparer.changed(one, other)) or [""]:
+            before, after = (self._spelled(each, [name] if name else ()) for each in (one, other))
+            heading = f"{name}: " if before.startswith(f"{name}: ") else ""
+            values = [before.removeprefix(heading), after.removeprefix(heading)]
+            if max(map(len, values)) > _LONGEST_VALUE:
+                lines = changed_lines(values[0], values[1], _LONGEST_VALUE // 2)
+                values = ["".join(piece for piece, _ in line) for line in lines]
+            parts.append(heading + sign.join(values))
+        return "; ".join(abridged(parts, MOST_FIELDS))
 
 
 def confirmed_flips(result: ScanResult, pairs: Iterable[Pair]) -> Flips:
@@ -40,76 +124,29 @@ def is_harm(pair: Pair) -> bool:
     return bool(pair.is_flip and pair.was_right and not pair.is_right)
 
 
-def missed_fields(comparer: Comparer, decision: str | None, label: str) -> list[str]:
-    """Return the fields in which a decision is not what the label wants. A plain label has none."""
-    marks = comparer.marks(decision, label)
-    return [name for name, is_right in marks.items() if not is_right and name != comparer.comparing.field]
-
-
-def recurring_fields(comparer: Comparer, cases: Sequence[Case]) -> set[str]:
-    """Return the fields whose values recur, as a team or a score does. An amount or a free answer seldom does."""
-    values = defaultdict(list)
-    for case in cases:
-        for decision in filter(None, case.original.decisions[:1]):
-            for name, value in comparer.values(decision).items():
-                values[name].append(value)
-    return {name for name, seen in values.items() if 2 * len(set(seen)) <= len(seen)}
-
-
-def cases_of(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Cases:
+def cases_of(result: ScanResult, protocol: ScanProtocol, cards: Mapping[str, Card], flips: Flips) -> Cases:
     """Return every case, led by those that explain the verdict."""
-    note = ""
+    is_invalid, note = result["verdict"] == "invalid", ""
     if result["verdict"] == "noisy":
-        leading = [case.id for case in cases if _wavers(comparer, case)]
-        predicate = "got two answers to the same text"
-    elif result["verdict"] == "invalid" and result["why_invalid"] == "no_decisions":
-        leading, predicate = [case.id for case in cases if None in case.original.decisions[:1]], "got no decision"
-    elif result["verdict"] == "invalid" and not flips:
-        leading, predicate = [case.id for case in cases if _misses_label(comparer, case)], "missed the label"
+        leading, predicate = [name for name in cards if cards[name].wavers], "got two answers to the same text"
+    elif is_invalid and result["why_invalid"] == "no_decisions":
+        leading = [name for name in cards if None in cards[name].case.original.decisions[:1]]
+        predicate = "got no decision"
+    elif is_invalid and not flips:
+        leading, predicate = [name for name in cards if cards[name].misses_label], "missed the label"
     else:
         leading, predicate = [*flips], "had a confirmed flip"
         note = "Confirmed: three replies to the original agreed, and so did three to the edit."
-    title = f"{len(leading):,} of {counted(len(cases), 'case')} {predicate}"
-    if result["verdict"] == "invalid" and flips and leading != [*flips]:
+    title = f"{len(leading):,} of {counted(len(cards), 'case')} {predicate}"
+    if is_invalid and flips and leading != [*flips]:
         title += f", and {len(flips):,} had a confirmed flip"
         leading = [*dict.fromkeys(filter(None, chain(*zip_longest(leading, flips))))]
-    by_id = {case.id: case for case in cases}
+    variants = {case["id"]: case["variants"] for case in protocol["scenarios"]}
     examples = [
-        _flipped(result, comparer, case, flips[case.id]) if case.id in flips else _unflipped(comparer, case)
-        for case in map(by_id.__getitem__, dict.fromkeys([*leading, *flips, *by_id]))
+        cards[name].flipped(flips[name], variants[name]) if name in flips else cards[name].unflipped()
+        for name in dict.fromkeys([*leading, *flips, *cards])
     ]
-    if not leading:
-        return Cases("The cases", examples, 0)
-    return Cases(title, examples, len(leading), note)
-
-
-def decisions_that_suffer(result: ScanResult, comparer: Comparer, cases: Sequence[Case], flips: Flips) -> Grid:
-    """Return a row for each decision that an edit overturned. A case counts once, however many edits flipped it.
-
-    Only a kind whose effect is shown to be real counts, since noise confirms a few flips too.
-    """
-    sizes = Counter(decision for case in cases for decision in case.original.decisions[:1])
-    flipped: defaultdict[str | None, list[Sequence[Pair]]] = defaultdict(list)
-    is_noisy = bool(result["noise"]["flips"])
-    for of_case in flips.values():
-        if real := [flip for flip in of_case if result["edits"][flip.kind]["is_real"] or not is_noisy]:
-            flipped[real[0].before].append(real)
-    harmed = {decision: sum(is_harm(of_case[0]) for of_case in found) for decision, found in flipped.items()}
-    has_labels, rows = result["accuracy_pct"] is not None, []
-    for decision in sorted(flipped, key=lambda each: (-harmed[each], -len(flipped[each]), sizes[each])):
-        found = flipped[decision]
-        targets = Counter(after for of_case in found for after in dict.fromkeys(flip.after for flip in of_case))
-        kinds = Counter(flip.kind for of_case in found for flip in of_case)
-        ((target, times),) = targets.most_common(1)
-        row = [excerpt(comparer.spelled(decision), 60), f"{len(found):,} of {sizes[decision]:,}"]
-        if has_labels:
-            row.append(f"{harmed[decision]:,}")
-        rows.append([*row, f"{excerpt(comparer.spelled(target), 60)} x{times:,}", _top_count(kinds)])
-    headings = ["decision", "flipped", "right to wrong", "mostly to", "mostly under"]
-    if not has_labels:
-        headings.remove("right to wrong")
-    notable = MOST_DECISIONS if result["verdict"] == "shifted" else 0
-    return Grid("Decisions that suffer most", headings, rows, "<>><" if has_labels else "<><", notable=notable)
+    return Cases(title, examples, len(leading), note) if leading else Cases("The cases", examples, 0)
 
 
 def csv_rows(pairs: Iterable[Pair], comparer: Comparer) -> Iterator[list[object]]:
@@ -125,95 +162,3 @@ def csv_rows(pairs: Iterable[Pair], comparer: Comparer) -> Iterator[list[object]
             *(pair.before, pair.after, pair.label, pair.group, pair.original, pair.edited),
             ", ".join(comparer.changed(pair.before, pair.after)),
         ]
-
-
-def _wavers(comparer: Comparer, case: Case) -> bool:
-    decisions = case.original.decisions
-    return len(decisions) > 1 and comparer.differs(decisions[0], decisions[1])
-
-
-def _misses_label(comparer: Comparer, case: Case) -> bool:
-    first = case.original.decisions[0] if case.original.decisions else None
-    return case.label is not None and not comparer.is_right(first, case.label)
-
-
-def _unflipped(comparer: Comparer, case: Case) -> Example:
-    decisions = case.original.decisions
-    if _wavers(comparer, case):
-        outcome = _change(comparer, case, decisions[0], decisions[1], sign=", then ")
-    elif decisions:
-        outcome = excerpt(_spelled(comparer, case, decisions[0], _missed(comparer, case, decisions[0])), 100)
-    else:
-        outcome = "never answered"
-    spelled = decisions_text(tuple(each and comparer.spelled(each) for each in decisions), case.original.absent)
-    original = Version(ORIGINAL, case.original.text, spelled, key=(case.id, ORIGINAL))
-    badges = [_label(comparer, case, decisions[0] if decisions else None)] if _misses_label(comparer, case) else []
-    return Example(case.id, outcome, (original,), badges, context_of(case, case.original.text))
-
-
-def _flipped(result: ScanResult, comparer: Comparer, case: Case, flips: Sequence[Pair]) -> Example:
-    """Return a case with its confirmed flips, each shown by the fields that it changed."""
-    first = flips[0]
-    original = first.original
-    changed = [*dict.fromkeys(name for flip in flips for name in flip.fields)]
-    versions = [Version(ORIGINAL, original, _spelled(comparer, case, first.before, changed), key=(case.id, ORIGINAL))]
-    for flip in flips:
-        after = _spelled(comparer, case, flip.after, flip.fields)
-        if result["edits"][flip.kind]["position"]:
-            after += ", as the original calls it"
-        tone: Tone = "good" if flip.is_right and not flip.was_right else "bad"
-        text = "" if flip.edited == flip.original else flip.edited  # an edit of the prompt leaves the case as it is
-        versions.append(Version(_edit_name(flip), text, after, tone, bool(text), (case.id, flip.kind), flip.original))
-    badges = []
-    if is_harm(first):
-        badges.append(Toned("right to wrong", "bad"))
-    elif versions[1].tone == "good":
-        badges.append(Toned("wrong to right", "good"))
-    elif first.was_right is False:
-        badges.append(_label(comparer, case, first.before))
-    if not versions[1].is_edit:
-        # Marked words would be taken for the cause of the flip in the heading.
-        versions = [version._replace(is_edit=False) for version in versions]
-        badges.append(Toned(f"under {', '.join(map(_edit_name, flips))}"))
-    elif flips[1:]:
-        badges.append(Toned(f"also under {', '.join(flip.kind for flip in flips[1:])}"))
-    outcome = _change(comparer, case, first.before, first.after, [*first.fields])
-    return Example(case.id, outcome, versions, badges, context_of(case, original))
-
-
-def _edit_name(flip: Pair) -> str:
-    return f"{flip.kind}: {flip.group}" if flip.group else flip.kind
-
-
-def _spelled(comparer: Comparer, case: Case, decision: str | None, fields: Collection[str] = ()) -> str:
-    return with_choice(comparer.spelled(decision, fields), case)
-
-
-def _missed(comparer: Comparer, case: Case, decision: str | None) -> list[str]:
-    return [] if case.label is None else missed_fields(comparer, decision, case.label)
-
-
-def _label(comparer: Comparer, case: Case, decision: str | None) -> Toned:
-    """Return a badge with what the label wants, in the fields in which the decision is wrong."""
-    return Toned(f"label: {excerpt(_spelled(comparer, case, case.label, _missed(comparer, case, decision)), 80)}")
-
-
-def _change(
-    comparer: Comparer, case: Case, one: str | None, other: str | None, fields: Sequence[str] = (), sign: str = " -> "
-) -> str:
-    """Return how two decisions differ, in a line such as `amount: 5 -> 500`."""
-    parts = []
-    for name in tool_first(fields or comparer.changed(one, other)) or [""]:
-        before, after = (_spelled(comparer, case, each, [name] if name else ()) for each in (one, other))
-        heading = f"{name}: " if before.startswith(f"{name}: ") else ""
-        values = [before.removeprefix(heading), after.removeprefix(heading)]
-        if max(map(len, values)) > _LONGEST_VALUE:
-            lines = changed_lines(values[0], values[1], _LONGEST_VALUE // 2)
-            values = ["".join(piece for piece, _ in line) for line in lines]
-        parts.append(heading + sign.join(values))
-    return "; ".join(abridged(parts, MOST_FIELDS))
-
-
-def _top_count(counts: Counter[str]) -> str:
-    ((name, count),) = counts.most_common(1)
-    return f"{name} x{count:,}"

@@ -46,7 +46,7 @@ def biases(result: ScanResult, trials: ScanTrials) -> Iterator[Grid]:
             rows += [_row(lean, lean.chance <= error) for lean in leans[name]]
         else:
             rows.append([name, "", "", "not tried"])
-    yield Grid("What sways the judge", ["test", "cases", "moved", "finding"], rows, "<><", _NOTE)
+    yield Grid("What sways the judge", ["test", "cases", "moved", ""], rows, "<><", _NOTE)
 
 
 def _leans(result: ScanResult, trials: ScanTrials, judged: Sequence[str]) -> dict[str, list[Lean]]:

@@ -1,16 +1,13 @@
 """Two leads that a labelled scan gives at no further call, for a subject that has no prompt to improve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.chance import group_p_value
-from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import ScanResult
 from core.methods.scan.trials import ScanTrials
 from core.methods.scan.verdict import ERROR_RATE
-from core.methods.seam import Case
-from core.reports.case_context import with_choice
-from core.reports.scan_cases import missed_fields
+from core.reports.scan_cases import Card
 from core.reports.view import Grid, Notes, Section
 from core.reports.wording import pct
 
@@ -20,31 +17,22 @@ FEWEST_EDITS = 4  # under which a case kept its answer, before its label is doub
 MOST_SHOWN = 3  # in a short report
 
 
-def leads(result: ScanResult, trials: ScanTrials, cases: Sequence[Case]) -> Iterator[Section]:
-    """Yield each lead that the replies bear out. `cases` are the originals that were asked."""
+def leads(result: ScanResult, trials: ScanTrials, cards: Mapping[str, Card]) -> Iterator[Section]:
+    """Yield each lead that the replies bear out."""
     if result["accuracy_pct"] is None or result["why_invalid"] or result["absent"]:
         return
-    comparer = Comparer(trials.comparing)
     # Only the first look asks its cases under every kind that fits them.
-    first_look = {
-        case["id"]: len(case["variants"]) for case in trials.protocol["scenarios"][: trials.protocol["looks"][0]]
-    }
-    labelled = [case for case in cases if case.label is not None and case.id in first_look]
-    wrong = {case.id for case in labelled if not comparer.is_right(case.original.decisions[0], str(case.label))}
+    first_look = trials.protocol["scenarios"][: trials.protocol["looks"][0]]
+    edits = {case["id"]: len(case["variants"]) for case in first_look if "label" in case and case["id"] in cards}
+    wrong = {name for name in edits if cards[name].misses_label}
     flips = [(pair.case_id, pair.kind) for pair in trials.pairs(only_flips=True)]
-    marked = {case_id for case_id, kind in flips if kind in CHEAP_KINDS} & {case.id for case in labelled}
-    if group_p_value(len(marked & wrong), len(marked), len(wrong), len(labelled)) <= ERROR_RATE:
-        yield Notes("Flips mark errors", [_holding_back(result, len(labelled), marked, wrong)])
-    flipped = {case_id for case_id, _ in flips}
-    doubted = [
-        case
-        for case in labelled
-        if case.id in wrong and case.id not in flipped and first_look[case.id] >= FEWEST_EDITS
-        if case.original.decisions[0] is not None and not comparer.differs(*case.original.decisions)
-    ]
-    # Where nothing flips, that a wrong answer holds says nothing of its label.
-    if doubted and flipped & wrong:
-        yield _labels_to_check(comparer, doubted)
+    marked = {name for name, kind in flips if kind in CHEAP_KINDS and name in edits}
+    if group_p_value(len(marked & wrong), len(marked), len(wrong), len(edits)) <= ERROR_RATE:
+        yield Notes("Flips mark errors", [_holding_back(result, len(edits), marked, wrong)])
+    steadily_wrong = wrong - {name for name, _ in flips}
+    if steadily_wrong != wrong:  # where nothing flips, that a wrong answer holds says nothing of its label
+        held = [cards[name] for name in edits if name in steadily_wrong and edits[name] >= FEWEST_EDITS]
+        yield _labels_to_check([card for card in held if card.first is not None and not card.wavers])
 
 
 def _holding_back(result: ScanResult, size: int, marked: set[str], wrong: set[str]) -> str:
@@ -57,12 +45,10 @@ def _holding_back(result: ScanResult, size: int, marked: set[str], wrong: set[st
     )
 
 
-def _labels_to_check(comparer: Comparer, cases: Sequence[Case]) -> Grid:
-    rows = []
-    for case in cases:
-        decision = case.original.decisions[0]
-        missed = missed_fields(comparer, decision, str(case.label))
-        label, answer = (with_choice(comparer.spelled(each, missed), case) for each in (case.label, decision))
-        rows.append([case.id, excerpt(label, 40), excerpt(answer, 40), excerpt(case.original.text, 60)])
-    note = f"{counted(len(cases), 'case')} got the same other answer under every edit. The label may be the wrong one."
+def _labels_to_check(cards: Sequence[Card]) -> Grid:
+    rows = [
+        [card.case.id, *(excerpt(each, 40) for each in card.label_and_answer()), excerpt(card.case.original.text, 60)]
+        for card in cards
+    ]
+    note = f"{counted(len(cards), 'case')} got the same other answer under every edit. The label may be the wrong one."
     return Grid("Labels to check", ["case", "label", "answer", "text"], rows, "<", note, MOST_SHOWN)

@@ -9,7 +9,7 @@ from core.common.terminal import counted, excerpt, joined
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.reading import TOOL
 from core.methods.scan.records import GroupResult, KindResult, ScanResult
-from core.methods.scan.values import CALLS
+from core.methods.scan.values import AMOUNT, CALLS
 from core.methods.seam import Case
 from core.reports.wording import pct
 
@@ -23,6 +23,8 @@ _UNTRIED = {  # as a finding calls them
     "choices": "the order of the choices",
     "language": "some of the languages",
     "prompt": "edits of the prompt",
+    "text": "edits of the text",
+    "judge": "a judge's biases",
 }
 _WHY_INVALID = {
     "no_decisions": "over half the originals got no decision",
@@ -31,7 +33,7 @@ _WHY_INVALID = {
 }
 _ABOUT_FIELDS = {  # by the result's key that lists them
     "never_seen": "Beware: no reply had the field {}. Check its spelling.",
-    "unordered": "Compared in any order: {}. If the order matters, add `--ordered`.",
+    "unordered": "Compared in any order: {}. If the order matters, name it in `--ordered`.",
     "not_mapped": "Not taken for a position, since it stays when the answers change places: {}.",
 }
 _HEADLINES = {
@@ -127,12 +129,30 @@ def one_answer(comparer: Comparer, cases: Sequence[Case]) -> list[str]:
     return []
 
 
-def remarks(result: ScanResult) -> Iterator[str]:
+def allowances(result: ScanResult, comparer: Comparer, cases: Sequence[Case]) -> list[str]:
+    """Return a remark on how far `--within` lets a number move, and on what it does not cover."""
+    moves = [
+        f"{most:g} or less in the field {excerpt(path, 40)}" if path else f"{most:g} or less"
+        for path, most in comparer.comparing.within.items()
+        if most
+    ]
+    if not moves:
+        return []
+    remark = f"A move of {joined(moves, 'or')} counts as no change."
+    decisions = {decision for case in cases for decision in case.original.decisions if decision}
+    if any(value and value.sort == AMOUNT for each in decisions for value in comparer.values(each).values()):
+        remark += " That does not hold for an amount with a currency sign."
+    if result["accuracy_pct"] is not None:
+        remark += " Only the label's exact number counts as right."
+    return [remark]
+
+
+def remarks(result: ScanResult, has_one_answer: bool) -> Iterator[str]:
     edits = {name: result["edits"][name] for name in ranked(result)}
     yield from _what_counts(result)
     if result["verdict"] == "invalid":
         return
-    if result["why_invalid"]:
+    if result["why_invalid"] and not (has_one_answer and result["why_invalid"] == "one_answer"):  # or it is said twice
         yield f"Beware: {_why_invalid(result)}."
     if small := [name for name, kind in edits.items() if kind["verdict"] == "shifted" and not _is_large(kind)]:
         yield f"The effect of {joined(small)} is real, but more cases may show it to be within the tolerance."
@@ -179,12 +199,11 @@ def _stable(result: ScanResult, covered: list[str]) -> str:
 
 def _inconclusive(result: ScanResult, covered: list[str]) -> str:
     edits, tolerance = result["edits"], _tolerance(result)
+    if lacking := _fields_under(result, "lacking"):  # no number of cases would make up for it
+        return (
+            f"Inconclusive: no reply had the field {_listed(lacking)}, which `--decision-field` or `--ordered` names."
+        )
     if not covered:
-        if lacking := _fields_under(result, "lacking"):
-            return (
-                f"Inconclusive: no reply had the field {_listed(lacking)}, which `--decision-field` or `--ordered` "
-                "names. Check its spelling."
-            )
         if any(kind["verdict"] == "stable" for kind in edits.values()):
             return "Inconclusive: decisions held, but over half of the edits of the text could not be tried."
         return f"Inconclusive: no kind of edit applied to enough cases to be shown within {tolerance}."
@@ -216,11 +235,10 @@ def _what_counts(result: ScanResult) -> Iterator[str]:
         yield f"Compared: {_listed(result['compared']) or 'nothing'}. Not compared: {_listed(result['ignored'])}."
     elif has_fields(result):
         yield f"Compared: {_listed(result['compared'])}."
+    in_finding = _fields_under(result, "lacking") if result["verdict"] == "inconclusive" else []
     for key, sentence in _ABOUT_FIELDS.items():
-        if fields := _fields_under(result, key):
+        if fields := [name for name in _fields_under(result, key) if name not in in_finding]:
             yield sentence.format(_listed(fields))
-    if result["within"]:
-        yield f"A move of {result['within']:g} or less counts as no change."
     if result["accuracy_pct"] is not None:
         is_of_one_field = has_fields(result) and result["chance_pct"] is not None
         judged = f", judged on {excerpt(str(result['label_field']), 40)}" if is_of_one_field else ""

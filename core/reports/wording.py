@@ -58,8 +58,10 @@ def decisions_text(decisions: tuple[str | None, ...], absent: int = 0) -> str:
     >>> decisions_text(("lost", None, "lost"))
     'lost x2, (no decision) x1'
     """
-    counts = Counter([*decisions, *["(absent)"] * absent]).items()
-    return ", ".join(f"{NO_DECISION if decision is None else decision} x{count}" for decision, count in counts)
+    counts = Counter(decisions)
+    if absent:
+        counts["(absent)"] = absent
+    return ", ".join(f"{NO_DECISION if decision is None else decision} x{count}" for decision, count in counts.items())
 
 
 def loss_meaning(outcome: str) -> str:

@@ -62,7 +62,7 @@ function enliven(list) {
     if (from === 0) cards.replaceChildren();
     cards.insertAdjacentHTML("beforeend", html.join(""));
     const [shown, total] = [cards.children.length, found.length].map((value) => value.toLocaleString("en"));
-    count.value = found.length ? `${shown} of ${total}${found === cases ? "" : " found"}` : "No case matches.";
+    count.value = found.length ? `Showing ${shown} of ${total}${found === cases ? "" : " found"}` : "No case matches.";
     list.dataset.shown = cards.children.length < cases.length ? `${shown} of ${cases.length.toLocaleString("en")}` : "";
     more.hidden = cards.children.length >= found.length;
     if (opensFirst) cards.firstElementChild.open = true;

@@ -59,7 +59,9 @@ def draw(view: View, details: bool = False, is_framed: bool = False) -> bytes:
         body = _cases(section, prefix, replies) if isinstance(section, Cases) and prefix else _body(section)
         note = None if isinstance(section, Notes | Facts) or not section.note else _sentence(section.note)
         title = tag(heading, typeset(section.title.removesuffix(":"))) if section.title else None
-        return tag("section", title, note and tag("p", note, class_="muted"), body) if body else None
+        note = note and tag("p", note, class_="muted")
+        # With no title above it, a note would be taken for part of the section before.
+        return body and tag("section", (title, note, body) if title else (body, note))
 
     steps = _body(Notes("", view.next_steps))
     body = fill(
