@@ -34,7 +34,7 @@ from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.panel_job import measure_panel, panel_protocol
 from core.runs.rejudging import judged_at
 from core.runs.requirements import shortfalls
-from core.runs.run import Run, only_run
+from core.runs.run import Run, one_run_in, only_run, read_packed
 from core.runs.settings import JobSettings, RunOptions, Setup, job_settings, record_from
 from core.scan.job import run_scan
 from core.scan.protocol import ScanOptions
@@ -216,7 +216,9 @@ def load_result(folder: File, tolerance: float | None = None) -> Result | Scan:
 @patterns_limited()
 def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) -> Comparison:
     """Judge two results, or their folders. Raises UserError where `llm-archive compare` exits 2."""
-    runs = (each._run if isinstance(each, _Complete) else only_run(Path(each)) for each in (earlier, later))
+    runs = (
+        each._run if isinstance(each, _Complete) else read_packed(one_run_in(Path(each))) for each in (earlier, later)
+    )
     return Comparison(comparing.comparison(*runs))
 
 

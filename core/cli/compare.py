@@ -22,7 +22,7 @@ from core.reports.comparison_cases import CHANGES_CSV, changes_csv
 from core.reports.comparison_view import comparison_view
 from core.runs.comparison import comparison, ranking
 from core.runs.gate import FAILING
-from core.runs.run import Run, read_run, runs_in
+from core.runs.run import read_packed, read_run, runs_in
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -43,9 +43,12 @@ def execute(args: Namespace) -> int:
             f"run and the later one, as in: {shlex.join(['llm-archive', 'compare', str(folders[0]), str(folders[-1])])}"
         )
     check_formats(args, "comparison", args.csv)
-    runs: list[Run] = []
-    for folder in folders:
-        runs.append(read_run(folder, runs[-1].protocol if runs else None))
+    if len(folders) == 2:
+        first = read_packed(folders[0])
+        runs = [first, read_packed(folders[1], first)]
+    else:
+        first = read_run(folders[0])
+        runs = [first, *(read_run(folder, first.protocol) for folder in folders[1:])]
     if len(args.runs) == 1:  # by name, a model called `new` would come before one called `old`
         runs.sort(key=lambda run: run.receipts[0]["started_at"])
     if len(runs) > 2:

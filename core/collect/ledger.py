@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -15,7 +15,7 @@ from core.common.errors import UserError
 from core.measure.chain import GENESIS, canonical, follow
 
 Record = dict[str, Any]
-Known = Sequence[Mapping[str, Any]]  # cases in memory, each with an `id`, which a header need not hold a second time
+Hook = Callable[[Record], object]  # is given each object of a header as soon as it is parsed, and may replace it
 SYNC_SECONDS = 1
 _HASH = b',"record_sha256":"%s"}'  # the end of a line
 _HASH_SIZE = len(_HASH % GENESIS.encode())
@@ -31,7 +31,7 @@ class LedgerBusy(UserError):
     """Another process is writing it."""
 
 
-def read_ledger(path: Path, skip: int = 0, known: Known = ()) -> Iterator[Record]:
+def read_ledger(path: Path, skip: int = 0, hook: Hook | None = None) -> Iterator[Record]:
     """Yield each record with its `record_sha256`, checked as it is read. An unterminated last line is no record.
 
     The first `skip` lines are neither parsed nor checked: a header can be as large as all the rest.
@@ -40,7 +40,7 @@ def read_ledger(path: Path, skip: int = 0, known: Known = ()) -> Iterator[Record
         head = GENESIS
         for _ in range(skip):
             head = _end_of_line(lines).rstrip()[-66:-2].decode("ascii", "replace")
-        yield from chained(_lines(lines), str(path), head, skip + 1, known)
+        yield from chained(_lines(lines), str(path), head, skip + 1, hook)
 
 
 def _end_of_line(file: BinaryIO) -> bytes:
@@ -66,7 +66,7 @@ def of_type(records: Iterable[Record], *record_types: str) -> list[Record]:
 
 
 def chained(
-    lines: Iterable[bytes], source: str, head: str = GENESIS, first: int = 1, known: Known = ()
+    lines: Iterable[bytes], source: str, head: str = GENESIS, first: int = 1, hook: Hook | None = None
 ) -> Iterator[Record]:
     numbers = count(first)
     for line in lines:  # not `enumerate`, which would keep a second copy of a line that holds a whole panel
@@ -78,22 +78,11 @@ def chained(
             if len(line) > _LONG_LINE and not line.isascii():  # one emoji would make all of it take four bytes a letter
                 line = _EMOJI.sub(lambda found: json.dumps(found[0].decode())[1:-1].encode(), line)
             text, line = line.decode(), b""
-            record, text = json.loads(text, object_hook=_sharing(known) if known and number == 1 else None), ""
+            record, text = json.loads(text, object_hook=hook if number == 1 else None), ""
         except (ValueError, RecursionError) as error:
             remedy = "It is never repaired: restore the file from a copy, or move it aside."
             raise DamagedLedger(f"{source}, line {number} is damaged or out of place: {error}. {remedy}") from None
         yield record
-
-
-def _sharing(known: Known) -> Callable[[Record], object]:
-    """Return what puts a known object in the place of each equal one, as soon as that is parsed."""
-    by_id = {each["id"]: each for each in known}
-
-    def shared(parsed: Record) -> object:
-        same = by_id.get(name) if isinstance(name := parsed.get("id"), str) else None
-        return same if same == parsed else parsed
-
-    return shared
 
 
 def _follow(previous: str, line: bytes) -> str:
@@ -122,11 +111,11 @@ class Ledger:
             self._file.close()
             raise LedgerBusy(f"Another process is writing {path}. Wait for it, or stop it.") from None
 
-    def existing(self, known: Known = ()) -> Iterator[Record]:
+    def existing(self, hook: Hook | None = None) -> Iterator[Record]:
         """Yield the saved records. When all have proved sound, a torn last line is dropped."""
         head, size = GENESIS, 0
         with self.path.open("rb") as lines:
-            for record in chained(_lines(lines), str(self.path), known=known):
+            for record in chained(_lines(lines), str(self.path), hook=hook):
                 head, size = record["record_sha256"], lines.tell()
                 self.count += 1
                 yield record

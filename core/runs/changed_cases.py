@@ -7,7 +7,7 @@ from typing import NamedTuple
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked
 from core.runs.aspects import Aspect
-from core.runs.pairing import Pair, versions
+from core.runs.pairing import Pair, Side, versions
 
 WENT_WRONG, MENDED, MOVED = "right to wrong", "wrong to right", "changed"
 _EFFECTS = (WENT_WRONG, MENDED, MOVED)  # the gravest first
@@ -35,9 +35,9 @@ class ChangedCase(NamedTuple):
         return self.versions[0].effect
 
 
-def changed_cases(pairs: Iterable[Pair], aspects: Sequence[Aspect]) -> list[ChangedCase]:
+def changed_cases(pairs: Iterable[Pair], aspects: Sequence[Aspect], sides: tuple[Side, Side]) -> list[ChangedCase]:
     """Return the cases that changed, those that went from right to wrong first."""
-    cases = (ChangedCase(pair, _changed_versions(pair, aspects), aspects[0].comparer) for pair in pairs)
+    cases = (ChangedCase(pair, _changed_versions(pair, aspects, sides), aspects[0].comparer) for pair in pairs)
     changed = [case for case in cases if case.versions]
     return sorted(changed, key=lambda case: (case.effect != WENT_WRONG, case.kinds[0] != "original"))
 
@@ -59,14 +59,15 @@ def is_mostly_right(asked: Asked, answer: str | None, aspect: Aspect) -> bool:
     return any(aspect.is_right(decision, answer) for decision in commonest(asked, aspect))
 
 
-def _changed_versions(pair: Pair, aspects: Sequence[Aspect]) -> list[ChangedVersion]:
+def _changed_versions(pair: Pair, aspects: Sequence[Aspect], sides: tuple[Side, Side]) -> list[ChangedVersion]:
     found = []
     for kind, earlier, later in versions(pair):
-        if earlier.text != later.text:  # another seed draws other edits
+        if not (moved := [aspect for aspect in aspects[1:] or aspects if disagree(earlier, later, aspect)]):
             continue
-        if moved := [aspect for aspect in aspects[1:] or aspects if disagree(earlier, later, aspect)]:
+        old, new = sides[0].with_text(pair.earlier.id, earlier), sides[1].with_text(pair.later.id, later)
+        if old.text == new.text:  # another seed draws other edits
             effect = min((_effect(pair, earlier, later, aspect) for aspect in moved), key=_EFFECTS.index)
-            found.append(ChangedVersion(kind, earlier, later, [each.field for each in moved if each.field], effect))
+            found.append(ChangedVersion(kind, old, new, [each.field for each in moved if each.field], effect))
     # Accuracy is that of the original, so a labelled one speaks for its case whatever became of the edits.
     is_labelled = pair.label is not None
     return sorted(found, key=lambda each: (not (is_labelled and each.kind == "original"), _EFFECTS.index(each.effect)))

@@ -1,6 +1,6 @@
 """Runs side by side: the gate's judgement of two, or how each of several fares. Replies are never pooled."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, permutations
 from statistics import fmean, median
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from core.common.terminal import counted
 from core.methods.messages import meta_of, reply_of
 from core.methods.registry import unasked_trials
 from core.methods.scan.decisions import Comparer
+from core.methods.scan.trials import scan_trials
 from core.methods.seam import Asked, Case, Comparing, Method
 from core.runs import conditions, coverage
 from core.runs.aspects import fields_of
@@ -29,12 +30,20 @@ class Contender(NamedTuple):
     run: Run
     cases: Sequence[Case]
     options: Collection[str]
-    unanswered: set[str]  # the ids of the cases that have an absent reply
     median_ms: float | None  # None if its replies were collected elsewhere, or all reused
 
     @property
     def side(self) -> Side:
-        return Side(self.cases, self.run.is_invalid, self.options)
+        side = Side(self.cases, self.run.is_invalid, self.options)
+        if not self.run.method.draws_edits:
+            return side
+        trials = scan_trials(self.run.trials)
+        stored = {case["id"]: case for case in trials.protocol["scenarios"]}
+
+        def with_text(case_id: str, asked: Asked) -> Asked:
+            return asked._replace(text=trials.prompts.texts(stored[case_id], asked.version)[1])
+
+        return side._replace(with_text=with_text)
 
     @property
     def accuracy_pct(self) -> float | None:
@@ -73,7 +82,7 @@ class Ranked(NamedTuple):
 
 def comparison(earlier: Run, later: Run) -> Comparison:
     """Return the gate's judgement, or raise UserError where it would mislead."""
-    old, new = _contenders([earlier, later])
+    old, new = _contenders([earlier, later], needs_texts=False)
     terms = _terms([old, new])
     shared = matched(old.cases, new.cases, terms.are_edits_drawn)
     coverage.require_cases(old.cases, new.cases, later, shared)
@@ -86,7 +95,7 @@ def comparison(earlier: Run, later: Run) -> Comparison:
     fresh = _without_copies([old, new], shared)
     copies = {old_case.id for old_case, _ in shared} - {old_case.id for old_case, _ in fresh}
     # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
-    answered = [case for case in old.cases if case.id not in old.unanswered and case.id not in copies]
+    answered = [case for case in old.cases if case.id not in earlier.unanswered and case.id not in copies]
     judgement = judge(old.side._replace(cases=answered), new.side, earlier.protocol["tolerance_pct"], terms)
     judgement = judgement._replace(
         left_out=(len(old.cases) - judgement.cases - len(copies), judgement.left_out[1] - len(copies))
@@ -102,7 +111,7 @@ def ranking(runs: list[Run]) -> list[Ranked]:
     """Return each run's figures, and where it is shown worse than another. All pairs share one error rate."""
     if len(runs) > MOST_RUNS:
         raise UserError(f"Not compared: {len(runs)} runs are more than the limit of {MOST_RUNS}.")
-    whole = _contenders(runs)
+    whole = _contenders(runs, needs_texts=True)
     terms = _terms(whole)._replace(error_rate=ERROR_RATE / (len(runs) * (len(runs) - 1)))
     matches = [
         {old.id: new for old, new in matched(whole[0].cases, each.cases, terms.are_edits_drawn)} for each in whole
@@ -171,7 +180,8 @@ def _fields_only_in(one: Contender, other: Contender, terms: Terms) -> list[str]
     return coverage.fields_not_in(other.run, other.cases, one.cases, Comparer(terms.comparing))
 
 
-def _contenders(runs: list[Run]) -> list[Contender]:
+def _contenders(runs: list[Run], needs_texts: bool) -> list[Contender]:
+    """Return the runs with their cases. The texts of drawn edits, most of a scan's size, are kept only if needed."""
     for run in runs:
         if not run.is_complete:
             cause = run.seal["reason"] if run.seal else "Repeat its command to resume it."
@@ -181,7 +191,24 @@ def _contenders(runs: list[Run]) -> list[Contender]:
         raise UserError("Not compared: a scan and a run ask different things. Compare scans, or compare runs.")
     newest = max((run.method for run in runs), key=lambda method: method.name)
     spellings = {option_key(option): option for option in runs[-1].protocol["options"]}
-    return [_respelled(_contender(run, newest), spellings) for run in runs]
+    contenders = []
+    for run in runs:
+        cases = _cases_as_read_by(newest, run)
+        if newest.draws_edits and not needs_texts:
+            cases = _without_edited_texts(cases)
+        median_ms = median(run.latencies_ms) if run.latencies_ms else None
+        contenders.append(Contender(run, list(cases), run.protocol["options"], median_ms))
+    return [_respelled(contender, spellings) for contender in contenders]
+
+
+def _without_edited_texts(cases: Iterable[Case]) -> Iterable[Case]:
+    """Yield the cases, whose edits that got equal replies are now one object."""
+    known: dict[Asked, Asked] = {}
+    for case in cases:
+        for kind, edit in case.edits.items():
+            bare = Asked(edit.version, "", edit.decisions, edit.checks, edit.absent)
+            case.edits[kind] = known.setdefault(bare, bare)
+        yield case
 
 
 def _respelled(contender: Contender, spellings: dict[str, str]) -> Contender:
@@ -209,16 +236,15 @@ def _respelled(contender: Contender, spellings: dict[str, str]) -> Contender:
     return contender._replace(cases=cases, options=names.values())
 
 
-def _contender(run: Run, reader: Method) -> Contender:
-    """Return the run with its cases. One of an older method is counted afresh, as the newer one reads its replies."""
-    trials = run.trials if reader is run.method else unasked_trials(run.protocol)
-    if trials is not run.trials:
-        for trial in run.stored_trials():
-            token = reader.read(run.protocol, reply_of(trial)).token
-            reading = {"outcome": "unparseable" if token is None else "valid", "token": token}
-            trials.count(meta_of(trial), trial | reading)
-    median_ms = median(run.latencies_ms) if run.latencies_ms else None
-    return Contender(run, list(trials.cases()), run.protocol["options"], run.unanswered, median_ms)
+def _cases_as_read_by(reader: Method, run: Run) -> Iterable[Case]:
+    """Return a run's cases. One of an older method is counted afresh, as the newer one reads its replies."""
+    if reader is run.method:
+        return run.trials.cases()
+    trials = unasked_trials(run.protocol)
+    for trial in run.stored_trials():
+        token = reader.read(run.protocol, reply_of(trial)).token
+        trials.count(meta_of(trial), trial | {"outcome": "unparseable" if token is None else "valid", "token": token})
+    return trials.cases()
 
 
 def _without_copies(contenders: list[Contender], shared: Sequence[Sequence[Case]]) -> list[Sequence[Case]]:

@@ -3,12 +3,14 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from core.collect.ledger import Known, Record, read_ledger
+from core.collect.ledger import Hook, Record, read_ledger
 from core.measure.schema import Protocol
 from core.methods.pins import extractor_sha
 from core.methods.registry import method_of
+from core.runs.headers import sharing
 from core.runs.names import RunName, folder_safe, in_order_made
 from core.runs.run import LEDGER
 from core.subjects.subject import Server, Subject, is_same_model
@@ -18,7 +20,7 @@ def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Ser
     """Return the latest unsealed run of this very protocol, model and settings."""
     method = method_of(protocol)
     wanted = protocol["protocol_sha256"], extractor_sha(method)
-    for folder, header in unsealed(out, protocol["protocol_id"], subject.name, protocol["scenarios"]):
+    for folder, header in unsealed(out, protocol["protocol_id"], subject.name, sharing(protocol)):
         stored = header["protocol"]
         asks_the_same = (stored["protocol_sha256"], header["extractor_sha"]) == wanted or method.takes_over(
             stored, protocol
@@ -29,10 +31,10 @@ def find_unfinished(out: Path, protocol: Protocol, subject: Subject, server: Ser
     return None
 
 
-def unsealed(out: Path, protocol_id: str, model: str, known: Known = ()) -> Iterator[tuple[Path, Record]]:
+def unsealed(out: Path, protocol_id: str, model: str, hook: Hook | None = None) -> Iterator[tuple[Path, Record]]:
     """Yield the folder and header of each run without a seal, the latest first."""
     for path in latest_first(out, f"{protocol_id}__{folder_safe(model)}"):
-        if sealed_head(path) or not (header := next(read_ledger(path, known=known), None)):
+        if sealed_head(path) or not (header := next(read_ledger(path, hook=hook), None)):
             continue
         if header["run_id"].startswith(str(RunName(header["run_date"], protocol_id, model, 0))[:-1]):
             yield path.parent, header
@@ -56,11 +58,17 @@ def sealed_head(path: Path) -> str | None:
     return seal_of(path).get("record_sha256")
 
 
+def end_of(path: Path) -> bytes:
+    """Return a ledger's last few thousand bytes, or none if another command has just taken it back."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
+        return file.read()
+    return b""
+
+
 def seal_of(path: Path) -> Record:
     """Return a ledger's seal, or an empty record. Only the end is read."""
-    with path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 4096))
-        end = file.read()
+    end = end_of(path)
     try:
         last = json.loads(end.split(b"\n")[-2]) if end.endswith(b"\n") else {}
         return last if last["record_type"] == "seal" else {}

@@ -63,7 +63,7 @@ def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms | None 
     return Judgement(
         "invalid" if later.is_invalid else _verdict(questions),
         questions,
-        changed_cases(pairs, aspects),
+        changed_cases(pairs, aspects, (earlier, later)),
         len(pairs),
         left_out=(len(earlier.cases) - len(pairs), len(later.cases) - len(pairs)),
         relabelled=sum(pair.own_label is not None and aspects[0].differs(pair.own_label, pair.label) for pair in pairs),

@@ -1,7 +1,7 @@
 """Match the cases of two runs by their text, and put each pair on equal terms."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from core.measure.chain import digest
@@ -15,6 +15,8 @@ class Side(NamedTuple):
     cases: Sequence[Case]
     is_invalid: bool = False
     options: Collection[str] = ()  # if the runs may differ in them
+    # Given a case's id and one of its versions, it gives that with its text, which the cases may lack to save memory.
+    with_text: Callable[[str, Asked], Asked] = lambda case_id, asked: asked
 
 
 class Pair(NamedTuple):

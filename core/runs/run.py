@@ -1,11 +1,13 @@
 """A run, as its ledger tells it. Reading replays the plan, so every trial must be due and come only once."""
 
+import json
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
+from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, TypedDict, cast
+from typing import Any, BinaryIO, Literal, TypedDict, cast
 
 from core.collect.jobs import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
@@ -22,6 +24,7 @@ from core.methods.collected import source_of
 from core.methods.messages import ABSENT, meta_of
 from core.methods.pins import disclosed_since
 from core.methods.registry import method_of
+from core.runs.headers import packed, sharing
 from core.runs.names import in_order_made
 from core.subjects.subject import Settings
 
@@ -61,7 +64,7 @@ class Seal(TypedDict):
 
 class Run:
     def __init__(self, folder: Path, header: Record, protocol: Protocol | None = None) -> None:
-        """Begin a run at its header. An equal `protocol` replaces the header's, so that it is in memory once."""
+        """Begin a run at its header. If `protocol` equals the header's, only that one copy is kept."""
         if header.get("record_type") != "experiment_run" or "protocol" not in header:
             raise DamagedLedger(f"{folder / LEDGER}, line 1 is not the start of a measurement run.")
         if header["format_version"] > FORMAT_VERSION:
@@ -157,7 +160,13 @@ class Run:
 
     def stored_trials(self) -> Iterator[Record]:
         """Yield the trials from the ledger, in order of arrival, so that replies never have to fit in memory."""
-        return (record for record in read_ledger(self.folder / LEDGER, skip=1) if record["record_type"] == "trial")
+        decode = json.JSONDecoder().raw_decode
+        with (self.folder / LEDGER).open("rb") as lines:
+            _pass_over_line(lines)
+            for line in islice(lines, self.records - 1):  # only those that were checked when the run was read
+                record, _ = decode(line.decode())
+                if record["record_type"] == "trial":
+                    yield record
 
     def facts(self) -> RunFacts:
         header, settings = self.header, self.header["settings"]
@@ -242,6 +251,13 @@ def reply_id(trial: Record) -> str:
     return str(trial["reused"]["trial_sha256"] if "reused" in trial else trial["record_sha256"])
 
 
+def _pass_over_line(file: BinaryIO) -> None:
+    """Read a line a piece at a time, since a header can be as large as all the rest."""
+    piece = file.readline(100_000)
+    while piece and not piece.endswith(b"\n"):
+        piece = file.readline(100_000)
+
+
 def _with_added(sealed: Any, fresh: Any) -> Any:
     """Return sealed figures, with the keys that later code has added to them at any depth."""
     if isinstance(sealed, dict) and isinstance(fresh, dict):
@@ -257,9 +273,17 @@ def runs_in(folder: Path) -> list[Path]:
 
 
 def read_run(folder: Path, protocol: Protocol | None = None) -> Run:
-    """Return the run in a folder, which may be named by a file in it. See Run for the `protocol`."""
+    """Return the run in a folder, which may be named by a file in it. It shares what it can with the `protocol`."""
     folder = _run_folder(folder)
-    return replay(folder, read_ledger(folder / LEDGER, known=protocol["scenarios"] if protocol else ()), protocol)
+    return replay(folder, read_ledger(folder / LEDGER, hook=sharing(protocol)), protocol)
+
+
+def read_packed(folder: Path, beside: Run | None = None) -> Run:
+    """Return a run for the gate, which holds two at once. A scan's protocol is packed, and is no longer JSON."""
+    if beside and beside.method.asks_panels:
+        return read_run(folder, beside.protocol)
+    folder = _run_folder(folder)
+    return replay(folder, read_ledger(folder / LEDGER, hook=packed))
 
 
 def only_run(folder: Path) -> Run:

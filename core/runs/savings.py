@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from core.collect.ledger import read_ledger
 from core.collect.receipt import Receipt
 from core.collect.sameness import MOST_CALLS
-from core.common.errors import MALFORMED, UserError
+from core.common.errors import MALFORMED
 from core.common.terminal import counted
 from core.measure.schema import Protocol
 from core.methods.registry import unasked_trials
 from core.methods.v4.template import prompt_sha256
-from core.runs.folders import latest_first, seal_of
+from core.runs.folders import end_of, latest_first, seal_of
+from core.runs.headers import conditions_in
 from core.runs.measuring import RunPlan
 from core.runs.names import folder_safe
 from core.runs.run import LEDGER
@@ -23,6 +23,7 @@ from core.runs.sources import why_unusable
 
 # An offer is a courtesy, so looking for one must cost little beside the run itself.
 MOST_RUNS_SEARCHED, BYTES_SEARCHED, MORE_BYTES_A_CASE = 8, 50_000_000, 50_000
+MOST_ENDINGS_READ = 200
 # A record's keys are sorted, and quotes inside a text are escaped.
 _TRIAL = re.compile(rb'"prompt_sha256":"(\w{64})",.*?"record_type":"trial","rep":(\d+),')
 _NO_REPLY = re.compile(rb'"stop_reason":"absent"|"unused_reply":')
@@ -62,17 +63,17 @@ def _candidates(plan: RunPlan, now: Receipt, own: Path | None) -> Iterator[Path]
     ledgers.sort(key=lambda path: f"__{protocol['protocol_id']}__" not in path.parent.name)
     settings = [each.settings for each in (subject, subject.without_temperature) if each]
     room = BYTES_SEARCHED + MORE_BYTES_A_CASE * len(protocol["scenarios"])
+    # A run that found its source out of date ended there, and said so in its last record.
+    endings = b"".join(map(end_of, ledgers[:MOST_ENDINGS_READ]))
     for path in ledgers[:MOST_RUNS_SEARCHED]:
-        is_usable = False
-        with suppress(UserError, OSError, StopIteration, *MALFORMED):  # another run's damage must not stop this one
+        if f"Cannot reuse {path.parent.name}. ".encode() in endings:
+            continue
+        with suppress(OSError, *MALFORMED):  # another run's damage must not stop this one
             if (size := path.stat().st_size) <= room and seal_of(path).get("status") != "incomplete":
                 room -= size
-                header = next(read_ledger(path, known=protocol["scenarios"]))
-                why = why_unusable(header["protocol"], [header["receipt"]], protocol, now)
-                is_usable = header["settings"] in settings and not why
-                del header  # so that the next is not read beside it
-        if is_usable:
-            yield path.parent
+                header, asks_panels = conditions_in(path)
+                if header["settings"] in settings and not why_unusable(asks_panels, [header["receipt"]], protocol, now):
+                    yield path.parent
 
 
 def _wanted(protocol: Protocol, own: Path | None) -> Wanted:

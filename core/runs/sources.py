@@ -38,14 +38,14 @@ def sources_for(subjects: Sequence[Subject], given: Sequence[Path]) -> list[tupl
 def usable_source(folder: Path, protocol: Protocol, now: Receipt) -> Run:
     """Return the run in a folder, or raise UserError if it cannot give its replies to one of this protocol."""
     source = read_run(folder, protocol)
-    if why := source.why_void or why_unusable(source.protocol, source.receipts, protocol, now):
+    if why := source.why_void or why_unusable(source.method.asks_panels, source.receipts, protocol, now):
         raise UserError(f"Cannot reuse {folder}. {why}")
     return source
 
 
-def why_unusable(stored: Protocol, receipts: Sequence[Receipt], protocol: Protocol, now: Receipt) -> str | None:
+def why_unusable(asks_panels: bool, receipts: Sequence[Receipt], protocol: Protocol, now: Receipt) -> str | None:
     """Return why a run with the right settings cannot give its replies to one of this protocol."""
-    if method_of(stored).asks_panels != method_of(protocol).asks_panels:
+    if asks_panels != method_of(protocol).asks_panels:
         return "A scan takes replies only from a scan, and a panel's run only from a panel's run."
     then = receipts[0]["server"]
     if not is_same_model(then, now["server"]):

@@ -15,6 +15,7 @@ from core.measure.chain import digest
 from core.measure.schema import Protocol
 from core.methods.pins import extractor_sha
 from core.methods.registry import method_of
+from core.runs.headers import sharing
 from core.runs.names import RunName
 from core.runs.run import FORMAT_VERSION, LEDGER, MEASUREMENT, Header, replay
 from core.subjects.subject import Subject
@@ -33,7 +34,7 @@ class RunWriter:
         self._made = made
         self.is_new = header is not None
         try:
-            saved = self._ledger.existing(protocol["scenarios"] if protocol else ())
+            saved = self._ledger.existing(sharing(protocol))
             self.run = replay(folder, [*saved, self._ledger.append(header)] if header else saved, protocol)
         except BaseException:
             self.discard() if header else self.close()

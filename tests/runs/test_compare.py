@@ -8,6 +8,8 @@ import pytest
 
 from core import compare_results, load_panel, run_panel, scan
 from core.common.spreadsheet import csv_text
+from core.runs.comparison import comparison
+from core.runs.run import read_packed
 from tests.reports.cases import OPTIONS, model, panel, rows
 from tests.runs import gate_simulation
 from tests.server import Raw, Server
@@ -302,3 +304,19 @@ def test_an_edit_called_control_is_judged_by_the_label(cli):
     earlier, later = (scan(cases, ask, variant="control", edits="control") for ask in asks)
     gate(cli, earlier, later, "--csv", "changes.csv")
     assert Path("changes.csv").read_text().count("right to wrong") == 10
+
+
+def test_packed_scans_give_the_same_comparison_and_still_take_back_a_quoted_edit(cli):
+    def quoting(prefix):
+        return lambda text: {"word": text.split()[7], "team": "a" if text.startswith(prefix) else "b"}
+
+    cases = [{"text": case["text"]} for case in tickets(20)]
+    earlier, later = (scan(cases, quoting(prefix), edits="typos,case") for prefix in ("I", ""))
+    assert read_packed(earlier.folder).measurement == earlier.measurement
+    packed = compare_results(earlier.folder, later.folder)
+    assert packed.changed
+    assert packed._repr_html_() == compare_results(earlier, later)._repr_html_()
+    changed = comparison(read_packed(earlier.folder), read_packed(later.folder)).judgement.changed
+    texts = {version.later.text for case in changed for version in case.versions if version.kind == "case"}
+    assert texts
+    assert texts <= {case.edits["case"].text for case in later.cases}

@@ -6,6 +6,7 @@ import pytest
 
 from core.collect.ledger import DamagedLedger, Ledger, read_ledger
 from core.measure.chain import GENESIS, link
+from core.runs.headers import sharing
 
 NESTED = {"z": [{"id": "a", "n": [1.5]}, None], "\u00e9": {}, "empty": [], "numbered": {10: 1, 9: 2}}
 RECORDS = [{"text": "\u00e9\ud83e\U0001f600" * 60_000, "protocol": NESTED}, {"text": "short"}, {"text": "x" * 200_000}]
@@ -38,7 +39,7 @@ def test_long_lines_read_back(path, end):
 @pytest.mark.parametrize(("numbers", "is_shared"), [([1.5], True), ([2], False)])
 def test_a_header_shares_only_equal_cases(path, numbers, is_shared):
     known = {"id": "a", "n": numbers}
-    case = next(read_ledger(path, known=[known]))["protocol"]["z"][0]
+    case = next(read_ledger(path, hook=sharing({"scenarios": [known]})))["protocol"]["z"][0]
     assert case == NESTED["z"][0]
     assert (case is known) == is_shared
 

@@ -195,6 +195,25 @@ def test_the_plan_offers_reuse_and_never_takes_it_unasked(run):
     assert not any(only_run(path).reused for path in Path("runs").glob("2*"))
 
 
+def test_a_run_that_the_subject_no_longer_matches_is_not_offered_again(run, server):
+    server.script = by_prompt
+    run()
+    (first,) = Path("runs").glob("2*")
+    stored = ledger().read_bytes()
+    assert f"--reuse {first}" in run("--dry-run").out
+    server.script = lambda call: "I cannot say."
+    assert "has changed" in run("--reuse", first).err
+    assert "--reuse" not in run("--dry-run").out
+    assert (first / "trials.jsonl").read_bytes() == stored
+
+
+def test_a_scan_is_offered_to_a_scan(cli):
+    Path("cases.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows(10)))
+    command = "scan", "cases.jsonl", "--options", "bank,post", "--fake", "--edits", "typos"
+    assert "--reuse" not in cli(*command).err
+    assert "To take them, add --reuse" in cli(*command, "--dry-run").out
+
+
 def test_compare_leaves_shared_replies_out_by_any_path(run, cli):
     run("--out", "whole"), run("--out", "other"), run("--out", "part", "--max-calls", 24)
     shutil.copytree("part", "copy")
