@@ -29,13 +29,12 @@ from core.reports.wording import decisions_text
 from core.runs import comparison as comparing
 from core.runs.gate import FAILING, Question
 from core.runs.job import Audience
-from core.runs.keywords import read_keywords, read_value
 from core.runs.measuring import RunPlan, Stopped, collect_run
 from core.runs.panel_job import measure_panel, panel_protocol
 from core.runs.rejudging import judged_at
 from core.runs.requirements import shortfalls
 from core.runs.run import Run, one_run_in, only_run, read_packed
-from core.runs.settings import JobSettings, RunOptions, Setup, job_settings, record_from
+from core.runs.settings import JobSettings, RunOptions, Setup, job_settings, read_keywords, read_value, record_from
 from core.scan.job import run_scan
 from core.scan.protocol import ScanOptions
 from core.subjects.choice import SubjectChoice

@@ -10,8 +10,7 @@ from core.common import values
 from core.common.patterns import patterns_limited
 from core.reports.files import ReportFiles
 from core.reports.improve_view import improve_view
-from core.runs.keywords import read_keywords, read_value
-from core.runs.settings import record_from
+from core.runs.settings import read_keywords, read_value, record_from
 from core.scan.improve.job import ImproveOptions, Improver
 from core.scan.improve.proof import Outcome
 from core.scan.protocol import ScanOptions

@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from core.collect.budget import Limits
@@ -28,17 +29,7 @@ def checked(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 def add_subject_arguments(parser: ArgumentParser) -> None:
     """Add the flags of `run` and `scan`: a list of models and one of system prompts, or else the user's own code."""
-    group = parser.add_argument_group("the model")
-    add, model = group.add_argument, f"its name on the server (Ollama: {DEFAULTS.model}); repeat it to measure several"
-    add("--model", metavar="M", type=checked(values.name), action="append", help=model)
-    add(
-        "--system",
-        metavar="TEXT_OR_FILE",
-        type=system_prompt,
-        action="append",
-        help="a system prompt; repeat it to measure several",
-    )
-    _add_model_settings(group, with_fake=True)
+    add_model_arguments(parser, takes_several=True)
     group = parser.add_argument_group("your own code, instead of a model")
     add = group.add_mutually_exclusive_group().add_argument
     add("--function", metavar="MODULE:NAME", help="a Python function, also as FILE.py:NAME")
@@ -47,15 +38,15 @@ def add_subject_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--python", metavar="PATH", help="the Python that runs --function, such as .venv/bin/python")
 
 
-def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True) -> None:
-    """Add the flags that choose one model."""
+def add_model_arguments(parser: ArgumentParser, *, with_fake: bool = True, takes_several: bool = False) -> None:
+    """Add the flags that choose a model."""
     group = parser.add_argument_group("the model")
-    _add(group, "model", "M", f"its name on the server (Ollama: {DEFAULTS.model})")
-    group.add_argument("--system", metavar="TEXT_OR_FILE", type=system_prompt, help="a system prompt")
-    _add_model_settings(group, with_fake=with_fake)
-
-
-def _add_model_settings(group: _ArgumentGroup, *, with_fake: bool) -> None:
+    add, more = group.add_argument, ""
+    if takes_several:
+        add, more = partial(add, action="append"), "; repeat it to measure several"
+    model = f"its name on the server (Ollama: {DEFAULTS.model})"
+    add("--model", metavar="M", type=checked(values.name), help=model + more)
+    add("--system", metavar="TEXT_OR_FILE", type=system_prompt, help="a system prompt" + more)
     add_provider_arguments(group, with_fake=with_fake)
     group.add_argument("--name", type=checked(values.name), help="what the results call the model (default: --model)")
     _add(group, "max_tokens", "N", f"of a reply (default: {DEFAULTS.max_tokens})")
@@ -106,3 +97,11 @@ def subject_choice(args: Namespace) -> SubjectChoice:
 
 def limits(flags: Mapping[str, Any], subject: Subject) -> Limits:
     return limits_from(flags)._replace(concurrency=flags.get("concurrency") or subject.concurrency)
+
+
+def add_gate_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("gates").add_argument
+    add("--require-stable", action="store_true", help="exit 1 unless the verdict is `stable`")
+    add(
+        "--min-accuracy", metavar="PCT", type=checked(values.least_accuracy), help="exit 1 if fewer originals are right"
+    )

@@ -1,19 +1,19 @@
 """What `run`, `scan` and `sample` share: their flags, and what the terminal shows of a job."""
 
 import json
+import sys
 from argparse import ArgumentParser
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from core.cli.arguments import add_limit_arguments, add_subject_arguments, checked
-from core.cli.consent import ask_if_large
+from core.cli.arguments import add_gate_arguments, add_limit_arguments, add_subject_arguments, checked
 from core.cli.formats import add_format_arguments
-from core.cli.gates import add_gate_arguments, passes_gates
 from core.cli.progress import Progress
 from core.common import values
-from core.common.errors import CHECK_FAILED, DONE
+from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import counted, note, say
+from core.methods.registry import unasked_trials
 from core.reports.draw import text
 from core.reports.files import ReportFiles
 from core.reports.view import View
@@ -21,12 +21,15 @@ from core.reports.views import view_of
 from core.runs.folders import other_unsealed
 from core.runs.job import Audience
 from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, collect_run
+from core.runs.requirements import passes_gates
 from core.runs.run import Run
 from core.runs.savings import savings
 from core.runs.settings import JobSettings
 from core.runs.spending import running_cost
+from core.subjects.subject import Server
 
 RESUME_OWN_CODE = "Saved replies are kept. If your code stays as it is, add --resume."
+MOST_CALLS_UNASKED = 5000
 
 
 def add_folder_arguments(parser: ArgumentParser, out: Path, can_reuse: bool = False) -> None:
@@ -66,7 +69,23 @@ class Terminal(Audience):
         self._options, self._files, self._prints_json = settings.run, files, prints_json
 
     def confirm(self, plans: list[RunPlan]) -> None:
-        ask_if_large(plans)
+        """Raise UserError if the user says no. Nothing is asked in a script, or where a limit bounds the command."""
+        if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+            return
+        from core.runs.forecast import forecast, remaining
+
+        unbounded = [plan for plan in plans if plan.limits.max_calls is None and plan.limits.max_cost is None]
+        hosted = [(plan, remaining(plan, Server())) for plan in unbounded if plan.subject.is_hosted]
+        if (calls := sum(left.calls for _, left in hosted)) <= MOST_CALLS_UNASKED:
+            return
+        note(f"This plans {calls:,} calls to a hosted model.")
+        for plan, left in hosted:
+            note(f"The cost for {plan.subject.name}: {'; '.join(forecast(plan, left)['cost'])}.")
+        if any(unasked_trials(plan.protocol).looks == 1 for plan, _ in hosted):
+            note("With --until-decided it stops once the verdict is settled, which often takes far fewer.")
+        print("Make them all? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise UserError("Nothing was asked or written. To bound the command, give --max-calls or --max-cost.")
 
     def collect(self, plan: RunPlan) -> Run:
         def on_reply(run: Run) -> None:

@@ -15,16 +15,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from core.cases.options import listed_options
-from core.cli.arguments import checked
+from core.cli.arguments import add_gate_arguments, checked
 from core.cli.formats import add_format_arguments, check_formats, show
-from core.cli.gates import add_gate_arguments, passes_gates
 from core.common import values
 from core.common.errors import CHECK_FAILED, DONE, UserError
 from core.common.terminal import note, say
 from core.methods.collected import DEFAULT_METHOD
 from core.reports.files import FORMATS
 from core.reports.views import view_of
-from core.runs.requirements import check_requirements
+from core.runs.requirements import check_requirements, passes_gates
 from core.runs.run import LEDGER, Run
 from core.runs.scoring import Replies, Scoring, replies_by_run
 

@@ -19,8 +19,7 @@ from core.runs.gate import Judgement, Terms, judge
 from core.runs.pairing import Side, matched
 from core.runs.questions import CHANGED, ERROR_RATE, VANISHED, Question
 from core.runs.run import Run
-from core.runs.several import MOST_RUNS
-from core.runs.shared_replies import cases_with_shared_replies
+from core.runs.settings import MOST_RUNS
 from core.runs.spending import cost_of
 
 
@@ -89,22 +88,21 @@ def comparison(earlier: Run, later: Run) -> Comparison:
     caveats = [*conditions.caveats(earlier, later), *coverage.dropped_kinds(shared, new.cases, later)]
     if earlier.is_invalid:
         caveats.append("The earlier run is invalid, so fragility is not compared: it may only have seemed steady.")
-    coverage.require_fields(_fields_only_in(old, new, terms))
-    terms = terms._replace(left_out=coverage.fields_unseen_by(earlier, old.cases, new.cases, Comparer(terms.comparing)))
+    comparer, sizes = Comparer(terms.comparing), (len(old.cases), len(new.cases))
+    coverage.require_fields(later, new.cases, old.cases, comparer)
+    terms = terms._replace(left_out=coverage.fields_unseen_by(earlier, old.cases, new.cases, comparer))
     caveats += coverage.own_verdicts(later, terms.left_out)
-    fresh = _without_copies([old, new], shared)
+    fresh = coverage.without_copies([earlier, later], shared, sizes)
     copies = {old_case.id for old_case, _ in shared} - {old_case.id for old_case, _ in fresh}
     # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
     answered = [case for case in old.cases if case.id not in earlier.unanswered and case.id not in copies]
     judgement = judge(old.side._replace(cases=answered), new.side, earlier.protocol["tolerance_pct"], terms)
-    judgement = judgement._replace(
-        left_out=(len(old.cases) - judgement.cases - len(copies), judgement.left_out[1] - len(copies))
-    )
-    _refuse_few(judgement.cases, [old, new])
+    coverage.require_half(judgement.cases, sizes)
+    matches = judgement.cases + len(copies)
+    judgement = judgement._replace(left_out=(len(old.cases) - matches, len(new.cases) - matches))
+    label, differences = conditions.kind_of_pair(earlier, later)
     new_kinds = sorted(coverage.kinds_of(new.cases) - coverage.kinds_of(old.cases))
-    return Comparison(
-        old, new, judgement, *conditions.kind_of_pair(earlier, later), caveats, terms, new_kinds, len(copies)
-    )
+    return Comparison(old, new, judgement, label, differences, caveats, terms, new_kinds, len(copies))
 
 
 def ranking(runs: list[Run]) -> list[Ranked]:
@@ -117,17 +115,19 @@ def ranking(runs: list[Run]) -> list[Ranked]:
         {old.id: new for old, new in matched(whole[0].cases, each.cases, terms.are_edits_drawn)} for each in whole
     ]
     shared = [[match[key] for match in matches] for key in matches[0] if all(key in match for match in matches)]
-    _refuse_few(len(shared), whole)
-    fresh = _without_copies(whole, shared)
-    left_out = {name for one, other in permutations(whole, 2) for name in _fields_only_in(one, other, terms)}
+    sizes, left_out = [len(each.cases) for each in whole], set[str]()
+    coverage.require_half(len(shared), sizes)
+    fresh = coverage.without_copies(runs, shared, sizes)
+    for one, other in permutations(whole, 2):
+        left_out.update(coverage.fields_not_in(other.run, other.cases, one.cases, Comparer(terms.comparing)))
     terms = terms._replace(left_out=sorted(left_out))
     ranked = []
     for place, (each, name) in enumerate(zip(whole, conditions.distinct_names(runs), strict=True)):
         cases = [alike[place] for alike in fresh]
         own = [found for found in judge(Side(cases), Side(cases), 100, terms).questions if found.topic != CHANGED]
         ranked.append(Ranked(each._replace(cases=cases), name, own, {}, terms, len(shared) - len(fresh)))
-    for one, other in combinations(range(len(ranked)), 2):
-        _mark_worse(ranked, one, other)
+    for places in combinations(range(len(ranked)), 2):
+        _mark_worse(ranked, *places)
     return ranked
 
 
@@ -174,10 +174,6 @@ def _naming(contenders: list[Contender]) -> Comparing:
         return terms
     name = next((name for name in (*plain, terms.field) if name in fields[place]), terms.label_field)
     return terms._replace(field=name)
-
-
-def _fields_only_in(one: Contender, other: Contender, terms: Terms) -> list[str]:
-    return coverage.fields_not_in(other.run, other.cases, one.cases, Comparer(terms.comparing))
 
 
 def _contenders(runs: list[Run], needs_texts: bool) -> list[Contender]:
@@ -245,25 +241,3 @@ def _cases_as_read_by(reader: Method, run: Run) -> Iterable[Case]:
         token = reader.read(run.protocol, reply_of(trial)).token
         trials.count(meta_of(trial), trial | {"outcome": "unparseable" if token is None else "valid", "token": token})
     return trials.cases()
-
-
-def _without_copies(contenders: list[Contender], shared: Sequence[Sequence[Case]]) -> list[Sequence[Case]]:
-    """Return the matched cases, each as every run has it, but for those to which two runs share a reply."""
-    copied = cases_with_shared_replies([each.run for each in contenders])
-    fresh = [alike for alike in shared if not any(case.id in ids for case, ids in zip(alike, copied, strict=True))]
-    if len(fresh) < len(shared) and 2 * len(fresh) < min(len(each.cases) for each in contenders):
-        raise UserError(
-            f"Not compared: the runs share their replies to {len(shared) - len(fresh):,} of "
-            f"{counted(len(shared), 'case')}, and a reply always agrees with itself. Make one of them without --reuse."
-        )
-    return fresh
-
-
-def _refuse_few(shared: int, contenders: list[Contender]) -> None:
-    """Refuse runs that share under half their cases: a gate would pass whatever became of the rest."""
-    fewest = min(len(each.cases) for each in contenders)
-    if 2 * shared < fewest or not shared:
-        raise UserError(
-            f"Not compared: a different panel. Only {shared:,} of {counted(fewest, 'case')} are in every run, with the "
-            "same texts. Run each model on one file, and with --cases or --until-decided, on one --sample."
-        )

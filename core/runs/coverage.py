@@ -1,7 +1,9 @@
-"""Whether a later run asked what its baseline did. A gate would pass whatever became of the cases that it lacks."""
+"""Whether runs have enough in common to be compared. A gate would pass whatever became of the rest."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import combinations
+from sys import intern
 
 from core.common.errors import UserError
 from core.common.terminal import counted, excerpt
@@ -11,7 +13,7 @@ from core.methods.scan.values import general, is_under
 from core.methods.seam import Case
 from core.runs.aspects import Aspect, aspects_of, fields_of
 from core.runs.lost_decisions import FEWEST_CASES
-from core.runs.run import Run
+from core.runs.run import Run, reply_id
 
 Shared = Sequence[tuple[Case, Case]]  # the cases that both runs asked
 SMALLEST_SAMPLE = 30
@@ -49,8 +51,9 @@ def dropped_kinds(shared: Shared, cases: Sequence[Case], later: Run) -> list[str
     )
 
 
-def require_fields(dropped: Collection[str]) -> None:
-    if dropped:
+def require_fields(later: Run, cases: Sequence[Case], baseline: Sequence[Case], comparer: Comparer) -> None:
+    """Raise UserError if the later run's decisions lack a field that the baseline compared."""
+    if dropped := fields_not_in(later, cases, baseline, comparer):
         raise UserError(
             f"Not compared: the later scan's decisions lack {_listed(dropped)}, which the earlier one compared. "
             f"Either --decision-field or --ignore leaves that out, or the model no longer gives it. {_NEW_BASELINE}"
@@ -103,6 +106,28 @@ def own_verdicts(later: Run, fields: Iterable[str]) -> Iterator[str]:
         yield f"The later scan itself finds the field {excerpt(field, 60)} {verdict}."
 
 
+def require_half(shared: int, sizes: Iterable[int]) -> None:
+    """Refuse runs, of so many cases each, that share under half of them."""
+    fewest = min(sizes)
+    if 2 * shared < fewest or not shared:
+        raise UserError(
+            f"Not compared: a different panel. Only {shared:,} of {counted(fewest, 'case')} are in every run, with the "
+            "same texts. Run each model on one file, and with --cases or --until-decided, on one --sample."
+        )
+
+
+def without_copies(runs: Sequence[Run], shared: Sequence[Sequence[Case]], sizes: Iterable[int]) -> list[Sequence[Case]]:
+    """Return the matched cases, each as every run has it, but for those to which two runs share a reply."""
+    copied = _cases_with_shared_replies(runs)
+    fresh = [alike for alike in shared if not any(case.id in ids for case, ids in zip(alike, copied, strict=True))]
+    if len(fresh) < len(shared) and 2 * len(fresh) < min(sizes):
+        raise UserError(
+            f"Not compared: the runs share their replies to {len(shared) - len(fresh):,} of "
+            f"{counted(len(shared), 'case')}, and a reply always agrees with itself. Make one of them without --reuse."
+        )
+    return fresh
+
+
 def kinds_of(cases: Iterable[Case]) -> set[str]:
     return {kind for case in cases for kind in case.edits}
 
@@ -138,3 +163,19 @@ def _lost_labels(baseline: Sequence[Case], kept: dict[str, Case], aspect: Aspect
 
 def _listed(names: Iterable[str]) -> str:
     return excerpt(", ".join(sorted(names)), 200)
+
+
+def _cases_with_shared_replies(runs: Sequence[Run]) -> list[set[str]]:
+    """Return, for each run, the ids of its cases that have a reply which another of the runs has too."""
+    found: list[set[str]] = [set() for _ in runs]
+    # A run that was copied while unfinished, and resumed twice, shares its beginning.
+    if not any(one.reused or other.reused or one.tag == other.tag for one, other in combinations(runs, 2)):
+        return found
+    firsts: dict[int, tuple[int, str]] = {}  # by reply: the place of the first run that has it, and its case there
+    for place, run in enumerate(runs):
+        for trial in run.stored_trials():
+            first, case_id = firsts.setdefault(hash(reply_id(trial)), (place, intern(trial["scenario_id"])))
+            if runs[first].head != run.head:  # one run that is given twice has a caveat of its own
+                found[first].add(case_id)
+                found[place].add(trial["scenario_id"])
+    return found

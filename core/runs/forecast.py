@@ -1,21 +1,22 @@
-"""What a plan has still to ask, and what that will cost."""
+"""What a plan has still to ask, and what that will cost: all that `--dry-run` shows."""
 
+import json
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
 from core.collect.budget import Limits
-from core.collect.estimate import ASSUMED_OUTPUT_TOKENS
+from core.collect.estimate import ASSUMED_OUTPUT_TOKENS, estimate
 from core.collect.sameness import MOST_CALLS
 from core.collect.usage import Usage
 from core.common.errors import UserError
 from core.common.terminal import counted
 from core.methods.messages import Request
-from core.methods.registry import unasked_trials
+from core.methods.registry import method_of, unasked_trials
 from core.runs.measuring import RunPlan, receipt_for, unfinished_run
+from core.runs.reuse import usable_source
 from core.runs.run import Run, read_run
 from core.runs.savings import savings
-from core.runs.sources import usable_source
 from core.runs.spending import money, usage_of_more
 from core.subjects.subject import OUTPUT_CAPS, Server, flattened
 from core.subjects.tokens import body_tokens, request_tokens
@@ -115,3 +116,26 @@ def _planned_input(plan: RunPlan) -> Usage:
 def _output_cap(plan: RunPlan) -> int | None:
     sent = flattened(plan.subject.settings["parameters"])
     return next((sent[name] for name in OUTPUT_CAPS if type(sent.get(name)) is int and sent[name] > 0), None)
+
+
+def dry_run_report(plan: RunPlan) -> str:
+    protocol, subject, limits = plan.protocol, plan.subject, plan.limits
+    server = Server()
+    if subject.is_opaque:  # so that a function which cannot be imported is found now
+        with closing(subject):
+            server = subject.prepare()
+    whole, left = estimate(protocol), remaining(plan, server)
+    at_most = f" at most; the first look comes after {whole.first_look:,}" if whole.first_look < whole.calls else ""
+    calls = f"{left.calls:,}{at_most} ({limits.concurrency} at once){method_of(protocol).further_calls}"
+    lines = [
+        f"{protocol['protocol_id']}: {counted(len(protocol['scenarios']), 'case')}, to {subject.name}",
+        *left.notes,
+    ]
+    for heading, (first, *further) in {"calls": [calls], **forecast(plan, left)}.items():
+        lines.append(f"  {heading:<14} {first}")
+        lines += (f"  {'':<14} {line}" for line in further)
+    request = unasked_trials(protocol).first_request()
+    if system := request.system or subject.settings["system"]:
+        lines += ["", "The system prompt:", system]
+    asked = json.dumps(request.body, indent=2, ensure_ascii=False) if request.body else request.prompt
+    return "\n".join([*lines, "", "The first case's prompt:", asked, "", "Nothing was asked or written."])

@@ -10,11 +10,12 @@ from typing import NamedTuple
 from core.measure.stats import exact
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Comparing
-from core.runs import lost_decisions, scores
-from core.runs.aspects import Aspect, aspects_of
+from core.runs import scores
+from core.runs.aspects import aspects_of
 from core.runs.changed_cases import ChangedCase, changed_cases
-from core.runs.pairing import Pair, Side, paired
-from core.runs.questions import ACCURACY, CHANGED, ERROR_RATE, FRAGILITY, VANISHED, Question, Tested, with_trends
+from core.runs.lost_decisions import single_losses
+from core.runs.pairing import Side, paired
+from core.runs.questions import ACCURACY, CHANGED, ERROR_RATE, FRAGILITY, VANISHED, Question, with_trends
 
 __all__ = ["ACCURACY", "CHANGED", "FAILING", "FRAGILITY", "Judgement", "Question", "Terms", "judge"]
 
@@ -40,22 +41,18 @@ class Judgement(NamedTuple):
     relabelled: int  # the cases whose label differs between the runs
 
 
-def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms | None = None) -> Judgement:
+def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms = Terms()) -> Judgement:  # noqa: B008
     """Return the gate's verdict."""
-    terms = terms or Terms()
     pairs, comparer = paired(earlier, later, terms.are_edits_drawn), Comparer(terms.comparing)
     aspects = aspects_of((case for pair in pairs for case in (pair.earlier, pair.later)), comparer, terms.left_out)
     parts = aspects[1:] or aspects  # the fields, or else the one whole
     totals = [test for aspect in aspects for test in scores.accuracy(pairs, aspect)] + scores.no_decisions(pairs)
     if not earlier.is_invalid:  # a model that gives one answer throughout has no flips, and is not the better for it
         totals += [test for aspect in aspects for test in scores.fragility(pairs, aspect)]
-    singles: list[Tested] = []
     for aspect in aspects:
-        unlabelled = _unlabelled(pairs, aspect)
+        unlabelled = [pair for pair in pairs if aspect.of_label(pair.label) is None]
         totals += scores.changed_decisions(unlabelled, aspect, exact(tolerance_pct) / 100, terms.error_rate)
-        if aspect in parts:
-            singles += [*lost_decisions.by_label(pairs, aspect), *lost_decisions.by_decision(unlabelled, aspect)]
-            singles += lost_decisions.by_tag(pairs, aspect)
+    singles = [test for aspect in parts for test in single_losses(pairs, aspect)]
     questions = list(with_trends(totals, terms.error_rate * _SHARE_OF_TOTALS))
     questions += [
         each for each in with_trends(singles, terms.error_rate * (1 - _SHARE_OF_TOTALS)) if each.trend != "same"
@@ -68,10 +65,6 @@ def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms | None 
         left_out=(len(earlier.cases) - len(pairs), len(later.cases) - len(pairs)),
         relabelled=sum(pair.own_label is not None and aspects[0].differs(pair.own_label, pair.label) for pair in pairs),
     )
-
-
-def _unlabelled(pairs: list[Pair], aspect: Aspect) -> list[Pair]:
-    return [pair for pair in pairs if aspect.of_label(pair.label) is None]
 
 
 def _verdict(questions: list[Question]) -> str:

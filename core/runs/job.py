@@ -2,23 +2,32 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import closing
+from datetime import date
+from pathlib import Path
 
 from core.cases.prompt import PromptOptions
 from core.collect.budget import Budget, Limits
-from core.common.errors import UserError
+from core.collect.jobs import Stop
+from core.collect.sameness import check_unchanged
+from core.common import clock
+from core.common.errors import RunIncomplete, UserError
+from core.common.files import read_text, write_file
+from core.common.terminal import note
+from core.measure.chain import digest
 from core.measure.schema import Protocol
-from core.runs.measuring import DEFAULT_FOLDERS, RunPlan
+from core.runs.measuring import DEFAULT_FOLDERS, RunPlan, earlier_replies
 from core.runs.requirements import check_requirements
-from core.runs.run import Run
+from core.runs.reuse import sources_for
+from core.runs.run import LEDGER, Run, read_run
 from core.runs.settings import JobSettings, RunOptions
-from core.runs.several import collect_runs, mark_reported
-from core.runs.sources import sources_for
 from core.subjects.choice import SubjectChoice, chosen_subject
-from core.subjects.subject import Subject
+from core.subjects.subject import Subject, is_same_model
 
 ProtocolFor = Callable[[PromptOptions], Protocol]
 FakeFor = Callable[[Protocol, str | None], Subject]
 SubjectFor = Callable[[SubjectChoice, Protocol, int], Subject]
+MOST_DAYS = 7  # for which a complete run waits for its report
 
 
 class Audience(ABC):
@@ -53,7 +62,7 @@ def measure(
         labels = "the right answers. Add a `label` column"
         check_requirements(plan.protocol, options.require_stable, options.min_accuracy, labels)
     if options.dry_run:
-        from core.runs.dry_run import dry_run_report
+        from core.runs.forecast import dry_run_report
 
         audience.show_plan("\n\n".join(dry_run_report(plan) for plan in plans))
         return []
@@ -105,3 +114,60 @@ def _plans(
         plans.append(plan_for(protocol, subject, limits, options, budget))
     sources = sources_for([plan.subject for plan in plans], options.reuse)
     return [plan._replace(subject=subject, reuse=runs) for plan, (subject, runs) in zip(plans, sources, strict=True)]
+
+
+def collect_runs(plans: list[RunPlan], collect: Callable[[RunPlan], Run]) -> list[Run]:
+    """Return each plan's run. Call `mark_reported` once they have been shown.
+
+    Until then a hidden file names each that is complete, so that a command which ends early pays for none twice.
+    """
+    runs = []
+    for plan in plans:
+        runs.append(_unreported(plan) or collect(plan))
+        write_file(_marker(plan), runs[-1].folder.name)
+    return runs
+
+
+def mark_reported(plans: list[RunPlan]) -> None:
+    for plan in plans:
+        _marker(plan).unlink(missing_ok=True)
+
+
+def _unreported(plan: RunPlan) -> Run | None:
+    """Return the run that an earlier command completed for this plan, if it still speaks for the subject."""
+    marker = _marker(plan)
+    if not marker.exists():
+        return None
+    folder = plan.out / Path(read_text(marker)).name
+    if not plan.is_fresh and (folder / LEDGER).exists():
+        run = read_run(folder, plan.protocol)
+        if not (why := _why_stale(run, plan)):
+            note(f"Using {folder}, which an interrupted command completed. For a new run, add --fresh.")
+            return run
+        note(f"Not using {folder}, which an interrupted command completed. {why}")
+    marker.unlink(missing_ok=True)
+    return None
+
+
+def _why_stale(run: Run, plan: RunPlan) -> str | None:
+    ended = run.seal["ended_at"][:10] if run.seal else run.header["run_date"]
+    if (date.fromisoformat(clock.today()) - date.fromisoformat(ended)).days > MOST_DAYS:
+        return f"It is more than {MOST_DAYS} days old."
+    subject = plan.subject
+    if subject.without_temperature and subject.settings != run.header["settings"]:
+        subject = subject.without_temperature
+    with closing(subject):
+        if not is_same_model(run.header["receipt"]["server"], subject.prepare()):
+            return "The weights, set-up or source have changed since."
+        try:
+            check_unchanged(earlier_replies(run), subject, plan.limits, plan.budget or Budget())
+        except Stop as stop:
+            if stop.cause in ("changed", "model_changed"):
+                return str(stop)
+            raise RunIncomplete(f"{stop}\n{run.folder} is complete, and is kept for the same command.") from None
+    return None
+
+
+def _marker(plan: RunPlan) -> Path:
+    key = digest([plan.protocol["protocol_sha256"], plan.subject.name, plan.subject.settings])
+    return plan.out / f".finished-{key[:16]}"

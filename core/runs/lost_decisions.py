@@ -5,7 +5,7 @@ prompt could have been dealt to the two runs in any way. That shows only that th
 good model also makes other mistakes, the loss must be most of what there was, or pass the test on cases as well.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
 from functools import cache
@@ -24,77 +24,72 @@ _MOST = Fraction(2, 3)
 
 # A case: for each of its prompts, the original first, the replies of each run that were not the wanted one.
 Misses = tuple[tuple[Score, Score], ...]
+Marked = Iterator[tuple[Hashable, str, Misses]]  # for each case: what is wanted of it, in words too, and its misses
 
 
-def by_label(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
-    """Test the accuracy on the cases of each label."""
-    groups: defaultdict[Hashable, Counter[Misses]] = defaultdict(Counter)
-    names: dict[Hashable, str] = {}
+def single_losses(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
+    """Test each label; where there is none, whether a decision has all but vanished; and so for each tag of a list."""
+    labelled = [pair for pair in pairs if aspect.of_label(pair.label)]
+    unlabelled = [pair for pair in pairs if not aspect.of_label(pair.label)]
+    marks = [(_by_label(labelled, aspect), _by_decision(unlabelled, aspect))]
+    if any(map(aspect.is_list, {decision for pair in pairs for decision in _given(pair)})):
+        marks.append((_by_tag(labelled, aspect), _by_tag(unlabelled, aspect)))
+    for of_labels, of_decisions in marks:
+        for name, cases in _grouped(of_labels):
+            yield _label_test(name, aspect.field, cases)
+        for name, cases in _grouped(of_decisions):
+            yield _vanishing_test(name, aspect.field, cases, len(unlabelled))
+
+
+def _grouped(marked: Marked) -> list[tuple[str, Counter[Misses]]]:
+    """Return the name and the cases of each thing that enough cases want."""
+    groups: dict[Hashable, tuple[str, Counter[Misses]]] = {}
+    for wanted, name, misses in marked:
+        if wanted not in groups:
+            groups[wanted] = name, Counter()
+        groups[wanted][1][misses] += 1
+    return [(name, cases) for name, cases in groups.values() if cases.total() >= FEWEST_CASES]
+
+
+def _by_label(pairs: list[Pair], aspect: Aspect) -> Marked:
     for pair in pairs:
-        named = aspect.of_label(pair.label)
-        if pair.label is None or named is None or is_relabelled(pair, aspect):
-            continue
-        misses = ((wrong(old, pair.earlier.label, aspect), wrong(new, pair.label, aspect)) for old, new in _asked(pair))
-        groups[named.value(pair.label)][tuple(misses)] += 1
-        names.setdefault(named.value(pair.label), named.spelled(pair.label))
-    for value, cases in groups.items():
-        if cases.total() >= FEWEST_CASES:
-            yield _label_test(names[value], aspect.field, cases)
+        if pair.label and (named := aspect.of_label(pair.label)) and not is_relabelled(pair, aspect):
+            was, now = pair.earlier.label, pair.label
+            misses = tuple((wrong(old, was, aspect), wrong(new, now, aspect)) for old, new in _asked(pair))
+            yield named.value(pair.label), named.spelled(pair.label), misses
 
 
-def by_decision(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
-    """Test, on cases that have no label, whether each decision has all but vanished."""
-
+def _by_decision(pairs: list[Pair], aspect: Aspect) -> Marked:
     def others(asked: Asked, decision: str) -> Score:
         return sum(aspect.differs(decision, each) for each in asked.decisions), len(asked.decisions)
 
-    groups: defaultdict[Hashable, Counter[Misses]] = defaultdict(Counter)
-    names: dict[Hashable, str] = {}
     for pair in pairs:
-        # Either run's reply brings a case in: the earlier one's alone would pick those that chance had favoured.
-        given = {
-            aspect.value(each): each for each in (*pair.later.original.decisions, *pair.earlier.original.decisions)
-        }
-        for value, decision in given.items():
+        for value, decision in {aspect.value(each): each for each in _given(pair)}.items():
             if value is not None and decision is not None:
-                groups[value][tuple((others(old, decision), others(new, decision)) for old, new in _asked(pair))] += 1
-                names.setdefault(value, decision)
-    for value, cases in groups.items():
-        if cases.total() >= FEWEST_CASES:
-            yield _vanishing_test(aspect.spelled(names[value]), aspect.field, cases, len(pairs))
+                misses = tuple((others(old, decision), others(new, decision)) for old, new in _asked(pair))
+                yield value, aspect.spelled(decision), misses
 
 
-def by_tag(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
-    """Test each item of a list alone, since the lists that have one tag may all differ in their others."""
-    given = {each for pair in pairs for case in (pair.earlier, pair.later) for each in case.original.decisions}
-    if not any(map(aspect.is_list, given)):
-        return
-    tags, unlabelled = cache(aspect.tags), 0
+def _by_tag(pairs: list[Pair], aspect: Aspect) -> Marked:
+    """Mark each item of a list alone, since the lists that have one tag may all differ in their others."""
+    tags = cache(aspect.tags)
 
     def lacking(asked: Asked, tag: Hashable) -> Score:
         return sum(tag not in tags(each) for each in asked.decisions), len(asked.decisions)
 
-    groups: defaultdict[tuple[bool, Hashable], Counter[Misses]] = defaultdict(Counter)
-    names: dict[Hashable, str] = {}
     for pair in pairs:
         if named := aspect.of_label(pair.label):
             kept = named.tags(pair.own_label or pair.label)
             wanted = {tag: name for tag, name in named.tags(pair.label).items() if tag in kept}
         else:
-            unlabelled += 1
-            decisions = (*pair.later.original.decisions, *pair.earlier.original.decisions)
-            wanted = {tag: name for each in decisions for tag, name in tags(each).items()}
+            wanted = {tag: name for each in _given(pair) for tag, name in tags(each).items()}
         for tag, name in wanted.items():
-            misses = tuple((lacking(old, tag), lacking(new, tag)) for old, new in _asked(pair))
-            groups[named is not None, tag][misses] += 1
-            names.setdefault(tag, f"{name} (a tag)")
-    for (is_labelled, tag), cases in groups.items():
-        if cases.total() < FEWEST_CASES:
-            continue
-        if is_labelled:
-            yield _label_test(names[tag], aspect.field, cases)
-        else:
-            yield _vanishing_test(names[tag], aspect.field, cases, unlabelled)
+            yield tag, f"{name} (a tag)", tuple((lacking(old, tag), lacking(new, tag)) for old, new in _asked(pair))
+
+
+def _given(pair: Pair) -> list[str | None]:
+    """Return both runs' decisions on the original. The earlier one's alone would pick those that chance favoured."""
+    return [*pair.later.original.decisions, *pair.earlier.original.decisions]
 
 
 def _label_test(name: str, field: str, cases: Counter[Misses]) -> Tested:

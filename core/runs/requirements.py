@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from core.common.errors import UserError
+from core.common.terminal import note
 from core.measure.schema import Measurement, Protocol
 from core.methods.registry import method_of
+from core.runs.run import Run
 
 
 def check_requirements(protocol: Protocol, must_be_stable: bool, min_accuracy_pct: float | None, labels: str) -> None:
@@ -24,3 +26,12 @@ def shortfalls(result: Measurement, must_be_stable: bool, min_accuracy_pct: floa
             yield "there are no labels, so the accuracy is not known"
         elif accuracy < min_accuracy_pct:
             yield f"the accuracy is {accuracy:g}%, below {min_accuracy_pct:g}%"
+
+
+def passes_gates(runs: list[Run], must_be_stable: bool, min_accuracy_pct: float | None) -> bool:
+    """Return whether every run passes, after a note on each shortfall."""
+    failed = [(run, why) for run in runs for why in shortfalls(run.measurement, must_be_stable, min_accuracy_pct)]
+    for run, why in failed:
+        which = f" for {run.folder.name}" if len(runs) > 1 else ""
+        note(f"The gate fails{which}: {why}.")
+    return not failed

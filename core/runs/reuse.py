@@ -8,25 +8,29 @@ chooses its cases by them.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from core.collect.jobs import Job
-from core.collect.ledger import Record
+from core.collect.ledger import Record, read_ledger
 from core.collect.receipt import Receipt
 from core.collect.sameness import Answer
 from core.common.errors import UserError
 from core.measure.schema import Protocol
 from core.methods.messages import ABSENT, reply_of
+from core.methods.registry import method_of
 from core.methods.v4.template import prompt_sha256
-from core.runs.run import Run, reply_id
-from core.runs.sources import usable_source
+from core.runs.conditions import differences_between
+from core.runs.headers import packed
+from core.runs.run import LEDGER, Run, one_run_in, read_run, replay, reply_id
+from core.subjects.subject import Subject, flattened, is_same_model
 
 _PROMPTS_FOR_A_CHECK = 2000  # of a source, among which the check chooses the few that it asks again
 _OF_A_REPLY = ("response_text", "stop_reason", "returned_model_id", "error", "tool_calls", "response_id")
 _LASTING_DETAILS = ("unknown_stop_reason", "system_fingerprint")  # the others are of the call, and no call is made
+_CHANGES = {"weights_sha256": "weights", "setup_sha256": "set-up", "source_sha256": "source code"}
 
 
 class Pool:
@@ -119,3 +123,47 @@ def _kept(source: Run, trial: Record) -> Record:
     date = (trial.get("started_at") or source.header["run_date"])[:10]
     first = {"run_id": source.run_id, "date": date, "trial_sha256": reply_id(trial)}
     return kept | {"reused": trial.get("reused", first)}
+
+
+def sources_for(subjects: Sequence[Subject], given: Sequence[Path]) -> list[tuple[Subject, list[Path]]]:
+    """Return each subject, in the form that its runs were asked in, with those runs. Refuse a run that is of none."""
+    begun = (replay(folder, islice(read_ledger(folder / LEDGER, hook=packed), 1)) for folder in map(one_run_in, given))
+    settings = {run.folder: run.header["settings"] for run in begun}
+    found = []
+    for subject in subjects:
+        unset = subject.without_temperature
+        if unset and unset.settings in settings.values() and subject.settings not in settings.values():
+            subject = unset
+        found.append((subject, [folder for folder in settings if settings[folder] == subject.settings]))
+    for folder, stored in settings.items():
+        if not any(folder in folders for _, folders in found):
+            each = [differences_between(_named(stored), _named(subject.settings)) for subject in subjects]
+            nearest = min(each, key=len)
+            what = "; ".join(nearest) or "its settings differ"
+            raise UserError(f"Cannot reuse {folder}. It asked another subject ({what}).")
+    return found
+
+
+def usable_source(folder: Path, protocol: Protocol, now: Receipt) -> Run:
+    """Return the run in a folder, or raise UserError if it cannot give its replies to one of this protocol."""
+    source = read_run(folder, protocol)
+    if why := source.why_void or why_unusable(source.method.asks_panels, source.receipts, protocol, now):
+        raise UserError(f"Cannot reuse {folder}. {why}")
+    return source
+
+
+def why_unusable(asks_panels: bool, receipts: Sequence[Receipt], protocol: Protocol, now: Receipt) -> str | None:
+    """Return why a run with the right settings cannot give its replies to one of this protocol."""
+    if asks_panels != method_of(protocol).asks_panels:
+        return "A scan takes replies only from a scan, and a panel's run only from a panel's run."
+    then = receipts[0]["server"]
+    if not is_same_model(then, now["server"]):
+        changed = [name for key, name in _CHANGES.items() if then.get(key) != now["server"].get(key)]
+        return f"The subject has changed since, in its {' and '.join(changed)}."
+    if now["is_seed_varied"] and not all(receipt.get("is_seed_varied") for receipt in receipts):
+        return "It was asked under one seed, so its repetitions are copies."
+    return None
+
+
+def _named(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return flattened(settings["parameters"]) | {key: value for key, value in settings.items() if key != "parameters"}

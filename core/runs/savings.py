@@ -18,8 +18,8 @@ from core.runs.folders import end_of, latest_first, seal_of
 from core.runs.headers import conditions_in
 from core.runs.measuring import RunPlan
 from core.runs.names import folder_safe
+from core.runs.reuse import why_unusable
 from core.runs.run import LEDGER
-from core.runs.sources import why_unusable
 
 # An offer is a courtesy, so looking for one must cost little beside the run itself.
 MOST_RUNS_SEARCHED, BYTES_SEARCHED, MORE_BYTES_A_CASE = 8, 50_000_000, 50_000

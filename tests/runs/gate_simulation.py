@@ -138,7 +138,8 @@ def side_with_tags(row, model, draws, rng):
 def judged(row, pairs):
     rng = random.Random(row.name)
     reps = {"1 rep": (1, 1), "8 and 2 reps": (8, 2), "2 and 8 reps": (2, 8)}.get(row.design, (None, None))
-    asked, models = [protocol(row, each) for each in reps], (row.earlier, row.later)
+    built = cache(partial(protocol, row))
+    asked, models = [built(each) for each in reps], (row.earlier, row.later)
     for _ in range(pairs):
         draws = cache(lambda *key: rng.random())
         if made := {"fields": side_with_fields, "tags": side_with_tags}.get(row.design):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from core.cli import consent
 from core.collect.budget import Limits
 from core.collect.usage import reported_usage
 from core.runs.run import read_run
@@ -192,7 +191,7 @@ def test_a_terminal_is_asked_before_many_hosted_calls(
     keyboard.isatty = lambda: typed is not None
     monkeypatch.setattr(sys, "stdin", keyboard)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    monkeypatch.setattr(consent, "MOST_CALLS_UNASKED", 29)
+    monkeypatch.setattr("core.cli.measuring.MOST_CALLS_UNASKED", 29)
     if is_hosted:
         monkeypatch.setattr(HttpClient, "is_hosted", lambda client: True)
     said = scan(*APIS["chat"], *flags).err

@@ -20,10 +20,9 @@ from core.measure.client import Meta
 from core.methods.messages import Request
 from core.methods.scan.records import ScanCase, ScanProtocol
 from core.runs.forecast import Remaining, forecast
-from core.runs.job import Audience, plan_for
+from core.runs.job import Audience, collect_runs, mark_reported, plan_for
 from core.runs.measuring import RunPlan
 from core.runs.settings import JobSettings
-from core.runs.several import collect_runs, mark_reported
 from core.scan.improve.candidates import Candidate, other_wordings
 from core.scan.improve.fake import fake_learner
 from core.scan.improve.journal import Journal, Rounds, earlier_records
