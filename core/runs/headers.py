@@ -6,13 +6,13 @@ import zlib
 from collections import UserDict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from core.collect.ledger import Hook, Record
 from core.measure.schema import Protocol
 
+_PIECE = 1_000_000  # bytes
 _OF_A_SCANS_CASE = {"id", "row", "columns", "variants"}
 _parsed_once = lru_cache(maxsize=4096)(json.loads)
 
@@ -39,10 +39,19 @@ def packed(parsed: Record) -> Record:
 
 def conditions_in(ledger: Path) -> tuple[Record, bool]:
     """Return the keys of a header from its `receipt` on, and whether its protocol is a panel's. Nothing is checked."""
-    with ledger.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
-        end = content.find(b"\n")
-        start = content.rfind(b'"receipt":{"cache":', 0, end)  # keys are sorted, so this follows the protocol
-        return json.loads(b"{" + content[start:end]), content.find(b'"method":"scan"', 0, start) < 0
+    with ledger.open("rb") as file:
+        asks_panels = b'"method":"scan"' not in file.read(_PIECE)  # keys are sorted, so this comes before the cases
+        file.seek(0)
+        end = pass_over_header(file)
+    return json.loads(b"{" + end[end.rindex(b'"receipt":{"cache":') :]), asks_panels
+
+
+def pass_over_header(file: BinaryIO) -> bytes:
+    """Read the first line a piece at a time, and return its end."""
+    before, piece = b"", file.readline(_PIECE)
+    while piece and not piece.endswith(b"\n"):
+        before, piece = piece, file.readline(_PIECE)
+    return before + piece
 
 
 class _PackedVariants(Mapping[str, Record]):

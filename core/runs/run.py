@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 from core.collect.jobs import Job
 from core.collect.ledger import DamagedLedger, Record, read_ledger
@@ -24,7 +24,7 @@ from core.methods.collected import source_of
 from core.methods.messages import ABSENT, meta_of
 from core.methods.pins import disclosed_since
 from core.methods.registry import method_of
-from core.runs.headers import packed, sharing
+from core.runs.headers import packed, pass_over_header, sharing
 from core.runs.names import in_order_made
 from core.subjects.subject import Settings
 
@@ -162,7 +162,7 @@ class Run:
         """Yield the trials from the ledger, in order of arrival, so that replies never have to fit in memory."""
         decode = json.JSONDecoder().raw_decode
         with (self.folder / LEDGER).open("rb") as lines:
-            _pass_over_line(lines)
+            pass_over_header(lines)
             for line in islice(lines, self.records - 1):  # only those that were checked when the run was read
                 record, _ = decode(line.decode())
                 if record["record_type"] == "trial":
@@ -249,13 +249,6 @@ class Run:
 def reply_id(trial: Record) -> str:
     """Return what tells a reply from every other, in any run: the hash of the record that first held it."""
     return str(trial["reused"]["trial_sha256"] if "reused" in trial else trial["record_sha256"])
-
-
-def _pass_over_line(file: BinaryIO) -> None:
-    """Read a line a piece at a time, since a header can be as large as all the rest."""
-    piece = file.readline(100_000)
-    while piece and not piece.endswith(b"\n"):
-        piece = file.readline(100_000)
 
 
 def _with_added(sealed: Any, fresh: Any) -> Any:
