@@ -17,7 +17,7 @@ from contextlib import suppress
 from core.cli import eval_report, eval_run
 from core.cli.arguments import checked
 from core.common import values
-from core.common.errors import DONE
+from core.common.errors import DONE, UserError
 from core.common.terminal import note, say
 
 
@@ -68,4 +68,10 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(args: Namespace) -> int:
-    return _ACTIONS[args.action][1](args)
+    _, action = _ACTIONS[args.action]
+    try:
+        return action(args)
+    except (UserError, OSError) as error:
+        if getattr(args, "format", None) != "json" or isinstance(error, BrokenPipeError):
+            raise
+        return eval_report.print_as_json(error)

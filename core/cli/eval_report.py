@@ -3,7 +3,6 @@
 import gc
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -45,30 +44,6 @@ def demo(args: Namespace) -> int:
       llm-eval demo --format html --output report.html
       llm-eval demo --save-benchmark cases.json --save-run run.json
     """
-    return _with_json_errors(_demo, args)
-
-
-def evaluate(args: Namespace) -> int:
-    """Grade a run file against its benchmark.
-
-    examples:
-      llm-eval evaluate run.json --benchmark cases.json
-      llm-eval evaluate run.json --policy stricter.json --format junit --output junit.xml --require-candidate
-    """
-    return _with_json_errors(_evaluate, args)
-
-
-def _add_report_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--policy", metavar="FILE", type=Path, help="thresholds to use in place of the benchmark's")
-    text = "one such threshold, as in minimum_pass_rate=0.95; null lifts a ceiling"
-    add("--threshold", metavar="NAME=VALUE", action="append", default=[], help=text)
-    add("--format", choices=FORMATS, default="text", help="default: text")
-    add("--output", metavar="FILE", type=Path, help="where the report goes (default: standard output)")
-    add("--require-candidate", action="store_true", help="exit 1 unless a configuration meets the rules")
-
-
-def _demo(args: Namespace) -> int:
     benchmark = read_benchmark()
     runs = {scenario: json_text(demo_run(benchmark, scenario)) for scenario in SCENARIOS}
     # A user may have made these two into their own, so only an unedited copy is replaced.
@@ -83,13 +58,29 @@ def _demo(args: Namespace) -> int:
     return _report(args, benchmark, demo_run(benchmark, args.scenario), "the demo run")
 
 
-def _evaluate(args: Namespace) -> int:
+def evaluate(args: Namespace) -> int:
+    """Grade a run file against its benchmark.
+
+    examples:
+      llm-eval evaluate run.json --benchmark cases.json
+      llm-eval evaluate run.json --policy stricter.json --format junit --output junit.xml --require-candidate
+    """
     _check_outputs([(args.output, REPORT_FILE)], [args.run, args.benchmark, args.policy])
     gc.disable()  # a large run is millions of objects and no garbage: searching them took half the time
     try:
         return _report(args, read_benchmark(args.benchmark), read_json(args.run, MAX_BYTES), str(args.run))
     finally:
         gc.enable()
+
+
+def _add_report_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--policy", metavar="FILE", type=Path, help="thresholds to use in place of the benchmark's")
+    text = "one such threshold, as in minimum_pass_rate=0.95; null lifts a ceiling"
+    add("--threshold", metavar="NAME=VALUE", action="append", default=[], help=text)
+    add("--format", choices=FORMATS, default="text", help="default: text")
+    add("--output", metavar="FILE", type=Path, help="where the report goes (default: standard output)")
+    add("--require-candidate", action="store_true", help="exit 1 unless a configuration meets the rules")
 
 
 def _check_outputs(outputs: list[tuple[Path | None, Kind]], inputs: list[Path | None]) -> None:
@@ -131,15 +122,11 @@ def _policy(args: Namespace, benchmark: Benchmark) -> Policy:
     return other_policy(thresholds, "--threshold", benchmark)
 
 
-def _with_json_errors(action: Callable[[Namespace], int], args: Namespace) -> int:
-    try:
-        return action(args)
-    except (UserError, OSError) as error:
-        if args.format != "json" or isinstance(error, BrokenPipeError):
-            raise
-        facts = {"status": "error", "error_type": type(error).__name__, "message": str(error)}
-        _print_utf8(json_text({"schema_version": SCHEMA_VERSION, **facts}))
-        return BAD_INPUT
+def print_as_json(error: Exception) -> int:
+    """Print an error where a JSON report was expected, and return the exit code."""
+    facts = {"status": "error", "error_type": type(error).__name__, "message": str(error)}
+    _print_utf8(json_text({"schema_version": SCHEMA_VERSION, **facts}))
+    return BAD_INPUT
 
 
 def _print_utf8(content: str) -> None:

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from core.common.files import read_json
 from core.llm_eval.contract import Answer, Contract, contract_at
-from core.llm_eval.faults import MAX_FAULTS, Faults
-from core.llm_eval.json_value import MAX_BYTES, JsonValue, document
+from core.llm_eval.json_value import MAX_BYTES, MAX_FAULTS, Faults, JsonValue, document
 from core.measure.chain import digest
 
 BUNDLED = Path(__file__).parent / "benchmark.json"

@@ -13,8 +13,7 @@ from core.common.files import json_text, parse_json
 from core.common.page import Html, markup, tag
 from core.common.terminal import excerpt
 from core.llm_eval.benchmark import FAMILIES, MAX_CASES, Benchmark, benchmark_from, other_policy
-from core.llm_eval.faults import Fault, Invalid
-from core.llm_eval.json_value import document, typed_number
+from core.llm_eval.json_value import Fault, Invalid, document, typed_number
 from core.llm_eval.wording import BOUNDARY_RULE, THRESHOLDS, as_json
 
 

@@ -6,8 +6,7 @@ from typing import Any, TypedDict
 from core.common.errors import UserError
 from core.common.files import parse_json
 from core.llm_eval.contract import Answer, Contract
-from core.llm_eval.faults import Faults, Invalid
-from core.llm_eval.json_value import JsonValue
+from core.llm_eval.json_value import Faults, Invalid, JsonValue
 
 SHOWN_CHARACTERS = 400
 _FENCE = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL | re.IGNORECASE)

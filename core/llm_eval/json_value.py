@@ -1,21 +1,57 @@
-"""A value and where it lies in its file, so that every complaint can name both."""
+"""Check the values of a JSON file, so that one message can name each fault and where it lies."""
 
 import json
 import re
 import sys
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
+from core.common.errors import UserError
 from core.common.files import parse_json
 from core.common.terminal import excerpt
-from core.llm_eval.faults import MAX_FAULTS, Fault, Faults
 
 SCHEMA_VERSION = "1.0"
 MAX_BYTES = 20_000_000
 MAX_DEPTH = 100
+MAX_FAULTS = 5_000
+LISTED_FOR_A_FIELD = 20
 LARGEST = sys.float_info.max
 _ABSENT = object()
 _UNREACHABLE = object()  # inside something that is no object, which is the one fault to report
+
+
+class Fault(NamedTuple):
+    path: str
+    problem: str
+    case_id: str = ""
+
+    def __str__(self) -> str:
+        case = f' (case "{excerpt(self.case_id)}")' if self.case_id else ""
+        return f"{excerpt(self.path, 200) or 'it'}{case} {self.problem}."
+
+
+class Invalid(UserError):
+    def __init__(self, source: str, faults: Sequence[Fault]) -> None:
+        super().__init__(f"{source}: {faults[0]}" if len(faults) == 1 else _listing(source, faults))
+        self.faults = faults
+
+
+class Faults:
+    """The first fault at each path of one source. Invalid is raised as soon as there are `limit` of them."""
+
+    def __init__(self, source: str, limit: int = 1) -> None:
+        self.source, self.limit = source, limit
+        self.by_path: dict[str, Fault] = {}
+
+    def add(self, path: str, fault: Fault) -> None:
+        self.by_path.setdefault(path, fault)
+        if len(self.by_path) >= self.limit:
+            self.raise_any()
+
+    def raise_any(self) -> None:
+        if self.by_path:
+            raise Invalid(self.source, list(self.by_path.values()))
 
 
 class JsonValue:
@@ -23,7 +59,7 @@ class JsonValue:
 
     >>> JsonValue({"policy": {"rate": "85%"}}, Faults("b.json"))["policy"]["rate"].number(0, 1)
     Traceback (most recent call last):
-    core.llm_eval.faults.Invalid: b.json: policy.rate must be a number from 0 to 1, but is "85%".
+    core.llm_eval.json_value.Invalid: b.json: policy.rate must be a number from 0 to 1, but is "85%".
     """
 
     __slots__ = ("value", "faults", "path", "case_id")
@@ -153,6 +189,20 @@ def typed_number(text: str, source: str) -> Any:
     if found := re.fullmatch(r"\s*\+?(?=\.?[0-9])([0-9]*)(?:(\.[0-9]+)|\.)?\s*", text):
         text = (found[1].lstrip("0") or "0") + (found[2] or "")
     return parse_json(text, source)
+
+
+def _listing(source: str, faults: Sequence[Fault]) -> str:
+    """Return a line for each fault. One that recurs in every case is cut short, so that it buries no other."""
+    at_least = "at least " if len(faults) == MAX_FAULTS else ""
+    lines = [f"{source} has {at_least}{len(faults):,} errors:"]
+    counts = Counter[str]()
+    for fault in faults:
+        field = re.sub(r"\[\d+]", "[]", fault.path)
+        counts[field] += 1
+        if counts[field] <= LISTED_FOR_A_FIELD:
+            lines.append(str(fault))
+    unlisted = counts - Counter(dict.fromkeys(counts, LISTED_FOR_A_FIELD))
+    return "\n  ".join([*lines, *(f"... and {count:,} more in {field}." for field, count in unlisted.items())])
 
 
 def _kinds(keys: Collection[str]) -> list[str]:

@@ -4,8 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from core.llm_eval.benchmark import Benchmark
-from core.llm_eval.faults import Fault, Invalid
-from core.llm_eval.json_value import JsonValue, document
+from core.llm_eval.json_value import Fault, Invalid, JsonValue, document
 from core.measure.chain import digest, text_digest
 
 MAX_ATTEMPTS = MAX_CONFIGURATIONS = 20

@@ -12,9 +12,8 @@ from core.common.files import parse_json
 from core.common.page import fill, page, tag
 from core.llm_eval.actions import ACTIONS
 from core.llm_eval.editor import threshold_boxes
-from core.llm_eval.faults import Faults
 from core.llm_eval.formats import FORMATS
-from core.llm_eval.json_value import MAX_BYTES, JsonValue
+from core.llm_eval.json_value import MAX_BYTES, Faults, JsonValue
 from core.measure.chain import utf8
 
 _ASSETS = Path(__file__).parent / "assets"

@@ -55,7 +55,7 @@ def _listed(kept: Mapping[tuple[str, str], int]) -> list[SeenReply]:
 
 def _reply_text(trial: Mapping[str, Any]) -> str:
     """Return its start and its end, since that is where a decision stands."""
-    calls = (f"{call['name']}({call['arguments']})" for call in trial.get("tool_calls", ()))
+    calls = [f"{call['name']}({call['arguments']})" for call in trial.get("tool_calls", ())]
     text = "\n".join(filter(None, [trial["response_text"], *calls, trial["error"]]))
     return without_middle(text, MOST_CHARACTERS, "[{} characters left out]")
 

@@ -108,6 +108,8 @@ class Example(NamedTuple):
 
 
 class Cases(NamedTuple):
+    """The list of cases. A View has at most one, among its sections."""
+
     title: str
     examples: Sequence[Example]  # the most telling first; a page holds them all
     notable: int | None = None  # so many are what the title speaks of, and the rest only fill a page; None is all

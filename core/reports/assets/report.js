@@ -1,8 +1,9 @@
-// Search a report's lists of cases, and show a few at a time. The cards were drawn and escaped with the page.
+// Search a report's list of cases, and show a few at a time. The cards were drawn and escaped with the page.
 "use strict";
 
 const FIRST = 10;
 const MORE = 50;
+const PREFIX = "case-"; // of an anchor
 const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#x27;" };
 
 const escaped = (text) => text.replace(/[&<>"']/g, (character) => ESCAPES[character]);
@@ -25,7 +26,7 @@ function casesOf(list) {
     const words = comparable(escaped(card.textContent));
     return { anchor: card.lastElementChild.id, html: () => html, words: () => words };
   });
-  const packed = [...document.querySelectorAll(`script[data-list="${list.dataset.list}"]`)].flatMap((script) => {
+  const packed = [...document.querySelectorAll("script[data-anchors]")].flatMap((script) => {
     const cards = once(() => unpack(script));
     return script.dataset.anchors.split(" ").map((anchor, place) => {
       const html = async () => (await cards())[place];
@@ -44,7 +45,7 @@ function decoded(text) {
   }
 }
 
-const idOf = (each, list) => decoded(each.anchor.slice(list.dataset.list.length));
+const idOf = (each) => decoded(each.anchor.slice(PREFIX.length));
 
 function enliven(list) {
   const [find, input, count, cards, more] = [".find", "input", "output", ".cards", "button"].map((part) =>
@@ -75,7 +76,7 @@ function enliven(list) {
     count.value = "Searching...";
     const [named, others, wanted] = [[], [], escaped(query)];
     for (const each of cases) {
-      const id = idOf(each, list);
+      const id = idOf(each);
       if (id === input.value.trim()) named.unshift(each);
       else if (comparable(id) === query) named.push(each);
       else if ((await each.words()).includes(wanted)) others.push(each);
@@ -85,9 +86,9 @@ function enliven(list) {
   }
 
   async function followLink() {
-    if (!location.hash.startsWith(`#${list.dataset.list}`)) return;
-    const id = idOf({ anchor: location.hash.slice(1) }, list);
-    const linked = cases.find((each) => idOf(each, list) === id);
+    if (!location.hash.startsWith(`#${PREFIX}`)) return;
+    const id = idOf({ anchor: location.hash.slice(1) });
+    const linked = cases.find((each) => idOf(each) === id);
     if (!linked) {
       count.value = `This report has no case with the id "${id}".`;
       find.hidden = false;

@@ -1,12 +1,13 @@
 """Draw a View as one self-contained page, which holds every case and stays quick however many there are.
 
-A list's first cards are plain HTML. The rest are packed, and report.js unpacks those that are asked for.
+The first cards are plain HTML. The rest are packed, and report.js unpacks those that are asked for.
 """
 
 import zlib
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,21 +17,7 @@ from core.measure.chain import utf8
 from core.reports.draw import card, charts
 from core.reports.draw.brief import SIDES, difference_rows, text_of_cell, with_code
 from core.reports.marking import folded, typeset, with_marks
-from core.reports.view import (
-    BarChart,
-    Cases,
-    Difference,
-    Example,
-    Facts,
-    Grid,
-    Notes,
-    Replies,
-    Scatter,
-    Section,
-    Toned,
-    View,
-    reply_keys,
-)
+from core.reports.view import BarChart, Cases, Difference, Facts, Grid, Notes, Scatter, Section, Toned, View, reply_keys
 
 Row = TypeVar("Row")
 PLAIN_CARDS = 100
@@ -46,24 +33,19 @@ _ASSETS = Path(__file__).parents[1] / "assets"
 
 def draw(view: View, details: bool = False, is_framed: bool = False) -> bytes:
     """Return the page as UTF-8. As one string, a single emoji would make it four times as large."""
-    lists = [section for section in (*view.sections, *view.details) if isinstance(section, Cases) and section.examples]
-    prefixes = {id(cases): f"case{number if number > 1 else ''}-" for number, cases in enumerate(lists, 1)}
-    keys = reply_keys(example for cases in lists for example in _with_replies(cases))
-    replies = {**view.read_replies(keys)} if view.read_replies and keys else {}
-    if replies:  # else each reply is just its decision, which every card shows
-        others = reply_keys(example for cases in lists for example in cases.examples) - keys
-        replies |= dict.fromkeys(others, card.NOT_HELD)
+    cases = next((each for each in view.sections if isinstance(each, Cases) and each.examples), None)
+    cards = _cards(view, cases) if cases else iter(())
+    listed = _list_of_cases([each for _, each in islice(cards, PLAIN_CARDS)], len(cases.examples)) if cases else None
 
     def drawn(section: Section, heading: str) -> Html | None:
-        prefix = prefixes.get(id(section))
-        body = _cases(section, prefix, replies) if isinstance(section, Cases) and prefix else _body(section)
-        note = None if isinstance(section, Notes | Facts) or not section.note else _sentence(section.note)
+        body = listed if section is cases else _body(section)
         title = tag(heading, typeset(section.title.removesuffix(":"))) if section.title else None
-        note = note and tag("p", note, class_="muted")
+        said = "" if isinstance(section, Notes | Facts) else section.note
+        note = tag("p", _sentence(said), class_="muted") if said else None
         # With no title above it, a note would be taken for part of the section before.
         return body and tag("section", (title, note, body) if title else (body, note))
 
-    steps = _body(Notes("", view.next_steps))
+    steps, more = _body(Notes("", view.next_steps)), [drawn(each, "h3") for each in view.details]
     body = fill(
         _ASSETS / "report.html",
         subject=typeset(view.subject),
@@ -74,24 +56,16 @@ def draw(view: View, details: bool = False, is_framed: bool = False) -> bytes:
         to_next_steps=steps and tag("p", tag("a", "What to do next", href="#next"), class_="muted"),
         sections=(drawn(section, "h2") for section in view.sections),
         next_steps=steps and tag("section", tag("h2", "What to do next"), steps, id="next"),
-        details=tag(
-            "details",
-            tag("summary", "Details"),
-            (drawn(each, "h3") for each in view.details),
-            class_="more",
-            open=details,
-        )
-        if view.details
-        else None,
+        details=tag("details", tag("summary", "Details"), more, class_="more", open=details) if more else None,
     )
     assets = [card.STYLE, _ASSETS / "report.css"]
-    if lists or is_framed:  # any other page needs no script
+    if cases or is_framed:  # any other page needs no script
         assets.append(_ASSETS / "report.js")
     start, closing, end = page(f"{view.headline}: {view.subject}", body, *assets, kind=view.kind).rpartition("</body>")
     file = BytesIO()
     file.write(utf8(printable(start)))
-    for cases in lists:
-        file.writelines(_packs(cases, prefixes[id(cases)], replies))
+    while pack := [*islice(cards, _PACK)]:
+        file.write(_packed(pack))
     file.write((closing + end).encode())
     return file.getvalue()
 
@@ -167,33 +141,33 @@ def _sentence(text: str) -> Html:
     return markup(tag("code", part) if is_code else part for part, is_code in with_code(typeset(text)))
 
 
-def _with_replies(cases: Cases) -> Iterator[Example]:
-    """Yield the examples whose replies the page holds: the first, the notable, and any with a marked version."""
-    first = max(CASES_WITH_REPLIES, len(cases.examples) if cases.notable is None else cases.notable)
+def _cards(view: View, cases: Cases) -> Iterator[tuple[str, Html]]:
+    """Yield each anchor and card. The first cases, the notable, and any with a marked version hold their replies."""
+    notable = len(cases.examples) if cases.notable is None else cases.notable
+    held, others = [], []
     for number, example in enumerate(cases.examples):
-        if number < first or any(version.tone != "plain" for version in example.versions):
-            yield example
+        if number < max(CASES_WITH_REPLIES, notable) or any(version.tone != "plain" for version in example.versions):
+            held.append(example)
+        else:
+            others.append(example)
+    replies = {**view.read_replies(reply_keys(held))} if view.read_replies else {}
+    if replies:  # else each reply is just its decision, which every card shows
+        replies |= dict.fromkeys(reply_keys(others), card.NOT_HELD)
+    for number, example in enumerate(cases.examples):
+        yield card.anchor_of(example), card.card(example, replies, is_notable=number < notable)
 
 
-def _cases(cases: Cases, prefix: str, replies: Replies) -> Html:
-    total = len(cases.examples)
-    without_script = f"Without JavaScript, this page shows the first {PLAIN_CARDS} of {total:,} cases."
-    return fill(
-        _ASSETS / "cases.html",
-        prefix=prefix,
-        cards=_cards(cases, 0, PLAIN_CARDS, prefix, replies),
-        without_script=tag("noscript", tag("p", without_script)) if total > PLAIN_CARDS else None,
+def _list_of_cases(cards: list[Html], total: int) -> Html:
+    notice = tag(
+        "noscript", tag("p", f"Without JavaScript, this page shows the first {len(cards)} of {total:,} cases.")
     )
+    return fill(_ASSETS / "cases.html", cards=cards, without_script=notice if total > len(cards) else None)
 
 
-def _cards(cases: Cases, start: int, end: int, prefix: str, replies: Replies) -> Iterator[Html]:
-    for number, example in enumerate(cases.examples[start:end], start):
-        yield card.card(example, replies, prefix, is_notable=cases.notable is None or number < cases.notable)
-
-
-def _packs(cases: Cases, prefix: str, replies: Replies) -> Iterator[bytes]:
-    for start in range(PLAIN_CARDS, len(cases.examples), _PACK):
-        cards = "\0".join(_cards(cases, start, start + _PACK, prefix, replies))  # a card holds no control character
-        packed = b64encode(zlib.compress(utf8(cards), level=3)).decode()
-        anchors = " ".join(card.anchor_of(example, prefix) for example in cases.examples[start : start + _PACK])
-        yield f"{tag('script', Html(packed), type='text/plain', data_list=prefix, data_anchors=anchors)}\n".encode()
+def _packed(cards: Sequence[tuple[str, Html]]) -> bytes:
+    """Return cards, compressed, in an element that lists their anchors."""
+    joined = "\0".join(each for _, each in cards)  # a card holds no control character
+    packed = Html(b64encode(zlib.compress(utf8(joined), level=3)).decode())
+    return (
+        f"{tag('script', packed, type='text/plain', data_anchors=' '.join(anchor for anchor, _ in cards))}\n".encode()
+    )
