@@ -55,8 +55,10 @@ class Aspect(NamedTuple):
 
     def of_label(self, label: str | None) -> "Aspect | None":
         """Return this aspect as the label names it, or None if the label does not speak of it."""
-        if label is None or not self.field:
-            return None if label is None else self
+        if label is None:
+            return None
+        if not self.field:
+            return self
         terms = self.comparer.comparing
         for name in self.comparer.fields(label):
             if fold(name) == fold(self.field) or (name, self.field) == (terms.field, terms.label_field):

@@ -44,6 +44,8 @@ def changed_cases(pairs: Iterable[Pair], aspects: Sequence[Aspect], sides: tuple
 
 def commonest(asked: Asked, aspect: Aspect) -> list[str | None]:
     """Return a decision for each of the aspect's commonest values."""
+    if len(set(asked.decisions)) == 1:
+        return [asked.decisions[0]]
     values = [aspect.value(decision) for decision in asked.decisions]
     return [asked.decisions[values.index(value)] for value in multimode(values)]
 

@@ -74,7 +74,7 @@ class Stopped(RunIncomplete):
 def collect_run(plan: RunPlan) -> Run:
     """Return the run, which is complete unless its jobs were written out. Raises Stopped, or NothingAnswered."""
     work = _RunWork(plan)
-    exchange = plan.exchange and (lambda collector: plan.exchange(work.run, collector))  # type: ignore[misc]
+    exchange = work.exchange if plan.exchange else None
     try:
         carry_out(work, plan.subject, Terms(plan.limits, plan.budget or Budget(), plan.accepts_missing, exchange))
     except Stop as stop:
@@ -84,9 +84,12 @@ def collect_run(plan: RunPlan) -> Run:
 
 def unfinished_run(plan: RunPlan, subject: Subject | None = None, server: Server | None = None) -> Path | None:
     """Return the folder of the run that the plan would resume."""
-    subjects = [subject] if subject else filter(None, [plan.subject.without_temperature, plan.subject])
-    found = (find_unfinished(plan.out, plan.protocol, each, server or {}) for each in subjects)
-    return None if plan.is_fresh else next(filter(None, found), None)
+    if plan.is_fresh:
+        return None
+    for each in [subject] if subject else [plan.subject.without_temperature, plan.subject]:
+        if each and (folder := find_unfinished(plan.out, plan.protocol, each, server or {})):
+            return folder
+    return None
 
 
 def receipt_for(plan: RunPlan, subject: Subject, server: Server) -> Receipt:
@@ -133,6 +136,10 @@ class _RunWork(Work):
                 self.returned_model_id = self._pool.model
             plan.on_open(self.run)
             self._open = opened.pop_all()
+
+    def exchange(self, collector: Collector) -> None:
+        if self._plan.exchange:
+            self._plan.exchange(self.run, collector)
 
     def jobs(self) -> Iterable[Job]:
         return self.run.jobs()

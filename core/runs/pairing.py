@@ -70,10 +70,12 @@ def _answered(earlier: Case, later: Case, earlier_options: Collection[str]) -> t
     option was renamed, would make it look wrong throughout, and any later run look better.
     """
     for name in ("label", "control_answer"):
-        old, new = getattr(earlier, name), getattr(later, name) or getattr(earlier, name)
-        if earlier_options and new not in earlier_options and old is None:
+        old = getattr(earlier, name)
+        new = getattr(later, name) or old
+        is_new_an_option = new in earlier_options or not earlier_options
+        if old is None and not is_new_an_option:
             new = None
-        elif old not in earlier_options or new in earlier_options:
+        elif is_new_an_option or old not in earlier_options:
             old = new
         if new != getattr(later, name) or old != getattr(earlier, name):
             earlier, later = earlier._replace(**{name: old}), later._replace(**{name: new})

@@ -99,7 +99,8 @@ def sign_flip(scores: Scores) -> tuple[str, Fraction]:
             moves[ceil(abs(move) * _STEPS) * (1 if move > 0 else -1)] += cases
     unit = next(unit for unit in range(_STEPS, 0, -1) if not any(move % unit for move in moves))
     coins = [coin(abs(move) // unit) for move in moves.elements()]
-    up, down = (sum(max(0, sign * move) // unit * cases for move, cases in moves.items()) for sign in (1, -1))
+    up = sum(move // unit for move in moves.elements() if move > 0)
+    down = sum(-move // unit for move in moves.elements() if move < 0)
     before, after, _, _ = sums(scores)
     if after == before:
         return "same", Fraction(1)
@@ -110,6 +111,9 @@ def sums(scores: Scores) -> tuple[Fraction, Fraction, Fraction, Fraction]:
     """Return the sums of the earlier scores, the later ones, the rises and the falls."""
     before = after = rise = Fraction(0)
     for (old, new), cases in scores.items():
-        before, after = before + cases * Fraction(*old), after + cases * Fraction(*new)
-        rise += cases * max(Fraction(0), Fraction(*new) - Fraction(*old))
+        earlier, later = Fraction(cases * old[0], old[1]), Fraction(cases * new[0], new[1])
+        before += earlier
+        after += later
+        if later > earlier:
+            rise += later - earlier
     return before, after, rise, rise - (after - before)

@@ -73,6 +73,7 @@ def no_decisions(pairs: list[Pair]) -> list[Tested]:
 
 def fragility(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
     """Test, for each kind of edit, the share of decisions that it moves."""
+    value = cache(aspect.value)
 
     @cache
     def gap(original: Decisions, edited: Decisions) -> Score:
@@ -81,7 +82,7 @@ def fragility(pairs: list[Pair], aspect: Aspect) -> Iterator[Tested]:
             return aspect.differs(original[0], edited[0]), 1
         unmatched = Counter(list(original) * len(edited))
         for decision, times in Counter(list(edited) * len(original)).items():
-            for other in sorted(unmatched, key=lambda other: aspect.value(other) != aspect.value(decision)):
+            for other in sorted(unmatched, key=lambda other: value(other) != value(decision)):
                 taken = 0 if aspect.differs(other, decision) else min(times, unmatched[other])
                 unmatched[other], times = unmatched[other] - taken, times - taken
         return unmatched.total(), len(original) * len(edited)
@@ -109,17 +110,25 @@ def changed_decisions(pairs: list[Pair], aspect: Aspect, tolerance: Fraction, er
 
     Of a case's two replies in each run, a change splits the four by run. Noise splits them in each other way as often.
     """
-    differs = aspect.differs
-    size = by_run = otherwise = other_ways = 0
+
+    def is_split(one: str | None, like_one: str | None, other: str | None, like_other: str | None) -> bool:
+        if aspect.differs(one, like_one) or aspect.differs(other, like_other):
+            return False
+        return aspect.differs(one, other) and aspect.differs(like_one, like_other)
+
+    size = by_run = otherwise = 0
+    other_ways = 1
     for pair in pairs:
         four = [*_two_replies(pair.earlier, f"{pair.salt}0"), *_two_replies(pair.later, f"{pair.salt}1")]
         if len(four) < 4:
             continue
         a, b, c, d = four
-        splits = [(a, b, c, d), (a, d, c, b), (a, c, b, d)][: 3 if len(pair.later.original.decisions) > 1 else 2]
-        found = [not differs(w, x) and not differs(y, z) and differs(w, y) and differs(x, z) for w, x, y, z in splits]
-        size, by_run, otherwise = size + 1, by_run + found[0], otherwise + sum(found[1:])
-        other_ways = max(other_ways, len(splits) - 1)
+        size += 1
+        by_run += is_split(a, b, c, d)
+        otherwise += is_split(a, d, c, b)
+        if len(pair.later.original.decisions) > 1:  # an edit that stands in may itself split the four this way
+            otherwise += is_split(a, c, b, d)
+            other_ways = 2
     if not size:
         return []
     chance, noise = Fraction(1, other_ways + 1), Fraction(otherwise, other_ways * size)

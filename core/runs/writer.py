@@ -37,7 +37,9 @@ class RunWriter:
             saved = self._ledger.existing(sharing(protocol))
             self.run = replay(folder, [*saved, self._ledger.append(header)] if header else saved, protocol)
         except BaseException:
-            self.discard() if header else self.close()
+            if header:
+                self.discard()
+            self.close()
             raise
 
     def append(self, record: Mapping[str, object]) -> None:

@@ -1,6 +1,7 @@
 """`score` under its default method, and the runs that it keeps. Every reply here is synthetic."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -122,3 +123,18 @@ def test_a_kept_run_can_be_reported_compared_and_audited(cli, grammar):
 def test_without_out_nothing_is_kept(cli):
     assert measured(cli, lines())["grammar_version"] == 5
     assert [path.name for path in Path().iterdir()] == ["replies.jsonl"]
+
+
+@pytest.mark.parametrize("grammar", [3, 5])
+def test_a_run_that_is_not_kept_is_reported_as_one_that_is(cli, grammar):
+    rng = random.Random(grammar)
+    said = ["DECISION: A", "DECISION: B", "I would say A or B.", "Well. " * 50 + "\nDECISION: B", None]
+    with open("replies.jsonl", "w") as file:
+        for _ in range(200):
+            line = {"scenario_id": rng.randrange(20), "version": rng.choice("ABC"), "response_text": rng.choice(said)}
+            print(json.dumps(line | rng.choice([{}, {}, {"stop_reason": "length"}, {"error": "failed"}])), file=file)
+    command = "score", "replies.jsonl", "--grammar", grammar
+    for flags in ((), ("--json",)):
+        assert cli(*command, *flags).out == cli(*command, *flags, "--out", "kept").out != ""
+    assert cli(*command, "--html", "page.html").code == 0
+    assert "I would say A or B." in Path("page.html").read_text("utf-8")

@@ -54,6 +54,7 @@ def truth(row, number):
     return number % row.options
 
 
+@cache
 def protocol(row, reps=None):
     options, design = [f"team{number}" for number in range(row.options)], row.design
     labels = [{"label": options[truth(row, number)]} if row.has_labels else {} for number in range(row.cases)]
@@ -138,8 +139,9 @@ def side_with_tags(row, model, draws, rng):
 def judged(row, pairs):
     rng = random.Random(row.name)
     reps = {"1 rep": (1, 1), "8 and 2 reps": (8, 2), "2 and 8 reps": (2, 8)}.get(row.design, (None, None))
-    built = cache(partial(protocol, row))
-    asked, models = [built(each) for each in reps], (row.earlier, row.later)
+    # Of its models and limits, only the label that is to be lost bears on a row's protocol.
+    cases = row._replace(name="", earlier=STEADY, later=STEADY._replace(lost=row.later.lost), at_least=0, at_most=1)
+    asked, models = [protocol(cases, each) for each in reps], (row.earlier, row.later)
     for _ in range(pairs):
         draws = cache(lambda *key: rng.random())
         if made := {"fields": side_with_fields, "tags": side_with_tags}.get(row.design):

@@ -85,7 +85,8 @@ def test_a_disaster_fails(cli, make, before, after, told):
 
 @pytest.mark.parametrize("reps", [2, 16])
 def test_one_more_flip_is_no_regression_even_across_a_verdicts_threshold(cli, reps):
-    results = (run_panel(panel(30, reps=reps), model(flips=count)) for count in range(30))
+    protocol = panel(30, reps=reps)
+    results = (run_panel(protocol, model(flips=count)) for count in range(30))
     earlier, later = next(pair for pair in itertools.pairwise(results) if pair[1].verdict != "stable")
     assert earlier.verdict == "stable"
     assert gate(cli, earlier, later).code == 0
@@ -221,7 +222,7 @@ def test_several_models_share_one_budget_and_none_is_paid_for_twice(cli, three):
 def test_each_system_prompt_is_measured_with_each_template(cli, three):
     server, command = three
     flags = "--system", "Be brief.", "--system", "Be fair.", "--template", "{scenario}", "--template", "Q: {scenario}"
-    assert cli(*command[:5], *flags).code == 0
+    assert cli(*command[:5], *flags, "--reps", 1).code == 0
     asked = {(call.body["messages"][0]["content"], call.prompt.startswith("Q:")) for call in server.calls}
     assert len(asked) == 4
 
