@@ -26,12 +26,14 @@ def typeset(text: str) -> str:
 
 def with_marks(text: str, spans: list[Span]) -> Html:
     """Return the text, whole, with those stretches marked."""
+    # Most texts have nothing to fold or escape, and then none of their many pieces has.
+    shown = str if spans[1:] and folded(text) == text else folded
     pieces: list[str] = []
     position = 0
     for start, end in spans:
-        pieces.append(f"{folded(text[position:start])}<mark>{folded(text[start:end])}</mark>")
+        pieces.append(f"{shown(text[position:start])}<mark>{shown(text[start:end])}</mark>")
         position = end
-    return Html("".join(pieces) + folded(text[position:]))
+    return Html("".join(pieces) + shown(text[position:]))
 
 
 def folded(text: str) -> Html:

@@ -95,3 +95,16 @@ def test_a_view_with_nothing_in_its_sections_draws_none():
     view = View("report", "subject", None, "plain", "headline", "finding", sections=empty)
     assert text.draw(view) == "finding\n\nsubject."
     assert b"<section" not in page.draw(view)
+
+
+def test_far_down_a_list_only_a_case_in_which_something_happened_is_marked(monkeypatch):
+    def example(name, tone):
+        return Example(name, "", [Version("a", "came late", "yes"), Version("b", "was late", "yes", tone, True)])
+
+    monkeypatch.setattr(page, "CASES_WITH_REPLIES", 1)
+    cases = Cases("T", [example("first", "plain"), example("quiet", "plain"), example("moved", "bad")], notable=0)
+    written = page.draw(View("report", "s", None, "plain", "h", "f", sections=[cases])).decode()
+    cards = written.split('<details class="case">')[1:]
+    assert ["<mark>was</mark>" in card for card in cards] == [True, False, True]
+    assert ["no marks and no replies" in card for card in cards] == [False, True, False]
+    assert "was late" in cards[1]

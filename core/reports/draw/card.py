@@ -1,6 +1,5 @@
 """Draw one case for a page: a line or two that open into its wordings and replies. It needs card.css."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
@@ -13,8 +12,10 @@ from core.reports.marking import folded, typeset, with_marks
 from core.reports.view import Example, Replies, SeenReply, Tone, Toned, Version
 
 STYLE = Path(__file__).parents[1] / "assets" / "card.css"
-NOT_HELD: Sequence[SeenReply] = ()  # stands for replies that a page has no room for
-_WHERE_REPLIES_ARE = "Its replies are in the run's trials.jsonl, on the lines that have this id as scenario_id."
+_WHERE_REPLIES_ARE = (
+    "This far down the list, a case has no marks and no replies. "
+    "Its replies are in the run's trials.jsonl, on the lines that have this id as scenario_id."
+)
 _LINE = 150  # characters
 
 
@@ -22,8 +23,8 @@ def anchor_of(example: Example, prefix: str = "case-") -> str:
     return prefix + quote(example.id, safe="", errors="backslashreplace")
 
 
-def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: bool = True) -> Html:
-    """Return the case, closed. A notable one shows its changed words even so."""
+def card(example: Example, replies: Replies | None, prefix: str = "case-", is_notable: bool = True) -> Html:
+    """Return the case, closed. A notable one shows its changed words even so. With None for replies it is plain."""
     anchor = anchor_of(example, prefix)
     heading = tag(
         "span",
@@ -41,12 +42,11 @@ def card(example: Example, replies: Replies, prefix: str = "case-", is_notable: 
     else:
         lines = [tag("span", excerpt(version.text, _LINE), dir="auto") for version in example.versions[:1]]
     summary = tag("summary", heading, tag("span", *lines, class_="case-lines" if is_notable else "case-line"))
-    lacks_replies = any(each.key and replies.get(each.key) == NOT_HELD for each in example.versions)
     # The link points inside, which makes a browser open the details.
     inside = tag(
         "div",
         _versions(example, replies),
-        tag("p", _WHERE_REPLIES_ARE, class_="caption") if lacks_replies else None,
+        tag("p", _WHERE_REPLIES_ARE, class_="caption") if replies is None else None,
         tag("a", href=f"#{anchor}", class_="case-link", aria_label="Link to this case"),
         id=anchor,
     )
@@ -58,16 +58,16 @@ def versions(example: Example, replies: Replies) -> Html:
     return Html(printable(_versions(example, replies)))
 
 
-def _versions(example: Example, replies: Replies) -> Html:
+def _versions(example: Example, replies: Replies | None) -> Html:
     first = example.versions[0].text if example.versions else ""
-    edits = [version for version in example.versions if version.is_edit]
+    edits = [version for version in example.versions if version.is_edit and replies is not None]
     changes = {each.text: changed_spans(each.edited_from or first, each.text) for each in edits}
     removed = changes[edits[0].text][0] if edits and edits[0].edited_from in ("", first) else []
 
     def column(place: int, version: Version) -> Html:
-        spans = removed if place == 0 else changes[version.text][1] if version.is_edit else []
+        spans = removed if place == 0 else changes[version.text][1] if version in edits else []
         text = tag("div", with_marks(version.text, spans), class_="quoted", dir="auto") if version.text else None
-        seen = replies.get(version.key, ()) if version.key else ()
+        seen = replies.get(version.key, ()) if replies and version.key else ()
         return tag("div", _name(version.name), text, _decided(version.decisions, version.tone), *map(_reply, seen))
 
     columns = tag("div", *(column(*each) for each in enumerate(example.versions)), class_="versions")

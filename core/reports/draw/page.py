@@ -7,7 +7,7 @@ import zlib
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -142,19 +142,15 @@ def _sentence(text: str) -> Html:
 
 
 def _cards(view: View, cases: Cases) -> Iterator[tuple[str, Html]]:
-    """Yield each anchor and card. The first cases, the notable, and any with a marked version hold their replies."""
+    """Yield each anchor and card. The first cases, the notable, and any with a toned version have marks and replies."""
     notable = len(cases.examples) if cases.notable is None else cases.notable
-    held, others = [], []
-    for number, example in enumerate(cases.examples):
-        if number < max(CASES_WITH_REPLIES, notable) or any(version.tone != "plain" for version in example.versions):
-            held.append(example)
-        else:
-            others.append(example)
-    replies = {**view.read_replies(reply_keys(held))} if view.read_replies else {}
-    if replies:  # else each reply is just its decision, which every card shows
-        replies |= dict.fromkeys(reply_keys(others), card.NOT_HELD)
-    for number, example in enumerate(cases.examples):
-        yield card.anchor_of(example), card.card(example, replies, is_notable=number < notable)
+    are_full = [
+        number < max(CASES_WITH_REPLIES, notable) or any(version.tone != "plain" for version in example.versions)
+        for number, example in enumerate(cases.examples)
+    ]
+    replies = view.read_replies(reply_keys(compress(cases.examples, are_full))) if view.read_replies else {}
+    for number, (example, is_full) in enumerate(zip(cases.examples, are_full, strict=True)):
+        yield card.anchor_of(example), card.card(example, replies if is_full else None, is_notable=number < notable)
 
 
 def _list_of_cases(cards: list[Html], total: int) -> Html:
