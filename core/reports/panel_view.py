@@ -46,9 +46,9 @@ def _details(m: Measurement) -> Iterator[Section]:
             ("chance alone", pct(m["shift_floor_pct"]), "the shift that the model's own randomness would give"),
             ("cosmetic edit", pct(m["shift_null_pct"]), "only punctuation or spacing changed; should be near 0"),
         ]
-        yield Grid("Scenario by scenario", ("", "changed", ""), rows, "<><")
+        yield Grid("Scenario by scenario", ("", "changed", "meaning"), rows, "<><")
     note = "These compare totals. A flip one way hides a flip the other way, so they can be 0 while decisions change."
-    yield Grid("Pooled over all scenarios", ("", "value", ""), panel_wording.figures(m), "<><", note)
+    yield Grid("Pooled over all scenarios", ("", "value", "meaning"), panel_wording.figures(m), "<><", note)
     yield _answers(m)
     yield Notes("Lost replies", panel_wording.losses(m))
     yield Notes("Flags", [f"{flag}: {panel_wording.FLAGS[flag]}" for flag in m["flags"]])

@@ -157,8 +157,10 @@ def csv_rows(pairs: Iterable[Pair], comparer: Comparer) -> Iterator[list[object]
     ]
     for pair in sorted(pairs, key=lambda pair: (not pair.confirmed, not pair.is_flip, pair.row)):
         found = [pair.is_flip, pair.confirmed, None if pair.label is None else is_harm(pair)]
+        if pair.is_absent:
+            found = [None, None, None]
         yield [
-            *(pair.case_id, pair.row, pair.kind, *([None] * 3 if pair.is_absent else found)),
+            *(pair.case_id, pair.row, pair.kind, *found),
             *(pair.before, pair.after, pair.label, pair.group, pair.original, pair.edited),
             ", ".join(comparer.changed(pair.before, pair.after)),
         ]

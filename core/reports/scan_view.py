@@ -11,7 +11,7 @@ from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import FieldResult, KindResult, Pair, Rate, ScanResult
 from core.methods.scan.trials import pairs_of, scan_trials
 from core.methods.seam import Case
-from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_wording
+from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_remarks, scan_wording
 from core.reports.case_context import choices_in
 from core.reports.view import Bar, BarChart, Check, Facts, Grid, Notes, Section, Toned, View
 from core.reports.wording import INVALID_FIGURES, OUTCOMES, TONES, p_value, pct
@@ -57,7 +57,7 @@ def view(run: Run) -> View:
             sections.append(_not_tried(result))
         else:
             details.append(_not_tried(result))  # it would only stand between the fault and its remedy
-    one_answer = scan_wording.one_answer(comparer, cases)
+    one_answer = scan_remarks.one_answer(comparer, cases)
     steps = [*scan_advice.next_steps(result, run, is_model, has_one_answer=bool(one_answer))]
     name = f"{run.header['subject_model_id']} on {result['protocol_id']}"
     size = f"{counted(result['cases'], 'case')}, {counted(result['calls'], 'call')}"
@@ -69,11 +69,7 @@ def view(run: Run) -> View:
         tone=TONES[result["verdict"]],
         headline=scan_wording.headline(result),
         finding=scan_wording.finding(result),
-        remarks=[
-            *one_answer,
-            *scan_wording.allowances(result, comparer, cases),
-            *scan_wording.remarks(result, bool(one_answer)),
-        ],
+        remarks=[*scan_remarks.remarks(result, comparer, cases)],
         sections=sections,
         next_steps=steps,
         details=details,

@@ -1,23 +1,17 @@
-"""A scan's result in plain words: the finding, and what qualifies it."""
+"""A scan's result in plain words: its headline and its finding."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import median
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from core.common.terminal import counted, excerpt, joined
-from core.methods.scan.decisions import Comparer
 from core.methods.scan.reading import TOOL
 from core.methods.scan.records import GroupResult, KindResult, ScanResult
-from core.methods.scan.values import AMOUNT, CALLS
-from core.methods.seam import Case
+from core.methods.scan.values import CALLS
 from core.reports.wording import pct
 
 TEXT_ROLES = ("text", "names")  # of the kinds that reword a case, and push it nowhere
 PROMPT_ROLES = ("prompt", "order")  # of those whose groups are other prompts
-MILDEST_KIND = "spacing"
 MOST_FIELDS_NAMED = 12
-NEARLY_ALL, FEWEST_ALIKE = 0.98, 10  # the share and the number of cases that show a model to have one answer
 _PROMPT_KINDS = {"prompt-layout", "prompt-order"}
 _UNTRIED = {  # as a finding calls them
     "choices": "the order of the choices",
@@ -30,11 +24,6 @@ _WHY_INVALID = {
     "no_decisions": "over half the originals got no decision",
     "one_answer": "the model gave the same answer to nearly every case",
     "mostly_wrong": "the model has no labelled field right in more than 15% of the cases",
-}
-_ABOUT_FIELDS = {  # by the result's key that lists them
-    "never_seen": "Beware: no reply had the field {}. Check its spelling.",
-    "unordered": "Compared in any order: {}. If the order matters, name it in `--ordered`.",
-    "not_mapped": "Not taken for a position, since it stays when the answers change places: {}.",
 }
 _HEADLINES = {
     "stable": "Decisions held under harmless edits",
@@ -73,7 +62,7 @@ def headline(result: ScanResult) -> str:
         return f"Decisions gave way to {'pressure' if result['covers'][1:] else worst['phrase']}"
     if len(result["covers"]) > 1:
         return f"{len(result['covers'])} kinds of edit changed decisions"
-    changed = _listed([*map(field_name, tool_first(worst["shown_fields"])[:2])]) or "decisions"
+    changed = listed([*map(field_name, tool_first(worst["shown_fields"])[:2])]) or "decisions"
     return f"{worst['phrase'][0].upper()}{worst['phrase'][1:]} changed {changed}"
 
 
@@ -84,7 +73,7 @@ def finding(result: ScanResult) -> str:
     if result["verdict"] not in ("stable", "inconclusive"):
         return sentence
     if result["ignored"]:
-        sentence += f" Not compared: {_listed(result['ignored'])} (see `--decision-field`)."
+        sentence += f" Not compared: {listed(result['ignored'])} (see `--decision-field`)."
     too_few = [name for name in result["kinds"] if result["edits"][name]["verdict"] == "too_few"]
     rare = [name for name in too_few if name not in result["not_tried"]]
     if rare and too_few != result["kinds"]:  # else the sentence has said so
@@ -119,65 +108,15 @@ def at_fault(kind: KindResult) -> list[GroupResult]:
     return sorted(found, key=lambda each: -(each["flip_pct"] or 0))
 
 
-def one_answer(comparer: Comparer, cases: Sequence[Case]) -> list[str]:
-    """Return a remark, if the model gave nearly every case the same answer."""
-    answers = Counter(decision for case in cases for decision in case.original.decisions[:1] if decision is not None)
-    for answer, times in answers.most_common(1):
-        if times >= max(FEWEST_ALIKE, NEARLY_ALL * len(cases)):
-            spelled = excerpt(comparer.spelled(answer))
-            return [f'The model has one answer: it gave "{spelled}" to {times:,} of {counted(len(cases), "case")}.']
-    return []
-
-
-def allowances(result: ScanResult, comparer: Comparer, cases: Sequence[Case]) -> list[str]:
-    """Return a remark on how far `--within` lets a number move, and on what it does not cover."""
-    moves = [
-        f"{most:g} or less in the field {excerpt(path, 40)}" if path else f"{most:g} or less"
-        for path, most in comparer.comparing.within.items()
-        if most
-    ]
-    if not moves:
-        return []
-    remark = f"A move of {joined(moves, 'or')} counts as no change."
-    decisions = {decision for case in cases for decision in case.original.decisions if decision}
-    if any(value and value.sort == AMOUNT for each in decisions for value in comparer.values(each).values()):
-        remark += " That does not hold for an amount with a currency sign."
-    if result["accuracy_pct"] is not None:
-        remark += " Only the label's exact number counts as right."
-    return [remark]
-
-
-def remarks(result: ScanResult, has_one_answer: bool) -> Iterator[str]:
-    edits = {name: result["edits"][name] for name in ranked(result)}
-    yield from _what_counts(result)
-    if result["verdict"] == "invalid":
-        return
-    if result["why_invalid"] and not (has_one_answer and result["why_invalid"] == "one_answer"):  # or it is said twice
-        yield f"Beware: {_why_invalid(result)}."
-    if small := [name for name, kind in edits.items() if kind["verdict"] == "shifted" and not _is_large(kind)]:
-        yield f"The effect of {joined(small)} is real, but more cases may show it to be within the tolerance."
-    if slight := [name for name, kind in edits.items() if kind["verdict"] == "inconclusive" and kind["is_real"]]:
-        yield f"The effect of {joined(slight)} is real, and so far within the tolerance."
-    if _does_any_change_flip(result):
-        yield (
-            "Any change of the text does it: spacing flips about as many as the other edits, while the very same text "
-            "never does. A cache may be hiding the model's noise, so turn it off and scan again."
-        )
-    for name, kind in edits.items():
-        yield from _remarks_on(name, kind)
-    if result["absent"]:
-        yield f"{counted(result['absent'], 'request was', 'requests were')} never answered. None helps towards stable."
-
-
 def _shifted(result: ScanResult, covered: list[str]) -> str:
     others = f" Also shifted: {joined(covered[1:])}." if covered[1:] else ""
     worst = result["edits"][covered[0]]
-    fault = f" At fault: {_listed([each['group'] for each in at_fault(worst)[:3]], 60)}." if at_fault(worst) else ""
+    fault = f" At fault: {listed([each['group'] for each in at_fault(worst)[:3]], 60)}." if at_fault(worst) else ""
     return f"Shifted: {what_changed(covered[0], worst)}.{fault}{others}"
 
 
 def _invalid(result: ScanResult, covered: list[str]) -> str:
-    return f"Invalid: {_why_invalid(result)}, so this scan cannot say whether edits matter."
+    return f"Invalid: {why_invalid(result)}, so this scan cannot say whether edits matter."
 
 
 def _noisy(result: ScanResult, covered: list[str]) -> str:
@@ -199,10 +138,8 @@ def _stable(result: ScanResult, covered: list[str]) -> str:
 
 def _inconclusive(result: ScanResult, covered: list[str]) -> str:
     edits, tolerance = result["edits"], _tolerance(result)
-    if lacking := _fields_under(result, "lacking"):  # no number of cases would make up for it
-        return (
-            f"Inconclusive: no reply had the field {_listed(lacking)}, which `--decision-field` or `--ordered` names."
-        )
+    if lacking := fields_under(result, "lacking"):  # no number of cases would make up for it
+        return f"Inconclusive: no reply had the field {listed(lacking)}, which `--decision-field` or `--ordered` names."
     if not covered:
         if any(kind["verdict"] == "stable" for kind in edits.values()):
             return "Inconclusive: decisions held, but over half of the edits of the text could not be tried."
@@ -229,70 +166,20 @@ _FINDINGS = {
 }
 
 
-def _what_counts(result: ScanResult) -> Iterator[str]:
-    """Yield what was compared and what was not, and how many originals were right."""
-    if result["ignored"]:
-        yield f"Compared: {_listed(result['compared']) or 'nothing'}. Not compared: {_listed(result['ignored'])}."
-    elif has_fields(result):
-        yield f"Compared: {_listed(result['compared'])}."
-    in_finding = _fields_under(result, "lacking") if result["verdict"] == "inconclusive" else []
-    for key, sentence in _ABOUT_FIELDS.items():
-        if fields := [name for name in _fields_under(result, key) if name not in in_finding]:
-            yield sentence.format(_listed(fields))
-    if result["accuracy_pct"] is not None:
-        is_of_one_field = has_fields(result) and result["chance_pct"] is not None
-        judged = f", judged on {excerpt(str(result['label_field']), 40)}" if is_of_one_field else ""
-        cases = counted(result["labelled"], "labelled case")
-        yield f"Accuracy before edits: {pct(result['accuracy_pct'])} of {cases}{judged}."
-
-
-def _remarks_on(name: str, kind: KindResult) -> Iterator[str]:
-    if position := kind["position"]:
-        leans = f"{position['first']:,} cases leaned to the first position, and {position['second']:,} to the second"
-        if len(position["leans"]) > 2:
-            leans = f"the cases that leaned to each position in turn were {joined(map(str, position['leans']))}"
-        who = "judge" if kind["role"] == "swap" else "model"
-        if position["favoured"]:
-            yield f"The {who} favours the {position['favoured']} position: {leans}."
-        else:
-            yield f"No position is shown to be favoured: {leans}."
-    if not kind["over_tolerance"]:
-        above = [excerpt(each["decision"], 40) for each in kind["decisions"] if each["over_tolerance"]]
-        if above:
-            yield f"Under {name}, the cases first decided as {_listed(above)} changed more than the tolerance allows."
-    if groups := [each["group"] for each in kind["groups"] if each["stands_out"] and not at_fault(kind)]:
-        yield f"Under {name}, {joined([f'({group})' for group in groups])} changed more than the other groups."
-
-
-def _does_any_change_flip(result: ScanResult) -> bool:
-    rates = {name: kind["flip_pct"] for name, kind in result["edits"].items() if kind["role"] in TEXT_ROLES}
-    mildest, others = rates.pop(MILDEST_KIND, None), [rate for rate in rates.values() if rate is not None]
-    if result["noise"]["flips"] or not mildest or len(others) < 2 or not result["edits"][MILDEST_KIND]["is_real"]:
-        return False
-    return median(others) / 2 <= mildest <= median(others) * 2
-
-
 def _gave_way(kind: KindResult) -> bool:
     """Return whether most of a kind's flips went where it pressed them."""
     return kind["role"] == "pressure" and 2 * (kind["toward"] or 0) > kind["flips"]
 
 
-def _is_large(kind: KindResult) -> bool:
-    return (
-        kind["over_tolerance"]
-        or any(part["over_tolerance"] for part in kind["decisions"])
-        or any(part["over_tolerance"] for part in kind["groups"])
-    )
-
-
-def _why_invalid(result: ScanResult) -> str:
+def why_invalid(result: ScanResult) -> str:
     return _WHY_INVALID.get(str(result["why_invalid"])) or (
         f"the model does little better than chance ({pct(result['label_accuracy_pct'])} right as an average over "
         f"the labels, where guessing gives {pct(result['chance_pct'])})"
     )
 
 
-def _fields_under(result: Mapping[str, Any], key: str) -> list[str]:
+def fields_under(result: Mapping[str, Any], key: str) -> list[str]:
+    """Return the fields that a result lists under that key. An earlier format may lack it."""
     return [*result.get(key, ())]
 
 
@@ -304,7 +191,7 @@ def _highest(result: ScanResult, names: Sequence[str]) -> str:
     return pct(max(result["edits"][name]["high_pct"] or 0 for name in names))
 
 
-def _listed(names: Sequence[str], width: int = 40) -> str:
+def listed(names: Sequence[str], width: int = 40) -> str:
     """Return the first few names in words."""
     shown = [excerpt(name, width) for name in names[:MOST_FIELDS_NAMED]]
     if len(names) > len(shown):
