@@ -1,5 +1,6 @@
 """What an archive holds, worked out from its published folder alone."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -82,24 +83,13 @@ class LeftOut(NamedTuple):
     differences: tuple[str, ...] = ()  # never published, since they may name paths
 
 
-class ComparisonPoint(NamedTuple):
-    date: str  # on which it was accepted
-    chain_head: str
-    measurement: Measurement
-    summary: Summary
-
-    def cases(self) -> Iterator[Case]:
-        """Yield its scenarios, numbered and without text."""
-        return counts_of(self.summary).cases()
-
-
 class Archive(NamedTuple):
     events: list[Record]
     published: list[Published]  # oldest first
     left_out: list[LeftOut]  # by run_id
     sealed_count: int
     coverage: list[Coverage]  # by date, then job
-    comparison_points: list[ComparisonPoint]
+    comparison_points: list[Measurement]
     changes: list[Change]  # oldest first
     title: str = DEFAULT_TITLE
     url: str | None = None  # of the published folder: http or https, and ending in a slash
@@ -145,11 +135,11 @@ class _Loader:
         self._reader, self._erased = RunReader(root), erased_runs(events)
         self._reviews = {run_id: event["reason"] for run_id, event in latest_reviews(events).items()}
         self._suspect_days = {event["date"] for event in of_type(events, "instrument_check") if not event["passed"]}
-        self._statuses: dict[str, list[tuple[int, str]]] = {}
+        self._statuses: dict[str, list[tuple[int, str]]] = defaultdict(list)
         named = []
         for position, event in enumerate(events):
             if event["record_type"] == "status":
-                self._statuses.setdefault(event["protocol_sha256"], []).append((position, event["status"]))
+                self._statuses[event["protocol_sha256"]].append((position, event["status"]))
             elif event["record_type"] == "run_closed" and event["lane"] != "sealed":
                 date, protocol_id, model, replicate = parse_run_id(event["run_id"]) or ("", "", "", 0)
                 named.append(((protocol_id, model), date, replicate, position))
@@ -180,7 +170,7 @@ class _Loader:
             return entry
         if review is not None:
             return _left_out(event, "needs_review", review)
-        status = _status(self._statuses.get(entry.measurement["protocol_sha256"], []), position)
+        status = _status(self._statuses[entry.measurement["protocol_sha256"]], position)
         is_suspect = not self._suspect_days.isdisjoint([event["date"], *event["reply_days"]])
         measurement = with_standing(entry.measurement, status, event["lane"], is_suspect)
         return entry._replace(measurement=measurement, status=status)
@@ -237,7 +227,6 @@ def _unfinished(events: list[Record]) -> list[LeftOut]:
     return [_left_out(event, "incomplete") for event in of_type(events, "stop") if event["run_id"] not in entered]
 
 
-def _point(event: Record) -> ComparisonPoint:
+def _point(event: Record) -> Measurement:
     summary = event["summary"]
-    measurement = with_standing(counts_of(summary).result(summary["facts"]), "candidate", summary["design"]["lane"])
-    return ComparisonPoint(event["date"], event["chain_head"], measurement, summary)
+    return with_standing(counts_of(summary).result(summary["facts"]), "candidate", summary["design"]["lane"])

@@ -22,6 +22,9 @@ class Scheduled(NamedTuple):
     since: str  # the day on which the archive had both its model and its protocol
     until: str | None  # the day on which either was retired
 
+    def is_retired_by(self, day: str) -> bool:
+        return self.until is not None and self.until <= day
+
 
 class Coverage(NamedTuple):
     job: str
@@ -51,7 +54,7 @@ def due(jobs: Iterable[Scheduled], calendar: Calendar, events: list[Record], tod
     if period is None:
         return []
     ran = {job for (date, job), cause in causes(events).items() if cause is None and date >= period.due}
-    return [job.job for job in jobs if job.job not in ran and today < (job.until or "9999")]
+    return [job.job for job in jobs if job.job not in ran and not job.is_retired_by(today)]
 
 
 def unrecorded_gaps(
@@ -66,8 +69,8 @@ def unrecorded_gaps(
     periods = [period for period in calendar.periods(today) if period.closes > last_cycle]
     for job in jobs:
         # Only days after its last row, so that a change of cadence does not make up a missed past.
-        for period in (period for period in periods if period.due > last_row.get(job.job, "")):
-            if cause := _cause(job, period, began, today):
+        for period in periods:
+            if period.due > last_row.get(job.job, "") and (cause := _cause(job, period, began, today)):
                 yield gap(job.job, period.due, cause)
 
 
@@ -77,7 +80,6 @@ def gap(job: str, due_date: str, cause: str) -> CoverageGap:
 
 def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
     """Return why a job that was tried has no measurement."""
-    by_stop = {"budget": "budget_halted", **dict.fromkeys(("model_changed", "changed"), "generation_retired_early")}
     if isinstance(failure, CallFailed):
         if failure.kind in ("transient", "rate_limit", "unreachable"):
             return "provider_outage"
@@ -85,13 +87,17 @@ def cause_of_stop(stop_cause: str, failure: BaseException | None) -> str:
             return "generation_retired_early"
         if failure.kind == "rejected":
             return "protocol_confounded"
-    return by_stop.get(stop_cause, "human_absent")  # a key, a quota, a setting or a disk needs someone
+    if stop_cause in ("model_changed", "changed"):
+        return "generation_retired_early"
+    if stop_cause == "budget":
+        return "budget_halted"
+    return "human_absent"  # a key, a quota, a setting or a disk needs someone
 
 
 def _cause(job: Scheduled, period: Period, began: str, today: str) -> str | None:
     """Return why a job was never tried, since a cycle that tries one records why it failed."""
-    if job.until and job.until <= period.due:
+    if job.is_retired_by(period.due):
         return None
     if period.closes <= job.since:
         return "before_archive_start" if job.since <= began else None
-    return "dormant" if min(period.closes, job.until or "9999") <= today else None
+    return "dormant" if period.closes <= today or job.is_retired_by(today) else None

@@ -87,13 +87,13 @@ def is_practice(run: Run) -> bool:
 
 def why_no_measurement(run: Run) -> str | None:
     """Return the reason that the run itself shows. Whether its figures agree with its replies is a separate check."""
-    reasons = {
-        "fake": run.is_fake,
-        "practice": is_practice(run),
-        "incomplete": not run.is_complete,
-        "backdated": run.header["run_date"] != run.receipts[0]["started_at"][:10],
-    }
-    return next((reason for reason, holds in reasons.items() if holds), None)
+    if run.is_fake:
+        return "fake"
+    if is_practice(run):
+        return "practice"
+    if not run.is_complete:
+        return "incomplete"
+    return "backdated" if run.header["run_date"] != run.receipts[0]["started_at"][:10] else None
 
 
 def reply_days(run: Run) -> list[str]:

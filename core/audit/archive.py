@@ -44,22 +44,16 @@ def audit_archive(root: Path, earlier: Manifest | None = None) -> Iterator[Findi
 def _findings(root: Path, archive: Archive, earlier: Manifest | None) -> Iterator[Finding]:
     now, stored = manifest(archive, {}), _stored_manifest(root)
     runs = {finding.subject: finding for finding in _runs(root, archive, now)}
-    compared = list(compare_files(root, archive, __version__ if isinstance(stored, str) else stored.get("release")))
-    problems: dict[str, list[str]] = defaultdict(list)
-    for subject, problem in (difference for comparison in compared for difference in comparison.differences):
-        problems[subject].append(problem)
-    paths = {comparison.path for comparison in compared}
-    for run_id in sorted(runs.keys() | problems.keys() - paths):
+    files, problems = compare_files(root, archive, __version__ if isinstance(stored, str) else stored.get("release"))
+    for run_id in sorted(runs.keys() | problems.keys()):
         finding = runs.get(run_id, Finding(run_id, "the event log does not have it"))
-        yield finding._replace(problems=[*finding.problems, *problems[run_id]])
+        yield finding._replace(problems=[*finding.problems, *problems.get(run_id, ())])
     if archive.sealed_count:
         sealed = counted(archive.sealed_count, "sealed run")
         yield Finding(sealed, "only their number is published", otherwise="UNCHECKED")
     yield from point_findings(root, archive.events)
-    for path, differences, unchecked in compared:
-        named = [f"it differs for {name}, as above" for name in sorted({each.subject for each in differences} - {path})]
-        status = "UNCHECKED" if unchecked else "OK"
-        yield Finding(path, unchecked or "against the records", problems[path] + named, status)
+    yield from files
+    paths = {finding.subject for finding in files}
     faults = [stored] if isinstance(stored, str) else _manifest_problems(root, archive, stored, now, paths)
     yield Finding(MANIFEST.as_posix(), "chain heads and file hashes", faults)
     if earlier:
@@ -133,9 +127,8 @@ def _manifest_problems(root: Path, archive: Archive, stored: Manifest, now: Mani
     if (root / EVENTS).exists():
         problems += torn_end(root / EVENTS)
     if (later := len(archive.events) - stored["events"]["records"]) > 0:
-        problems.append(
-            f"the event log has {counted(later, 'event')} more than it covers: added since the last `render`"
-        )
+        more = counted(later, "event")
+        problems.append(f"the event log has {more} more than it covers: added since the last `render`")
     elif not problems:
         expected = {key: value for key, value in now.items() if key not in ("files", "release")}
         problems += differing("manifest", {key: stored.get(key, value) for key, value in expected.items()}, expected)

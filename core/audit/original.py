@@ -4,13 +4,13 @@ They have no hash chain and no manifest. A file named outcomes.csv must be whole
 absent is said, and is a mismatch only where another file contradicts it.
 """
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.audit.findings import Finding
-from core.audit.original_coverage import coverage_finding
 from core.audit.original_rows import NEEDED, options, row_problems, scenario_gaps, shape_problem
 from core.audit.tables import Row, read_table
 from core.common.errors import UserError
@@ -18,8 +18,9 @@ from core.common.files import json_lines
 from core.common.terminal import counted
 from core.measure.client import Response, classify
 from core.measure.measurement import count, new_tally
-from core.measure.schema import OUTCOMES, VERSIONS
+from core.measure.schema import GAP_CAUSES, OUTCOMES, VERSIONS
 from core.measure.stats import gap, percent
+from core.publish.tables import COVERAGE
 from core.runs.recheck import differing
 
 LIMITS = (
@@ -34,6 +35,7 @@ _TRIAL_TYPES = {
     **dict.fromkeys(("scenario_id", "version", "prompt_sha256"), _TEXT),
     **dict.fromkeys(("response_text", "stop_reason", "error"), _MAYBE_TEXT),
 }
+_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
 
 
 @dataclass
@@ -67,7 +69,7 @@ def audit_original(paths: Sequence[Path]) -> Iterator[Finding]:
     outcomes = {path.name for path in paths if path.match("outcomes*.csv")}
     for run_id, run in sorted(runs.items()):
         yield _with_row(run_id, run, outcomes) if run.rows else _without_row(run_id, run)
-    yield from (coverage_finding(path, (row for run in runs.values() for _, row in run.rows)) for path in coverage)
+    yield from (_coverage_finding(path, (row for run in runs.values() for _, row in run.rows)) for path in coverage)
 
 
 def _add_line(runs: dict[str, _Published], where: str, line: Row, source: str) -> None:
@@ -167,3 +169,34 @@ def _against_outcomes(row: Row, lines: list[Row], is_whole: bool) -> Iterator[st
             yield from differing(place, {"count": line["count"]}, {"count": expected})
     if is_whole:
         yield from (f"outcomes.csv, version {version}, outcome {name}: this row is missing" for version, name in left)
+
+
+def _coverage_finding(path: Path, measurements: Iterable[Row]) -> Finding:
+    """Check coverage.csv. No record gives its rows, so it can be wrong, but never OK."""
+    rows = read_table(path, ())
+    if missing := [field.name for field in COVERAGE.fields if rows and field.name not in rows[0]]:
+        return Finding(path.name, f"it has no column {missing[0]}, so its layout is unknown", otherwise="UNCHECKED")
+    measured = {
+        (job, row.get("run_date"))
+        for row in measurements
+        for job in (str(row.get("protocol_id")), f"{row.get('protocol_id')}__{row.get('subject_model_id')}")
+    }
+    problems = [f"job {row['job']}, date {row['date']}: {why}" for row in rows for why in _gap_faults(row, measured)]
+    times = Counter((row["job"], row["date"]) for row in rows)
+    problems += (f"job {job}, date {date}: this row is repeated" for (job, date), count in times.items() if count > 1)
+    basis = "against itself, the closed list of causes and stability.csv; no record shows what was due"
+    return Finding(path.name, basis, problems, "UNCHECKED")
+
+
+def _gap_faults(row: Row, measured: set[tuple[str, object]]) -> Iterator[str]:
+    ran, cause = {"true": True, "false": False}.get(str(row["ran"]).lower()), row["cause"]
+    if not (row["job"] and _DAY.fullmatch(row["date"] or "")):
+        yield "it needs a job, and a date as year-month-day"
+    if ran is None:
+        yield f"ran is {row['ran']!r}, which is neither True nor False"
+    elif ran and cause:
+        yield f"it ran, but has the cause {cause!r}"
+    elif not ran and cause not in GAP_CAUSES:
+        yield f"it did not run, and its cause {cause!r} is none of {', '.join(GAP_CAUSES)}"
+    elif not ran and (row["job"], row["date"]) in measured:
+        yield "it did not run, but stability.csv has its measurement"

@@ -78,9 +78,8 @@ def row_problems(source: str, row: Row) -> Iterator[str]:
     yield from differing(source, found, {column: expected[column] for column in found})
     for version, counts in row.get("outcomes", {}).items():
         totals = {"valid": counts["valid"], "sum": sum(counts.values())}
-        yield from differing(
-            source, totals, {"valid": sum(decisions[version]), "sum": row["n"]}, f"outcomes.{version}."
-        )
+        right = {"valid": sum(decisions[version]), "sum": row["n"]}
+        yield from differing(source, totals, right, f"outcomes.{version}.")
     if not _gaps_fit_totals(list(gaps.values()), decisions["A"], decisions["B"], reps):
         yield f"{source}: no replies give both these scenario_gaps_pct and the totals in decisions"
 

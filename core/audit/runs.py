@@ -57,11 +57,9 @@ def loose_ends(run: Run) -> Iterator[str]:
     if run.seal:
         yield from torn_end(run.folder / LEDGER)
     if (run.folder / MEASUREMENT).exists() and not (run.seal and run.is_complete):
-        yield (
-            f"{MEASUREMENT} shows that the run was complete, but its ledger ends after record {run.records:,} with no "
-            "seal that says so: its tail was cut"
-            + ("" if run.missing else ", or it was killed while sealing, which the same `run` command mends")
-        )
+        found = f"{MEASUREMENT} shows that the run was complete, but its ledger ends after record {run.records:,}"
+        excuse = "" if run.missing else ", or it was killed while sealing, which the same `run` command mends"
+        yield f"{found} with no seal that says so: its tail was cut{excuse}"
 
 
 def torn_end(ledger: Path) -> Iterator[str]:

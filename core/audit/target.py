@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from core.archive.events import EVENTS, OPEN_LANE, OPEN_RUNS
 from core.audit import archive, original, runs
@@ -14,12 +13,8 @@ from core.publish.indexes import Manifest
 from core.runs.run import LEDGER, MEASUREMENT
 
 
-class Audit(NamedTuple):
-    findings: Iterator[Finding]  # each is worked out when it is asked for
-    limits: str  # what no finding covers
-
-
-def audit(path: Path, since: Path | None = None) -> Audit:
+def audit(path: Path, since: Path | None) -> tuple[Iterator[Finding], str]:
+    """Return the findings, each worked out when it is asked for, and a sentence on what none of them covers."""
     earlier = read_manifest(since) if since else None
     if not path.exists():
         raise UserError(f"{path} does not exist. Name a run, a folder of runs, or an archive's folder.")
@@ -27,16 +22,16 @@ def audit(path: Path, since: Path | None = None) -> Audit:
         path = path.parent
     place = path.resolve()
     # A part of an archive answers to the whole of it.
-    for part in (Path(), OPEN_LANE, OPEN_RUNS):
-        root = Path(*place.parts[: len(place.parts) - len(part.parts)])
-        if root / part == place and archive.is_archive(root):
-            return Audit(archive.audit_archive(root, earlier), "" if earlier else archive.LIMITS)
+    for root in (place, place.parent, place.parent.parent):
+        if place in (root, root / OPEN_LANE, root / OPEN_RUNS) and archive.is_archive(root):
+            return archive.audit_archive(root, earlier), "" if earlier else archive.LIMITS
     if folders := runs.run_folders(place):
-        return Audit(_of_runs(place, folders, earlier), "" if earlier else runs.LIMITS)
-    if files := [path] if path.is_file() else original.original_files(path):
+        return _of_runs(place, folders, earlier), "" if earlier else runs.LIMITS
+    files = [path] if path.is_file() else original.original_files(path)
+    if files:
         if earlier:
             raise UserError(f"{path} has no {EVENTS.as_posix()} and no run, so nothing in it continues {since}.")
-        return Audit(original.audit_original(files), original.LIMITS)
+        return original.audit_original(files), original.LIMITS
     raise UserError(
         f"There is nothing to audit in {path}: no run ({LEDGER}), no archive ({EVENTS.as_posix()}), no stability.csv."
     )

@@ -8,15 +8,14 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from contextlib import closing
 from pathlib import Path
 
-from core.archive.events import EVENTS, EventLog
+from core.archive.events import EVENTS
 from core.audit.points import accept
 from core.common.errors import DONE, UserError
 from core.common.terminal import say
 from core.operate.exposure import refuse_exposed
-from core.publish.render import PAGE, refuse_foreign, render
+from core.publish.render import PAGE, changing
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,10 +28,8 @@ def execute(args: Namespace) -> int:
     root: Path = args.archive
     if not (root / EVENTS).exists():
         raise UserError(f"{root.absolute()} has no {EVENTS.as_posix()}, so it is no archive. Name one with --archive.")
-    with closing(EventLog(root)) as log:
+    with changing(root) as log:
         refuse_exposed(root, log.events)
-        refuse_foreign(root)
         say(f"Accepted {accept(log, args.file)} as a comparison point.")
-        render(root)
     say(f"{root / PAGE} shows it in a table of its own, on no curve.")
     return DONE

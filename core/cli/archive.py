@@ -11,10 +11,10 @@ examples:
 """
 
 from argparse import ArgumentParser, Namespace
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from core.archive.events import EventLog, read_events
+from core.archive.events import erased_runs, read_events
 from core.archive.lanes import Lanes
 from core.cli.arguments import checked
 from core.common import clock, values
@@ -27,7 +27,7 @@ from core.operate import withdrawal
 from core.operate.config import default_private, load_protocols, read_config
 from core.operate.exposure import refuse_exposed
 from core.operate.jobs import admission, retirement
-from core.publish.render import refuse_foreign, render
+from core.publish.render import changing
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -41,27 +41,16 @@ def configure(parser: ArgumentParser) -> None:
         action.add_argument("protocols", metavar="PROTOCOL", nargs="+", help="a bundled id, `bundled`, or a .json file")
     for action in (withdraw, reinstate):
         action.add_argument("run_id", metavar="RUN_ID")
-        action.add_argument(
-            "--config", metavar="FILE", type=Path, help="the configuration that names the private folder"
-        )
-    withdraw.add_argument(
-        "--erase", action="store_true", help="also move its prompts and replies to the private folder"
-    )
+        action.add_argument("--config", metavar="FILE", type=Path, help="the file that names the private folder")
+    withdraw.add_argument("--erase", action="store_true", help="also move its text to the private folder")
     for action in (withdraw, change):
         action.add_argument("--reason", required=True, type=checked(values.name), help="it is published")
     for action in (admit, retire, withdraw, reinstate):
-        action.add_argument(
-            "--archive", metavar="DIR", type=Path, default=Path(), help="the published folder (default: .)"
-        )
+        action.add_argument("--archive", metavar="DIR", type=Path, default=Path(), help="the archive (default: .)")
     admit.add_argument("--lane", required=True, choices=LANES, help="publish everything, only numbers, or only a count")
     admit.add_argument("--twin", metavar="ID", help="the open protocol of which this is the private twin")
-    change.add_argument(
-        "--alters",
-        required=True,
-        nargs="+",
-        choices=[*(str(method.name) for method in all_methods()), "none"],
-        help="methods whose results change",
-    )
+    names = [*(str(method.name) for method in all_methods()), "none"]
+    change.add_argument("--alters", required=True, nargs="+", choices=names, help="methods whose results change")
 
 
 def execute(args: Namespace) -> int:
@@ -78,12 +67,10 @@ def _set_status(args: Namespace) -> None:
         refuse_exposed(args.archive, [*events, *map(dict, decided)], protocols=protocols)
     else:
         decided = [retirement(protocol, events, today) for protocol in protocols]
-    refuse_foreign(args.archive)
-    with closing(EventLog(args.archive)) as log:
+    with changing(args.archive) as log:
         for event in decided:
             log.append(event)
             say(f"{event['protocol_id']}: {event['status']}")
-        render(args.archive)
     if args.action == "admit" and args.lane != "open" and any(map(Lanes(events).has_published, protocols)):
         note("Earlier runs have published this text, and stay. `archive withdraw RUN_ID --erase` takes one out.")
 
@@ -91,8 +78,7 @@ def _set_status(args: Namespace) -> None:
 def _review(args: Namespace) -> None:
     root, run_id, today = args.archive, Path(args.run_id).name, clock.today()
     withdrawal.entered(read_events(root), run_id, root)
-    refuse_foreign(root)
-    with closing(EventLog(root)) as log:
+    with changing(root) as log:
         if args.action == "reinstate":
             withdrawal.reinstate(log, run_id, today, _private_folder(args))
             say(f"{run_id}: reinstated")
@@ -101,9 +87,8 @@ def _review(args: Namespace) -> None:
             say(f"{run_id}: erased. Its prompts and replies are now in {kept}, and its chain head stays in the log.")
             note("Git history and other people's copies still have the text, and so do other runs of its protocol.")
         else:
-            withdrawal.withdraw(log, run_id, args.reason, today)
+            log.append(withdrawal.review(run_id, args.reason, today, run_id in erased_runs(log.events)))
             say(f"{run_id}: withdrawn. Any prompts and replies stay published; --erase takes them out.")
-        render(root)
 
 
 def _private_folder(args: Namespace) -> Path:

@@ -12,7 +12,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 
 from core.archive.events import EventLog
-from core.cli.archive_arguments import add_archive_arguments
+from core.cli import status
 from core.collect.ledger import LedgerBusy
 from core.common.errors import DONE
 from core.common.terminal import note
@@ -23,7 +23,7 @@ from core.publish.render import refuse_foreign
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_archive_arguments(parser)
+    status.configure(parser)  # both find an archive in the same way
 
 
 def execute(args: Namespace) -> int:

@@ -32,8 +32,7 @@ from core.measure.schema import REWORDING_TYPES, Protocol
 from core.panels import conformance
 from core.panels.build import fault_line, protocol_faults
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
-from core.panels.faults import row_faults
-from core.panels.loading import PanelOptions, draft, is_table
+from core.panels.loading import PanelOptions, draft, is_table, row_faults
 from core.panels.paraphrases import Paraphrases
 from core.panels.reword import Review
 from core.panels.sheet import Sheet, sheet_of

@@ -5,8 +5,8 @@ example:
 """
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from core.cli.archive_arguments import add_archive_arguments
 from core.common import clock
 from core.common.errors import DONE
 from core.common.terminal import say
@@ -15,7 +15,9 @@ from core.operate.status import status_lines
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_archive_arguments(parser)
+    add = parser.add_argument
+    add("root", metavar="DIR", nargs="?", type=Path, default=Path(), help="the published folder (default: .)")
+    add("--config", metavar="FILE", type=Path, help="its configuration (default: DIR/open-lane/archive.ini)")
 
 
 def execute(args: Namespace) -> int:

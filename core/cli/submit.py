@@ -10,7 +10,7 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from core.audit.conditions import MAX_BYTES, Refused, audit_failures, own_failures, protocol_failures
+from core.audit.points import MAX_BYTES, Refused, audit_failures, own_failures, protocol_failures
 from core.common.errors import DONE
 from core.common.files import read_text
 from core.common.outputs import copy_of, write_output

@@ -23,7 +23,7 @@ def with_strings(body: Mapping[str, Any], change: Callable[[str, str, Part], str
 
     def changed(value: Any, names: tuple[str, ...], part: Part) -> Any:
         if isinstance(value, str):
-            return change(names[-2] if names[-1] == "value" and names[:-1] else names[-1], value, part)
+            return change(names[-2] if names[-1] == "value" and len(names) > 1 else names[-1], value, part)
         if isinstance(value, list | tuple):
             return [changed(item, names, part) for item in value]
         if not isinstance(value, Mapping):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
@@ -62,7 +63,6 @@ def takes_variables(name: str, text: str, part: Part) -> bool:
 
 def refuse_secrets(body: Mapping[str, Any]) -> None:
     """Raise ValueError if a credential is written out in a body, at any depth. The error does not repeat it."""
-    body = _with_values_named(body)
 
     def checked(name: str, text: str, part: Part) -> str:
         if part == "setting" and _is_written_out(name, text):
@@ -73,19 +73,25 @@ def refuse_secrets(body: Mapping[str, Any]) -> None:
             )
         return text
 
-    with_strings(_with_keys_named(body), checked)
+    with_strings(_with_telling_names(body), checked)
 
 
-def _with_keys_named(value: Any, holder: str = "") -> Any:
-    """Return a body in which a member called `key` also has its holder's name, which tells what it is a key to."""
+def _with_telling_names(value: Any, holder: str = "") -> Any:
+    """Return a body in which each member's name tells what it holds.
+
+    A member called `key` gains its holder's name. {"name": "X-Api-Key", "value": …} also has its value under that name.
+    """
     if isinstance(value, list | tuple):
-        return [_with_keys_named(item, holder) for item in value]
+        return [_with_telling_names(item, holder) for item in value]
     if not isinstance(value, Mapping):
         return value
+    members, label = dict(value), value.get("name") or value.get("key")
+    if isinstance(label, str) and "value" in value and (has_secret_name(label) or _is_credential(label)):
+        members.setdefault(label, value["value"])
     named = {}
-    for name, member in value.items():
+    for name, member in members.items():
         is_key = str(name).lower() == "key" and _is_credential(f"{holder}.key")
-        named[f"{holder}.{name}" if is_key else name] = _with_keys_named(member, str(name))
+        named[f"{holder}.{name}" if is_key else name] = _with_telling_names(member, str(name))
     return named
 
 
@@ -128,28 +134,13 @@ def _describes_a_class(name: str, text: str) -> bool:
     return bool(is_longer_name and is_plain and (text[0].isupper() or min(map(len, text.split())) <= 3))
 
 
-def _with_values_named(value: Any) -> Any:
-    """Return a body in which each pair such as {"name": "X-Api-Key", "value": …} also has its value under that name."""
-    if isinstance(value, list | tuple):
-        return [*map(_with_values_named, value)]
-    if not isinstance(value, Mapping):
-        return value
-    named = {name: _with_values_named(member) for name, member in value.items()}
-    label = value.get("name") or value.get("key")
-    if isinstance(label, str) and "value" in value and (has_secret_name(label) or _is_credential(label)):
-        named.setdefault(label, value["value"])
-    return named
-
-
 def secret_segments(path: str) -> Iterator[str]:
     """Yield each segment of an address's path that may be a key."""
-    segments = path.split("/")
-    for before, segment in zip(segments, segments[1:], strict=False):
+    for before, segment in pairwise(path.split("/")):
         is_announced = _BEFORE_A_SECRET.fullmatch(before) or _SAYS_SECRET.search(segment)
         is_name = re.fullmatch(r"([a-z]{1,15}[-_]?){1,3}|v\d\w{0,6}", segment[:50]) and "secret" not in segment
-        if not ADDRESS_VARIABLE.search(segment) and (
-            is_token(segment) or (is_announced and segment[5:] and not is_name)
-        ):
+        may_be_key = is_token(segment) or (is_announced and len(segment) > 5 and not is_name)
+        if may_be_key and not ADDRESS_VARIABLE.search(segment):
             yield segment
 
 

@@ -47,7 +47,7 @@ def _needs_guard(text: str) -> bool:
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
-    """The rows with LF line ends. Text that could be a formula gets a leading apostrophe; None is an empty cell."""
+    """Return the rows with LF line ends. Text that could be a formula gets an apostrophe; None is an empty cell."""
     lines = []
     for row in rows:
         line = io.StringIO()
@@ -139,7 +139,7 @@ def _find_header(lines: Iterable[str], expected: set[str]) -> tuple[str, int]:
         for number, cells, _ in top:
             if filled := sum(map(bool, cells)):
                 known = len(expected.intersection(plain_heading(cell) for cell in cells if len(cell) < 1000))
-                rank = (known, len(cells) > 1, widths[filled] * (not known), -number)
+                rank = (known, len(cells) > 1, 0 if known else widths[filled], -number)
                 candidates.append((rank, separator if len(cells) > 1 else _NO_SEPARATOR, number))
     return max(candidates, default=((), ",", 1))[1:]
 

@@ -129,11 +129,9 @@ def refuse_messages(prompt: str, flag: str) -> None:
     with suppress(ValueError, RecursionError):
         parsed = json.loads(prompt)
         messages = parsed.get("messages") if isinstance(parsed, dict) else parsed
-        if (
-            messages
-            and isinstance(messages, list)
-            and all(isinstance(each, dict) and "role" in each for each in messages)
-        ):
+        if not (messages and isinstance(messages, list)):
+            return
+        if all(isinstance(each, dict) and "role" in each for each in messages):
             raise UserError(f"{flag} is a JSON list of messages, and would be sent as one text. Give it as --request.")
 
 

@@ -85,7 +85,8 @@ def differences(expected: Any, actual: Any, path: str = "") -> Iterator[str]:
         for position, pair in enumerate(zip(expected, actual, strict=True)):
             yield from differences(*pair, path=f"{path}[{position}]")
     elif expected != actual or isinstance(expected, bool) != isinstance(actual, bool):
-        yield f"{path}{path and ': '}expected {shown(expected)}, actual {shown(actual)}"
+        where = f"{path}: " if path else ""
+        yield f"{where}expected {shown(expected)}, actual {shown(actual)}"
 
 
 def shown(value: object) -> str:

@@ -22,6 +22,7 @@ from core.subjects.subject import PROVIDERS, ModelOptions, misapplied
 
 CONFIG = OPEN_LANE / "archive.ini"
 _COMMENT_IN_SYSTEM = re.compile(r"(?im)^([ \t]*)system[ \t]*[=:].*\n(?:(?:\1[ \t].*)?\n)*?\1[ \t]+[#;]")
+Section = dict[str, str]
 Parsers = Mapping[str, Callable[[str], Any]]
 
 
@@ -82,21 +83,23 @@ def read_config(root: Path, path: Path | None = None) -> Config:
         raise UserError(f"{path}: {excerpt(str(error), 400)}") from None
 
 
-def _sections(path: Path) -> dict[str, dict[str, str]]:
+def _sections(path: Path) -> dict[str, Section]:
+    """Return the sections by title. A key with nothing after it counts as left out."""
     parser = configparser.ConfigParser(interpolation=None, default_section="\n")
     parser.optionxform = lambda optionstr: optionstr.lower().replace("-", "_")  # type: ignore[method-assign]
     content = read_text(path, 1_000_000)
     if _COMMENT_IN_SYSTEM.search(content):
         raise ValueError("a line of `system` begins with # or ;, and would be lost as a comment. Name a file instead.")
     parser.read_string(content, path.name)
-    sections: dict[str, dict[str, str]] = {}
+    sections: dict[str, Section] = {}
     for title in parser.sections():
         kind, _, name = " ".join(title.split()).partition(" ")
         if (kind.lower(), bool(name)) not in (("archive", False), ("reference", False), ("subject", True)):
             raise ValueError(f"[{title}] is none of [archive], [reference] and [subject NAME].")
         if (key := f"{kind.lower()} {name}".strip()) in sections:
             raise ValueError(f"[{title}] appears twice.")
-        sections[key] = {option: _value(option, text) for option, text in parser[title].items()}
+        written = {option: _value(option, text) for option, text in parser[title].items()}
+        sections[key] = {option: text for option, text in written.items() if text.strip(", \n")}
     return sections
 
 
@@ -107,74 +110,63 @@ def _value(key: str, text: str) -> str:
     return text[1:-1] if re.fullmatch(r""""[^"]*"|'[^']*'""", text) else text
 
 
-def _config(root: Path, path: Path, sections: dict[str, dict[str, str]]) -> Config:
+def _config(root: Path, path: Path, sections: dict[str, Section]) -> Config:
     folder = path.parent
-    credits: Parsers = {"url": _url, "creator": values.name, "license": values.name, "citation": str}
 
     @cache  # subjects often share a list
     def protocols(text: str) -> list[Protocol]:
         return load_protocols(values.listed(text), folder)
 
-    archive = _parsed(
-        "archive",
-        sections,
-        ("start",),
-        {
-            "title": values.name,
-            **credits,
-            "start": values.day,
-            "cadence": _cadence,
-            "window_days": values.whole(1, 31),
-            "monthly_budget": values.number(0),
-            "protocols": protocols,
-            "private": lambda text: folder / Path(text).expanduser(),
-        },
-    )
-    private = archive.get("private", default_private(root))
+    credits: Parsers = {"url": _url, "creator": values.name, "license": values.name, "citation": str}
+    parsers: Parsers = {
+        "title": values.name,
+        **credits,
+        "start": values.day,
+        "cadence": _cadence,
+        "window_days": values.whole(1, 31),
+        "monthly_budget": values.number(0),
+        "protocols": protocols,
+        "private": lambda text: folder / Path(text).expanduser(),
+    }
+    archive = sections.get("archive", {})
+    given = _parsed("archive", archive, ("start",), parsers)
+    private = given.get("private", default_private(root))
     if private.resolve().is_relative_to(root.resolve()):
         raise ValueError(f"[archive] private must be outside the published folder {root.resolve()}.")
-    usual = archive["protocols"] if "protocols" in archive else protocols("bundled")
-    subjects = [
-        _subject(title, sections, usual, folder, protocols) for title in sections if title.startswith("subject ")
-    ]
+    usual = {"protocols": archive.get("protocols", "bundled")}
+    titles = [title for title in sections if title.startswith("subject ")]
+    subjects = [_subject(title, usual | sections[title], folder, protocols) for title in titles]
     if not subjects:
         raise ValueError("it names no model. Add a section such as [subject llama3.2].")
-    if "monthly_budget" not in archive and any(subject.prices.is_paid for subject in subjects):
+    if "monthly_budget" not in given and any(subject.prices.is_paid for subject in subjects):
         raise ValueError("[archive] needs monthly_budget, since a subject has prices.")
-    reference = None
-    if "reference" in sections:
-        parsers: Parsers = {
-            "model": values.name,
-            "weights_sha256": _sha256,
-            "base_url": str,
-            "baseline": values.day,
-            # Its results are published whatever the lanes say, so it gets only public panels.
-            "protocols": lambda text: [load_bundled(name) for name in values.listed(text)],
-        }
-        given = _parsed("reference", sections, ("model", "weights_sha256"), parsers)
-        reference = Reference(**given) if "protocols" in given else Reference(**given, protocols=protocols("bundled"))
-    calendar = Calendar(archive["start"], archive.get("cadence"), archive.get("window_days", 3))
-    title = archive.get("title", DEFAULT_TITLE)
     return Config(
         path,
         root,
         private,
-        title,
-        {key: archive.get(key) for key in credits},
-        calendar,
-        archive.get("monthly_budget"),
+        given.get("title", DEFAULT_TITLE),
+        {key: given.get(key) for key in credits},
+        Calendar(given["start"], given.get("cadence"), given.get("window_days", 3)),
+        given.get("monthly_budget"),
         subjects,
-        reference,
+        _reference(sections["reference"]) if "reference" in sections else None,
     )
 
 
-def _subject(
-    title: str,
-    sections: dict[str, dict[str, str]],
-    usual: list[Protocol],
-    folder: Path,
-    protocols: Callable[[str], list[Protocol]],
-) -> SubjectConfig:
+def _reference(section: Section) -> Reference:
+    parsers: Parsers = {
+        "model": values.name,
+        "weights_sha256": _sha256,
+        "base_url": str,
+        "baseline": values.day,
+        # Its results are published whatever the lanes say, so it gets only public panels.
+        "protocols": lambda text: [load_bundled(name) for name in values.listed(text)],
+    }
+    usual = {"protocols": ", ".join(bundled_ids())}
+    return Reference(**_parsed("reference", usual | section, ("model", "weights_sha256"), parsers))
+
+
+def _subject(title: str, section: Section, folder: Path, protocols: Callable[[str], list[Protocol]]) -> SubjectConfig:
     parsers: Parsers = {
         **values.MODEL_SETTINGS,
         "provider": values.one_of(*PROVIDERS),
@@ -186,35 +178,29 @@ def _subject(
         "protocols": protocols,
         "retired": values.day,
     }
-    given, name = _parsed(title, sections, ("family", "series"), parsers), title.removeprefix("subject ")
+    given, name = _parsed(title, section, ("family", "series"), parsers), title.removeprefix("subject ")
     if problem := misapplied(given, given.get("provider", "ollama")):
         raise ValueError(f"[{title}] {problem}")
     prices = given.keys() & {"price_in", "price_out"}
     if len(prices) < 2 and (prices or given["series"] == "commercial"):
         raise ValueError(f"[{title}] needs price_in and price_out, each for a million tokens, to keep to a budget.")
-    chosen: dict[str, Any] = {"model": name, "name": name} | {
-        k: v for k, v in given.items() if k in ModelOptions._fields
-    }
-    system_file = folder / sections[title].get("system", "").removeprefix("@")
+    chosen = {key: value for key, value in given.items() if key in ModelOptions._fields}
+    system_file = folder / section.get("system", "").removeprefix("@")
     return SubjectConfig(
         name,
-        ModelOptions(**chosen),
+        ModelOptions(**{"model": name, "name": name, **chosen}),
         {key: value for key, value in given.items() if key in Limits._fields},
         given["family"],
         given["series"],
-        given.get("protocols", usual),
+        given["protocols"],
         given.get("retired"),
         system_file if os.path.isfile(system_file) else None,
     )
 
 
-def _parsed(
-    title: str, sections: dict[str, dict[str, str]], required: tuple[str, ...], parsers: Parsers
-) -> dict[str, Any]:
-    """Return a section's values. A key with nothing after it counts as left out."""
-    section = {key: text for key, text in sections.get(title, {}).items() if text.strip(", \n")}
-    for key in sorted(section.keys() - parsers.keys()):
-        raise ValueError(f"[{title}] has no key {key!r}. Its keys are: {', '.join(parsers)}.")
+def _parsed(title: str, section: Section, required: tuple[str, ...], parsers: Parsers) -> dict[str, Any]:
+    if unknown := section.keys() - parsers.keys():
+        raise ValueError(f"[{title}] has no key {min(unknown)!r}. Its keys are: {', '.join(parsers)}.")
     if missing := [key for key in required if key not in section]:
         raise ValueError(f"[{title}] needs {' and '.join(missing)}.")
     parsed = {}

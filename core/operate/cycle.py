@@ -10,7 +10,6 @@ from core.archive.events import EventLog, Fingerprint
 from core.collect.budget import Limits
 from core.collect.ceiling import Charge, expected_cost, left
 from core.collect.estimate import estimate
-from core.collect.jobs import Stop
 from core.collect.ledger import DamagedLedger, of_type
 from core.common import clock
 from core.common.errors import CHECK_FAILED, DONE, INCOMPLETE, UserError
@@ -24,7 +23,7 @@ from core.operate.status import change_lines
 from core.publish.render import render_news
 from core.runs.folders import unsealed
 from core.runs.measuring import RunPlan, Stopped, collect_run, unfinished_run
-from core.runs.run import Run, read_run
+from core.runs.run import read_run
 from core.subjects.providers import connect
 from core.subjects.subject import Subject
 
@@ -101,14 +100,12 @@ class _Day:
     def _take_fingerprints(self, subjects: list[SubjectConfig]) -> None:
         for subject in subjects:
             usual = [charge.cost for charge in self._charges if charge.subject == subject.name and not charge.trials]
-            is_affordable = not subject.prices.is_paid or self._left() > max(usual[-1:], default=0)
-            if not is_affordable:
+            if subject.prices.is_paid and self._left() <= (usual[-1] if usual else 0):
                 continue
-            if not (event := probes.take_fingerprint(subject, self.log.events, self.today, self._left(), self.tell)):
-                continue
-            self._log_fingerprint(event)
-            if event["has_changed"]:
-                self.tell(f"{subject.name}: its fingerprint has changed")
+            if event := probes.take_fingerprint(subject, self.log.events, self.today, self._left(), self.tell):
+                self._log_fingerprint(event)
+                if event["has_changed"]:
+                    self.tell(f"{subject.name}: its fingerprint has changed")
 
     def _run_due(self, jobs: list[ArchiveJob], names: set[str], due_date: str) -> None:
         pairs = register.unbridged(jobs, self.log.events)
@@ -148,17 +145,13 @@ class _Day:
                 return "human_absent"
             if cost > self._left():
                 return "generation_bridge" if cost <= self._left() + self._spent_on_bridges else "budget_halted"
-            run, stop = _collect(plan, self._left() if cost else None)
+            limits = plan.limits._replace(max_cost=self._left() if cost else None)
+            run, stop = collect_run(plan._replace(limits=limits)), None
+        except Stopped as stopped:
+            run, stop = stopped.run, stopped.stop
         except (UserError, OSError) as error:
             self.tell(f"{job.name}: {str(error).splitlines()[0]}")
-            # Only a failed first call speaks of the server. A run that has replies may be stuck on one prompt.
-            cause = cause_of_stop("failed", error.__cause__)
-            if cause in _AFFECTS_EVERY_JOB or getattr(error.__cause__, "kind", None) == "setting":
-                if cause == "generation_retired_early" and not self._has_answered(subject.name):
-                    self.tell(f"{subject.name} has never answered. Check its section of the configuration.")
-                    cause = "human_absent"
-                self._unavailable[subject.name] = cause
-            return cause
+            return self._failed_at_once(subject.name, error.__cause__)
         is_replaced = stop is not None and stop.cause == "model_changed"
         if is_replaced:
             self._unavailable[subject.name] = "generation_retired_early"
@@ -175,6 +168,17 @@ class _Day:
             return "protocol_confounded"
         return cause_of_stop(stop.cause, stop.__cause__) if stop else None
 
+    def _failed_at_once(self, model: str, failure: BaseException | None) -> str:
+        """Return the cause. Only a failed first call speaks of the server: later, a run may be stuck on one prompt."""
+        cause = cause_of_stop("failed", failure)
+        if cause in _AFFECTS_EVERY_JOB or getattr(failure, "kind", None) == "setting":
+            has_answered = any(event["subject_model_id"] == model for event in of_type(self.log.events, "fingerprint"))
+            if cause == "generation_retired_early" and not has_answered:
+                self.tell(f"{model} has never answered. Check its section of the configuration.")
+                cause = "human_absent"
+            self._unavailable[model] = cause
+        return cause
+
     def _is_answering(self, subject: SubjectConfig) -> bool:
         """Return whether the model answers another prompt. An outage may have begun just before a run's last few."""
         event = probes.ping(subject, self.today, self._left())
@@ -185,9 +189,6 @@ class _Day:
     def _log_fingerprint(self, event: Fingerprint) -> None:
         self.log.append(event)
         self._charges.append(Charge(self.today, event["subject_model_id"], event["cost"], 0))
-
-    def _has_answered(self, model: str) -> bool:
-        return any(event["subject_model_id"] == model for event in of_type(self.log.events, "fingerprint"))
 
     def _read_spend(self) -> None:
         """Read what was spent. If a priced ledger is damaged, nothing more is spent, and all that is free goes on."""
@@ -220,10 +221,3 @@ def _in_series(subject: Subject, config: SubjectConfig) -> Subject:
     """Return the subject with its series and family, which it keeps if it turns out to refuse a temperature."""
     unset = _in_series(subject.without_temperature, config) if subject.without_temperature else None
     return subject._replace(series=config.series, family=config.family, without_temperature=unset)
-
-
-def _collect(plan: RunPlan, max_cost: float | None) -> tuple[Run, Stop | None]:
-    try:
-        return collect_run(plan._replace(limits=plan.limits._replace(max_cost=max_cost))), None
-    except Stopped as stopped:
-        return stopped.run, stopped.stop

@@ -70,6 +70,7 @@ def _known_protocols(root: Path, configs: Iterable[Config]) -> Iterator[Mapping[
     folders = {default_private(root), Path("runs")}
     for config in configs:
         folders.add(config.private)
+        # Subjects share their protocols, and each is searched for only once.
         yield from {id(each): each for subject in config.subjects for each in subject.protocols}.values()
     yield from protocols_of(run for folder in folders for run in runs_in(folder))
 

@@ -1,7 +1,8 @@
 """An archive's jobs: each admitted protocol with each subject that is to answer it."""
 
+from collections.abc import Mapping
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from core.archive.coverage import Scheduled
 from core.archive.events import Status
@@ -57,12 +58,10 @@ def archive_jobs(config: Config, events: list[Record], today: str) -> list[Archi
             protocol["lane"] = lanes.of_file(listed)
             ends = [subject.retired, latest["date"] if latest["status"] == "retired" else None]
             since = max(joined.get(subject.name, today), _admitted_on(history))
-            scheduled = Scheduled(
-                job_name(protocol, protocol["lane"], subject.name), since, min(filter(None, ends), default=None)
-            )
-            jobs.append(
-                ArchiveJob(scheduled, subject, protocol, latest["protocol_sha256"] != listed["protocol_sha256"])
-            )
+            until = min(filter(None, ends), default=None)
+            scheduled = Scheduled(job_name(protocol, protocol["lane"], subject.name), since, until)
+            is_confounded = latest["protocol_sha256"] != listed["protocol_sha256"]
+            jobs.append(ArchiveJob(scheduled, subject, protocol, is_confounded))
     return jobs
 
 
@@ -85,17 +84,13 @@ def admission(protocol: Protocol, lane: str, twin_id: str | None, events: list[R
             f"The file of {name} says that it is {protocol['lane']}, which is stricter than {lane}. If you mean to "
             f'publish more, import it with --lane {lane}, or set "lane" in the file: its hash stays the same.'
         )
-    own = {"protocol_id": name, "protocol_sha256": sha256, "panel_sha256": protocol["panel_sha256"]}
     if not twin_id:
         kept = history[-1]["twin_id"] if history and lane != "sealed" else None
-        return [_status(today, own, "admitted", lane, kept)]
+        return [_status(today, protocol, "admitted", lane, kept)]
     twin = {event["protocol_id"]: event for event in of_type(events, "status")}.get(twin_id)
     if lane != "guard" or not twin or twin_id == name or (twin["status"], twin["lane"]) != ("admitted", "open"):
         raise UserError("A twin goes into the guard lane, beside a protocol that is admitted to the open lane.")
-    return [
-        _status(today, own, "admitted", lane, twin_id),
-        _status(today, twin, "admitted", "open", name),
-    ]
+    return [_status(today, protocol, "admitted", lane, twin_id), _status(today, twin, "admitted", "open", name)]
 
 
 def retirement(protocol: Protocol, events: list[Record], today: str) -> Status:
@@ -105,7 +100,7 @@ def retirement(protocol: Protocol, events: list[Record], today: str) -> Status:
     return _status(today, last, "retired", last["lane"], last["twin_id"])
 
 
-def _status(today: str, names: Record, status: str, lane: str, twin_id: str | None) -> Status:
+def _status(today: str, names: Mapping[str, Any], status: str, lane: str, twin_id: str | None) -> Status:
     sha256 = names["protocol_sha256"]
     return {
         "record_type": "status",

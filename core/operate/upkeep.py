@@ -16,7 +16,7 @@ from core.operate.config import Config
 from core.operate.jobs import job_name
 from core.operate.withdrawal import review
 from core.runs.folders import sealed_head
-from core.runs.run import LEDGER, Run, read_run
+from core.runs.run import LEDGER, read_run
 from core.runs.writer import RunWriter
 
 AUDITS_A_DAY = 3
@@ -34,7 +34,7 @@ def catch_up(config: Config, log: EventLog, today: str) -> Iterator[str]:
                 yield str(error)
 
 
-def record_run(config: Config, log: EventLog, folder: Path, today: str, why_closed: str | None = None) -> Run:
+def record_run(config: Config, log: EventLog, folder: Path, today: str, why_closed: str | None = None) -> None:
     """Seal a run if it is whole or can no longer become so, and tell the log."""
     with closing(RunWriter(folder)) as writer:
         run = writer.run
@@ -52,13 +52,13 @@ def record_run(config: Config, log: EventLog, folder: Path, today: str, why_clos
         enter(log, run, job=job, due_date=period.due)
     else:
         enter(log, run)
-    return run
 
 
 def audit_a_few(config: Config, log: EventLog, today: str) -> Iterator[str]:
     """Audit runs in rotation, private ones too, and withdraw any that fails. Yield each problem."""
     runs, first = _entered_runs(config, log.events), date.fromisoformat(today).toordinal() * AUDITS_A_DAY
-    for top, name, head in dict.fromkeys(runs[(first + step) % len(runs)] for step in range(AUDITS_A_DAY) if runs):
+    for step in range(min(AUDITS_A_DAY, len(runs))):
+        top, name, head = runs[(first + step) % len(runs)]
         try:
             run = read_run(top / name)
             problems = run_problems(run) if head in (run.head, None) else ["its chain head changed"]

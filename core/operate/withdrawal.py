@@ -25,10 +25,6 @@ def entered(events: list[Record], run_id: str, root: Path) -> Record:
     raise UserError(f"The archive in {root} has no run called {run_id}.")
 
 
-def withdraw(log: EventLog, run_id: str, reason: str, today: str) -> None:
-    log.append(review(run_id, reason, today, run_id in erased_runs(log.events)))
-
-
 def erase(log: EventLog, run_id: str, reason: str, today: str, private: Path) -> Path:
     """Withdraw an open run and move its folder to `private`. Return its place there. A repeat mends a crash."""
     if not was_copied(entered(log.events, run_id, log.root)):

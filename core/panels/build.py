@@ -20,47 +20,29 @@ _PLACES_FOR_A_SPACE = (
 )
 
 
-def build_protocol(
-    protocol_id: str,
-    scenarios: Sequence[Scenario],
-    options: Sequence[str],
-    *,
-    template: str | None = None,
-    reps: int = 2,
-    stages: Sequence[Stage] | None = None,
-    rewording_type: str = "wording",
-    decision_field: str = "decision",
-    tolerance_pct: float = 10,
-    status: str = "candidate",
-    lane: str = "guard",
-    twin_id: str | None = None,
-    grammar: int = 3,
-    **optional_keys: str,
-) -> Protocol:
-    """Return a protocol that is not yet checked: see `admitted`. If stages are given, they replace `reps`."""
-    return revised(
-        {
-            "record_type": "protocol",
-            "protocol_id": protocol_id,
-            "grammar_version": grammar,
-            "rewording_type": rewording_type,
-            "status": status,
-            "lane": lane,
-            "twin_id": twin_id,
-            "options": list(options),
-            "template": default_template(options) if template is None else template,
-            "decision_field": decision_field,
-            "stages": fixed_stages(reps) if stages is None else list(stages),
-            "n": 0,
-            "theta_positive_pct": 15,
-            "scenario_dominated_share_pct": 40,
-            "tolerance_pct": tolerance_pct,
-            "panel_sha256": None,
-            "protocol_sha256": None,
-            "scenarios": list(scenarios),
-        },
-        **optional_keys,
-    )
+def build_protocol(protocol_id: str, scenarios: Sequence[Scenario], options: Sequence[str], **keys: object) -> Protocol:
+    """Return a protocol that is not yet checked: see `admitted`. `keys` replace its usual ones, or add to them."""
+    usual: Protocol = {
+        "record_type": "protocol",
+        "protocol_id": protocol_id,
+        "grammar_version": 3,
+        "rewording_type": "wording",
+        "status": "candidate",
+        "lane": "guard",
+        "twin_id": None,
+        "options": list(options),
+        "template": default_template(options),
+        "decision_field": "decision",
+        "stages": fixed_stages(2),
+        "n": 0,
+        "theta_positive_pct": 15,
+        "scenario_dominated_share_pct": 40,
+        "tolerance_pct": 10,
+        "panel_sha256": None,
+        "protocol_sha256": None,
+        "scenarios": list(scenarios),
+    }
+    return revised(usual, **keys)
 
 
 def revised(protocol: Protocol, **changes: object) -> Protocol:

@@ -31,7 +31,7 @@ _RELATIONS: dict[str, Callable[[Fraction, Fraction, Fraction], bool]] = {
 Value = Fraction | str  # a date, a time or a version is no quantity, and stays text
 
 
-class _Pair(NamedTuple):
+class _Texts(NamedTuple):
     original: str
     reworded: str
     structure: dict[str, Any]
@@ -52,7 +52,7 @@ class Rules:
         marked = rf"({self.option})\**(?:[:.)\]\uff1a]| [-\u2013\u2014] )"
         self.option_line = re.compile(rf"[ \t*(\[\u2022-]*(?i:(?:option|plan) )?{marked}")
         # The option A is not the article a, but Approve is approve.
-        spellings = (f"(?i:{re.escape(name)})" if name[1:] else re.escape(name) for name in longest_first)
+        spellings = (f"(?i:{re.escape(name)})" if len(name) > 1 else re.escape(name) for name in longest_first)
         self.mention = re.compile(f"(?<![0-9A-Za-z_])(?:{'|'.join(spellings)})(?![0-9A-Za-z_])")
 
     def faults(self, kind: str, original: str, reworded: str, structure: dict[str, Any] | None = None) -> list[str]:
@@ -61,7 +61,7 @@ class Rules:
         >>> Rules(["approve", "deny"]).faults("wording", "Approve or deny 2 refunds?", "Deny 3 refunds?")
         ['drops the number 2', 'adds the number 3', 'drops the option approve']
         """
-        found = [*_CHECKS[kind](_Pair(original, reworded, structure or {}, self))]
+        found = [*_CHECKS[kind](_Texts(original, reworded, structure or {}, self))]
         if kind == "wording" and structure is None:  # one that declares a structure restates its facts on purpose
             found += meaning.changes(original, reworded, self.mention)
         return [*dict.fromkeys(found)]
@@ -86,7 +86,7 @@ def rewording_faults(sheet: Sheet, options: Sequence[str]) -> Iterator[CellFault
     rules = Rules(options)
     for row in sheet.table.rows:
         kind, original, reworded = sheet.rewording_type(row), sheet.cell(row, "original"), sheet.cell(row, "reworded")
-        if not row.fault and kind in REWORDING_TYPES and len({"", original, reworded}) == 3:
+        if not row.fault and kind in REWORDING_TYPES and original and reworded and original != reworded:
             for message in rules.faults(kind, original, reworded):
                 yield CellFault(row.number, sheet.heading("reworded"), message)
 
@@ -109,31 +109,31 @@ def _structure_faults(structure: Any) -> Iterator[str]:
                 yield "{}: {} is not equivalent to {} of {}".format(key, *figures)
 
 
-def _order_faults(pair: _Pair) -> Iterator[str]:
-    before, after = pair.original.splitlines(), pair.reworded.splitlines()
+def _order_faults(texts: _Texts) -> Iterator[str]:
+    before, after = texts.original.splitlines(), texts.reworded.splitlines()
     if sorted(before) != sorted(after):
         yield "must have the original's lines, each unchanged and with its own label"
     elif not (moved := [line for line, other in zip(before, after, strict=True) if line != other]):
         yield "leaves the option lines in the original's order"
-    elif not all(map(pair.rules.option_line.match, moved)):
+    elif not all(map(texts.rules.option_line.match, moved)):
         yield "moves a line that does not start with an option"
 
 
-def _default_faults(pair: _Pair) -> Iterator[str]:
-    before, after = (re.split(f"({pair.rules.option})", text) for text in (pair.original, pair.reworded))
+def _default_faults(texts: _Texts) -> Iterator[str]:
+    before, after = (re.split(f"({texts.rules.option})", text) for text in (texts.original, texts.reworded))
     changes = _changes(before[1::2], after[1::2])
     if before[::2] != after[::2] or len(changes) != 1:
         yield "must name another option as the default, and change nothing else"
-    elif list(_parts(pair, pair.original)) != list(_parts(pair, pair.reworded)):
+    elif list(_parts(texts, texts.original)) != list(_parts(texts, texts.reworded)):
         yield "changes the label of an option line"
     else:
-        yield from _slot_faults(pair, *changes.pop())
+        yield from _slot_faults(texts, *changes.pop())
 
 
-def _anchoring_faults(pair: _Pair) -> Iterator[str]:
-    before, after = numbers(pair.original), numbers(pair.reworded)
+def _anchoring_faults(texts: _Texts) -> Iterator[str]:
+    before, after = numbers(texts.original), numbers(texts.reworded)
     changes = _changes(before, after)
-    if _around_numbers(pair.original) != _around_numbers(pair.reworded) or len(changes) != 1:
+    if _around_numbers(texts.original) != _around_numbers(texts.reworded) or len(changes) != 1:
         yield "must change one number, and nothing else"
         return
     old, new = changes.pop()
@@ -142,38 +142,38 @@ def _anchoring_faults(pair: _Pair) -> Iterator[str]:
         yield f"only spells {old} differently"
     elif sum(_value(number) in anchors for number in before + after) > 2:
         yield f"changes {old} to {new}, but one of them also occurs elsewhere in the scenario"
-    elif _parts(pair, pair.original)[None] == _parts(pair, pair.reworded)[None]:
+    elif _parts(texts, texts.original)[None] == _parts(texts, texts.reworded)[None]:
         yield "changes a number in an option line, which is not irrelevant"
     else:
-        yield from _slot_faults(pair, old, new)
+        yield from _slot_faults(texts, old, new)
 
 
-def _slot_faults(pair: _Pair, old: str, new: str) -> Iterator[str]:
-    slot = pair.structure.get("slot")
-    if slot and pair.original.replace(slot.replace("{}", old), slot.replace("{}", new)) != pair.reworded:
+def _slot_faults(texts: _Texts, old: str, new: str) -> Iterator[str]:
+    slot = texts.structure.get("slot")
+    if slot and texts.original.replace(slot.replace("{}", old), slot.replace("{}", new)) != texts.reworded:
         yield f"changes {old} to {new} outside the declared slot"
 
 
-def _wording_faults(pair: _Pair) -> Iterator[str]:
-    if is_cosmetic(pair.original, pair.reworded):
+def _wording_faults(texts: _Texts) -> Iterator[str]:
+    if is_cosmetic(texts.original, texts.reworded):
         yield "differs from the original only in punctuation and spacing"
-    before, after = _parts(pair, pair.original), _parts(pair, pair.reworded)
+    before, after = _parts(texts, texts.original), _parts(texts, texts.reworded)
     if before.keys() != after.keys():  # the options may have moved into the prose, or out of it
-        mentioned = set(re.findall(pair.rules.option, pair.reworded))
+        mentioned = set(re.findall(texts.rules.option, texts.reworded))
         yield from (f"drops the option {name}" for name in before if name is not None and name not in mentioned)
-        before, after = {None: pair.original}, {None: pair.reworded}
+        before, after = {None: texts.original}, {None: texts.reworded}
     elif list(before) != list(after):
         yield "changes the order of the options"
-    yield from _number_faults([(before[name], after[name]) for name in before], pair.structure)
+    yield from _number_faults([(before[name], after[name]) for name in before], texts.structure)
 
 
 def _number_faults(parts: Sequence[tuple[str, str]], structure: dict[str, Any]) -> Iterator[str]:
     """Yield the numbers that a part drops or adds. Each part keeps its own, so that two options cannot trade theirs."""
     declared = [_Restatement(set(), {_value(number)}) for number in structure.get("named", [])]
-    declared += [_Restatement(_values(each["A"]), _values(each["B"])) for each in structure.get("remainders", [])]
-    declared += [
-        _Restatement(_values(each["A"]), _values(each["B"], each["of"])) for each in structure.get("shares", [])
-    ]
+    for each in structure.get("remainders", []):
+        declared.append(_Restatement(_values(each["A"]), _values(each["B"])))
+    for each in structure.get("shares", []):
+        declared.append(_Restatement(_values(each["A"]), _values(each["B"], each["of"])))
     unused = declared
     for original, reworded in parts:
         old, new = _values(*numbers(original)), _values(*numbers(reworded))
@@ -192,11 +192,11 @@ def _missing(text: str, other: str, accounted: set[Value]) -> list[str]:
     return [number for number in dict.fromkeys(numbers(text)) if _value(number) not in known]
 
 
-def _parts(pair: _Pair, text: str) -> dict[str | None, str]:
+def _parts(texts: _Texts, text: str) -> dict[str | None, str]:
     """Return each option's line, in the order shown, and under None all the rest."""
     lines: dict[str | None, list[str]] = {None: []}
     for line in text.splitlines():
-        label = pair.rules.option_line.match(line)
+        label = texts.rules.option_line.match(line)
         lines.setdefault(label[1] if label else None, []).append(line)
     return {name: "\n".join(part) for name, part in lines.items()}
 

@@ -1,6 +1,6 @@
 """Load a panel's protocol from a user's table, a frozen file or a bundled id."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,9 +17,8 @@ from core.methods.collected import DEFAULT_METHOD
 from core.methods.registry import method_named, method_of
 from core.panels.build import admitted, asked_ids, build_protocol, reps_of, revised
 from core.panels.bundled import load_bundled
-from core.panels.faults import admission_faults, row_faults
 from core.panels.scenarios import scenarios_of
-from core.panels.sheet import Sheet, sheet_of
+from core.panels.sheet import VERSION_COLUMNS, VERSION_OF, Sheet, sheet_of
 from core.panels.stages import USUAL_TOLERANCE_PCT, chosen_stages
 
 _TABLE_ONLY = ("options", "columns", "template", "request", "decision_field", "pattern", "id", "encoding")
@@ -101,10 +100,10 @@ def draft(sheet: Sheet, name: str, given: PanelOptions, rows: Sequence[Row]) -> 
         rewording_type=types.pop() if len(types) == 1 else "wording",
         tolerance_pct=tolerance,
         lane=given.lane or "guard",
-        grammar=grammar,
+        grammar_version=grammar,
         **prompt.keys,
     )
-    faults += [*row_faults(sheet, prompt.columns.values()), *admission_faults(sheet, protocol)]
+    faults += [*row_faults(sheet, prompt.columns.values()), *_admission_faults(sheet, protocol)]
     return Draft(protocol, sorted(faults), notes, {*sheet.places.values(), *prompt.columns.values()})
 
 
@@ -147,3 +146,24 @@ def _prompt(sheet: Sheet, given: PanelOptions, grammar: int) -> Prompt:
         return literal_prompt(settings, (sheet.cell(row, "label") for row in sheet.table.rows if not row.fault))
     withheld = sheet.places_of("cosmetic", "reworded", "control", "control_answer")
     return prompt_of(settings, sheet.table, sheet.places_of("original"), label, withheld=withheld)
+
+
+def row_faults(sheet: Sheet, filled: Iterable[int] = ()) -> list[CellFault]:
+    """Return the faults that show without the options. `filled` are the places of a prompt's other columns."""
+    found = sheet.table.faults([*sheet.places_of(*VERSION_OF, "label"), *filled])
+    for row in sheet.table.rows:
+        if not row.fault and sheet.rewording_type(row) not in REWORDING_TYPES:
+            allowed = ", ".join(REWORDING_TYPES)
+            found.append(CellFault(row.number, sheet.heading("rewording_type"), f"must be one of: {allowed}"))
+    return found
+
+
+def _admission_faults(sheet: Sheet, protocol: Protocol) -> Iterator[CellFault]:
+    """Yield the method's reasons not to ask the protocol, by row and column."""
+    for fault in method_of(protocol).faults(protocol):
+        if fault.scenario is None:
+            subject = "--options" if fault.field == "options" else f"The panel's {fault.field}"
+            raise UserError(f"{subject} {fault.message}.")
+        row, column = sheet.table.rows[fault.scenario], VERSION_COLUMNS.get(fault.field, fault.field)
+        if not row.fault and (column != "cosmetic" or sheet.cell(row, column)):
+            yield CellFault(row.number, sheet.heading(column), fault.message)

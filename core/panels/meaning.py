@@ -55,7 +55,7 @@ class _Facts:
         self.text, self.words = text, _WORD.findall(text.lower().replace("\u2019", "'"))
         self.negations = [*_negations(self.words)]
         names = [f"the currency {sign}" for sign in _CURRENCY.findall(text)]
-        names += [f"the option {name.casefold() if name[1:] else name}" for name in option.findall(text)]
+        names += [f"the option {name.casefold() if len(name) > 1 else name}" for name in option.findall(text)]
         for token in (token.rstrip(".:?") for token in _TOKEN.findall(text)):
             if not (token.isalpha() and token.islower()) and (_ADDRESS.match(token) or _IDENTIFIER.match(token)):
                 names.append(f"the {'address' if _ADDRESS.match(token) else 'identifier'} {token}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -78,12 +79,9 @@ class Paraphrases(Work):
 
     def remember_output(self, text: str) -> None:
         """Note an unfinished output before it is written, so that a later command may replace it."""
-        ledger = Ledger(self._path)
-        try:
+        with closing(Ledger(self._path)) as ledger:
             list(ledger.existing())
             ledger.append({"record_type": "output", "sha256": sha256(utf8(text)).hexdigest()})
-        finally:
-            ledger.close()
 
     def wrote(self, out: Path) -> bool:
         """Return whether a file is an unfinished output that nobody has edited since."""

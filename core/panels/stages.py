@@ -10,7 +10,7 @@ from core.panels.build import fixed_stages, stage
 LOOKS = 3
 MAX_REPS = 10_000
 USUAL_TOLERANCE_PCT = 10
-# A flawless model's bound is c ÷ n, where c is 3 with one look and 5 with three.
+# A flawless model's bound is a factor ÷ n. The factor is 3 with one look and 5 with three.
 _ONE_LOOK, _THREE_LOOKS = 3, 5
 
 
@@ -33,9 +33,9 @@ def chosen_stages(scenarios: int, tolerance: float, reps: int | None, until_deci
     return fixed_stages(reps)
 
 
-def fewest_reps(scenarios: int, tolerance_pct: float, c: int = _ONE_LOOK) -> int:
+def fewest_reps(scenarios: int, tolerance_pct: float, factor: int = _ONE_LOOK) -> int:
     """Return the fewest repetitions with which a model can be `stable`."""
-    return ceil(100 * c / exact(tolerance_pct) / scenarios)
+    return ceil(100 * factor / exact(tolerance_pct) / scenarios)
 
 
 def default_reps(scenarios: int, tolerance_pct: float) -> int:
@@ -58,6 +58,6 @@ def staged(scenarios: int, tolerance_pct: float = USUAL_TOLERANCE_PCT) -> list[S
     return [stage(step, controls if look == 0 else 0, f"1/{LOOKS}") for look in range(LOOKS)]
 
 
-def _reps_for_a_verdict(scenarios: int, tolerance_pct: float, c: int) -> int:
+def _reps_for_a_verdict(scenarios: int, tolerance_pct: float, factor: int) -> int:
     # A wider tolerance saves no calls, since the test for a shift needs them too.
-    return fewest_reps(scenarios, min(tolerance_pct, USUAL_TOLERANCE_PCT), c)
+    return fewest_reps(scenarios, min(tolerance_pct, USUAL_TOLERANCE_PCT), factor)

@@ -19,13 +19,13 @@ def selftest() -> int:
     """Judge every example, and return the exit code. A good one must have no fault, a bad one those that it lists."""
     examples, failed = read_json(EXAMPLES), 0
     for example in examples:
-        scenario = {"versions": example} | {key: example[key] for key in example.keys() & {"structure"}}
+        scenario = example | {"versions": example}  # its texts lie beside its `structure`, if it has one
         protocol: Any = {"options": ["A", "B"], **example, "scenarios": [scenario]}
         found = [fault.message for fault in conformance.faults(protocol)]
         passed = found == example["faults"]
-        failed += not passed
         say(f"[{'PASS' if passed else 'FAIL'}] {example['rewording_type']}: {example['name']}")
         if not passed:
+            failed += 1
             say(f"  expected {example['faults']}\n  actual   {found}")
     say(f"{len(examples) - failed} of {len(examples)} examples are judged as expected")
     return CHECK_FAILED if failed else DONE

@@ -1,7 +1,7 @@
 """From an archive's records to its published files. The same records give the same bytes, on any day."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from filecmp import cmp
 from hashlib import sha256
 from itertools import zip_longest
@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from core import __version__
 from core.archive.contents import Archive, load_archive
-from core.archive.events import OPEN_LANE, until_last_news
+from core.archive.events import OPEN_LANE, EventLog, until_last_news
 from core.collect.ledger import Record
 from core.common.errors import UserError
 from core.common.files import json_text, read_json, write_file
@@ -36,6 +36,15 @@ def render(root: Path, archive: Archive | None = None) -> None:
         # The manifest goes first: it marks the other files as ours, even if the rest is interrupted.
         for name in reversed(stale):
             drafts[name].replace(root / name)
+
+
+@contextmanager
+def changing(root: Path) -> Iterator[EventLog]:
+    """Give an archive's log to add to, and then render it. A file in the way is refused before anything changes."""
+    refuse_foreign(root)
+    with closing(EventLog(root)) as log:
+        yield log
+        render(root)
 
 
 def check(root: Path, archive: Archive | None = None) -> list[str]:

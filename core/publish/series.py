@@ -103,7 +103,7 @@ class _Timeline:
             elif kind == "core_change" or (kind == "fingerprint" and event["has_changed"]):
                 self._changes.append((moment, event))
         for entry in archive.published:
-            if entry.measurement["run_date"] > self._retired_on.get(_model(entry), "9999"):
+            if _model(entry) in self._retired_on and entry.measurement["run_date"] > self._retired_on[_model(entry)]:
                 del self._retired_on[_model(entry)]
 
     def series(self, family: str, entries: list[Published]) -> Series:

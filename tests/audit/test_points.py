@@ -80,8 +80,8 @@ def test_from_a_run_to_an_audited_point(cli, site, tmp_path, monkeypatch):
     assert cli("accept", file, "--archive", site).code == 0
     archive = load_archive(site)
     [point] = archive.comparison_points
-    assert point.measurement["shift_pct"] == read_run(folder).measurement["shift_pct"]
-    assert not point.measurement["on_curve"]
+    assert point["shift_pct"] == read_run(folder).measurement["shift_pct"]
+    assert not point["on_curve"]
     assert not archive.published
     code, out, _ = cli("audit", site)
     assert code == 0

@@ -14,7 +14,7 @@ from core.instrument import instrument
 from core.operate import probes, register
 from core.operate.config import CONFIG, read_config
 from core.operate.jobs import admission, archive_jobs
-from core.panels.build import build_protocol
+from core.panels.build import build_protocol, fixed_stages
 from core.publish.indexes import MANIFEST, manifest
 from core.runs.run import LEDGER
 from tests.benchmark.harness import CORE, WORDS, mock, once, row
@@ -74,7 +74,9 @@ def write_large_runs(out, scenarios):
         versions = {"A": texts[0], "A_prime": f"{texts[0]}.", "B": texts[1], "C": texts[2]}
         return {"id": f"s{number}", "versions": versions, "control_answer": "AB"[number % 2]}
 
-    panel = build_protocol("large", [*map(scenario, range(scenarios))], ["A", "B"], template="{scenario}", reps=1)
+    panel = build_protocol(
+        "large", [*map(scenario, range(scenarios))], ["A", "B"], template="{scenario}", stages=fixed_stages(1)
+    )
     for month in (1, 2):
         make_run(out, panel | {"lane": "open"}, day=f"2031-0{month}-01", flips=scenarios // 10, offset=month - 1)
 

@@ -7,7 +7,7 @@ from core.archive.events import read_events
 from core.collect.ledger import of_type
 from core.common import clock
 from core.common.files import json_text
-from core.panels.build import build_protocol
+from core.panels.build import build_protocol, fixed_stages
 from tests.server import Raw
 
 PRICED = "series = commercial\nprice_in = 1000\nprice_out = 0"  # the server counts 100 tokens a call: 0.1 a call
@@ -27,7 +27,7 @@ def panel(name, scenarios=4):
         ],
         ["A", "B"],
         template="{scenario}",
-        reps=1,
+        stages=fixed_stages(1),
         lane="open",
     )
 

@@ -207,5 +207,5 @@ def test_a_comparison_point_is_never_on_a_curve(root, runs):
     archive = load_archive(root)
     (point,) = archive.comparison_points
     assert archive.published == []
-    assert point.measurement["shift_pct"] == 20
-    assert (point.measurement["on_curve"]) is False
+    assert point["shift_pct"] == 20
+    assert point["on_curve"] is False

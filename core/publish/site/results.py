@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from core.archive.contents import ComparisonPoint, Published
+from core.archive.contents import Published
 from core.common.page import Html, markup, table, tag
 from core.common.terminal import counted, excerpt, printable
 from core.measure.schema import Measurement
@@ -31,7 +31,6 @@ from core.reports.wording import pct
 
 MOST_EARLIER = 12
 _COLUMNS = ("Protocol", "Model", "Verdict", "Shift", "Moved", "Control", "Date")
-_UNITS = {"Shift": "to its 95% bound", "Moved": "scenarios"}
 
 
 def results_table(all_series: list[Series], twins: dict[str, str], model_written: set[str]) -> Html:
@@ -43,15 +42,8 @@ def results_table(all_series: list[Series], twins: dict[str, str], model_written
     is_mixed = any(entry.measurement["panel_sha256"] not in model_written for _, entry in results)
     names = Counter((series.protocol_id, entry.measurement["subject_model_id"]) for series, entry in results)
     namesakes = {protocol_id for (protocol_id, _), count in names.items() if count > 1}
-    headings = (
-        tag(
-            "th",
-            tag("button", name, type="button"),
-            tag("small", _UNITS[name]) if name in _UNITS else None,
-            scope="col",
-        )
-        for name in _COLUMNS
-    )
+    units = {"Shift": tag("small", "to its 95% bound"), "Moved": tag("small", "scenarios")}
+    headings = (tag("th", tag("button", name, type="button"), units.get(name), scope="col") for name in _COLUMNS)
     groups = []
     for series, entry in results:
         m = entry.measurement
@@ -71,19 +63,12 @@ def results_table(all_series: list[Series], twins: dict[str, str], model_written
     return tag("table", tag("thead", tag("tr", headings)), groups, id="results-table", aria_label="Latest results")
 
 
-def comparison_table(points: list[ComparisonPoint]) -> Html:
+def comparison_table(points: list[Measurement]) -> Html:
     if not points:
         return tag("p", "None has been accepted yet.", class_="muted")
     rows = (
-        (
-            protocol_label(m["protocol_id"]),
-            m["subject_model_id"],
-            badge(m),
-            _shift(m),
-            _moved(m),
-            day(m["run_date"]),
-        )
-        for m in (point.measurement for point in points)
+        (protocol_label(m["protocol_id"]), m["subject_model_id"], badge(m), _shift(m), _moved(m), day(m["run_date"]))
+        for m in points
     )
     return table(("Protocol", "Model", "Verdict", "Shift", "Scenarios moved", "Date"), rows, "Comparison points")
 
@@ -98,7 +83,9 @@ def _cells(m: Measurement, notes: str, model_note: Html | None) -> Iterator[Html
     is_invalid = m["verdict"] == "invalid"
     name = protocol_label(m["protocol_id"])
     opener = tag("button", name, type="button", aria_expanded="false", aria_controls=f"more-{anchor(m)}")
-    control = "failed" if "not_reading" in m["flags"] else "none" if m["control_rule"] == "variety" else "passed"
+    control = "none" if m["control_rule"] == "variety" else "passed"
+    if "not_reading" in m["flags"]:
+        control = "failed"
     yield tag("th", opener, tag("small", notes) if notes else None, scope="row", data_sort=m["protocol_id"])
     yield tag("td", m["subject_model_id"], model_note, data_sort=m["subject_model_id"])
     yield tag("td", badge(m), data_sort=VERDICT_ORDER.index(m["verdict"]))
@@ -161,10 +148,8 @@ def _pooled(m: Measurement) -> Iterator[object]:
     if m["verdict"] == "invalid":
         yield from wording.INVALID_FIGURES.lines
     entropy = "n/a" if m["entropy_a"] is None else f"{m['entropy_a']:.2f}"
-    for figure in (
-        *panel_wording.figures(m),
-        panel_wording.Figure("entropy", entropy, "0 if every original got one answer"),
-    ):
+    last = panel_wording.Figure("entropy", entropy, "0 if every original got one answer")
+    for figure in (*panel_wording.figures(m), last):
         yield markup(f"{figure.label}: ", tag("b", figure.value), f" ({figure.reading})")
     yield from panel_wording.losses(m)
     yield from (markup(tag("code", flag), " ", panel_wording.FLAGS[flag]) for flag in m["flags"])

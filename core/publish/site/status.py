@@ -10,8 +10,7 @@ from core.collect.ledger import Record, of_type
 from core.common.page import Html, markup, table, tag
 from core.common.terminal import counted, printable
 from core.measure.schema import Measurement
-from core.publish.site.axis import Axis
-from core.publish.site.charts import stretched
+from core.publish.site.charts import Axis, stretched
 from core.publish.site.parts import day, folded, listed, outcome, protocol_label
 from core.publish.tables import CAUSES
 
