@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 
@@ -67,10 +67,10 @@ def _is_written_anew(first: str, second: str) -> bool:
 
 def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: Span = (0, 0)) -> list[Span]:
     """Return the places of the words that both lists have, in order. The lists begin `at` those places."""
-    if not lengths or not old or not new:
+    if not lengths or set(old).isdisjoint(new):
         return []
     found = []
-    old_runs, new_runs = _runs(old, lengths[0]), _runs(new, lengths[0])
+    old_runs, new_runs = [*_runs(old, lengths[0])], [*_runs(new, lengths[0])]
     has_shared_run = not set(old_runs).isdisjoint(new_runs)
     i = j = 0
     while i < len(old) and j < len(new):
@@ -85,11 +85,9 @@ def _shared(old: Sequence[str], new: Sequence[str], lengths: Sequence[int], at: 
     return found
 
 
-def _runs(words: Sequence[str], length: int) -> Sequence[object]:
-    """Return, for each place, the run of so many words that begins there."""
-    if length == 1:
-        return words
-    return list(zip(*[words[start:] for start in range(length)], strict=False))
+def _runs(words: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
+    """Yield, for each place, the run of so many words that begins there."""
+    return zip(*[words[start:] for start in range(length)], strict=False)
 
 
 def _next_shared_run(old: Sequence[object], new: Sequence[object], i: int, j: int) -> Span | None:
