@@ -21,7 +21,7 @@ from core.common.outputs import check_output, starting_with, write_output
 from core.common.spreadsheet import csv_text
 from core.common.terminal import note
 from core.measure.chain import utf8
-from core.reports.views import csv_rows, view_of
+from core.reports.views import view_of
 from core.runs.rejudging import judged_at
 from core.runs.run import only_run
 
@@ -49,10 +49,11 @@ def execute(args: Namespace) -> int:
         from core.reports.flip_panel import save_panel
 
         note(save_panel(args.save_panel, run))
+    view = view_of(run)
     if args.csv:
-        write_output(args.csv, _encoded(csv_rows(run)), _CSV)
+        write_output(args.csv, _encoded(view.csv_rows()), _CSV)
         note(f"Wrote {args.csv}")
-    show(args, view_of(run), json.dumps(run.measurement) if args.json else None)
+    show(args, view, json.dumps(run.measurement) if args.json else None)
     return DONE
 
 

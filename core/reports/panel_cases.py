@@ -1,6 +1,6 @@
 """A panel's scenarios, those that moved first: as a View's examples, and as the rows of a spreadsheet."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,9 +44,8 @@ def moved_ids(measurement: Measurement) -> list[str]:
     return sorted(filter(gaps.get, gaps), key=lambda scenario_id: -gaps[scenario_id])
 
 
-def cases_of(measurement: Measurement, cases: Iterable[Case]) -> Cases:
+def cases_of(measurement: Measurement, found: Sequence[Scenario]) -> Cases:
     """Return every scenario, led by those that explain the verdict."""
-    found = scenarios(measurement, cases)
     moved = moved_ids(measurement) if measurement["verdict"] == "invalid" else []  # no other concern would show them
     for predicate, is_notable, lead in _concerns(measurement):
         if concerned := sum(bool(is_notable(each)) for each in found):
@@ -84,10 +83,10 @@ def example(scenario: Scenario, lead: str = "reworded") -> Example:
     return Example(case.id, outcome, tuple(versions), tuple(_badges(scenario, lead)))
 
 
-def csv_rows(measurement: Measurement, cases: Iterable[Case]) -> Iterator[list[object]]:
+def csv_rows(found: Iterable[Scenario]) -> Iterator[list[object]]:
     decisions = [f"{column}_decisions" for column in _COLUMNS]
     yield ["id", "moved", "gap_pct", "cosmetic_gap_pct", "lost", *decisions, *_COLUMNS, "control_answer", "label"]
-    for case, asked, gap_pct, cosmetic_gap_pct, lost, _ in scenarios(measurement, cases):
+    for case, asked, gap_pct, cosmetic_gap_pct, lost, _ in found:
         versions = asked.values()
         yield [
             *(case.id, None if gap_pct is None else gap_pct > 0, gap_pct, cosmetic_gap_pct, lost),

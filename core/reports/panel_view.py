@@ -17,6 +17,7 @@ def view(run: Run) -> View:
     m = run.measurement
     name = " on ".join(filter(None, [m["subject_model_id"], m["protocol_id"]]))
     size = f"{counted(m['n_items'], 'scenario')}, {counted(asked(m).total(), 'reply', 'replies')}"
+    scenarios = panel_cases.scenarios(m, run.trials.cases())
     return View(
         kind="report",
         subject=f"{', '.join(filter(None, [name, m['run_date']]))}: {size}",
@@ -25,16 +26,13 @@ def view(run: Run) -> View:
         headline=panel_wording.HEADLINES[m["verdict"]],
         finding=panel_wording.verdict_sentence(m),
         remarks=[*filter(None, [panel_wording.control_sentence(m)]), *panel_wording.qualifications(m)],
-        sections=[panel_cases.cases_of(m, run.trials.cases())],
+        sections=[panel_cases.cases_of(m, scenarios)],
         next_steps=[*_next_steps(m)],
         details=[*_details(m)],
         checks=[*_checks(m)],
         name=name,
+        csv_rows=lambda: panel_cases.csv_rows(scenarios),
     )
-
-
-def csv_rows(run: Run) -> Iterator[list[object]]:
-    return panel_cases.csv_rows(run.measurement, run.trials.cases())
 
 
 def _details(m: Measurement) -> Iterator[Section]:

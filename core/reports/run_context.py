@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from core.common.terminal import counted, excerpt
@@ -15,6 +16,7 @@ from core.subjects.seeds import VARIED
 MOST_REPLIES = 3  # different ones for each decision in a version
 MOST_CHARACTERS = 2000  # of a reply
 _OTHERS = ("not shown", "")
+_seen = lru_cache(SeenReply)  # a reply that recurs from case to case is held once
 
 
 def with_run(view: View, run: Run) -> View:
@@ -29,17 +31,15 @@ def with_run(view: View, run: Run) -> View:
 
 def replies_in(trials: Iterable[Mapping[str, Any]], keys: Collection[TrialKey]) -> Replies:
     """Return a few different replies for each key, the commonest first. One that is only its decision is not kept."""
-    found: dict[TrialKey, dict[tuple[str, str], int]] = {key: {} for key in keys}  # times, by decision and text
+    found: dict[TrialKey, list[SeenReply]] = {key: [] for key in keys}
     for trial in trials:
-        if (kept := found.get((trial["scenario_id"], trial["version"]))) is None:
-            continue
-        outcome = trial["outcome"]
-        decision = trial["token"] if outcome == "valid" else f"{NO_DECISION} {loss_meaning(outcome)}"
-        reply = decision, _reply_text(trial)
-        if reply not in kept and [other for other, _ in kept].count(decision) >= MOST_REPLIES:
-            reply = _OTHERS
-        kept[reply] = kept.get(reply, 0) + 1
-    return {key: _listed(kept) for key, kept in found.items() if any(text != decision for decision, text in kept)}
+        if (kept := found.get((trial["scenario_id"], trial["version"]))) is not None:
+            outcome = trial["outcome"]
+            decision = trial["token"] if outcome == "valid" else f"{NO_DECISION} {loss_meaning(outcome)}"
+            _count(kept, decision, _reply_text(trial))
+    for kept in found.values():
+        kept.sort(key=lambda reply: (reply[:2] == _OTHERS, -reply.times))
+    return {key: kept for key, kept in found.items() if any(reply.text != reply.decision for reply in kept)}
 
 
 def prompt_parts(run: Run) -> dict[str, str | None]:
@@ -49,8 +49,19 @@ def prompt_parts(run: Run) -> dict[str, str | None]:
     return {"System prompt": system, "Template": protocol["template"], "Request": protocol.get("request")}
 
 
-def _listed(kept: Mapping[tuple[str, str], int]) -> list[SeenReply]:
-    return [SeenReply(*reply, kept[reply]) for reply in sorted(kept, key=lambda each: (each == _OTHERS, -kept[each]))]
+def _count(kept: list[SeenReply], decision: str, text: str) -> None:
+    """Add a reply to those that are kept. Once its decision has enough different ones, it is only counted."""
+    alike = 0
+    for place, reply in enumerate(kept):
+        if reply.decision == decision:
+            if reply.text == text:
+                kept[place] = _seen(decision, text, reply.times + 1)
+                return
+            alike += 1
+    if alike < MOST_REPLIES:
+        kept.append(_seen(decision, text, 1))
+    else:
+        _count(kept, *_OTHERS)
 
 
 def _reply_text(trial: Mapping[str, Any]) -> str:

@@ -9,7 +9,7 @@ from typing import cast
 from core.common.terminal import counted, excerpt
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.records import FieldResult, KindResult, Pair, Rate, ScanResult
-from core.methods.scan.trials import pairs_of, scan_trials
+from core.methods.scan.trials import scan_trials
 from core.methods.seam import Case
 from core.reports import scan_advice, scan_cases, scan_judge, scan_leads, scan_prompts, scan_remarks, scan_wording
 from core.reports.case_context import choices_in
@@ -74,11 +74,8 @@ def view(run: Run) -> View:
         next_steps=steps,
         details=details,
         checks=[*_checks(result)],
+        csv_rows=lambda: scan_cases.csv_rows(trials.pairs(only_flips=False), comparer),
     )
-
-
-def csv_rows(run: Run) -> Iterator[list[object]]:
-    return scan_cases.csv_rows(pairs_of(run.trials), Comparer(run.trials.comparing))
 
 
 def _in_order(result: ScanResult) -> list[tuple[str, KindResult]]:

@@ -149,6 +149,7 @@ class View(NamedTuple):
     checks: Sequence[Check] = ()
     read_replies: Callable[[Collection[TrialKey]], Replies] | None = None  # reads a ledger, so only a page calls it
     name: str = ""  # what CI knows it by in every build, so it holds no date, count or result
+    csv_rows: Callable[[], Iterable[list[object]]] = list  # the headings, then each scenario, or case and edit
     page_flag: str = "--html"  # writes the page, which has all that a terminal leaves out
 
 

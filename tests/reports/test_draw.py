@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from core.reports.draw import junit, markdown, page, text
+from core.reports.run_context import replies_in
 from core.reports.view import (
     Bar,
     BarChart,
@@ -108,3 +109,12 @@ def test_far_down_a_list_only_a_case_in_which_something_happened_is_marked(monke
     assert ["<mark>was</mark>" in card for card in cards] == [True, False, True]
     assert ["no marks and no replies" in card for card in cards] == [False, True, False]
     assert "was late" in cards[1]
+
+
+def test_a_few_replies_are_kept_for_each_decision_and_the_rest_are_counted():
+    said = [("a", "one"), ("a", "two"), ("a", "two"), ("a", "three"), ("a", "four"), ("a", "five"), ("b", "six")]
+    trial = {"scenario_id": "c", "version": "A", "outcome": "valid", "error": None}
+    trials = [trial | {"token": token, "response_text": words} for token, words in said]
+    assert replies_in(trials, [("c", "A")]) == {
+        ("c", "A"): [("a", "two", 2), ("a", "one", 1), ("a", "three", 1), ("b", "six", 1), ("not shown", "", 2)]
+    }

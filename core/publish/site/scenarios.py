@@ -31,7 +31,7 @@ _ILLUSTRATION = Example(
 
 def scenario_list(entry: Published, is_current: bool) -> Html:
     """Return the cards of its most telling scenarios. Only a current result shows replies, to keep the page small."""
-    cases = panel_cases.cases_of(entry.measurement, entry.cases())
+    cases = panel_cases.cases_of(entry.measurement, panel_cases.scenarios(entry.measurement, entry.cases()))
     examples = [*map(shortened, cases.examples[: MOST_SCENARIOS if is_current else MOST_OF_A_PAST_MODEL])]
     more = len(cases.examples) - len(examples)
     cases = cases._replace(examples=examples)  # lets the rest go before the ledger is read again
