@@ -1,12 +1,15 @@
 import os
 import shutil
 import signal
+from functools import cache
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
 from core.cli.main import main
+from core.measure import measurement, resample
+from core.methods.v4 import measurement as measurement_4
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -26,6 +29,16 @@ def own_environment(monkeypatch):
     for name in list(os.environ):
         if name.upper().endswith(("_PROXY", "_API_KEY", "_AUTH_TOKEN")) or name == "OLLAMA_HOST":
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def remembered_resamples():
+    """Draw each run's 10,000 resamples once, and not again whenever a test renders or audits it. They are pure."""
+    noise = cache(lambda a, b, method, seed: resample.noise(list(a), list(b), method, seed))
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (measurement, measurement_4):
+            patch.setattr(module, "noise", lambda a, b, method, seed: noise(tuple(a), tuple(b), method, seed))
+        yield
 
 
 @pytest.fixture

@@ -8,20 +8,47 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 OLDEST = (3, 10)
 IS_CI = bool(os.environ.get("CI"))
 IN_PARALLEL = ("--quiet", "--numprocesses=auto", "--dist=worksteal")
+# An error rate is the same under any Python, so its simulation runs once. The vectors hold the figures under each.
+LIGHT = ("--ignore=tests/scan/test_rates.py", "--ignore=tests/measure/test_simulation.py")
+LIGHT += ("-m", "not slow and not browser")
 QUICK = ("core", "tests/cases", "tests/cli", "tests/methods", "tests/scan", "tests/test_api.py")
-QUICK += ("tests/test_architecture.py", "--ignore=tests/scan/test_rates.py", "-m", "not slow and not browser")
+QUICK += ("tests/test_architecture.py", *LIGHT)
+QUICK_CHECKS = ("ruff check .", "ruff format --check --quiet .", "mypy")
+CHECKS = (*QUICK_CHECKS, "mypy --platform win32 --cache-dir .mypy_cache/win32")  # or each would spoil the other's cache
+CHECKS += ("core audit .", "core render --check", "core verify")
+
+
+def announce(command):
+    print("+", *(Path(word).name if os.path.isabs(word) else word for word in map(str, command)), flush=True)
 
 
 def run(*command):
-    print("+", *(Path(word).name if os.path.isabs(word) else word for word in map(str, command)), flush=True)
+    announce(command)
     if code := subprocess.run(command, cwd=ROOT).returncode:
         sys.exit(code)
+
+
+def run_side_by_side(python, checks):
+    """Run modules that each use one core. Show the output of all, in order, and then stop if any has failed."""
+
+    def captured(command):
+        return subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+    codes = []
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        for done in pool.map(captured, [(python, "-m", *check.split()) for check in checks]):
+            announce(done.args)
+            sys.stdout.buffer.write(done.stdout)
+            codes.append(done.returncode)
+    if any(codes):
+        sys.exit(1)
 
 
 def pythons():
@@ -65,18 +92,12 @@ def main(pytest_arguments):
         get_browser()
     if pytest_arguments and not is_quick:
         return run(newest, "-m", "pytest", *pytest_arguments)
-    run(newest, "-m", "ruff", "check", ".")
-    run(newest, "-m", "ruff", "format", "--check", "--quiet", ".")
-    run(newest, "-m", "mypy")
+    run_side_by_side(newest, QUICK_CHECKS if is_quick else CHECKS)
     if is_quick:
         return run(newest, "-m", "pytest", *IN_PARALLEL, *QUICK)
-    run(newest, "-m", "mypy", "--platform", "win32")
-    run(newest, "-m", "core", "verify")
-    run(newest, "-m", "core", "audit", ".")
-    run(newest, "-m", "core", "render", "--check")
     if OLDEST in found and max(found) > OLDEST:
         oldest = environment("3.10", found[OLDEST], ["requirements.txt"])
-        run(oldest, "-m", "pytest", *IN_PARALLEL, "-m", "not slow and not browser")
+        run(oldest, "-m", "pytest", *IN_PARALLEL, *LIGHT)
     elif OLDEST not in found:
         print("Python 3.10 was not found, so the tests do not run under it.", flush=True)
         if IS_CI:

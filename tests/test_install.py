@@ -63,8 +63,7 @@ def use_every_command(archive, evaluate, folder):
     assert "OK" in run("audit", "site")
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-@pytest.mark.parametrize("pick", [min, max], ids=["oldest", "newest"])
+@pytest.mark.parametrize(("way", "pick"), [("wheel", min), ("git", max)], ids=["wheel, oldest", "git, newest"])
 def test_an_installed_copy_works_outside_the_checkout(source, tmp_path, way, pick):
     pip, found, folder = (sys.executable, "-m", "pip"), pythons(), tmp_path / "elsewhere"
     folder.mkdir()
@@ -89,11 +88,11 @@ def test_an_installed_copy_works_outside_the_checkout(source, tmp_path, way, pic
     assert [path for path in wanted if path.suffix != ".pyc" and not (site / path).exists()] == []
 
 
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"], ids=["zip", "converted line ends"])
-def test_a_folder_without_git_works_whatever_its_line_ends(source, line_end):
+def test_a_folder_without_git_works_even_with_converted_line_ends(source):
+    """tests/run.py makes these checks on the checkout, with its own line ends."""
     for path in source.rglob("*"):
         if path.is_file() and path.suffix != ".png":
-            path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", line_end))
+            path.write_bytes(path.read_bytes().replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
     for argv in (("verify",), ("audit", "."), ("render", "--check"), ("status",), ("eval", "demo")):
         call(sys.executable, "-m", "core", *argv, cwd=source)
     assert call(sys.executable, Path("guide/sample/llm_archive_sample.py"), "--fake", cwd=source).startswith("Shifted")

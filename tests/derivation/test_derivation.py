@@ -22,10 +22,8 @@ def test_every_group_is_written_and_replayed():
     assert set(write.GROUPS) == set(vectors.GROUPS) == {path.stem for path in vectors.FOLDER.iterdir()}
 
 
-@pytest.mark.parametrize(
-    "group",
-    [pytest.param(g, marks=[pytest.mark.slow] * (g in ("interval", "measurements", "looks"))) for g in vectors.GROUPS],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("group", vectors.GROUPS)
 def test_stored_vectors_equal_the_derivation(group):
     assert (vectors.FOLDER / f"{group}.json").read_text("ascii") == write.file_text(group)
 

@@ -21,7 +21,7 @@ def agrees(stated, derived):
 
 
 def vector(case):
-    expected = answer(case.op, case.input)
+    expected = answer(case.op, json.loads(json.dumps(case.input)))  # as `verify --against` would put it
     assert agrees(case.stated, expected), f"{case.name}: the case states {case.stated}, the derivation {expected}"
     working = {"working": case.working} if case.working else {}
     return {"name": case.name, "op": case.op, "input": case.input, "expected": expected} | working

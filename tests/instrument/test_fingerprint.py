@@ -32,6 +32,7 @@ def test_the_stated_rate_bounds_every_way_of_sampling():
 
 
 @pytest.mark.parametrize("usual", [0, 0.87, 0.95])
+@pytest.mark.slow
 def test_an_unchanged_model_that_is_sampled_seldom_raises_an_alarm(usual):
     assert false_alarm_rate(usual, 100) <= FALSE_ALARMS_A_YEAR
 

@@ -10,6 +10,7 @@ from core.instrument import instrument, vectors
 from core.methods import pins
 from core.methods.pins import undisclosed_changes
 from core.methods.registry import folders
+from tests.instrument.thinning import write_one_of_each_operation
 from tests.server import Server
 
 
@@ -34,6 +35,7 @@ def test_a_change_fails_verify_until_it_is_disclosed_and_old_runs_keep_their_fig
     with Server() as server:
         cli("run", "risky_choice_framing__order__v101", "--model", "m", "--base-url", server.url)
     shutil.copytree(Path(__file__).parents[2] / "core", tmp_path / "core")
+    write_one_of_each_operation(tmp_path / "core/testdata/vectors")
     source = tmp_path / "core/measure" / name
     source.write_text(source.read_text("utf-8").replace(old, new), "utf-8")
     refused = core("verify")

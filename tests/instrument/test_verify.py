@@ -11,6 +11,7 @@ import pytest
 
 from core.instrument import vectors
 from core.measure import gates, grammar_v3
+from tests.instrument.thinning import write_one_of_each_operation
 
 ROOT = Path(__file__).parents[2]
 PASSED = "core/instrument/verify.py: all vectors pass"
@@ -102,10 +103,9 @@ def test_vectors_survive_a_parser_that_has_only_doubles():
         assert len(set(names)) == len(names)
 
 
-@pytest.mark.parametrize("is_whole", [False, pytest.param(True, marks=pytest.mark.slow)])
-def test_against_the_worked_example(cli, only, monkeypatch, is_whole):
-    if not is_whole:
-        only("random", "canonical", "grammar_3")
+def test_the_worked_example_answers_every_operation(cli, monkeypatch, tmp_path):
+    write_one_of_each_operation(tmp_path)
+    monkeypatch.setattr(vectors, "FOLDER", tmp_path)
     monkeypatch.chdir(ROOT)
     code, out, _ = cli("verify", "--against", shlex.join([sys.executable, "-m", "tests.derivation"]))
     assert code == 0

@@ -24,6 +24,7 @@ def test_the_looks_suit_the_size():
     assert [tuple(stage["reps"].values()) for stage in staged(300)] == [(1, 1, 1, 1), (1, 0, 1, 0), (1, 0, 1, 0)]
 
 
+@pytest.mark.slow
 def test_power_and_calls():
     share, calls = rate(Row("power", logistic(-0.85, 0.85), staged(15), "shifted"), 150)
     assert share >= 0.85
@@ -38,5 +39,6 @@ def test_power_and_calls():
         (60, constant((60, Item(0, 0.1))), "stable"),
     ],
 )
+@pytest.mark.slow
 def test_errors_across_all_looks(scenarios, model, verdict):
     assert rate(Row("errors", model, staged(scenarios), verdict), 150)[0] <= 0.05
