@@ -18,6 +18,7 @@ from core.methods.scan.migration import migrated
 from core.methods.scan.reading import GRAMMARS
 from core.methods.scan.trials import ScanTrials
 from core.runs.run import only_run
+from tests.released.support import stored
 from tests.server import ToolCalls
 
 MODEL = "--model", "mock", "--base-url", "http://127.0.0.1:36177"
@@ -39,11 +40,6 @@ def model(call):
 @pytest.fixture(autouse=True)
 def server(released):
     return released("0.2.0", model)
-
-
-def stored(folder):
-    (path,) = Path(folder).glob("*/measurement.json")
-    return json.loads(path.read_text())
 
 
 @pytest.mark.parametrize("folder", SEALED)

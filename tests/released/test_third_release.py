@@ -19,6 +19,7 @@ import pytest
 from core import load_result
 from core.collect.ledger import of_type, read_ledger
 from core.runs.run import only_run
+from tests.released.support import stored
 
 MODEL = "--model", "mock", "--base-url", "http://127.0.0.1:36177"
 COMMANDS = {
@@ -48,11 +49,6 @@ def model(call):
 @pytest.fixture(autouse=True)
 def server(released):
     return released("0.3.0", model)
-
-
-def stored(folder):
-    (path,) = Path(folder).glob("*/measurement.json")
-    return json.loads(path.read_text())
 
 
 def records(folder, record_type, pattern="*/trials.jsonl"):
