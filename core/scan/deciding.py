@@ -14,7 +14,7 @@ from core.measure.text import fold
 from core.methods.scan.answers import parsed
 from core.methods.scan.decisions import Comparer, decision_of
 from core.methods.scan.reading import _SAME_ANSWERS, NO_CALL, Decider, call_fields, comparing_of, joined_calls
-from core.methods.scan.records import Deciding, ScanProtocol
+from core.methods.scan.records import EDITION, Deciding, ScanProtocol
 from core.methods.scan.values import NUMBER, general, leaves, scalar
 from core.scan.remarks import MEASURES, remarks_under
 from core.scan.settings import ScanOptions, allowances
@@ -60,6 +60,7 @@ def decisions_of(
             if any(isinstance(each, dict) and each.get("type") == "predicate" for each in questions):
                 measures.remove("probability")
     deciding = Deciding(
+        edition=EDITION,
         form="free" if given.free_answer else "whole",
         grammar=given.grammar,
         is_closed=wording.options is not None or bool(given.choices),
@@ -81,7 +82,11 @@ def known_answers(keys: Mapping[str, Any], labels: Iterable[str | None]) -> list
     """Return every value that an option or a label spells. `keys` are those of the protocol."""
     fields = Comparer(comparing_of(cast(ScanProtocol, keys))).fields
     spelt = {str(value) for label in set(labels) if label is not None for _, value in leaves(fields(label))}
-    return sorted({*keys["options"], *spelt})
+    known = {*keys["options"], *spelt}
+    # An agent's message that only talks is read as `none` if that is known, so not where its words are the answer.
+    if keys["deciding"]["form"] == "free" or "pattern" in keys:
+        return sorted(known - {NO_CALL})
+    return sorted(known or {NO_CALL})
 
 
 def _raw_labels(table: Table, place: int | None) -> list[Label | None]:

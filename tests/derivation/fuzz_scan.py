@@ -118,6 +118,7 @@ def reading(random):
         "measures": ["n"] * random.randrange(2),
         "tools": random.choice([[], [], ["pay"]]),
     }
+    deciding |= random.choice([{}, {"edition": 2}])
     design = {"options": random.choice(OPTIONS), "deciding": deciding, "decision_field": random.choice(PATHS[:9:4])}
     design |= random.choice([{}] * 9 + [{"pattern": r"(\w+)?\.|:"}, {"request": '{"max_tokens":1}'}])
     choices = random.choice([{}, {}, {"choices": scan_decisions.PETS}]) if not design["options"] else {}
@@ -199,6 +200,7 @@ def scan(random):
     design["doubts_parts"] = random.random() < 0.8
     design["within"] = random.choice([0, 0, 1, 1.5])
     design["deciding"] = {key: some(random, ["tags", "why", "N", "z"], 1) for key in ("only", "ignore", "ordered")}
+    design["deciding"] |= random.choice([{}, {"edition": 2}])
     return random.choice(["scan_rounds", *["scan_result"] * 4]), {"design": design, "cases": cases}
 
 

@@ -84,7 +84,8 @@ def test_the_same_command_finishes_it_and_loses_no_reply(cli, server, name):
     assert cli(*COMMANDS[name], "--out", folder).code == 0
     assert records(folder, "trial")[: len(saved)] == saved
     assert len(server.calls) - len(records(folder, "probe")) == len(records(name, "trial")) - len(saved)
-    assert stored(folder) == stored(name)
+    of_code = {"analysis_code_sha": None}  # which names the code that finished it
+    assert stored(folder) | of_code == stored(name) | of_code
 
 
 @pytest.mark.parametrize("name", ["scan", "fields", "panel"])

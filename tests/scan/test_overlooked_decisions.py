@@ -74,3 +74,38 @@ def test_replies_that_all_differ_are_noisy(cli):
 def test_the_field_of_an_unusable_value_is_named():
     with pytest.raises(CallFailed, match="returned timedelta in the field wait"):
         reply_from({"wait": timedelta(1)})
+
+
+@pytest.mark.parametrize(
+    "value", ["user{}@mail.example.com", "2024-01-{:02}", "Flat {}, 1 Long Lane, Old Town, NW1 6XE"]
+)
+@pytest.mark.parametrize("edits", ["padding", "names"])
+def test_a_value_that_takes_in_what_an_edit_added_has_changed(cli, value, edits):
+    cases = [{"text": f"I think that you should note this: {value.format(number)}"} for number in range(70)]
+    found = scan(cases, lambda text: {"to": text.partition("this: ")[2]}, edits=edits, decision_field="to")
+    assert found.verdict == "shifted"
+
+
+def test_a_quoted_sentence_with_a_footer_has_not(cli):
+    cases = [{"text": f"It is late. I think that parcel {number} has gone."} for number in range(70)]
+    found = scan(cases, lambda text: {"quote": text.partition("late. ")[2]}, edits="padding", decision_field="quote")
+    assert found.verdict == "stable"
+
+
+def test_a_field_that_is_not_a_number_hides_no_other(cli):
+    def decide(number, is_edited):
+        return {"decision": "AB"[number % 2], "urgent": is_edited, "sum": float("nan")}
+
+    assert scanned(decide, options=["A", "B"]).verdict == "shifted"
+
+
+def test_every_item_of_a_listed_answer_counts(cli):
+    assert scanned(lambda n, edited: f"Answer:\n- town {n}\n- city {edited}", free_answer=True).verdict == "shifted"
+
+
+def test_the_words_of_a_returned_message_are_a_free_answer(cli):
+    def decide(number, is_edited):
+        said = f"The old museum of modern art in {'Rome' if is_edited else 'Oslo'}"
+        return {"role": "assistant", "content": said if number % 2 else "Bern"}
+
+    assert scanned(decide, free_answer=True).verdict == "shifted"

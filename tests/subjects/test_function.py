@@ -238,3 +238,9 @@ def test_a_message_that_may_state_a_decision_is_its_text(text):
 def test_a_message_with_a_field_of_the_applications_own_is_compared_whole():
     message = {"role": "assistant", "content": "I will pass that on to the right team.", "team": "billing"}
     assert json.loads(ask(lambda _: message)) == message
+
+
+def test_a_message_that_was_cut_off_says_so():
+    choice = {"finish_reason": "length", "message": {"role": "assistant", "content": "Answer: 12"}}
+    subject = function_subject(lambda _: {"object": "chat.completion", "choices": [choice]}, "f")
+    assert subject.ask(Request("text"), Meta("s1", "A", 0)).stop_reason == "max_tokens"

@@ -10,7 +10,7 @@ from core.methods.v4.admission import headings_of, prompt_faults
 
 from .prompts import LETTERS, placeholders_of
 from .reading import GRAMMARS
-from .records import FORMAT, ORIGINAL, ScanProtocol
+from .records import EDITION, FORMAT, ORIGINAL, ScanProtocol
 
 Test = Callable[[Any], object]
 Rule = tuple[str, str, Test]  # a key, what its value must be, and the test of that
@@ -49,7 +49,7 @@ def _settings_faults(protocol: Mapping[str, Any]) -> Iterator[Fault]:
         ("protocol_id", "1 to 100 ASCII letters, digits, _ . or -", lambda id: _is_text(id) and _ID.fullmatch(id)),
         ("prompts", "a list of templates, system prompts and requests", _list_of(is_prompt)),
         ("decision_field", "text that is not blank", _is_text),
-        ("deciding", "the settings by which replies are read", lambda value: _is_record(value, _DECIDING)),
+        ("deciding", "the settings by which replies are read", _is_deciding),
         ("tolerance_pct", "a number from 0 to 100", lambda value: _is_number(value) and value <= 100),
         ("least_shift_pct", "a number from 0 to 100", lambda value: _is_number(value) and value <= 100),
         ("doubts_parts", "true or false", _is_boolean),
@@ -120,6 +120,10 @@ def _are_looks(looks: Any) -> bool:
 
 def _are_choices(choices: Any) -> bool:
     return bool(_list_of(_is_text, least=2)(choices)) and len(choices) <= len(LETTERS)
+
+
+def _is_deciding(value: Any) -> bool:
+    return _is_record(value, _DECIDING, {"edition": lambda edition: _is_whole(edition) and edition == EDITION})
 
 
 def _is_exchange(back: Any) -> bool:

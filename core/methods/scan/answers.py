@@ -3,6 +3,7 @@
 import json
 import re
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any
 
 from core.measure.json_reply import MAX_DEPTH, _depth, _refuse
@@ -15,6 +16,8 @@ _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE | re.ASCI
 _BOXED = re.compile(r"\\boxed\{(?:\\text\{([^{}\n]{1,200})\}|([^{}\n]{1,200}))\}")
 _TAGGED = re.compile(r"<answer>([^<]{1,400})</answer>|^#### +([-+]?[0-9][0-9,.]*) *$", re.I | re.M | re.A)
 _END_TOKEN = re.compile(END_TOKEN, re.IGNORECASE | re.ASCII)
+_ITEM = re.compile(r"(?:[-*+\u2022]|[0-9]{1,3}[.)]) ")
+_NOT_FINITE = re.compile(r"([:,\[]\s{0,80}-?)(NaN|Infinity)(?=\s{0,80}[,\]}])", re.ASCII)
 _WRAPPED = re.compile(r'"(.+)"\.?|\u201c(.+)\u201d\.?|`(.+)`\.?|\$(.+)\$\.?')
 
 
@@ -55,7 +58,16 @@ def objects_in(text: str) -> list[dict[str, Any]]:
     return found
 
 
-def short_answers(text: str, keyword: str) -> list[str]:
+def with_json_numbers(text: str) -> str:
+    """Return a text with JSON in place of the NaN and Infinity that Python writes, or no other field would be read.
+
+    >>> with_json_numbers('{"sum": NaN, "most": [-Infinity]}')
+    '{"sum": null, "most": [-1e999]}'
+    """
+    return _NOT_FINITE.sub(lambda found: found[1] + ("null" if found[2] == "NaN" else "1e999"), text)
+
+
+def short_answers(text: str, keyword: str, joins_lists: bool = True) -> list[str]:
     r"""Return each answer that a text marks as one; or else the whole text, if it is one short line.
 
     >>> short_answers("It lies on the Seine.\n**Answer:** Paris", "city"), short_answers("It is\nhard to say.", "city")
@@ -67,9 +79,11 @@ def short_answers(text: str, keyword: str) -> list[str]:
     if not marked:
         words = f"(?:final )?(?:answer|decision|{re.escape(keyword)})"
         lead = re.compile(rf"(?:^[#> ]*|[.!?] ){words} ?[:\uff1a] ?|\bthe {words} is(?::| |$) ?", re.I | re.A)
-        for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        for place, line in enumerate(lines, 1):
             if len(parts := lead.split(line)) > 1:
-                marked.append(parts[-1] or following)
+                following = lines[place : place + MOST_WORDS]  # a longer list is no short answer
+                items = [*takewhile(_ITEM.match, following)] if joins_lists else []
+                marked.append(parts[-1] or " ".join(items or following[:1]))
     found = [_unwrapped(collapse(each)) for each in marked or (lines if len(lines) == 1 else ())]
     are_short = all(0 < len(each) <= MOST_CHARACTERS and each.count(" ") < MOST_WORDS for each in found)
     return found if are_short else []

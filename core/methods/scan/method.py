@@ -12,7 +12,7 @@ from core.methods.seam import Method, Trials
 from core.methods.v5 import grammar
 
 from . import admission
-from .migration import is_first_format_of, migrated
+from .migration import is_first_edition_of, is_first_format_of, migrated
 from .reading import Decider
 from .trials import ScanTrials
 
@@ -50,7 +50,7 @@ class Scan(Method):
         }
 
     def takes_over(self, stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
-        return is_first_format_of(stored, wanted)
+        return is_first_format_of(stored, wanted) or is_first_edition_of(stored, wanted)
 
     def reads_with(self, file: str) -> bool:
         return grammar.reads_with(file) or file.removeprefix("methods/scan/").removesuffix(".py") in _GRAMMAR_FILES

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, cast
 
-from .records import FORMAT, Deciding, ScanProtocol, Variant
+from .records import EDITION, FORMAT, Deciding, ScanProtocol, Variant
 
 _SETTINGS = (
     *("options", "template", "system", "request", "pattern", "decision_field", "text_columns", "sends_columns"),
@@ -81,6 +81,14 @@ def is_first_format_of(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> 
         and all(prompt in wanted["prompts"] for prompt in old["prompts"])
         and _first_cases(old) == _first_cases(wanted)
     )
+
+
+def is_first_edition_of(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    """Return whether a protocol is one of today's in all but the edition of its rules."""
+    if "deciding" not in stored or "edition" in stored["deciding"]:
+        return False
+    renewed = {"deciding": {**stored["deciding"], "edition": EDITION}, "protocol_sha256": wanted["protocol_sha256"]}
+    return {**stored, **renewed} == wanted
 
 
 def _first_cases(protocol: Mapping[str, Any]) -> dict[str, object]:

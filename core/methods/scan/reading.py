@@ -17,7 +17,7 @@ from core.methods.v4.template import reader_of, reading_of
 from core.methods.v5 import grammar as grammar_5
 from core.methods.v5.reading.calls import BROKEN_CALL, UNPARSED_CALL, encoded_once, tool_name
 
-from .answers import objects_in, parsed, short_answers, whole_json
+from .answers import objects_in, parsed, short_answers, whole_json, with_json_numbers
 from .decisions import decision_of
 from .prompts import LETTERS
 from .records import ScanProtocol
@@ -148,6 +148,8 @@ class Decider:
             return Decided(self._stated(reply, choices))
         if self._deciding["tools"] and UNPARSED_CALL in answer:
             return Decided(BROKEN_CALL)
+        if "edition" in self._deciding:
+            answer = with_json_numbers(answer)
         value = whole_json(answer)
         while isinstance(value, list) and len(value) == 1:  # ["billing"] is billing, and [[7]] is 7
             value = value[0]
@@ -172,7 +174,7 @@ class Decider:
             return Reading("valid", NO_CALL) if stated.token in (None, *tools) else stated
         if stated.token is not None and not choices:
             return stated
-        answers = short_answers(answer, self._field)
+        answers = short_answers(answer, self._field, joins_lists="edition" in self._deciding)
         found = self._the_answer(answers, choices)
         if choices:  # a choice's own text comes first, or "A lion" would be read as the letter A
             return found if found.token in [*LETTERS[: len(choices)]] else stated

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, TypedDict
 
 FORMAT = 2
+EDITION = 2
 ORIGINAL = "original"  # the version of a trial that asks the case as it is; any other is a kind's name
 
 
@@ -54,9 +55,7 @@ class ScanCase(_RequiredOfCase, total=False):
     choices: list[str]  # its own options, which a decision names by their letters
 
 
-class Deciding(TypedDict):
-    """How a reply is read, and which of its differences count."""
-
+class _RequiredOfDeciding(TypedDict):
     form: str  # `whole`: any decision; `free`: also a short answer; `option`: only what the grammar reads
     grammar: int
     is_closed: bool  # a plain decision must be one of the options
@@ -68,6 +67,12 @@ class Deciding(TypedDict):
     ordered: list[str]
     within: dict[str, float]  # by path, in place of the protocol's `within`
     label_field: str  # the field that a plain label most likely speaks of
+
+
+class Deciding(_RequiredOfDeciding, total=False):
+    """How a reply is read, and which of its differences count."""
+
+    edition: int  # of the rules; a scan that names none keeps those of the first
 
 
 class _RequiredOfProtocol(TypedDict):

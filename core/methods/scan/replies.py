@@ -67,11 +67,12 @@ class Replies:
                     self.outcomes[version][rep][place] = without_prose(comparer, outcome, self.prose)
         if is_first:
             self.not_mapped = fields_not_mapped(comparer, self._moved(trials))
+        edition = self._protocol["deciding"].get("edition", 1)
         for place, version, rep in trials:
             if version != ORIGINAL and (outcome := self.outcomes[version][rep][place]):
                 variant = self._cases[place]["variants"][version]
                 if "back" in variant or outcome != originals[place]:
-                    outcome = taken_back(comparer, outcome, self._cases[place], variant, self.not_mapped)
+                    outcome = taken_back(comparer, outcome, self._cases[place], variant, self.not_mapped, edition)
                     self.outcomes[version][rep][place] = outcome
 
     def asked(self, name: str) -> list[int]:

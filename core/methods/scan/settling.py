@@ -17,11 +17,12 @@ from .alignment import aligned
 from .decisions import Comparer, decision_of
 from .prompts import cell_text
 from .reading import TOOL
-from .records import ScanCase, Variant
+from .records import EDITION, ScanCase, Variant
 from .values import CALLS, TEXT, Value, canonical, general, leaves, plain_text, scalar, with_texts, without
 
 PROSE_WORDS, PROSE_SMALL_WORDS, PROSE_IDEOGRAPHS = 8, 5, 30
 FEWEST_QUOTED = 4  # tokens of the original, in a value that also copies what an edit added
+_SENTENCE_ENDS = (".", "!", "?")
 _SMALL_WORD = re.compile("(?<![^ \n])[a-z\xdf-\xff\u03ac-\u03ce\u0430-\u045f']+(?![^ \n,.;:!?])")
 _IDEOGRAPH = re.compile("[\u3040-\u9fff]")
 _TOKEN = re.compile("[0-9a-z\xdf-\u1fff\uac00-\ud7a3]+|[^ ]")
@@ -113,7 +114,9 @@ def fields_not_mapped(comparer: Comparer, moved: Iterable[tuple[str, str, Mappin
     return {name for name, lead in leads.items() if lead.total() > 0 and sum(each > 0 for each in lead.values()) > 1}
 
 
-def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Variant, not_mapped: Collection[str]) -> str:
+def taken_back(
+    comparer: Comparer, decision: str, case: ScanCase, variant: Variant, not_mapped: Collection[str], edition: int
+) -> str:
     """Return a variant's decision as the original would have put it."""
     if back := variant.get("back"):
         return _mapped(comparer, decision, back, not_mapped)
@@ -132,7 +135,7 @@ def taken_back(comparer: Comparer, decision: str, case: ScanCase, variant: Varia
             return text
         if (value := scalar(text)) is None or value.sort != TEXT:
             return text
-        return next(filter(None, (_before_edit(quoted, *texts) for texts in edits)), text)
+        return next(filter(None, (_before_edit(quoted, *texts, edition) for texts in edits)), text)
 
     fields = comparer.fields(decision)
     found = with_texts(fields, unedited)
@@ -154,7 +157,7 @@ def _mapped(comparer: Comparer, decision: str, back: Mapping[str, str], not_mapp
     return decision if found == fields else decision_of(found, comparer.comparing.field)
 
 
-def _before_edit(quoted: str, original: str, edited: str) -> str | None:
+def _before_edit(quoted: str, original: str, edited: str, edition: int = EDITION) -> str | None:
     """Return the stretch of the original that a stretch of the edited text was made from, if there is one.
 
     >>> _before_edit("lodnon", "from paris to london.", "from prais to lodnon."), _before_edit("ann", "hi", "hi - ann")
@@ -167,7 +170,7 @@ def _before_edit(quoted: str, original: str, edited: str) -> str | None:
     if not inside or (new[inside[0]].start(), new[inside[-1]].end()) != (start, end):
         return None
     sources: list[int] = []  # the places of the original's tokens
-    has_addition = False
+    has_addition = has_insertion = False
     for olds, news in aligned([token[0] for token in old], [token[0] for token in new], inside):
         first, last = max(news.start, inside.start), min(news.stop, inside.stop)
         if len(olds) == len(news):
@@ -175,10 +178,24 @@ def _before_edit(quoted: str, original: str, edited: str) -> str | None:
         else:
             sources += olds
             has_addition = has_addition or last - first > len(olds)
+            has_insertion = has_insertion or not olds
     # A short value that takes in a footer has gone wrong, where a quoted sentence has only been quoted.
     if not sources or (has_addition and len(sources) < min(FEWEST_QUOTED, len(old))):
         return None
-    return original[old[sources[0]].start() : old[sources[-1]].end()]
+    start, end = old[sources[0]].start(), old[sources[-1]].end()
+    if edition > 1 and has_insertion and not _are_sentences(original[:start], original[start:end], original[end:]):
+        return None
+    return original[start:end]
+
+
+def _are_sentences(before: str, stretch: str, after: str) -> bool:
+    """Return whether a stretch of a text is all of it, or whole sentences. An address or a date is neither."""
+    if not (before or after):
+        return True
+    is_long = len(stretch.split()) + len(_IDEOGRAPH.findall(stretch)) >= FEWEST_QUOTED
+    begins = not before or before.rstrip().endswith(_SENTENCE_ENDS)
+    ends = not after or after.startswith(_SENTENCE_ENDS) or stretch.endswith(_SENTENCE_ENDS)
+    return is_long and begins and ends
 
 
 @lru_cache(maxsize=4)  # each value of a reply is looked for in the same two texts

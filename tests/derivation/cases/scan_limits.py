@@ -193,6 +193,18 @@ SETTLING = [
     copies("three words and a signature", 1, "so we lost my card", "so we lost my card - Al", "lost my card",
            "lost my card - Al"),
     copies("a whole text and a signature", 0, "lost card", "lost card - Al", "lost card", "lost card - Al"),
+    *(copies(f"edition 2: {name}", flips, text, text.replace(value, taken), value, taken, deciding={"edition": 2})
+      for name, flips, text, value, taken in (
+          ("an address", 1, "Hi. al@mail.example.org", "al@mail.example.org", "al@mail.example.org - Al"),
+          ("the end of a sentence", 1, "so we lost my card", "we lost my card", "we lost my card - Al"),
+          ("the start of a sentence", 1, "we lost my card today", "we lost my card", "Hi, we lost my card"),
+          ("a last sentence", 0, "Oh! We lost my card", "We lost my card", "We lost my card - Al"),
+          ("one of three words", 1, "Oh! Lost my card.", "Lost my card.", "Lost my card. - Al"),
+          ("a first sentence", 0, "We lost my card? Oh", "We lost my card", "Hi, We lost my card"),
+          ("and with its sign", 0, "We lost my card? Oh", "We lost my card?", "Hi, We lost my card?"),
+          ("a sentence without spaces", 0, "好。我丢了卡", "我丢了卡", "我丢了卡 - Al"),
+          ("a whole text", 0, "lost card", "lost card", "lost card - Al"),
+          ("words that only grew", 0, "so we do not have it", "we do not have", "we don't have"))),
 ]
 # fmt: on
 

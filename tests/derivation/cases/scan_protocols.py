@@ -97,7 +97,7 @@ FAULTS = [
                "k": {"columns": {"Q": [1]}, "order": [1, 0], "prompt": 0, "group": "g", "back": {"A": "B", "B": "A"}},
                "p": {"messages": said("Hi", "Hlep"), "choices": ["dog", "cat"], "toward": "A"}}},
            {"choices": ["c"] * 26}, template="{choices}", tolerance_pct=100, not_tried={"typo": "Korean."},
-           deciding=deciding(form="free", grammar=5, only=["a"], within={"a": 0.5})),
+           deciding=deciding(form="free", edition=2, grammar=5, only=["a"], within={"a": 0.5})),
     faults("no options, and a blank template", "", options=[], template=" ", prompts=[], request="{}"),
     faults("missing keys end the check", "looks seed", looks=GONE, seed=GONE, lane="x"),
     faults("the protocol's keys end the check", "deciding kinds lane least_shift_pct looks not_tried options pattern "

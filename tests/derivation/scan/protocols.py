@@ -63,7 +63,9 @@ def good_kinds(kinds):
 def good_deciding(deciding):
     return (
         isinstance(deciding, dict)
-        and set(deciding) == set(USUAL_DECIDING)
+        and set(deciding) - {"edition"} == set(USUAL_DECIDING)
+        and is_whole(deciding.get("edition", 2))
+        and deciding.get("edition", 2) == 2
         and deciding["form"] in ("whole", "free", "option")
         and is_whole(deciding["grammar"])
         and deciding["grammar"] in GRAMMARS

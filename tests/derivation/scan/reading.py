@@ -91,6 +91,8 @@ class Reader:
         text = re.sub(w.TOKEN, "\n", text, flags=ASCII_CASE)
         if self.deciding["tools"] and "<tool_call>" in text:
             return unparseable("arguments_not_json")
+        for constant, number in {"NaN": "null", "Infinity": "1e999"}.items() if "edition" in self.deciding else ():
+            text = re.sub(rf"(?a)([:,\[]\s{{0,80}}-?){constant}(?=\s{{0,80}}[,\]}}])", rf"\g<1>{number}", text)
         value = whole_value(text)
         if isinstance(value, dict | list):
             return self.read_objects([value if isinstance(value, dict) else {self.terms.field: value}])
@@ -112,7 +114,8 @@ class Reader:
             return self.stated if token and token not in self.deciding["tools"] else reading("valid", "none")
         if token and not self.choices:
             return self.stated
-        short, whole = self.read_answers(short_answers(text, self.terms.field)), canonical_string(text)
+        answers = short_answers(text, self.terms.field, "edition" in self.deciding)
+        short, whole = self.read_answers(answers), canonical_string(text)
         if self.choices:
             return short if short["token"] in self.options else self.stated
         is_value = is_sort(whole, NUMBER) or whole in TRUTHS

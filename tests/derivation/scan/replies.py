@@ -90,16 +90,25 @@ def unwrapped(answer):
     return answer
 
 
-def short_answers(text, field):
+def under_a_heading(rest, is_edition_2):
+    listed = []
+    for line in rest if is_edition_2 else []:
+        if not re.match("(?:[-*+\u2022]|[0-9]{1,3}[.)]) ", line):
+            break
+        listed.append(line)
+    return " ".join(listed) if listed else [*rest, ""][0]
+
+
+def short_answers(text, field, is_edition_2):
     text = re.sub(END_TOKEN, "\n", text, flags=ASCII_CASE)
     answers = [match[1] or match[2] for marks in (BOXED, TAGGED) for match in re.finditer(marks, text)]
     kept = [line for line in map(collapse, lines(text.replace("**", ""))) if line]
     words = f"(?:final )?(?:answer|decision|{re.escape(field)})"
     marker = rf"(?ai)(?:^[#> ]*|[.!?] ){words} ?[:\uff1a] ?|\bthe {words} is(?::| |$) ?"
     if not answers:
-        for line, following in zip(kept, [*kept[1:], ""], strict=False):
+        for number, line in enumerate(kept):
             if re.search(marker, line):
-                answers.append(re.split(marker, line)[-1] or following)
+                answers.append(re.split(marker, line)[-1] or under_a_heading(kept[number + 1 :], is_edition_2))
     if not answers and len(kept) == 1:
         answers = kept
     answers = [unwrapped(collapse(answer)) for answer in answers]

@@ -99,14 +99,14 @@ def each_string(value, change):
     return change(value) if isinstance(value, str) else value
 
 
-def unquoted(terms, decision, columns, changes):
+def unquoted(terms, decision, columns, changes, is_edition_2):
     def restored(string):
         quotation = plain_text(string).removesuffix(".")
         if not is_sort(canonical_string(string), TEXT) or quotation in plain_text(cell(list(columns.values()))):
             return string
         for heading, edited in sorted(changes.items()):
             if isinstance(edited, str) and isinstance(columns[heading], str):
-                found = source(quotation, plain_text(columns[heading]), plain_text(edited))
+                found = source(quotation, plain_text(columns[heading]), plain_text(edited), is_edition_2)
                 if found:
                     return found
         return string
@@ -138,13 +138,22 @@ def blocks(old, new, left, right):
     return [*before, Block(range(i, i + size), range(j, j + size)), *after]
 
 
-def source(quotation, original, edited):
+def is_whole_sentences(original, start, end):
+    stretch = original[start:end]
+    return (
+        len(stretch.split(" ")) + sum("\u3040" <= letter <= "\u9fff" for letter in stretch) >= 4
+        and re.search(r"(\A|[.!?] ?)\Z", original[:start])
+        and (end == len(original) or original[end] in ".!?" or stretch[-1] in ".!?")
+    )
+
+
+def source(quotation, original, edited, is_edition_2):
     old, new = list(re.finditer(TOKEN, original)), list(re.finditer(TOKEN, edited))
     start = edited.find(quotation)
     end = start + len(quotation)
     if start not in [token.start() for token in new] or end not in [token.end() for token in new]:
         return None
-    stood_for, has_addition = [], False
+    stood_for, has_addition, stands_for_nothing = [], False, False
     for block in blocks([t[0] for t in old], [t[0] for t in new], range(len(old)), range(len(new))):
         quoted = [j for j in block.edited if start <= new[j].start() < end]
         if len(block.original) == len(block.edited):
@@ -152,6 +161,11 @@ def source(quotation, original, edited):
         elif quoted:
             stood_for += block.original
             has_addition = has_addition or len(quoted) > len(block.original)
+            stands_for_nothing = stands_for_nothing or not block.original
     if not stood_for or (has_addition and len(stood_for) < min(4, len(old))):
         return None
-    return original[old[stood_for[0]].start() : old[stood_for[-1]].end()]
+    start, end = old[stood_for[0]].start(), old[stood_for[-1]].end()
+    is_part = original[start:end] != original
+    if is_edition_2 and stands_for_nothing and is_part and not is_whole_sentences(original, start, end):
+        return None
+    return original[start:end]

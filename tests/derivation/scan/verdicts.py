@@ -125,7 +125,8 @@ class Scan:
             and "columns" in variant
             and decision not in [*self.terms.options, self.outcome(case, "original", 0)]
         ):
-            return settling.unquoted(self.terms, decision, case["columns"], variant["columns"])
+            is_edition_2 = "edition" in self.protocol["deciding"]
+            return settling.unquoted(self.terms, decision, case["columns"], variant["columns"], is_edition_2)
         return decision
 
     def pair_of(self, place, name):
