@@ -67,9 +67,10 @@ def _finding(verdict: str, proof: Proof) -> str:
         f"on {counted(score.cases, 'case')} that the search never saw, the winner was right in "
         f"{pct(score.after_pct)}, and the present prompt in {pct(score.before_pct)}{chance}."
     )
+    if isinstance(proof.gate, str):
+        return f"{figures} {proof.gate}"
     if verdict in ("regressed", "invalid"):
-        gate = proof.gate if isinstance(proof.gate, str) else comparison_wording.finding(proof.gate)
-        return f"{figures} The gate fails it. {gate}"
+        return f"{figures} The gate fails it. {comparison_wording.finding(proof.gate)}"
     if proof.is_better:
         return f"{figures} The gate found nothing worse, overall or for any label."
     return f"{figures} That shows no gain, though one of up to {score.missable_pct:.1f} points could have been missed."

@@ -326,12 +326,66 @@ def test_a_requests_system_message_is_improved_and_the_writer_gets_no_header_of_
     assert "team-secret" not in str(writer.calls)
 
 
-def test_the_best_wording_is_joined_with_the_best_examples(tmp_path):
+def distinct_rows():
     draw = random.Random(0)
     words = ["".join(draw.choices("abcdefgh", k=6)) for _ in range(400)]
-    cases = [
-        {"text": f"Ticket {case} {' '.join(draw.sample(words, 5))}", "label": label(case)} for case in range(CASES)
-    ]
+    return [{"text": f"Ticket {case} {' '.join(draw.sample(words, 5))}", "label": label(case)} for case in range(CASES)]
+
+
+@pytest.mark.parametrize("form", ['{"route": {"team": "LABEL"}}', '{"decision": "LABEL", "reason": "It is so."}'])
+def test_examples_have_the_form_of_the_subjects_own_replies(tmp_path, form):
+    def route(text):
+        case = int(re.findall(r"\d+", text)[-1])
+        return form.replace("LABEL", label(case if "Examples:" in text or case % 3 == 0 else case + 1))
+
+    found = improve(tmp_path, route, distinct_rows(), candidate=[], edits="case")
+    assert found.verdict == "improved"
+    labels = {each["text"]: each["label"] for each in distinct_rows()}
+    examples = re.findall(r"Input: (.*)\nReply: (.*)", found.prompt)
+    assert len(examples) > 2
+    assert [answer for _, answer in examples] == [form.replace("LABEL", labels[text]) for text, _ in examples]
+
+
+def test_a_winner_whose_replies_have_another_form_is_not_improved(tmp_path):
+    def route(text):
+        decision = subject(gains)(text)
+        return decision if "rule 1" in text else json.dumps({"decision": decision, "reason": "It is so."})
+
+    found = improve(tmp_path, route)
+    assert (found.verdict, found.prompt) == ("invalid", prompt(0))
+    assert "Most lack the member decision, the member reason." in " ".join(str(found).split())
+
+
+def test_a_model_that_changes_between_the_two_scans_proves_nothing(cli):
+    held_out = held_out_numbers()
+
+    def script(call):
+        number, case = map(int, re.findall(r"\d+", call.prompt)[:2])
+        model = "new" if number == 1 and case in held_out else "old"
+        return Raw(200, openai_body(label(case if gains(number, case) else case + 1)) | {"model": model})
+
+    with Server(script) as server:
+        prompts = ("--template", prompt(0), "--candidate", prompt(1), "--edits", "case")
+        result = cli("improve", write_rows(rows(CASES)), "--openai", "--model", "m", "--base-url", server.url, *prompts)
+    assert result.code == 1
+    assert "The model changed between the two scans" in " ".join(result.out.split())
+
+
+def test_the_subject_and_the_writer_may_both_be_lambdas(tmp_path):
+    found = improve(tmp_path, lambda text: subject(gains)(text), candidate=[], writer=lambda text: prompt(1))
+    assert (found.verdict, found.prompt) == ("improved", prompt(1))
+
+
+def test_a_prompt_shows_a_near_copy_in_a_script_without_spaces():
+    texts = ["我的包裹还没有收到请帮忙查询1001。", "账号密码错误无法登录1002。"]
+    cases = [{"text": text, "label": label(at)} for at, text in enumerate(texts)]
+    protocol = build_scan(cases, ScanOptions(edits="padding"), PromptOptions(template=prompt(0))).protocol
+    (left,) = not_shown_in("我的包裹还没有收到请帮忙查询9999", protocol["scenarios"], protocol)
+    assert left["columns"]["text"] == texts[1]
+
+
+def test_the_best_wording_is_joined_with_the_best_examples(tmp_path):
+    cases = distinct_rows()
 
     def route(text):
         case = int(re.findall(r"\d+", text)[-1])
@@ -407,6 +461,7 @@ def test_what_cannot_work_is_refused_before_a_call(tmp_path, cases, settings, wh
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_slice_of_the_simulation():
     verdicts = [simulated(MODELS["steady_by_prompt"], seed, 90, 900)[0] for seed in range(8)]
     assert verdicts.count("not_proved") >= 4  # the race nearly always has a lucky winner

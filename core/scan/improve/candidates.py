@@ -1,10 +1,14 @@
 """The prompts that race: other layouts and orders, worked examples, a model's rewrites, and the user's own."""
 
+import json
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, cast
+from contextlib import suppress
+from typing import Any, NamedTuple, cast
 
+from core.methods.scan.decisions import Comparer
 from core.methods.scan.prompts import Prompts, lettered, text_of
 from core.methods.scan.records import ORIGINAL, ScanCase, ScanProtocol
+from core.methods.scan.values import child, flattened
 from core.methods.v4.template import SCENARIO, Template
 from core.scan.alternatives import Parts, other_layouts, other_orders
 from core.scan.improve.target import Target
@@ -34,6 +38,29 @@ def can_be_shown(case: ScanCase) -> bool:
     """Return whether a case is short, and has nothing that a prompt would take for a placeholder."""
     template = Template(text := shown(case), [*case["columns"]])
     return len(text) <= LONGEST_EXAMPLE and not (template.names or template.unknown or "\\{" in text)
+
+
+def corrected(reply: dict[str, Any], decision: str | None, label: str, comparer: Comparer) -> str | None:
+    """Return a JSON reply as an example's answer: with the label's values put in, and its own form kept.
+
+    A wrong reply that has other members gives None, since they may argue for the wrong answer.
+    """
+    if not comparer.is_right(decision, label):
+        wanted = comparer.fields(label) if label.startswith("{") else {comparer.comparing.label_field: label}
+        if {path for path, _ in flattened(reply)} != wanted.keys():
+            return None
+        reply = _with_values(reply, wanted)
+    answer = json.dumps(reply, ensure_ascii=False)
+    return answer if len(answer) <= LONGEST_EXAMPLE else None
+
+
+def _with_values(value: Any, by_path: dict[str, Any], path: str = "") -> Any:
+    if path not in by_path:
+        return {key: _with_values(member, by_path, child(path, key)) for key, member in value.items()}
+    if isinstance(value, int | float):  # a plain label is a text, even where the replies have a number
+        with suppress(ValueError, TypeError):
+            return json.loads(by_path[path])
+    return by_path[path]
 
 
 def example_sets(examples: Sequence[Example]) -> dict[str, list[Example]]:

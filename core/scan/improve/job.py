@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, Protocol, cast
 from core.cases.tables import TableSource
 from core.collect.budget import Budget
 from core.collect.jobs import Job, Stop
-from core.collect.life import Terms, Void, carry_out
+from core.collect.life import NothingAnswered, Terms, Void, carry_out
 from core.common import values
 from core.common.errors import RunIncomplete, UserError
 from core.common.outputs import check_output, write_output
 from core.common.terminal import counted, note
 from core.measure.chain import digest
 from core.measure.client import Meta
+from core.methods.hashes import hashes
 from core.methods.messages import Request
 from core.methods.scan.records import ScanCase, ScanProtocol
 from core.runs.forecast import Remaining, forecast
@@ -33,6 +34,7 @@ from core.scan.improve.split import CALLS_A_PROOF, own_text, split
 from core.scan.improve.target import Target
 from core.scan.improve.writer import chosen_writer, rewrite_request, rewritten
 from core.scan.protocol import MAX_CASES, ScanOptions, build_scan
+from core.subjects.chat_form import without
 from core.subjects.choice import chosen_subject
 from core.subjects.subject import Subject
 
@@ -117,7 +119,9 @@ class Improver:
     def run(self, audience: Audience, show: Callable[[Outcome], None], meter: Meter | None = None) -> Outcome:
         """Search, prove, write the file, and `show` the outcome. Until then, the same call goes on where it stopped."""
         protocol, subject = self._target.protocol, self._subject
-        tag = digest([protocol["protocol_sha256"], subject.name, subject.settings])[:12]
+        # Replies are saved unread, so they serve under any edition of the rules.
+        asked = hashes({**protocol, "deciding": without(protocol["deciding"], "edition")})
+        tag = digest([asked["protocol_sha256"], subject.name, subject.settings])[:12]
         note(self.plan())
         with closing(Journal(self._run.out, f"{protocol['protocol_id']}__{tag}", self._is_fresh)) as journal:
             search, plans = self._search(journal, meter), []
@@ -165,6 +169,10 @@ class Improver:
                 elif stop.cause == "rejected":
                     advice += " With --accept-missing it counts these as wrong."
                 raise RunIncomplete(f"{stop}\nThe search is saved in {journal.path}. {advice}") from stop.__cause__
+            except NothingAnswered as error:
+                if not journal.replies:
+                    raise
+                raise UserError(f"{error.__cause__}\nThe search is saved in {journal.path}.") from error.__cause__
             finally:
                 if meter:
                     meter.close()

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, cast
 from core.common.errors import UserError
 from core.measure.schema import Protocol
 from core.methods.hashes import hashes
+from core.methods.scan.answers import whole_json
 from core.methods.scan.decisions import Comparer
+from core.methods.scan.reading import NO_CALL
 from core.methods.scan.records import ScanCase, ScanProtocol
 from core.methods.seam import Case
 from core.runs.comparison import comparison
@@ -19,6 +21,7 @@ from core.scan.improve.candidates import Candidate
 from core.scan.improve.search import Standing
 from core.scan.improve.split import Split, not_shown_in, without_near_copies
 from core.scan.improve.target import Target
+from core.subjects.subject import is_same_model
 
 ERROR_RATE = Fraction(1, 40)  # one side of the usual 5%
 
@@ -98,10 +101,31 @@ def proof_of(before: Run, after: Run) -> Proof:
     )
     gate: Judgement | str
     try:
-        gate = comparison(before, after).judgement
+        gate = _why_unlike(before, after) or comparison(before, after).judgement
     except UserError as error:
         gate = str(error)
     return Proof(before, after, score, is_ahead and test.p_value <= ERROR_RATE, gate)
+
+
+def _why_unlike(before: Run, after: Run) -> str | None:
+    """Return why more than the decisions differs between the scans, so that a gain would prove nothing."""
+    servers = (run.receipts[-1]["server"] for run in (before, after))
+    if before.returned_model_id != after.returned_model_id or not is_same_model(*servers):
+        return "The model changed between the two scans. Repeat the search."
+    if lost := _usual_members(before) - _usual_members(after):
+        return f"Its replies are in another form, which your code may not read. Most lack {', '.join(sorted(lost))}."
+    return None
+
+
+def _usual_members(run: Run) -> set[str]:
+    """Return what most of a run's readable replies have: the members of a JSON object, or plain text."""
+    seen, replies = Counter[str](), [trial for trial in run.stored_trials() if trial["outcome"] == "valid"]
+    for trial in replies:
+        if isinstance(value := whole_json(trial["response_text"] or ""), dict):
+            seen.update(f"the member {name}" for name in value)
+        elif not trial.get("tool_calls") and trial["token"] != NO_CALL:
+            seen["plain text"] += 1
+    return {name for name, count in seen.items() if 2 * count > len(replies)}
 
 
 def _wrong(case: Case, comparer: Comparer, is_absent_wrong: bool) -> Score:

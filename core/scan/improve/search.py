@@ -11,12 +11,13 @@ from core.collect.jobs import Job
 from core.measure.chain import digest
 from core.measure.client import Meta
 from core.methods.messages import Reply
+from core.methods.scan.answers import whole_json
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.prompts import Prompts
 from core.methods.scan.reading import Decider, comparing_of
 from core.methods.scan.records import ORIGINAL, ScanCase
 from core.methods.scan.settling import label_field
-from core.scan.improve.candidates import Candidate, Example, can_be_shown, example_sets, shown, with_examples
+from core.scan.improve.candidates import Candidate, Example, can_be_shown, corrected, example_sets, shown, with_examples
 from core.scan.improve.split import Split, not_shown_in, plain, without_near_copies
 from core.scan.improve.target import Target
 
@@ -77,7 +78,12 @@ class Search:
             decisions = [self._decision(text, case, version) for version in (ORIGINAL, *case["variants"])]
             wrong = (each for each in decisions if not self.comparer.is_right(each, case["label"]))
             mistake = next(map(self.comparer.spelled, wrong), None)
-            self.examples.append(Example(case, before + case["label"] + after, mistake))
+            reply = self._replies[self._meta(text, case, ORIGINAL)]
+            answer: str | None = before + case["label"] + after
+            if isinstance(written := whole_json(reply.text or ""), dict):
+                answer = corrected(written, decisions[0], case["label"], self.comparer)
+            if answer:
+                self.examples.append(Example(case, answer, mistake))
 
     def races(self, wordings: Sequence[Candidate]) -> Iterator[list[Job]]:
         """Race the wordings, and then the best of them against itself with each set of examples."""

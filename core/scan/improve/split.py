@@ -19,6 +19,7 @@ MOST_SHARING = 0.1  # of the cases: a text that more of them have, such as `Yes`
 MOST_SURVEYED = 40
 CALLS_A_PROOF = 12  # of one held-out case: in each of two scans three calls, and up to three to check a flip
 LEAST_CALLS_A_PROMPT = 30  # in the race
+_WORD = re.compile(r"(?=\w)[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Chinese and Japanese have no spaces to go by
 
 
 class Split(NamedTuple):
@@ -35,7 +36,7 @@ def plain(text: str) -> str:
     'ou est my parcel'
     """
     letters = (each for each in unicodedata.normalize("NFKD", text).casefold() if not unicodedata.combining(each))
-    return " ".join(re.findall(r"[^\W_]+", "".join(letters)))
+    return " ".join(_WORD.findall("".join(letters)))
 
 
 def _cells(case: ScanCase, protocol: ScanProtocol) -> list[Any]:

@@ -20,7 +20,7 @@ FAILURES_SHOWN = 5  # for one rewrite
 def chosen_writer(writer: Any, url: str | None, key: str | None, subject: SubjectChoice) -> Subject:
     """Return a model on the subject's server, or on one of its own, which never gets the subject's headers."""
     if not isinstance(writer, str):
-        return chosen_subject(SubjectChoice(function=writer))
+        return chosen_subject(SubjectChoice(function=writer, name="the writer"))
     choice = SubjectChoice(model=writer, timeout=subject.timeout, api_key_env=key)
     if url:
         choice = choice._replace(provider="openai", base_url=url)
