@@ -1,6 +1,7 @@
 """How often `improve` says `improved`, on the real code: python3 -m tests.scan.improve_simulation [SUBJECT[=RUNS] ...]
 
-Each run has 600 synthetic cases, 12 candidates and 3,000 calls. A subject is a function of the prompt.
+Each run has 600 synthetic cases, 12 candidates and 3,000 calls. A subject is a function of the prompt's number.
+Worked examples race too, and change nothing.
 """
 
 import io
@@ -47,6 +48,13 @@ def rows(cases=CASES, first=0):
     return [{"text": f"Ticket {case} isn't settled, so please look again.", "label": label(case)} for case in numbers]
 
 
+def distinct_rows(cases):
+    """Unlike `rows`, these are no near copies of each other, so they may be examples."""
+    draw = random.Random(0)
+    words = ["".join(draw.choices("abcdefgh", k=6)) for _ in range(400)]
+    return [{"text": f"Ticket {case} {' '.join(draw.sample(words, 5))}", "label": label(case)} for case in range(cases)]
+
+
 def best_candidate(seed):
     return 1 + seed % CANDIDATES
 
@@ -66,7 +74,8 @@ def marker(model, seed):
 def subject(is_right):
     def route(text):
         number = int(re.search(r"rule (\d+)", text)[1])
-        case = int(re.findall(r"\d+", text.rpartition("rule")[2])[1])
+        asked = re.sub(r"(?s)Examples:.*End of the examples", "", text)
+        case = int(re.findall(r"\d+", asked.rpartition("rule")[2])[1])
         return label(case if is_right(number, case) else case + 1)
 
     return route
@@ -84,10 +93,9 @@ def simulated(model, seed, cases=CASES, calls=CALLS):
 
     candidates = [prompt(number) for number in range(1, CANDIDATES + 1)]
     with TemporaryDirectory() as out, redirect_stderr(io.StringIO()):
-        found = core.improve(
-            rows(cases), subject(counting), template=prompt(0), candidate=candidates, max_calls=calls, out=out
-        )
-    return found.verdict, found.prompt == prompt(best_candidate(seed)), len(made)
+        settings = {"template": prompt(0), "candidate": candidates, "max_calls": calls, "out": out}
+        found = core.improve(distinct_rows(cases), subject(counting), **settings)
+    return found.verdict, f"rule {best_candidate(seed)}." in found.prompt, len(made)
 
 
 if __name__ == "__main__":

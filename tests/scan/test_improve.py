@@ -17,7 +17,7 @@ from core.scan.improve.split import not_shown_in, own_text, split, without_near_
 from core.scan.improve.target import Target
 from core.scan.improve.writer import rewritten
 from core.scan.protocol import ScanOptions, build_scan
-from tests.scan.improve_simulation import LABELS, MODELS, label, prompt, rows, simulated, subject
+from tests.scan.improve_simulation import LABELS, MODELS, distinct_rows, label, prompt, rows, simulated, subject
 from tests.server import Raw, Server, openai_body
 from tests.test_guide import commands_of
 
@@ -326,21 +326,15 @@ def test_a_requests_system_message_is_improved_and_the_writer_gets_no_header_of_
     assert "team-secret" not in str(writer.calls)
 
 
-def distinct_rows():
-    draw = random.Random(0)
-    words = ["".join(draw.choices("abcdefgh", k=6)) for _ in range(400)]
-    return [{"text": f"Ticket {case} {' '.join(draw.sample(words, 5))}", "label": label(case)} for case in range(CASES)]
-
-
 @pytest.mark.parametrize("form", ['{"route": {"team": "LABEL"}}', '{"decision": "LABEL", "reason": "It is so."}'])
 def test_examples_have_the_form_of_the_subjects_own_replies(tmp_path, form):
     def route(text):
         case = int(re.findall(r"\d+", text)[-1])
         return form.replace("LABEL", label(case if "Examples:" in text or case % 3 == 0 else case + 1))
 
-    found = improve(tmp_path, route, distinct_rows(), candidate=[], edits="case")
+    found = improve(tmp_path, route, distinct_rows(CASES), candidate=[], edits="case")
     assert found.verdict == "improved"
-    labels = {each["text"]: each["label"] for each in distinct_rows()}
+    labels = {each["text"]: each["label"] for each in distinct_rows(CASES)}
     examples = re.findall(r"Input: (.*)\nReply: (.*)", found.prompt)
     assert len(examples) > 2
     assert [answer for _, answer in examples] == [form.replace("LABEL", labels[text]) for text, _ in examples]
@@ -385,7 +379,7 @@ def test_a_prompt_shows_a_near_copy_in_a_script_without_spaces():
 
 
 def test_the_best_wording_is_joined_with_the_best_examples(tmp_path):
-    cases = distinct_rows()
+    cases = distinct_rows(CASES)
 
     def route(text):
         case = int(re.findall(r"\d+", text)[-1])
