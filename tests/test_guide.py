@@ -1,11 +1,13 @@
 """The documented commands, run as written, with a scripted server in the place of a model."""
 
+import csv
 import json
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -53,33 +55,39 @@ def as_in_the_recipes(call):
     if "Which answer is better" in call.prompt:
         return "The first is to the point.\n[[A]]"
     return (
-        f"Clear.\nScore: {5 if 'good' in call.prompt.lower() else 1}" if "Rate" in call.prompt else team_of(call.prompt)
+        f"Clear.\nScore: {5 if 'why' in call.prompt.lower() else 1}" if "Rate" in call.prompt else team_of(call.prompt)
     )
 
 
 def team_of(text):
-    return "billing" if re.search(r"\bbill\b", text.lower()) else "technical"
+    """Right on the example tickets, as long as their words are whole."""
+    words = " ".join(text.lower().split())
+    known = (team for ticket, team in example_tickets().items() if ticket in words)
+    return next(known, "billing" if re.search(r"\bbill\b", words) else "technical")
+
+
+@cache
+def example_tickets():
+    with (ROOT / "guide/example/tickets.csv").open(encoding="utf-8") as file:
+        return {" ".join(row["text"].lower().split()): row["label"] for row in csv.DictReader(file)}
 
 
 def test_the_recipes(cli, monkeypatch, tmp_path):
     page = (ROOT / "guide/recipes.md").read_text("utf-8")
     for name, content in re.findall(r"```\w+ (\S+)\n(.*?)```", page, re.S):
         Path(name).write_text(content)
-    shutil.copytree(ROOT / "guide/example", "guide/example")
+    assert "`llm-archive examples` writes" in cli("scan", "guide/example/tickets.csv", "--fake").err
+    assert cli("examples").code == 0
     tickets = [f"My {what} {n} is not what it was." for n in range(30) for what in ("bill", "app")]
     Path("tickets.csv").write_text("Message,Team\n" + "".join(f"{text},{team_of(text)}\n" for text in tickets))
     Path("router.txt").write_text("Answer billing or technical.")
-    pairs = ({"question": f"Why {n}?", "first": "So.", "second": "Because."} for n in range(20))
-    Path("pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
-    answers = (f"Why {n}?,It is a {what} one.\n" for n in range(30) for what in ("good", "poor"))
-    Path("answers.csv").write_text("question,answer\n" + "".join(answers))
     with Server(as_in_the_recipes) as server:
         monkeypatch.setenv("OLLAMA_HOST", server.url)
         commands = [command for command in commands_of("recipes.md") if not command.startswith("#")]
         results = [cli(*shlex.split(command)[1:]) for command in commands]
         assert [result.code for result in results] == [0] * 11
         found = [re.match(r"\w+", result.out)[0] for result in results]
-        assert " ".join(found[:8]) == "Stable Inconclusive Stable Inconclusive Shifted Shifted Shifted Stable"
+        assert " ".join(found[:8]) == "Shifted Inconclusive Shifted Inconclusive Shifted Shifted Shifted Inconclusive"
         assert found[-1] == "Flat"
 
         shutil.rmtree("new")
@@ -194,3 +202,11 @@ def test_every_link_leads_to_a_file_and_a_heading():
                     page.name,
                     anchor,
                 )
+
+
+def test_examples_replaces_no_file(cli):
+    Path("guide/example").mkdir(parents=True)
+    Path("guide/example/tickets.txt").write_text("Mine.")
+    assert cli("examples").code == 0
+    assert Path("guide/example/tickets.txt").read_text() == "Mine."
+    assert Path("guide/example/tickets.csv").read_bytes() == (ROOT / "guide/example/tickets.csv").read_bytes()

@@ -39,6 +39,9 @@ def use_every_command(archive, evaluate, folder):
         return call(*archive, *argv, cwd=folder)
 
     assert run("verify").endswith("all vectors pass\n")
+    call(*archive, "scan", "guide/example/tickets.csv", "--fake", cwd=folder, code=2)
+    run("examples")
+    assert run("scan", "guide/example/tickets.csv", "--fake", "--cases", 30, "--out", "tried").startswith("Shifted")
     assert "smollm2-1.7b" in run("sample", "--fake")
     assert PANEL in run("panel", "list")
     assert "<html" in call(*evaluate, "demo", "--format", "html", cwd=folder)

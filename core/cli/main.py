@@ -21,6 +21,7 @@ GROUPS = {
         "improve": "search for a better prompt, and prove it on cases that the search never saw",
         "report": "explain a scan or a run, as text, a page, a spreadsheet or for CI",
         "compare": "gate a change against a baseline, or choose among models and prompts",
+        "examples": "copy the guide's example files into this folder",
     },
     "Test rewordings of your own": {
         "run": "measure a model on a panel of originals and rewordings",
@@ -46,6 +47,7 @@ _PIPE_CLOSED = 141
 _RESUMING = ("run", "scan", "improve", "sample", "cycle")
 _RESUMING_ACTIONS = (("eval", "run"), ("panel", "reword"))
 EXAMPLES = """examples:
+  llm-archive examples
   llm-archive scan guide/example/tickets.csv --fake
   llm-archive scan tickets.csv --text Message --label Team --system router.txt --model llama3.2
   llm-archive scan --help"""
@@ -105,6 +107,8 @@ def command(name: str, argv: Sequence[str], prog: str | None = None) -> int:
         return _PIPE_CLOSED
     except OSError as error:
         remedy = "Check the path." if isinstance(error, FileNotFoundError) else "Put that right, or name another place."
+        if isinstance(error, FileNotFoundError) and os.path.dirname(str(error.filename)).endswith("guide/example"):
+            remedy = "`llm-archive examples` writes the guide's example files."
         note(f"Error: {error.filename}: {error.strerror}. {remedy}" if error.filename else f"Error: {error}")
         return BAD_INPUT
     except KeyboardInterrupt as interrupt:

@@ -39,6 +39,8 @@ def improve_view(found: Outcome) -> View:
     said = verdict.replace("_", " ").capitalize()
     finding = f"{said}: no candidate beat the present prompt in the race, so no held-out case was used."
     steps = [] if verdict == "improved" else [f"Keep the present prompt. {_OTHER_IDEAS}, or more cases and calls."]
+    if verdict in ("not_proved", "none_better") and len(target.protocol["kinds"]) > 1:
+        steps.append("If a scan found a kind of edit at fault, name it with `--edits`, so that every case gets it.")
     if proof:
         winner = found.standings[0].candidate
         changes = Difference(f"The winner: {winner.name}", difference(target.name, target.text, winner.text))

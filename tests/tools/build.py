@@ -1,10 +1,12 @@
-"""Write the checkout's commit into what setuptools builds, so that an installed copy's receipts can name it."""
+"""Add to what setuptools builds: the examples, and the checkout's commit, so that receipts can name it."""
 
 import sys
 from pathlib import Path
 
 from setuptools.command.build_py import build_py
 from setuptools.command.sdist import sdist
+
+EXAMPLES = [str(path) for path in Path("guide/example").iterdir() if path.suffix != ".png"]
 
 
 def stamp(root):
@@ -22,11 +24,14 @@ class BuildPy(build_py):
     def run(self):
         super().run()
         stamp(self.build_lib)
+        self.mkpath(folder := str(Path(self.build_lib, "core/example")))
+        for path in EXAMPLES:
+            self.copy_file(path, folder)
 
 
 class Sdist(sdist):
     def make_release_tree(self, base_dir, files):
         super().make_release_tree(
-            base_dir, [*files, "tests/__init__.py", "tests/tools/__init__.py", "tests/tools/build.py"]
+            base_dir, [*files, *EXAMPLES, "tests/__init__.py", "tests/tools/__init__.py", "tests/tools/build.py"]
         )
         stamp(base_dir)
