@@ -91,9 +91,12 @@ def test_the_recipes(cli, monkeypatch, tmp_path):
         assert found[-1] == "Flat"
 
         shutil.rmtree("new")
+        shutil.rmtree("baseline")
         monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
         steps = re.findall(r"run: >-\n((?: {10}.*\n)+)", blocks("recipes.md", "yaml")[0])
         scan, gate = (shlex.split(step.replace("$GITHUB_STEP_SUMMARY", "summary.md"))[1:] for step in steps)
+        assert cli(*scan, "--base-url", server.url).code == 0
+        Path("new").rename("baseline")
         assert cli(*scan, "--base-url", server.url).code == 0
         assert cli(*gate).code == 0
     assert Path("summary.md").stat().st_size

@@ -13,7 +13,6 @@ import ssl
 import time
 from base64 import b64encode
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, cast
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -26,6 +25,7 @@ from core.subjects.environment import Environment
 from core.subjects.subject import MAX_RESPONSE_BYTES, too_long
 
 CONNECT_SECONDS = 10
+STALE_SECONDS = 0.5  # within which a request finds that its connection was closed before it
 HOSTED_CONCURRENCY = 8
 _SLACK_SECONDS = 0.05  # by which a call may outlast its deadline
 
@@ -121,10 +121,9 @@ class Transport:
         request = f"{method} {self._prefix}{target} HTTP/1.1\r\n{self._fields}{length}\r\n{data}".encode()
         deadline = time.monotonic() + timeout
         try:
-            # With no idle connection, or one that the server has closed meanwhile, make a new one.
-            with suppress(IndexError, _ClosedUnanswered):
-                return self._exchange(self._idle.pop(), request, deadline)
-            return self._exchange(self._connect(deadline, path), request, deadline)
+            return self._over_idle(request, deadline) or self._exchange(
+                self._connect(deadline, path), request, deadline
+            )
         except TimeoutError:
             message = f"{self._shown(path)} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
             raise CallFailed(message, "transient") from None
@@ -139,6 +138,18 @@ class Transport:
 
     def _shown(self, path: str) -> str:
         return self._origin + shown_path(path)
+
+    def _over_idle(self, request: bytes, deadline: float) -> HttpResponse | None:
+        """Return the response over an idle connection; None if there is none, or the server had closed it."""
+        began = time.monotonic()
+        try:
+            return self._exchange(self._idle.pop(), request, deadline)
+        except IndexError:
+            return None
+        except _ClosedUnanswered:
+            if time.monotonic() - began > STALE_SECONDS:  # it was worked on, and may be billed, so a retry must count
+                raise
+            return None
 
     def _connect(self, deadline: float, path: str) -> socket.socket:
         try:

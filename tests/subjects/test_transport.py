@@ -191,3 +191,17 @@ def test_a_private_authority_that_states_no_key_usage_is_trusted_once_named(tls,
         assert send(server.url) == [200]
         with pytest.raises(CallFailed, match="Check the host's name"):
             send(server.url.replace("127.0.0.1", "localhost"))
+
+
+def test_a_request_that_the_server_worked_on_and_dropped_is_not_sent_again(monkeypatch):
+    monkeypatch.setattr("core.subjects.transport.STALE_SECONDS", 0.02)
+
+    def script(call):
+        if len(server.calls) == 1:
+            return "A"
+        time.sleep(0.05)
+        raise ConnectionResetError
+
+    with Server(script) as server, pytest.raises(CallFailed, match="closed it without an answer"):
+        send(server.url, 2)
+    assert len(server.calls) == 2
