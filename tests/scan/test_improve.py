@@ -473,3 +473,19 @@ def test_the_report_says_what_was_spent_with_the_writer_at_its_own_prices(cli):
         rewrites = sum(call.body["model"] == "w" for call in server.calls)
         assert rewrites == 3
         assert f"This command spent {rewrites + (len(server.calls) - rewrites) / 1000:.4f}," in said
+
+
+def test_examples_that_mend_a_single_case_are_not_worth_their_length(tmp_path):
+    mended = []
+
+    def route(text):
+        number, case = int(re.search(r"rule (\d)", text)[1]), int(re.findall(r"\d+", text)[-1])
+        is_right = (number == 1 and case % 5 > 0) or case % 3 == 0
+        if "Examples:" in text and not is_right:
+            mended.append(text.rpartition("examples.")[2])
+            is_right = mended[-1] == mended[0]
+        return label(case if is_right else case + 1)
+
+    found = improve(tmp_path, route, distinct_rows(CASES), max_calls=1200, edits="case")
+    assert mended
+    assert (found.verdict, found.prompt) == ("improved", prompt(1))

@@ -22,6 +22,7 @@ from core.scan.improve.split import Split, not_shown_in, plain, without_near_cop
 from core.scan.improve.target import Target
 
 CALLS_A_SET = 180  # of the races, for each set of examples that joins them
+LEAD_OF_EXAMPLES = 1  # standard errors, since they lengthen every call and put the user's texts in it
 HOPE = 2  # standard errors, by which a candidate may be better than it has looked so far
 LONGEST_FORM = 30  # characters of a reply, besides its decision
 Question = tuple[ScanCase, str]  # a case and a version
@@ -100,12 +101,15 @@ class Search:
             taught.setdefault(text, Candidate(name if best is self.present else f"{best.name}, with {name}", text))
         if taught:
             del self.standings[0]
-            yield from self._race(best, [*taught.values()], questions, last_call - self.calls)
+            yield from self._race(best, [*taught.values()], questions, last_call - self.calls, LEAD_OF_EXAMPLES)
 
     def _race(
-        self, holder: Candidate, rivals: Sequence[Candidate], questions: list[Question], calls: int
+        self, holder: Candidate, rivals: Sequence[Candidate], questions: list[Question], calls: int, lead: float = 0
     ) -> Iterator[list[Job]]:
-        """Put the same questions to all who are left, and drop one rival a round. The holder stays, and wins a tie."""
+        """Put the same questions to all who are left, and drop one rival a round.
+
+        The holder stays, and wins unless the last rival is ahead by more than `lead` standard errors.
+        """
         left, asked, last_call = [*rivals], 0, self.calls + calls
         marks = defaultdict[Candidate, list[bool]](list)
         for rounds_left in range(max(len(left) - 1, 1) if left else 0, 0, -1):
@@ -120,7 +124,9 @@ class Search:
                 worst = left.pop(least_hopeful([marks[each] for each in left]))
                 self.standings.insert(0, Standing(worst, asked, sum(marks[worst])))
         finalists = [Standing(each, asked, sum(marks[each])) for each in (holder, *left)]
-        self.standings[:0] = sorted(finalists, key=lambda each: -each.right)
+        if left and finalists[1].right - finalists[0].right > lead * dist(marks[holder], marks[left[0]]):
+            finalists.reverse()
+        self.standings[:0] = finalists
 
     def _questions(self, prompts: str) -> list[Question]:
         """Return each case that the prompts do not show, as its original or its edit in turn, and then the other."""
