@@ -12,7 +12,7 @@ from core.reports.comparison_cases import label_badges, narrowed
 from core.reports.comparison_wording import NET_OF_NOISE, copies_left_out, headings, kind_name, name_of
 from core.reports.view import Cases, Check, Example, Facts, Grid, Notes, Point, Scatter, Tone, Toned, Version, View
 from core.reports.wording import SYNTHETIC, decisions_text, pct
-from core.runs.aspects import Aspect, aspects_of
+from core.runs.aspects import Aspect, aspects_of, parts_of
 from core.runs.changed_cases import disagree, is_mostly_right
 from core.runs.comparison import Ranked
 from core.runs.questions import ACCURACY, FRAGILITY
@@ -109,7 +109,7 @@ def _disputes(ranked: list[Ranked]) -> Cases:
     telling = {(found.name if found.topic == FRAGILITY else "original", found.field) for found in faults}
     disputes = []
     for cases in zip(*(each.contender.cases for each in ranked), strict=True):
-        if disputed := _disputed_versions(cases, aspects[1:] or aspects):
+        if disputed := _disputed_versions(cases, parts_of(aspects)):
             told = ((name, [each]) for name in disputed for each in disputed[name] if (name, each.field) in telling)
             fault = next(told, None)
             name, moved = fault or next(iter(disputed.items()))

@@ -4,7 +4,8 @@ A field is asked about alone, so that one which is noisy, or nearly always wrong
 """
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from core.measure.text import fold
@@ -65,6 +66,24 @@ class Aspect(NamedTuple):
                 return Aspect(self.comparer, name)
         return None
 
+    def beyond(self, label: str | None, decisions: Sequence[str | None]) -> "Aspect | None":
+        """Return the part of this aspect that the label does not speak of, or None if those decisions have none.
+
+        Of the whole, that is all the unnamed fields together: each alone, such as one tool's argument, may be too rare.
+        """
+        if self.of_label(label) is None:
+            return self
+        if self.field:
+            return None
+        given = {decision: self.comparer.fields(decision).keys() for decision in decisions if decision is not None}
+        fields = {name for names in given.values() for name in names}
+        named = {name for name in fields if Aspect(self.comparer, name).of_label(label)}
+        left_out = self.left_out | named
+        if any(named.intersection(self.comparer.changed(*two)) for two in combinations(given, 2)):
+            # A mended tool brings its own arguments, which had no earlier value to keep.
+            left_out |= {name for names in given.values() for name in fields - names}
+        return self._replace(left_out=left_out) if fields - left_out - {CALLS} else None
+
     def is_right(self, decision: str | None, label: str | None) -> bool:
         named = self.of_label(label)
         if label is None or named is None:
@@ -93,3 +112,8 @@ def aspects_of(cases: Iterable[Case], comparer: Comparer, left_out: Collection[s
     if len(names) < 2 and not left_out:
         return [whole]
     return [whole, *(Aspect(comparer, name) for name in names)]
+
+
+def parts_of(aspects: Sequence[Aspect]) -> Sequence[Aspect]:
+    """Return the fields among a decision's aspects, or the whole if it has only that."""
+    return aspects[1:] or aspects

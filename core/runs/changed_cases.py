@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Asked
-from core.runs.aspects import Aspect
+from core.runs.aspects import Aspect, parts_of
 from core.runs.pairing import Pair, Side, versions
 
 WENT_WRONG, MENDED, MOVED = "right to wrong", "wrong to right", "changed"
@@ -64,7 +64,7 @@ def is_mostly_right(asked: Asked, answer: str | None, aspect: Aspect) -> bool:
 def _changed_versions(pair: Pair, aspects: Sequence[Aspect], sides: tuple[Side, Side]) -> list[ChangedVersion]:
     found = []
     for kind, earlier, later in versions(pair):
-        if not (moved := [aspect for aspect in aspects[1:] or aspects if disagree(earlier, later, aspect)]):
+        if not (moved := [aspect for aspect in parts_of(aspects) if disagree(earlier, later, aspect)]):
             continue
         old, new = sides[0].with_text(pair.earlier.id, earlier), sides[1].with_text(pair.later.id, later)
         if old.text == new.text:  # another seed draws other edits

@@ -1,7 +1,7 @@
 """Runs side by side: the gate's judgement of two, or how each of several fares. Replies are never pooled."""
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations, permutations
+from itertools import permutations
 from statistics import fmean, median
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from core.methods.seam import Asked, Case, Comparing, Method
 from core.runs import conditions, coverage
 from core.runs.aspects import fields_of
 from core.runs.gate import Judgement, Terms, judge
-from core.runs.pairing import Side, matched
+from core.runs.pairing import Side, absent_as_lost, matched, paired, with_versions
 from core.runs.questions import CHANGED, ERROR_RATE, VANISHED, Question
 from core.runs.run import Run
 from core.runs.settings import MOST_RUNS
@@ -43,6 +43,19 @@ class Contender(NamedTuple):
             return asked._replace(text=trials.prompts.texts(stored[case_id], asked.version)[1])
 
         return side._replace(with_text=with_text)
+
+    @property
+    def as_baseline(self) -> Side:
+        """Its side, with every absent reply marked. A scan's cases hide absent checks, and older methods know none."""
+        unanswered = self.run.unanswered
+        patchy = {case_id for case_id, _ in unanswered}
+
+        def marked(case: Case) -> Case:
+            return with_versions(
+                case, lambda asked: asked._replace(absent=1) if (case.id, asked.version) in unanswered else asked
+            )
+
+        return self.side._replace(cases=[marked(case) if case.id in patchy else case for case in self.cases])
 
     @property
     def accuracy_pct(self) -> float | None:
@@ -94,9 +107,11 @@ def comparison(earlier: Run, later: Run) -> Comparison:
     caveats += coverage.own_verdicts(later, terms.left_out)
     fresh = coverage.without_copies([earlier, later], shared, sizes)
     copies = {old_case.id for old_case, _ in shared} - {old_case.id for old_case, _ in fresh}
-    # A baseline that lacks replies would look worse than it was, and so let a worse run pass.
-    answered = [case for case in old.cases if case.id not in earlier.unanswered and case.id not in copies]
-    judgement = judge(old.side._replace(cases=answered), new.side, earlier.protocol["tolerance_pct"], terms)
+    baseline = old.as_baseline
+    baseline = baseline._replace(cases=[case for case in baseline.cases if case.id not in copies])
+    if earlier.unanswered:
+        coverage.require_replies(fresh, paired(baseline, new.side, terms.are_edits_drawn), comparer)
+    judgement = judge(baseline, new.side, earlier.protocol["tolerance_pct"], terms)
     coverage.require_half(judgement.cases, sizes)
     matches = judgement.cases + len(copies)
     judgement = judgement._replace(left_out=(len(old.cases) - matches, len(new.cases) - matches))
@@ -117,30 +132,31 @@ def ranking(runs: list[Run]) -> list[Ranked]:
     shared = [[match[key] for match in matches] for key in matches[0] if all(key in match for match in matches)]
     sizes, left_out = [len(each.cases) for each in whole], set[str]()
     coverage.require_half(len(shared), sizes)
-    fresh = coverage.without_copies(runs, shared, sizes)
+    fresh, comparer = coverage.without_copies(runs, shared, sizes), Comparer(terms.comparing)
     for one, other in permutations(whole, 2):
-        left_out.update(coverage.fields_not_in(other.run, other.cases, one.cases, Comparer(terms.comparing)))
+        lacking = coverage.fields_not_in(other.run, other.cases, one.cases, comparer)
+        left_out.update(coverage.unnamed_by_labels(lacking, other.cases, comparer))
     terms = terms._replace(left_out=sorted(left_out))
     ranked = []
     for place, (each, name) in enumerate(zip(whole, conditions.distinct_names(runs), strict=True)):
         cases = [alike[place] for alike in fresh]
-        own = [found for found in judge(Side(cases), Side(cases), 100, terms).questions if found.topic != CHANGED]
+        side = Side([with_versions(case, absent_as_lost) for case in cases] if each.run.unanswered else cases)
+        own = [found for found in judge(side, side, 100, terms).questions if found.topic != CHANGED]
         ranked.append(Ranked(each._replace(cases=cases), name, own, {}, terms, len(shared) - len(fresh)))
-    for places in combinations(range(len(ranked)), 2):
+    for places in permutations(range(len(ranked)), 2):
         _mark_worse(ranked, *places)
     return ranked
 
 
 def _mark_worse(ranked: list[Ranked], one: int, other: int) -> None:
-    """Note in each of two runs the questions on which it is shown worse than the other."""
+    """Note in the other run the questions on which it is shown worse, with the one as its baseline."""
     first, second = ranked[one], ranked[other]
-    old, new = first.contender.side, second.contender.side
+    old, new = first.contender.as_baseline, second.contender.side
     old = old._replace(is_invalid=old.is_invalid or new.is_invalid)
     for question in judge(old, new, 100, first.terms).questions:
-        if question.trend == "same" or question.topic == VANISHED:  # without labels, neither run is the right one
+        if question.trend != "worse" or question.topic == VANISHED:  # without labels, neither run is the right one
             continue
-        loser, winner = (second, one) if question.trend == "worse" else (first, other)
-        loser.worse_than.setdefault(question.key, []).append(winner)
+        second.worse_than.setdefault(question.key, []).append(one)
         for run, figure in ((first, question.before_pct), (second, question.after_pct)):
             if all(known.key != question.key for known in run.figures):  # a single label has a row only if it shows
                 run.figures.append(question._replace(after_pct=figure))
@@ -220,13 +236,7 @@ def _respelled(contender: Contender, spellings: dict[str, str]) -> Contender:
         return asked._replace(decisions=tuple(map(named, asked.decisions)), checks=tuple(map(named, asked.checks)))
 
     cases = [
-        case._replace(
-            original=version(case.original),
-            edits={kind: version(asked) for kind, asked in case.edits.items()},
-            label=named(case.label),
-            control=case.control and version(case.control),
-            control_answer=named(case.control_answer),
-        )
+        with_versions(case, version)._replace(label=named(case.label), control_answer=named(case.control_answer))
         for case in contender.cases
     ]
     return contender._replace(cases=cases, options=names.values())

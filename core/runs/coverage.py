@@ -7,12 +7,14 @@ from sys import intern
 
 from core.common.errors import UserError
 from core.common.terminal import counted, excerpt
+from core.measure.text import fold
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.trials import scan_trials
 from core.methods.scan.values import general, is_under
 from core.methods.seam import Case
-from core.runs.aspects import Aspect, aspects_of, fields_of
+from core.runs.aspects import Aspect, aspects_of, fields_of, parts_of
 from core.runs.lost_decisions import FEWEST_CASES
+from core.runs.pairing import Pair
 from core.runs.run import Run, reply_id
 
 Shared = Sequence[tuple[Case, Case]]  # the cases that both runs asked
@@ -35,7 +37,7 @@ def require_cases(baseline: Sequence[Case], cases: Sequence[Case], later: Run, s
     aspects = aspects_of(cases, Comparer(later.trials.comparing))
     # Where answers come from no list, most labels belong to one case, which may be removed like any other.
     fewest = 1 if later.protocol["options"] and len(aspects) == 1 else FEWEST_CASES
-    if lost := [label for aspect in aspects[1:] or aspects for label in _lost_labels(due, kept, aspect, fewest)]:
+    if lost := [label for aspect in parts_of(aspects) for label in _lost_labels(due, kept, aspect, fewest)]:
         raise UserError(f"Not compared: the later run has no case left with the label {_listed(lost)}. {_NEW_BASELINE}")
 
 
@@ -79,7 +81,7 @@ def fields_unseen_by(baseline: Run, olds: Sequence[Case], cases: Sequence[Case],
     """Return the later cases' fields that the baseline could not have had. Any other that it lacks was empty in it."""
     if baseline.method.asks_panels or baseline.is_invalid:
         return []
-    new = sorted(fields_of(cases, comparer).keys() - fields_of(olds, comparer).keys())
+    new = unnamed_by_labels(fields_of(cases, comparer).keys() - fields_of(olds, comparer).keys(), olds, comparer)
     decisions = {decision for case in olds for decision in case.original.decisions if decision}
     deciding = scan_trials(baseline.trials).protocol["deciding"]
     are_plain = all(comparer.fields(each) == {comparer.comparing.field: each} for each in decisions)
@@ -91,6 +93,34 @@ def fields_unseen_by(baseline: Run, olds: Sequence[Case], cases: Sequence[Case],
 
     only, ignored = deciding["only"], [*deciding["ignore"], *baseline.figures.get("ignored", ())]
     return [name for name in new if is_among(name, ignored) or (only and not is_among(name, only))]
+
+
+def unnamed_by_labels(fields: Iterable[str], cases: Iterable[Case], comparer: Comparer) -> list[str]:
+    """Return the fields that no label of a run names. One that a label names was looked at, even if never given."""
+    named = {fold(name) for label in {case.label for case in cases} for name in comparer.fields(label)}
+    return sorted(field for field in fields if not any(is_under(fold(field), name) for name in named))
+
+
+def require_replies(shared: Sequence[Sequence[Case]], pairs: Sequence[Pair], comparer: Comparer) -> None:
+    """Raise UserError if the baseline's absent replies cost over half of the cases, or of a label, decision or edit."""
+    aspects = parts_of(aspects_of((old for old, _ in shared), comparer))
+    compared = {pair.later.id: pair.later for pair in pairs}
+    due: Counter[str] = Counter()
+    lost: Counter[str] = Counter()
+    for old, new in shared:
+        groups = ["in all", *_classes(old, aspects)]
+        edits = {kind: f"under the edit {kind}" for kind in old.edits if kind in new.edits}
+        due.update([*groups, *edits.values()])
+        if new.id in compared:
+            lost.update(edits[kind] for kind in edits if kind not in compared[new.id].edits)
+        else:
+            lost.update([*groups, *edits.values()])
+    for group, size in due.items():
+        if size >= FEWEST_CASES and 2 * lost[group] > size:
+            raise UserError(
+                f"Not compared: the earlier run lacks replies to {lost[group]:,} of {counted(size, 'case')} "
+                f"{excerpt(group, 100)}, so a loss there would pass. Make the baseline again."
+            )
 
 
 def own_verdicts(later: Run, fields: Iterable[str]) -> Iterator[str]:
@@ -159,6 +189,17 @@ def _lost_labels(baseline: Sequence[Case], kept: dict[str, Case], aspect: Aspect
             labels.pop(wanted(case), None)
     lost = ((label, aspect.of_label(label)) for value, label in labels.items() if sizes[value] >= fewest)
     return [aspect.comparer.spelled(label, [named.field] if named.field else ()) for label, named in lost if named]
+
+
+def _classes(case: Case, aspects: Iterable[Aspect]) -> Iterator[str]:
+    """Yield, in words, what a case's label wants in each aspect, or failing that, what was first decided."""
+    for aspect in aspects:
+        named, given = aspect.of_label(case.label), next(filter(None, case.original.decisions), None)
+        where = f" in {aspect.field}" if aspect.field else ""
+        if case.label and named:
+            yield f"with the label {named.spelled(case.label)}{where}"
+        elif given and aspect.value(given) is not None:
+            yield f"with the decision {aspect.spelled(given)}{where}"
 
 
 def _listed(names: Iterable[str]) -> str:

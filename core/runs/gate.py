@@ -11,7 +11,7 @@ from core.measure.stats import exact
 from core.methods.scan.decisions import Comparer
 from core.methods.seam import Comparing
 from core.runs import scores
-from core.runs.aspects import aspects_of
+from core.runs.aspects import aspects_of, parts_of
 from core.runs.changed_cases import ChangedCase, changed_cases
 from core.runs.lost_decisions import single_losses
 from core.runs.pairing import Side, paired
@@ -45,14 +45,12 @@ def judge(earlier: Side, later: Side, tolerance_pct: float, terms: Terms = Terms
     """Return the gate's verdict."""
     pairs, comparer = paired(earlier, later, terms.are_edits_drawn), Comparer(terms.comparing)
     aspects = aspects_of((case for pair in pairs for case in (pair.earlier, pair.later)), comparer, terms.left_out)
-    parts = aspects[1:] or aspects  # the fields, or else the one whole
     totals = [test for aspect in aspects for test in scores.accuracy(pairs, aspect)] + scores.no_decisions(pairs)
     if not earlier.is_invalid:  # a model that gives one answer throughout has no flips, and is not the better for it
         totals += [test for aspect in aspects for test in scores.fragility(pairs, aspect)]
     for aspect in aspects:
-        unlabelled = [pair for pair in pairs if aspect.of_label(pair.label) is None]
-        totals += scores.changed_decisions(unlabelled, aspect, exact(tolerance_pct) / 100, terms.error_rate)
-    singles = [test for aspect in parts for test in single_losses(pairs, aspect)]
+        totals += scores.changed_decisions(pairs, aspect, exact(tolerance_pct) / 100, terms.error_rate)
+    singles = [test for aspect in parts_of(aspects) for test in single_losses(pairs, aspect)]
     questions = list(with_trends(totals, terms.error_rate * _SHARE_OF_TOTALS))
     questions += [
         each for each in with_trends(singles, terms.error_rate * (1 - _SHARE_OF_TOTALS)) if each.trend != "same"

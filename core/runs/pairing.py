@@ -127,9 +127,11 @@ def _are_even(earlier: Case, later: Case) -> bool:
 
 
 def _evened_version(earlier: Asked, later: Asked, salt: str) -> tuple[Asked, Asked] | None:
-    """Return both with equally many replies. An absent one drops the earlier, and is no decision in the later."""
-    if later.absent:
-        later = later._replace(decisions=(*later.decisions, *[None] * later.absent))
+    """Return both with equally many replies, or None if the earlier lacks one.
+
+    An absent reply is no decision in the later run. In the earlier, that would let a worse run pass.
+    """
+    later = absent_as_lost(later)
     size = min(len(earlier.decisions), len(later.decisions))
     if not size or earlier.absent:
         return None
@@ -139,6 +141,22 @@ def _evened_version(earlier: Asked, later: Asked, salt: str) -> tuple[Asked, Ask
         each._replace(decisions=drawn_from(each.decisions, size, salt, each.version)) for each in (earlier, later)
     )
     return old, new
+
+
+def absent_as_lost(asked: Asked) -> Asked:
+    """Return a version in which each absent reply is one with no decision."""
+    if not asked.absent:
+        return asked
+    return asked._replace(decisions=(*asked.decisions, *[None] * asked.absent), absent=0)
+
+
+def with_versions(case: Case, changed: Callable[[Asked], Asked]) -> Case:
+    """Return a case with that change made to its original, its edits and its control."""
+    return case._replace(
+        original=changed(case.original),
+        edits={kind: changed(asked) for kind, asked in case.edits.items()},
+        control=case.control and changed(case.control),
+    )
 
 
 def drawn_from(decisions: Iterable[str | None], size: int, *names: str) -> Sequence[str | None]:

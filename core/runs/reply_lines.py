@@ -14,8 +14,13 @@ NO_REPLY = -1  # the place in a Spool of a reply that the file lacks
 _OF_OUR_TRIALS = {"prompt_sha256", "outcome", "stop_reason", "error"}
 _BESIDES_TEXT = {"tool_calls", "stop_reason", "finish_reason", "error", "response_id"}
 _SHORT_REPLY, _MOST_REMEMBERED = 200, 10_000  # in bytes, and in replies
-_FAILED = re.compile("error|fail|abort|cancel|interrupt|time.?out")
-_FILTERED = re.compile("filter|safety|blocked|moderation|content.policy|refus")
+_UNREACHED = re.compile("connect|unavailable|timed?.?out|firewall|proxy")
+_FAILED = re.compile(f"error|fail|abort|cancel|interrupt|{_UNREACHED.pattern}")
+# Networks also refuse, block, filter and have policies, so a word counts only alone or in a phrase about content.
+_FILTERED = re.compile(
+    r"^(filter|filtered|safety|moderation|refusal)$|content.?(filter|policy|moderation|management)"
+    r"|safety.(filter|system|setting|reason)|(requires|flagged by) moderation"
+)
 
 
 class Spool:
@@ -62,12 +67,19 @@ def reply_in(line: Mapping[str, Any], where: str) -> Reply:
     error = error if isinstance(error, str | None) else json.dumps(error, ensure_ascii=False)
     stop_reason = "max_tokens" if stop_reason == "length" else stop_reason
     stop_reason = stop_reason or text_in(line, "finish_reason", where) or ""
-    cause = f"{stop_reason} {error or ''}".lower()
-    if (error or _FAILED.search(cause)) and not _FILTERED.search(cause) and stop_reason not in ("max_tokens", "length"):
+    if _has_failed(stop_reason.lower(), (error or "").lower()):
         stop_reason = ABSENT
     return Reply(
         text, stop_reason or None, None, error, tool_calls=calls, response_id=text_in(line, "response_id", where)
     )
+
+
+def _has_failed(stop_reason: str, error: str) -> bool:
+    """Return whether a request failed. In doubt it did: an absent reply helps no claim, as a filtered one might."""
+    if stop_reason in ("max_tokens", "length") or not (error or _FAILED.search(stop_reason)):
+        return False
+    is_filtered = _FILTERED.search(stop_reason) or _FILTERED.search(error)
+    return not is_filtered or bool(_UNREACHED.search(f"{stop_reason} {error}"))
 
 
 def text_in(line: Mapping[str, Any], key: str, where: str) -> str | None:

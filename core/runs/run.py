@@ -82,7 +82,7 @@ class Run:
         self.records, self.replies, self.decisions, self.failed_attempts = 1, 0, 0, 0
         self.usages = [Usage()]  # under each receipt
         self.reused: Counter[tuple[str, str]] = Counter()  # replies, by the run that first got them and their date
-        self.unanswered: set[str] = set()  # the ids of the cases that have an absent reply
+        self.unanswered: set[tuple[str, str]] = set()  # the case and version of each absent reply
         self.latencies_ms = array("d")
         self.unknown_stop_reasons: set[str | None] = set()
         self.model_ids: Counter[str] = Counter()  # as the server named them, also in replies that were not used
@@ -224,7 +224,7 @@ class Run:
         self.returned_model_id = self.returned_model_id or trial["returned_model_id"]
         self._note_call(trial)
         if trial["stop_reason"] == ABSENT:
-            self.unanswered.add(meta.scenario_id)
+            self.unanswered.add((meta.scenario_id, meta.version))
         if "latency_ms" in trial:
             self.latencies_ms.append(trial["latency_ms"])
         if source := trial.get("reused"):

@@ -109,25 +109,21 @@ def changed_decisions(pairs: list[Pair], aspect: Aspect, tolerance: Fraction, er
     """Test whether more decisions than the tolerance changed, beyond what the model's own noise explains.
 
     Of a case's two replies in each run, a change splits the four by run. Noise splits them in each other way as often.
+    What a case's label names is left to the tests of accuracy.
     """
-
-    def is_split(one: str | None, like_one: str | None, other: str | None, like_other: str | None) -> bool:
-        if aspect.differs(one, like_one) or aspect.differs(other, like_other):
-            return False
-        return aspect.differs(one, other) and aspect.differs(like_one, like_other)
-
     size = by_run = otherwise = 0
     other_ways = 1
     for pair in pairs:
         four = [*_two_replies(pair.earlier, f"{pair.salt}0"), *_two_replies(pair.later, f"{pair.salt}1")]
-        if len(four) < 4:
+        unlabelled = aspect.beyond(pair.label, four)
+        if len(four) < 4 or unlabelled is None:
             continue
         a, b, c, d = four
         size += 1
-        by_run += is_split(a, b, c, d)
-        otherwise += is_split(a, d, c, b)
+        by_run += _is_split(unlabelled, (a, b), (c, d))
+        otherwise += _is_split(unlabelled, (a, d), (c, b))
         if len(pair.later.original.decisions) > 1:  # an edit that stands in may itself split the four this way
-            otherwise += is_split(a, c, b, d)
+            otherwise += _is_split(unlabelled, (a, c), (b, d))
             other_ways = 2
     if not size:
         return []
@@ -140,6 +136,13 @@ def changed_decisions(pairs: list[Pair], aspect: Aspect, tolerance: Fraction, er
     could_be = lower_bound(min(size, by_run + otherwise), size, error_rate) > tolerance
     least = chance ** min(by_run + otherwise, 64) if could_be else Fraction(1)
     return [Tested(question, "worse", p if is_beyond else Fraction(1), least)]
+
+
+def _is_split(aspect: Aspect, ones: Decisions, others: Decisions) -> bool:
+    """Return whether two replies agree, and so do two others, which differ from them."""
+    if aspect.differs(*ones) or aspect.differs(*others):
+        return False
+    return all(map(aspect.differs, ones, others))
 
 
 def _two_replies(case: Case, salt: str) -> Decisions:

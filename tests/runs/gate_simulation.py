@@ -136,6 +136,21 @@ def side_with_tags(row, model, draws, rng):
     return Side([case(number) for number in range(row.cases)])
 
 
+def side_with_tools(row, model, draws, rng):
+    """The model gives the argument of one of 15 tools. The label names only the tool, which is always right."""
+
+    def call(number, version):
+        argument = answer(row, model, number, version, draws, rng)
+        return json.dumps({"tool": f"tool{number % 15}", f"argument{number % 15}": argument})
+
+    def case(number):
+        original = Asked("original", str(number), (call(number, "original"), call(number, "original")))
+        edits = {"typos": Asked("typos", f"typos {number}", (call(number, "typos"),))}
+        return Case(str(number), original, edits, json.dumps({"tool": f"tool{number % 15}"}))
+
+    return Side([case(number) for number in range(row.cases)])
+
+
 def judged(row, pairs):
     rng = random.Random(row.name)
     reps = {"1 rep": (1, 1), "8 and 2 reps": (8, 2), "2 and 8 reps": (2, 8)}.get(row.design, (None, None))
@@ -144,7 +159,7 @@ def judged(row, pairs):
     asked, models = [protocol(cases, each) for each in reps], (row.earlier, row.later)
     for _ in range(pairs):
         draws = cache(lambda *key: rng.random())
-        if made := {"fields": side_with_fields, "tags": side_with_tags}.get(row.design):
+        if made := {"fields": side_with_fields, "tags": side_with_tags, "tools": side_with_tools}.get(row.design):
             yield judge(*(made(row, model, draws, rng) for model in models), 5)
         else:
             sides = (side(row, each, model, draws, rng) for each, model in zip(asked, models, strict=True))
@@ -225,6 +240,10 @@ ROWS = [
         )
         for design, cases, options in (("scan", 385, 77), ("1 rep", 385, 77), ("fields", 385, 4), ("tags", 385, 12))
     ),
+    Row("unchanged, 10% random replies, tools as labels", "tools", 150, NOISY, NOISY, 0, 0.05),
+    Row("unchanged, a fifth of the cases random, tools as labels", "tools", 150, COINS, COINS, 0, 0.05),
+    Row("just the tolerance changed, tools as labels", "tools", 300, STEADY, STEADY._replace(wrong=0.15), 0, 0.05),
+    Row("a quarter of the arguments changed, tools as labels", "tools", 300, NOISY, NOISY._replace(wrong=0.35), 0.9),
     Row("10 points less accuracy in one field of five", "fields", 300, STEADY, STEADY._replace(wrong=0.2), 0.9),
     Row("10% new flips in one field of five", "fields", 300, STEADY, STEADY._replace(new_flips=0.1), 0.9),
 ]

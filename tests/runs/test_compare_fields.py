@@ -133,3 +133,39 @@ def test_a_lost_tag_is_found_however_its_lists_differ(cli, has_labels):
     found = compare_results(earlier, tagged("later", lambda number: tags(number)[:1]))
     assert found.verdict == ("regressed" if has_labels else "changed")
     assert [question.name for question in found.questions if question.trend == "worse"] == ["fraud (a tag)"]
+
+
+def numbered(name, decide, label, cases=90):
+    rows = [{"text": f"My parcel {number} has disappeared.", "label": label(number)} for number in range(cases)]
+    return scan(rows, lambda text: decide(int(re.search(r"\d+", text)[0])), edits="case", name=name)
+
+
+def test_a_label_that_names_the_tool_hides_no_change_in_the_arguments(cli):
+    def agent(name, factor=1, mistaken=0):
+        def call(number):
+            tool = (number + (number < mistaken)) % 30
+            return {"tool": f"tool{tool}", f"argument{tool}": factor * (number + 1)}
+
+        return numbered(name, call, lambda number: f"tool{number % 30}")
+
+    good = agent("good")
+    found = compare_results(good, agent("thousandfold", factor=1000))
+    assert found.verdict == "changed"
+    assert [question.after_pct for question in found.questions if question.key == ("changed", "changed", "")] == [100]
+    assert compare_results(agent("mistaken", mistaken=30), good).verdict == "improved"
+
+
+@pytest.mark.parametrize("refund", [500, {"amount": 500}], ids=str)
+def test_a_field_that_the_labels_want_empty_is_compared_though_the_baseline_never_gave_it(cli, refund):
+    def label(number):
+        return {"decision": TEAMS[number % 3], "refund": None}
+
+    def generous(number):
+        return {"decision": TEAMS[number % 3]} | ({"refund": refund} if number % 2 else {})
+
+    earlier, twin = (numbered(name, lambda number: {"decision": TEAMS[number % 3]}, label) for name in ("one", "twin"))
+    later = numbered("later", generous, label)
+    found = compare_results(earlier, later)
+    assert found.verdict == "regressed"
+    assert (found.questions[0].before_pct, found.questions[0].after_pct) == (100, 50)
+    assert re.search(r"accuracy .*worse than 1, 2", cli("compare", earlier.folder, twin.folder, later.folder).out)
