@@ -16,6 +16,7 @@ from core.common.errors import UserError
 from core.common.files import read_text
 from core.common.terminal import excerpt
 from core.measure.schema import SERIES, Protocol
+from core.operate.written_keys import without_issued_keys
 from core.panels.bundled import bundled_ids, load_bundled
 from core.panels.loading import PanelOptions, is_table, load_protocol
 from core.subjects.subject import PROVIDERS, ModelOptions, misapplied
@@ -80,7 +81,7 @@ def read_config(root: Path, path: Path | None = None) -> Config:
     try:
         return _config(root, path, _sections(path))
     except (configparser.Error, ValueError) as error:
-        raise UserError(f"{path}: {excerpt(str(error), 400)}") from None
+        raise UserError(f"{path}: {excerpt(without_issued_keys(str(error)), 400)}") from None
 
 
 def _sections(path: Path) -> dict[str, Section]:

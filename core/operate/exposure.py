@@ -1,10 +1,12 @@
-"""Refuse to publish a folder while private text would go out with it."""
+"""Refuse to publish a folder while private text or a key would go out with it."""
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +14,18 @@ from core.archive.events import OPEN_RUNS
 from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
-from core.common.files import MAX_FILE_BYTES, names_in
+from core.common.example_files import example_files
+from core.common.files import MAX_FILE_BYTES, names_in, read_text
 from core.common.outputs import starting_with
 from core.common.terminal import abridged, counted, note
 from core.operate.config import Config, default_private, read_config
-from core.operate.text_search import TextSearch
+from core.operate.private_texts import PrivateTexts, prompts_of, texts_of
+from core.operate.written_keys import is_configuration, places_of_keys, without_issued_keys
 from core.panels.bundled import PRACTICE_ID, bundled_ids, load_bundled
+from core.publish.indexes import MANIFEST
 from core.runs.run import LEDGER, runs_in
 
 MOST_NAMED = 10
-_BEYOND_CHANCE = 30  # bytes of private texts' letters in one file; a short phrase may stand anywhere
 _LEDGER_START = b'{"extractor_sha":'  # a ledger sorts its keys
 _NO_RECORD = (ValueError, LookupError, TypeError, RecursionError)
 _REPORT = starting_with("report", r'.*(content="|<!-- )llm-archive (report|comparison)\b|id,(moved,gap_pct|row,kind),')
@@ -30,11 +34,12 @@ _REPORT = starting_with("report", r'.*(content="|<!-- )llm-archive (report|compa
 def refuse_exposed(
     root: Path, events: list[Record], config: Config | None = None, protocols: Iterable[Mapping[str, Any]] = ()
 ) -> None:
-    """Refuse if a private run, protocol, text or system prompt lies in the folder, and git does not ignore it.
+    """Refuse if a key, or a private run, protocol, text or prompt lies in the folder, and git does not ignore it.
 
     Private texts are known from the configurations, from the private runs, and from `protocols`.
     """
     files, lanes = _outgoing(root, events), Lanes(events)
+    _refuse_keys(files, config)
     found = [problem for path in files for problem in _private_record(path, lanes)]
     if any(event["lane"] != "open" for event in of_type(events, "status", "run_closed")):
         found += (f"{path} is a report, and may hold private text" for path in files if _is_report(path))
@@ -48,26 +53,41 @@ def refuse_exposed(
             found.append(f"{path} holds a system prompt that no open protocol is asked with")
     if not found:
         known = [*protocols, *_known_protocols(root, configs.values())]
-        found += _private_texts(root, files, known, lanes)
+        found += _private_texts(root, files, known, lanes, _open_prompts(configs.values(), lanes))
         _note_unknown(events, [each for each in known if lanes.of_file(each) != "open"])
     if found:
         listed = "\n  ".join([f"Private text would be published with {root.resolve()}:", *abridged(found, MOST_NAMED)])
         raise UserError(f"{listed}\nMove it out of that folder, or have git ignore it. Nothing was changed.")
 
 
+def _refuse_keys(files: list[Path], config: Config | None) -> None:
+    """Refuse a configuration, or an editor's copy of one, that holds a key."""
+    for path in files:
+        if ".ini" in path.name.lower() or (config and path.name == config.path.name):
+            content = ""
+            with suppress(UserError):  # it is no text, or far too long
+                content = read_text(path, 1_000_000)
+            if is_configuration(content) and (places := places_of_keys(content)):
+                raise UserError(
+                    f"{path} would be published, and holds a key in {without_issued_keys(', '.join(places))}. "
+                    "Take it from the environment, as in `Authorization: Bearer $VARIABLE`, or name its variable in "
+                    "api_key_env. If the file has gone out before, replace the key. Nothing was changed."
+                )
+
+
 def protocols_of(folders: Iterable[Path]) -> Iterator[Record]:
-    """Yield the protocols of runs, each once."""
+    """Yield the protocols of runs, each once for each system prompt that it was asked with."""
     seen = set()
     for folder in folders:
         with suppress(*_NO_RECORD):  # a ledger that is only just starting, or is damaged and will be refused
             protocol = _ledgers_protocol(folder / LEDGER)
-            if protocol and (key := (protocol["protocol_sha256"], protocol["lane"])) not in seen:
+            if protocol and (key := (protocol["protocol_sha256"], protocol["lane"], protocol["system"])) not in seen:
                 seen.add(key)
                 yield protocol
 
 
 def _known_protocols(root: Path, configs: Iterable[Config]) -> Iterator[Mapping[str, Any]]:
-    folders = {default_private(root), Path("runs")}
+    folders = {default_private(root), Path("runs").resolve(), (root / "runs").resolve()}
     for config in configs:
         folders.add(config.private)
         # Subjects share their protocols, and each is searched for only once.
@@ -75,23 +95,63 @@ def _known_protocols(root: Path, configs: Iterable[Config]) -> Iterator[Mapping[
     yield from protocols_of(run for folder in folders for run in runs_in(folder))
 
 
-def _private_texts(root: Path, files: list[Path], known: list[Mapping[str, Any]], lanes: Lanes) -> Iterator[str]:
-    """Yield a problem for each file that holds cases of a private protocol, unless they are public already."""
-    search = TextSearch(text for each in known if lanes.of_file(each) != "open" for text in _texts(each))
-    if not (held := {path: texts for path in files if (texts := search.in_file(path))}):
+def _private_texts(
+    root: Path, files: list[Path], known: list[Mapping[str, Any]], lanes: Lanes, open_prompts: Iterable[str]
+) -> Iterator[str]:
+    """Yield a problem for each file that holds texts of a private protocol, unless they are public already."""
+    private = [each for each in known if lanes.of_file(each) != "open"]
+    if not (texts := PrivateTexts(private)):
         return
+    texts.allow(open_prompts)
+    held = {path: texts.beyond_chance(texts.in_file(path)) for path in _not_rendered(root, files)}
+    reports = {path: _reported(path, private) for path in files if _is_report(path)}
+    if not any([*held.values(), *reports.values()]):
+        return  # which spares the reading of all that is public
     published = [each for each in protocols_of(runs_in(root / OPEN_RUNS)) if lanes.has_published(each)]
-    public = set()
     for protocol in [*published, *map(load_bundled, [PRACTICE_ID, *bundled_ids()])]:
-        public |= search.in_text("\n".join(_texts(protocol)))
-    for path, texts in held.items():
-        if sum(map(len, texts - public)) >= _BEYOND_CHANCE:
-            yield f"{path} holds {counted(len(texts - public), 'text')} of a guard or sealed protocol"
+        texts.allow(texts_of(protocol))
+    for path in (path for path, found in held.items() if found):
+        if (written := _protocol_file(path)) and lanes.of_file(written) == "open":
+            texts.allow(prompts_of(written))
+    for path in example_files():
+        texts.allow_file(path)
+    for path, found in held.items():
+        if found := texts.beyond_chance(found):
+            yield f"{path} holds {counted(len(found), 'text')} of a guard or sealed protocol, or of a scan"
+        elif any(map(texts.has_any_of, reports.get(path, ()))):
+            yield f"{path} is a report of a private run"
 
 
-def _texts(protocol: Mapping[str, Any]) -> Iterator[str]:
-    for scenario in protocol.get("scenarios", ()):
-        yield from scenario.get("versions", {}).values()
+def _open_prompts(configs: Iterable[Config], lanes: Lanes) -> set[str]:
+    """Return the prompts that open runs will publish. A private twin often shares them."""
+    prompts: set[str] = set()
+    for subject in (subject for config in configs for subject in config.subjects):
+        for protocol in subject.protocols:
+            if lanes.of_file(protocol) == "open":
+                prompts.update(prompts_of(protocol), [subject.options.system or ""])
+    return prompts
+
+
+def _not_rendered(root: Path, files: list[Path]) -> Iterator[Path]:
+    """Yield all but the files that are as `render` left them, which are large and hold only what is public."""
+    listed = (root / MANIFEST).read_text("utf-8", "replace") if (root / MANIFEST).is_file() else ""
+    for path in files:
+        if f'{path.name}"' not in listed or _sha256(path) not in listed:
+            yield path
+
+
+def _sha256(path: Path) -> str:
+    hashed = sha256()
+    with path.open("rb") as file:
+        while piece := file.read(1_000_000):
+            hashed.update(piece)
+    return hashed.hexdigest()
+
+
+def _reported(report: Path, protocols: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Return the protocols that a report names. It shortens a long text, which the search would then miss."""
+    named = set(re.findall(r" on ([\w.-]*\w)", report.read_text("utf-8", "replace").replace("\\", "")))
+    return [each for each in protocols if each["protocol_id"] in named]
 
 
 def _note_unknown(events: list[Record], private: list[Mapping[str, Any]]) -> None:
@@ -134,22 +194,31 @@ def _private_record(path: Path, lanes: Lanes) -> Iterator[str]:
         if path.suffix.lower() == ".jsonl":
             if asked := _ledgers_protocol(path):
                 kind, lane = "run", lanes.of_run(asked)
-        elif path.suffix.lower() == ".json" and path.stat().st_size <= MAX_FILE_BYTES:
-            content = path.read_bytes()
-            if b'"protocol_sha256"' in content and (protocol := json.loads(content))["record_type"] == "protocol":
-                kind, lane = "protocol", lanes.of_file(protocol)
-                name = protocol["protocol_id"]
-                if lane != "open" and name in bundled_ids() and protocol == load_bundled(name):
-                    return  # it is public already
+        elif protocol := _protocol_file(path):
+            kind, lane = "protocol", lanes.of_file(protocol)
+            name = protocol["protocol_id"]
+            if lane != "open" and name in bundled_ids() and protocol == load_bundled(name):
+                return  # it is public already
     if lane != "open":
         yield f"{path} is a {lane} {kind}"
 
 
+def _protocol_file(path: Path) -> Record | None:
+    if path.suffix.lower() == ".json" and path.stat().st_size <= MAX_FILE_BYTES:
+        content = path.read_bytes()
+        with suppress(*_NO_RECORD):
+            if b'"protocol_sha256"' in content and (protocol := json.loads(content))["record_type"] == "protocol":
+                return dict(protocol)
+    return None
+
+
 def _ledgers_protocol(path: Path) -> Record | None:
+    """Return a ledger's protocol, with the model's system prompt if it has none of its own."""
     with path.open("rb") as file:
         if file.read(len(_LEDGER_START)) != _LEDGER_START:
             return None
-        return dict(json.loads(_LEDGER_START + file.readline())["protocol"])
+        header = json.loads(_LEDGER_START + file.readline())
+    return {"system": header.get("settings", {}).get("system"), **header["protocol"]}
 
 
 def _is_report(path: Path) -> bool:

@@ -19,6 +19,7 @@ _SHORTEST, _LONGEST = _KEY + _STRIDE - 1, 1000  # bytes of a text's letters; of 
 _PIECE, _OVERLAP = 4_000_000, 64_000
 _CODE_POINT = re.compile(r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})|_x([0-9A-F]{4})_")
 _NO_LETTERS = re.compile(r"[\W_]+")
+_MARK = re.compile(r"</?mark\b[^<>]{0,40}>")  # a report puts these around the words that an edit changed
 _ESCAPED_SPACE = re.compile(r"\\[nrtbf]")
 _BEYOND_16_BITS = re.compile(r"[\U00010000-\U0010ffff]")  # JSON writes these as two halves, which are no letters
 # A byte that is not UTF-8 is read as Windows would have written it.
@@ -32,36 +33,43 @@ def letters(text: str) -> bytes:
     True
     """
     text = _CODE_POINT.sub(lambda found: chr(int(found[found.lastindex or 0], 16)), text)
-    text = unquote(html.unescape(html.unescape(text)))
+    text = _MARK.sub("", unquote(html.unescape(html.unescape(text))))
     text = unicodedata.normalize("NFKC", _BEYOND_16_BITS.sub("", text))
     return _NO_LETTERS.sub("", _ESCAPED_SPACE.sub("", text).replace(" ", "")).casefold().encode()
 
 
-class TextSearch:
-    """Looks for many texts at once, in a time that grows with the file and hardly with their number."""
+def sought(texts: Iterable[str]) -> set[bytes]:
+    """Return the letters by which each text is known. A very short one has none."""
+    wholes = (whole for whole in map(letters, set(texts)) if len(whole) >= _SHORTEST)
+    return {whole[max(0, len(whole) - _LONGEST) // 2 :][:_LONGEST] for whole in wholes}
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._index: dict[bytes, list[tuple[bytes, int]]] = {}  # from some letters to texts, and their place there
-        for whole in set(map(letters, texts)):
-            text = whole[max(0, len(whole) - _LONGEST) // 2 :][:_LONGEST]
-            if len(text) >= _SHORTEST:
-                middle = (len(text) - _SHORTEST) // 2  # texts often begin and end alike
-                for start in range(middle, middle + _STRIDE):
-                    self._index.setdefault(text[start : start + _KEY], []).append((text, start))
+
+class TextSearch:
+    """Looks for many `sought` texts at once, in a time that grows with the file and hardly with their number."""
+
+    def __init__(self, texts: Iterable[bytes]) -> None:
+        self._texts = frozenset(texts)
+        # From some letters to their place in a text, and its length. Texts of one pattern share an entry.
+        self._index: dict[bytes, set[tuple[int, int]]] = {}
+        for text in self._texts:
+            middle = (len(text) - _SHORTEST) // 2  # texts often begin and end alike
+            for start in range(middle, middle + _STRIDE):
+                self._index.setdefault(text[start : start + _KEY], set()).add((start, len(text)))
 
     def in_text(self, text: str) -> set[bytes]:
         """Return the letters of each text that this one holds."""
         held = letters(text)
-        return {
-            sought
+        candidates = (
+            held[place - start : place - start + length]
             for place in range(0, len(held), _STRIDE)
-            for sought, start in self._index.get(held[place : place + _KEY], ())
-            if start <= place and held.startswith(sought, place - start)
-        }
+            for start, length in self._index.get(held[place : place + _KEY], ())
+            if start <= place
+        )
+        return {candidate for candidate in candidates if candidate in self._texts}
 
     def in_file(self, path: Path) -> set[bytes]:
         found: set[bytes] = set()
-        for piece in _pieces(path) if self._index else ():
+        for piece in _pieces(path):
             found |= self.in_text(piece)
         return found
 

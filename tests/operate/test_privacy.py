@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from core.archive.contents import load_archive
 from core.common.files import json_text
 from core.common.spreadsheet import csv_text
-from core.operate.text_search import TextSearch
+from core.operate.text_search import TextSearch, sought
 from tests.publish.archives import ROUTING, add, files_of, make_run, protocol, status
 
 MARK = b"PRIVATE"
@@ -255,7 +255,7 @@ def test_a_cycle_looks_for_the_texts_of_its_configuration(world):
 @given(st.text(max_size=9), st.text(st.characters(codec="utf-8", exclude_characters="\\&%_"), max_size=40))
 def test_any_text_is_found_at_any_place_in_json(before, ending):
     text = f"A private sentence {ending}"
-    assert len(TextSearch([text, "Another private sentence"]).in_text(json.dumps([before, text]))) == 1
+    assert len(TextSearch(sought([text, "Another private sentence"])).in_text(json.dumps([before, text]))) == 1
 
 
 def test_a_subjects_headers_are_sent_and_their_secret_is_not_published(world, monkeypatch):

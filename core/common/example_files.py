@@ -1,0 +1,12 @@
+"""Find the guide's example files, in a checkout or an installed package."""
+
+from pathlib import Path
+
+FOLDER = Path("guide/example")
+_PACKAGE = Path(__file__).parents[1]
+
+
+def example_files() -> list[Path]:
+    built = _PACKAGE / FOLDER.name  # where a build puts them
+    source = built if built.is_dir() else _PACKAGE.parent / FOLDER
+    return sorted(source.glob("*.*"))
