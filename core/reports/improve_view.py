@@ -33,7 +33,7 @@ def improve_view(found: Outcome) -> View:
             (each.candidate.name, f"{each.asked:,}", pct(100 * each.right / max(1, each.asked)))
             for each in found.standings
         ],
-        note="The first dropped come last. These figures prove nothing: the best of many is flattered by luck.",
+        note="The first dropped come last, and examples need a clear lead. Luck flatters the best, so this is no proof.",
     )
     sections: list[Section] = [race]
     said = verdict.replace("_", " ").capitalize()
