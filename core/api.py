@@ -1,6 +1,7 @@
 """Measure a model or your own function, from a script, a test or a notebook. `core` exports these names."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -12,6 +13,7 @@ from core.common import values
 from core.common.errors import RunIncomplete, UserError
 from core.common.outputs import page_of, write_output
 from core.common.patterns import patterns_limited
+from core.common.terminal import printable
 from core.measure.client import Client
 from core.measure.schema import Measurement, Protocol
 from core.methods.scan.records import KindResult, Pair
@@ -62,7 +64,7 @@ class _Reported:
     _view: View
 
     def __str__(self) -> str:
-        return text.draw(self._view)
+        return printable(text.draw(self._view))
 
     def _repr_html_(self) -> str:
         return page.for_notebook(self._view)
@@ -104,7 +106,7 @@ class _Complete(_Reported):
     def _require(self, unmet: Iterable[str]) -> None:
         __tracebackhide__ = True
         for why in unmet:
-            raise AssertionError(f"{self}\n\nThe gate fails: {why}.\nSaved in {self.folder}")
+            raise AssertionError(printable(f"{self}\n\nThe gate fails: {why}.\nSaved in {self.folder}"))
 
 
 class Result(_Complete):
@@ -175,6 +177,18 @@ class Comparison(_Reported):
             raise AssertionError(str(self))
 
 
+@contextmanager
+def _for_scripts() -> Iterator[None]:
+    """Guard a call as the command line does. An error may quote a case or a reply, and will be printed."""
+    try:
+        with patterns_limited():
+            yield
+    except UserError as error:
+        error.args = (printable(str(error)),)
+        raise
+
+
+@_for_scripts()
 def load_panel(source: File | Rows, options: Sequence[object] | None = None, **settings: Any) -> Protocol:
     """Return the protocol of a table, a frozen .json, a bundled id, or rows. The settings are `run`'s flags."""
     known = [name for name in _PANEL_SETTINGS if name != "system"]  # that belongs to the model, in `run_panel`
@@ -183,7 +197,7 @@ def load_panel(source: File | Rows, options: Sequence[object] | None = None, **s
     return panel_protocol(_source(source), record_from(PanelOptions, given)._replace(template=template))
 
 
-@patterns_limited()
+@_for_scripts()
 def run_panel(panel: Protocol | File | Rows | None = None, ask: Ask | None = None, **settings: Any) -> Result:
     """Put a panel's prompts to `ask`, or to the subject that the settings name. They are `run`'s flags."""
     given = read_keywords("run_panel", settings, [*_PANEL_SETTINGS, *_JOB_SETTINGS, "like"])
@@ -192,7 +206,7 @@ def run_panel(panel: Protocol | File | Rows | None = None, ask: Ask | None = Non
     return script.result(Result)
 
 
-@patterns_limited()
+@_for_scripts()
 def scan(
     cases: File | Rows, /, ask: Ask | None = None, options: Sequence[object] | None = None, **settings: Any
 ) -> Scan:
@@ -203,7 +217,7 @@ def scan(
     return script.result(Scan)
 
 
-@patterns_limited()
+@_for_scripts()
 def load_result(folder: File, tolerance: float | None = None) -> Result | Scan:
     """Return any complete run or scan, whoever made it. With a `tolerance` it is judged again, with no call."""
     run = only_run(Path(folder))
@@ -212,7 +226,7 @@ def load_result(folder: File, tolerance: float | None = None) -> Result | Scan:
     return Result(run) if run.method.asks_panels else Scan(run)
 
 
-@patterns_limited()
+@_for_scripts()
 def compare_results(earlier: Result | Scan | File, later: Result | Scan | File) -> Comparison:
     """Judge two results, or their folders. Raises UserError where `llm-archive compare` exits 2."""
     runs = (

@@ -196,3 +196,19 @@ def test_a_call_that_asks_nothing_says_what_the_command_would():
 def test_keywords_are_checked_as_flags_are(settings, error, why):
     with pytest.raises(error, match=why):
         scan(CASES, **settings)
+
+
+def test_terminal_codes_in_a_case_are_spelled_out(cli):
+    texts = [f"Order {number} is late \x1b[2J please help" for number in range(20)]
+
+    def ask(text):
+        return "ab"[(int(text.split()[1]) + (text in texts)) % 2]
+
+    result = scan([{"text": text} for text in texts], ask, ["a", "b"], edits="case")
+    with pytest.raises(AssertionError) as failure:
+        result.require_stable()
+    with pytest.raises(UserError) as error:
+        load_result("\x1b[2J")
+    for told in map(str, (result, failure.value, error.value)):
+        assert "\x1b" not in told
+        assert "\\u001b[2J" in told

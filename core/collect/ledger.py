@@ -39,22 +39,22 @@ def read_ledger(path: Path, skip: int = 0, hook: Hook | None = None) -> Iterator
     with path.open("rb") as lines:
         head = GENESIS
         for _ in range(skip):
-            head = _end_of_line(lines).rstrip()[-66:-2].decode("ascii", "replace")
+            head = end_of_line(lines).rstrip()[-66:-2].decode("ascii", "replace")
         yield from chained(_lines(lines), str(path), head, skip + 1, hook)
 
 
-def _end_of_line(file: BinaryIO) -> bytes:
-    """Pass over a line of any length, and return its last bytes."""
+def end_of_line(file: BinaryIO, least: int = 100) -> bytes:
+    """Pass over a line of any length, and return its end: at least so many bytes, if it has them."""
     end = b""
     while not end.endswith(b"\n") and (piece := file.readline(_LONG_LINE)):
-        end = end[-100:] + piece
+        end = end[-least:] + piece
     return end
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:
     """Yield the lines. The first is measured and then read, since `readline` would hold a header twice."""
     start = file.tell()
-    _end_of_line(file)
+    end_of_line(file)
     if size := file.tell() - start:
         file.seek(start)
         yield file.read(size)

@@ -42,9 +42,10 @@ def comparison_view(found: Comparison) -> View:
     shown = [question for question in judgement.questions if _has_row(question)]
     shown.sort(key=_is_steady_field)  # so that a short format never leaves out a row that moved for one that did not
     is_net = any(question.tested_pct != (question.before_pct, question.after_pct) for question in shown)
+    verb = "has" if found.differences else "is"
     return View(
         "comparison",
-        f"The pair is {found.label}" + "".join(f"; {difference}" for difference in found.differences),
+        f"The pair {verb} {found.label}" + "".join(f"; {difference}" for difference in found.differences),
         judgement.verdict,
         "bad" if fails else "good",
         _HEADLINES[judgement.verdict],

@@ -3,15 +3,14 @@
 import json
 from collections.abc import Iterable
 
-from core.collect.ledger import read_ledger
 from core.common.terminal import counted, excerpt
 from core.reports.draw.text import aligned
-from core.runs.run import LEDGER, Run
+from core.runs.run import Run
 
 
 def disclosure(run: Run) -> str:
     header, settings, receipts = run.header, run.header["settings"], run.receipts
-    messages = [record["message"] for record in read_ledger(run.folder / LEDGER) if "message" in record]
+    messages = [record["message"] for record in run.stored_records() if "message" in record]
     keys = [f"{key['variable']} for {key['host']}" for receipt in receipts if (key := receipt["credential"])]
     limits = [f"{name} {value}" for each in receipts for name, value in each["limits"].items() if value is not None]
     said = [f"{name} {excerpt(str(value), 20)}" for each in receipts for name, value in each["server"].items()]

@@ -45,8 +45,7 @@ def replies_in(trials: Iterable[Mapping[str, Any]], keys: Collection[TrialKey]) 
 def prompt_parts(run: Run) -> dict[str, str | None]:
     """Return by title what was sent around each case."""
     protocol: Mapping[str, Any] = run.protocol
-    system = protocol.get("system") or run.header["settings"]["system"]
-    return {"System prompt": system, "Template": protocol["template"], "Request": protocol.get("request")}
+    return {"System prompt": run.system_prompt, "Template": protocol["template"], "Request": protocol.get("request")}
 
 
 def _count(kept: list[SeenReply], decision: str, text: str) -> None:

@@ -44,6 +44,9 @@ def distinct_names(runs: list[Run]) -> list[str]:
 
 def _distinct_folders(runs: list[Run]) -> list[str]:
     """Return the part of each run's path that tells it from the others: `baseline` and `new`, or `r0` and `r1`."""
+    parents = [run.folder.resolve().parent.name for run in runs]
+    if len(set(parents)) == len(runs):  # they say more than the first folders that differ, which may be far above
+        return parents
     paths = [[part for name in run.folder.resolve().parts for part in name.split("__")] for run in runs]
     for parts in zip(*paths, strict=False):
         if len(set(parts)) > 1:
@@ -67,7 +70,7 @@ def _model(run: Run) -> dict[str, Any]:
 def _settings(run: Run) -> dict[str, Any]:
     protocol: dict[str, Any] = dict(run.protocol)
     return {
-        "system prompt": run.header["settings"]["system"] or protocol.get("system"),
+        "system prompt": run.system_prompt,
         "template": protocol.get("template"),
         "request": protocol.get("request"),
         "options": ", ".join(sorted(protocol["options"])),

@@ -7,9 +7,9 @@ from collections import UserDict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from core.collect.ledger import Hook, Record
+from core.collect.ledger import Hook, Record, end_of_line
 from core.measure.schema import Protocol
 
 _PIECE = 1_000_000  # bytes
@@ -42,16 +42,8 @@ def conditions_in(ledger: Path) -> tuple[Record, bool]:
     with ledger.open("rb") as file:
         asks_panels = b'"method":"scan"' not in file.read(_PIECE)  # keys are sorted, so this comes before the cases
         file.seek(0)
-        end = pass_over_header(file)
+        end = end_of_line(file, _PIECE)
     return json.loads(b"{" + end[end.rindex(b'"receipt":{"cache":') :]), asks_panels
-
-
-def pass_over_header(file: BinaryIO) -> bytes:
-    """Read the first line a piece at a time, and return its end."""
-    before, piece = b"", file.readline(_PIECE)
-    while piece and not piece.endswith(b"\n"):
-        before, piece = piece, file.readline(_PIECE)
-    return before + piece
 
 
 class _PackedVariants(Mapping[str, Record]):

@@ -1,9 +1,10 @@
 """Work a run out again from its raw replies, and say exactly where its stored values differ."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
-from core.collect.ledger import Record, read_ledger
+from core.collect.ledger import Record
 from core.common.errors import MALFORMED, UserError
 from core.common.files import read_json
 from core.common.terminal import excerpt
@@ -11,7 +12,7 @@ from core.measure.chain import digest
 from core.measure.schema import Measurement
 from core.methods.messages import meta_of, reply_of
 from core.runs.names import RunName
-from core.runs.run import LEDGER, MEASUREMENT, Run, replay
+from core.runs.run import MEASUREMENT, Run, replay
 
 _ABSENT = "(absent)"
 _READING = ("outcome", "token", "reason")
@@ -67,7 +68,7 @@ def _trial_differences(run: Run, trial: Record) -> Iterator[str]:
 
 
 def _read_again(run: Run) -> Run:
-    records = read_ledger(run.folder / LEDGER)
+    records = chain([dict(run.header)], run.stored_records())
     return replay(
         run.folder, ({**each, **_fresh(run, each)} if each["record_type"] == "trial" else each for each in records)
     )

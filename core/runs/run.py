@@ -1,11 +1,9 @@
 """A run, as its ledger tells it. Reading replays the plan, so every trial must be due and come only once."""
 
-import json
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypedDict, cast
 
@@ -24,7 +22,7 @@ from core.methods.collected import source_of
 from core.methods.messages import ABSENT, meta_of
 from core.methods.pins import disclosed_since
 from core.methods.registry import method_of
-from core.runs.headers import packed, pass_over_header, sharing
+from core.runs.headers import packed, sharing
 from core.runs.names import in_order_made
 from core.subjects.subject import Settings
 
@@ -72,6 +70,8 @@ class Run:
         if protocol == header["protocol"]:
             header["protocol"] = protocol
         self.folder, self.header = folder, cast(Header, header)
+        self.ledger = folder / LEDGER
+        self._marks = array("Q")  # of each record after the header
         self.protocol, self.run_id = self.header["protocol"], self.header["run_id"]
         self.head: str = header["record_sha256"]
         self.tag = self.head[:10]  # ties exported prompts to this very run
@@ -94,6 +94,7 @@ class Run:
 
     def add(self, record: Record) -> None:
         self.records += 1
+        self._marks.append(_mark(record))
         self.head, kind = record["record_sha256"], record["record_type"]
         if self.seal:
             raise self._damage("comes after the seal")
@@ -138,6 +139,11 @@ class Run:
         return None
 
     @property
+    def system_prompt(self) -> str | None:
+        """The one that was sent: a protocol's own takes the place of the subject's."""
+        return cast(dict[str, Any], self.protocol).get("system") or self.header["settings"]["system"]
+
+    @property
     def is_fake(self) -> bool:
         return self.header["settings"]["provider"] == "fake"
 
@@ -158,15 +164,21 @@ class Run:
         metas = ((index, missing[index]) for index in order)
         return (Job(index, self.trials.request(meta), meta, meta.scenario_id in failed) for index, meta in metas)
 
+    def stored_records(self) -> Iterator[Record]:
+        """Yield the records after the header from the ledger, so that replies never have to fit in memory.
+
+        Each is checked to be the one that the run was read with, since the file may have changed or grown.
+        """
+        records = read_ledger(self.ledger, skip=1)
+        for line, mark in enumerate(self._marks[:], 2):
+            record = next(records, None)
+            if record is None or _mark(record) != mark:
+                raise DamagedLedger(f"{self.ledger}, line {line} has changed since the run was read.")
+            yield record
+
     def stored_trials(self) -> Iterator[Record]:
-        """Yield the trials from the ledger, in order of arrival, so that replies never have to fit in memory."""
-        decode = json.JSONDecoder().raw_decode
-        with (self.folder / LEDGER).open("rb") as lines:
-            pass_over_header(lines)
-            for line in islice(lines, self.records - 1):  # only those that were checked when the run was read
-                record, _ = decode(line.decode())
-                if record["record_type"] == "trial":
-                    yield record
+        """Yield the trials, in order of arrival."""
+        return (record for record in self.stored_records() if record["record_type"] == "trial")
 
     def facts(self) -> RunFacts:
         header, settings = self.header, self.header["settings"]
@@ -243,12 +255,17 @@ class Run:
             self.fingerprints[str(fingerprint)] += 1
 
     def _damage(self, problem: str) -> DamagedLedger:
-        return DamagedLedger(f"{self.folder / LEDGER}, line {self.records} {problem}.")
+        return DamagedLedger(f"{self.ledger}, line {self.records} {problem}.")
 
 
 def reply_id(trial: Record) -> str:
     """Return what tells a reply from every other, in any run: the hash of the record that first held it."""
     return str(trial["reused"]["trial_sha256"] if "reused" in trial else trial["record_sha256"])
+
+
+def _mark(record: Record) -> int:
+    """Return enough of a record's hash to know it again, in eight bytes."""
+    return int(record["record_sha256"][:16], 16)
 
 
 def _with_added(sealed: Any, fresh: Any) -> Any:

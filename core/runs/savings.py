@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from core.collect.ledger import end_of_line
 from core.collect.receipt import Receipt
 from core.collect.sameness import MOST_CALLS
 from core.common.errors import MALFORMED
@@ -15,7 +16,7 @@ from core.measure.schema import Protocol
 from core.methods.registry import unasked_trials
 from core.methods.v4.template import prompt_sha256
 from core.runs.folders import end_of, latest_first, seal_of
-from core.runs.headers import conditions_in, pass_over_header
+from core.runs.headers import conditions_in
 from core.runs.measuring import RunPlan
 from core.runs.names import folder_safe
 from core.runs.reuse import why_unusable
@@ -93,7 +94,7 @@ def _strike_out(wanted: Wanted, folder: Path) -> int:
     """Take the trials that a run answers off those wanted, and return their number. Lines are not parsed, for speed."""
     struck = 0
     with (folder / LEDGER).open("rb") as lines:
-        pass_over_header(lines)
+        end_of_line(lines)
         for line in lines:
             found = _TRIAL.search(line)
             if found and wanted[key := hash((found[1], int(found[2])))] and not _NO_REPLY.search(line):

@@ -53,9 +53,11 @@ def replies_by_run(path: Path, given: Mapping[str, Any]) -> Iterator[list["Repli
         found: dict[str, Replies] = {}
         unnamed = path.stem
         for where, line in json_lines(path):
-            if line.get("record_type") == "experiment_run" and not found:
+            kind = line.get("record_type", "trial")
+            if kind == "experiment_run" and not found:
                 found[str(line.get("run_id"))] = _of_ledger(path, given, spool)
-            if line.get("record_type", "trial") != "trial" and "response_text" not in line:
+                break
+            if kind == "probe" or (kind != "trial" and "response_text" not in line):
                 continue
             run_id = text_in(line, "run_id", where) or unnamed
             if run_id not in found:
@@ -208,8 +210,9 @@ class _UnkeptRun(Run):
 
 
 def _of_ledger(path: Path, given: Mapping[str, Any], spool: Spool) -> Replies:
-    """Return the settings, texts and right answers of one of our own ledgers, which must be whole."""
+    """Return the checked trials of one of our own ledgers, which must be whole, with its settings and texts."""
     run = replay(path.parent, read_ledger(path))
+    run.ledger = path  # a copy may have any name
     if not run.is_complete:
         raise RunIncomplete(f"{path} is the ledger of an incomplete run, so it has no measurement.")
     if not run.method.asks_panels:
@@ -220,6 +223,8 @@ def _of_ledger(path: Path, given: Mapping[str, Any], spool: Spool) -> Replies:
     kept = {"versions", "columns", *(answers if replies.scoring.options == run.protocol["options"] else ())}
     for scenario in run.protocol["scenarios"]:
         replies.known[scenario["id"]] = {key: value for key, value in scenario.items() if key in kept}
+    for trial in run.stored_trials():
+        replies.add(trial, f"{path}, trial {trial['index']}")
     return replies
 
 

@@ -46,6 +46,17 @@ def test_scoring_a_ledger_gives_its_own_figures(cli):
         assert scored[name] == own[name], name
 
 
+def test_only_the_checked_trials_of_a_ledger_are_scored(cli):
+    Path("app.py").write_text("def ask(text):\n    return 'AB'[len(text) % 2]\n")
+    command = "run", "practice__wording__v101", "--function", "app.py:ask"
+    cli(*command, "--max-calls", 60)
+    own = json.loads(cli(*command, "--resume", "--json").out)
+    assert records("probe")
+    Path("copy.jsonl").write_text(ledger().read_text("utf-8") + json.dumps(records("trial")[0]), "utf-8")
+    scored = json.loads(cli("score", "copy.jsonl", "--json").out)
+    assert (scored["run_id"], scored["outcomes"]) == (own["run_id"], own["outcomes"])
+
+
 def replies(**changes):
     lines = [
         {"scenario_id": number, "version": version, "response_text": f"DECISION: {'no' if version == 'C' else 'yes'}"}

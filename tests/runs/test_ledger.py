@@ -1,12 +1,14 @@
 """The ledger's lean way with long lines gives the frozen chain's bytes, and notices the same damage."""
 
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from core.collect.ledger import DamagedLedger, Ledger, read_ledger
 from core.measure.chain import GENESIS, link
 from core.runs.headers import sharing
+from core.runs.run import only_run
 
 NESTED = {"z": [{"id": "a", "n": [1.5]}, None], "\u00e9": {}, "empty": [], "numbered": {10: 1, 9: 2}}
 RECORDS = [{"text": "\u00e9\ud83e\U0001f600" * 60_000, "protocol": NESTED}, {"text": "short"}, {"text": "x" * 200_000}]
@@ -48,3 +50,24 @@ def test_a_changed_byte_in_a_long_line_is_damage(path):
     path.write_bytes(path.read_bytes().replace(b"xx", b"xy", 1))
     with pytest.raises(DamagedLedger, match="line 3"):
         list(read_ledger(path))
+
+
+@pytest.mark.parametrize("change", ["edited", "chained anew", "cut"])
+def test_a_run_gives_no_trial_that_has_changed_since_it_was_read(cli, change):
+    cli("run", "practice__wording__v101", "--fake", "--max-calls", 5)
+    run = only_run(Path("runs"))
+    stored = list(run.stored_trials())
+    cli("run", "practice__wording__v101", "--fake", "--resume")
+    assert only_run(Path("runs")).replies > len(stored) == 5
+    assert list(run.stored_trials()) == stored
+
+    header, first, *rest = run.ledger.read_bytes().splitlines(keepends=True)
+    forged = {key: value for key, value in stored[0].items() if key != "record_sha256"} | {"token": "forged"}
+    lines = {
+        "edited": [first.replace(b'"token":"', b'"token":"forged'), *rest],
+        "chained anew": [link(run.header["record_sha256"], forged)[1] + b"\n"],
+        "cut": [],
+    }
+    run.ledger.write_bytes(b"".join([header, *lines[change]]))
+    with pytest.raises(DamagedLedger, match="line 2"):
+        next(run.stored_trials())
