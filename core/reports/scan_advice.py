@@ -89,7 +89,10 @@ def _moves_scores_of_positions(kind: KindResult) -> bool:
 def _to_prove_a_fix(result: ScanResult, run: Run, is_model: bool) -> Iterator[str]:
     is_about_wording = result["edits"][ranked(result)[0]]["role"] in (*TEXT_ROLES, "prompt")
     if is_about_wording and result["accuracy_pct"] is not None and _has_own_prompt(run, is_model):
-        yield "`llm-archive improve`, with this file, prompt and model, searches for a better prompt and proves it."
+        # It gives each case one edit, so the kinds that did no harm would dilute the fault.
+        shifted = [name for name in result["covers"] if result["edits"][name]["role"] in TEXT_ROLES]
+        command = f"llm-archive improve --edits {shlex.quote(','.join(shifted))}" if shifted else "llm-archive improve"
+        yield f"`{command}`, with this file, prompt and model, searches for a better prompt and proves it."
     yield "To prove a fix, scan again with another `--seed`, and `llm-archive compare OLD NEW`."
     has_reworded_flips = any(kind["confirmed"] and kind["role"] in TEXT_ROLES for kind in result["edits"].values())
     # A panel's row has no earlier turns and no choices of its own.

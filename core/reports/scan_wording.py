@@ -150,10 +150,11 @@ def _inconclusive(result: ScanResult, covered: list[str]) -> str:
             f"but it could be up to {_highest(result, real[:1])}."
         )
     if unsettled := [name for name in covered if (edits[name]["high_pct"] or 0) > result["tolerance_pct"]]:
-        return (
-            f"Inconclusive: no edit was shown to change decisions, but {joined(unsettled)} could change up to "
-            f"{_highest(result, covered)}, beyond {tolerance}."
-        )
+        seen = "no edit was shown to change decisions, but"
+        if confirmed := sum(kind["confirmed"] for kind in edits.values()):
+            seen = f"{counted(confirmed, 'flip was', 'flips were')} confirmed, too few to judge, and"
+        could = f"{joined(unsettled)} could change up to {_highest(result, covered)}"
+        return f"Inconclusive: {seen} {could}, beyond {tolerance}."
     return f"Inconclusive: {joined(covered)} could not be shown to stay within {tolerance}."
 
 

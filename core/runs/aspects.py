@@ -35,7 +35,10 @@ class Aspect(NamedTuple):
 
     def spelled(self, decision: str) -> str:
         """Return the decision, or the field's value, for a reader."""
-        return str(self.comparer.fields(decision).get(self.field)) if self.field else self.comparer.spelled(decision)
+        if not self.field:
+            return self.comparer.spelled(decision)
+        written = self.comparer.fields(decision).get(self.field)
+        return "(none)" if written is None else str(written)
 
     def is_list(self, decision: str | None) -> bool:
         return any(isinstance(raw, list) for raw in self._written(decision))

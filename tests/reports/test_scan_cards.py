@@ -157,7 +157,7 @@ def test_advice_fits_a_function_that_has_no_prompt(cli):
     result = scanned(careless)
     assert "improve" not in str(result)
     assert "leave it out (<code>--skip typos</code>)" in page_of(result)
-    assert "`llm-archive improve`" in str(scanned(careless, template="Route this: {text}"))
+    assert "`llm-archive improve --edits typos`" in str(scanned(careless, template="Route this: {text}"))
 
 
 def test_every_flip_keeps_its_replies_and_any_other_case_says_where_they_are(cli, monkeypatch):

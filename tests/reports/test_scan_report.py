@@ -62,6 +62,7 @@ def test_the_report_agrees_with_the_record(cli):
     [
         (careful, {}, "Stable: decisions held under typos and format.", "--require-stable"),
         (careful, {"cases": CASES[:30]}, "Inconclusive: no edit was shown", "About 30 more cases"),
+        (careless, {"cases": CASES[:4]}, "Inconclusive: 2 flips were confirmed, too few to judge", "settle"),
         (lambda text: "billing", {}, "Invalid: the model does little better than chance", "reaches the model"),
         (lambda text: TEAMS[bool(re.search("[0-3] ", text))], {}, "Invalid: the model does little better", "--label"),
         (

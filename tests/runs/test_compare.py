@@ -134,7 +134,7 @@ def test_absent_replies_in_the_baseline_do_not_excuse_the_later_run(cli, run):
 def test_new_weights_under_one_name_are_another_model(cli, run):
     before = run(model())
     run.server.weights["llama3.2"] = "1" * 64
-    assert "a different model or provider; weights: 000" in cli("compare", before, run(model())).out
+    assert "The pair has a different model or provider; weights: 000" in cli("compare", before, run(model())).out
 
 
 @pytest.mark.parametrize("flags", [("--reps", 3), ("--until-decided",), ("--concurrency", 2)])

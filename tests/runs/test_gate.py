@@ -12,9 +12,12 @@ import pytest
 
 from core import UserError, compare_results, scan
 from core.methods.seam import Asked, Case
+from core.reports.run_context import prompt_parts
+from core.runs.conditions import kind_of_pair
 from core.runs.gate import judge
 from core.runs.lost_decisions import _dealt
 from core.runs.pairing import Side
+from core.runs.run import read_run
 
 OPTIONS = ["fraud", "billing", "parcel"]
 
@@ -165,3 +168,17 @@ def test_a_card_speaks_of_one_version_and_columns_name_the_runs(cli):
         "wrong to right",
         "right to wrong",
     ]
+
+
+def test_columns_are_named_by_the_nearest_folders_that_differ(cli):
+    earlier, later = (scanned(range(30), name="router", out=out) for out in ("project/baseline", "temporary/new"))
+    assert re.search(r"1\. baseline, router +2\. new, router", str(compare_results(earlier, later)))
+
+
+def test_the_system_prompt_is_the_protocols_where_the_subject_has_one_too(cli):
+    folder = scanned(range(30)).folder
+    runs = read_run(folder), read_run(folder)
+    for run, sent in zip(runs, ("old", "new"), strict=True):
+        run.header["settings"]["system"], run.protocol["system"] = "never sent", sent
+    assert kind_of_pair(*runs)[1] == ["system prompt: old -> new"]
+    assert prompt_parts(runs[1])["System prompt"] == "new"
