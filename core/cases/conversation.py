@@ -1,10 +1,12 @@
 """A list of messages, in the form of any provider or tracer, as a conversation in OpenAI's chat form."""
 
 import json
+from itertools import takewhile
 from typing import Any
 
+from core.cases.calls import CUSTOM_CALLS, name_and_arguments
 from core.cases.paths import parsed
-from core.subjects.chat_form import TEXT_PARTS, THINKING
+from core.subjects.chat_form import SYSTEM_ROLES, TEXT_PARTS, THINKING
 
 Message = dict[str, Any]
 
@@ -41,7 +43,8 @@ def conversation_in(cell: object) -> list[Message] | None:
     >>> conversation_in('[{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello"}]')
     [{'role': 'user', 'content': 'Hi'}]
     """
-    return without_reply(messages_in(cell) or []) or None
+    messages, _ = split_tools(messages_in(cell) or [])
+    return without_reply(messages) or None
 
 
 def without_reply(messages: list[Message]) -> list[Message]:
@@ -52,7 +55,32 @@ def without_reply(messages: list[Message]) -> list[Message]:
     turns = [place for place, message in enumerate(messages) if message["role"] == "user"]
     if not turns:
         return []
-    return messages if messages[-1]["role"] == "tool" else messages[: turns[-1] + 1]
+    asked, later = messages[: turns[-1] + 1], messages[turns[-1] + 1 :]
+    speakers = [message["role"] for message in later if message["role"] not in SYSTEM_ROLES]
+    if speakers[-1:] == ["tool"]:
+        return messages
+    return [*asked, *takewhile(lambda message: message["role"] in SYSTEM_ROLES, later)]
+
+
+def split_tools(messages: list[Message]) -> tuple[list[Message], list[Message]]:
+    """Return the real messages, and the tools that were offered: a tracer may note each as a message of a tool."""
+    calls = {call["id"] for message in messages for call in message.get("tool_calls", ())}
+    real, tools = [], []
+    for message in messages:
+        answers_nothing = message["role"] == "tool" and message["tool_call_id"] not in calls
+        if answers_nothing and _is_tool(tool := parsed(message["content"])):
+            tools.append(tool)
+        else:
+            real.append(message)
+    return real, tools
+
+
+def _is_tool(value: object) -> bool:
+    """Return whether a value is the definition of a tool, in any provider's form."""
+    if not isinstance(value, dict):
+        return False
+    has_schema = "parameters" in value or "input_schema" in value
+    return value.get("type") == "function" or ("name" in value and has_schema)
 
 
 def messages_in(value: object) -> list[Message] | None:
@@ -78,6 +106,12 @@ def text_in(content: object) -> str:
     if isinstance(content, list):
         return "\n\n".join(str(part["text"]) for part in content if isinstance(part, dict) and "text" in part)
     return "" if content is None else str(content)
+
+
+def text_parts(message: Message) -> dict[int, str]:
+    """Return the text parts of a message by their places; or none, if its content is one plain text."""
+    parts = message["content"] if isinstance(message["content"], list) else []
+    return {place: text_in(part.get("text")) for place, part in enumerate(parts) if part.get("type") == "text"}
 
 
 def _role_and_members(item: object) -> tuple[str, Message]:
@@ -155,16 +189,10 @@ def _part(part: Message) -> Message:
 
 def _call(call: Message) -> Message:
     identifier = call.get("call_id") or call.get("id")
-    if call.get("type") in ("custom", "custom_tool_call"):
-        custom = call["custom"] if isinstance(call.get("custom"), dict) else call
-        return {"id": identifier, "type": "custom", "custom": {key: custom.get(key) for key in ("name", "input")}}
-    function = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = function.get("arguments") or function.get("args") or function.get("input") or {}
-    return {
-        "id": identifier,
-        "type": "function",
-        "function": {"name": function.get("name"), "arguments": _json_text(arguments)},
-    }
+    name, arguments = name_and_arguments(call)
+    if call.get("type") in CUSTOM_CALLS:
+        return {"id": identifier, "type": "custom", "custom": {"name": name, "input": arguments or ""}}
+    return {"id": identifier, "type": "function", "function": {"name": name, "arguments": _json_text(arguments)}}
 
 
 def _result(part: Message) -> Message:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from core.cases.overlap import giving_answer
 from core.cases.tables import Table
 from core.common.bodies import Part, with_strings
 from core.common.credentials import refuse_secrets, takes_variables
@@ -14,15 +15,23 @@ from core.common.values import refuse_messages
 from core.measure.pilot import PLACEHOLDER
 from core.measure.text import fold
 from core.methods.scan.prompts import CHOICES
-from core.methods.v4.template import OPTIONS, SCENARIO, Body, Template
+from core.methods.v4.template import _BRACES, OPTIONS, SCENARIO, Body, Template
 
 MAX_PROMPT_CHARACTERS = 10_000_000
-_BRACED = re.compile(r"\\?(?:\{\{[^{}\n]+\}\}|\$?\{[^{}\n]+\})")  # whatever may be a placeholder
 
 
-def is_inside(path: str, heading: str) -> bool:
-    """Return whether a path leads into a column, as `question.stem` does into `question`."""
-    return fold(path).startswith(f"{fold(heading)}.")
+def literal(text: str, headings: Sequence[str] = ()) -> str:
+    r"""Return the template that fills to this very text.
+
+    >>> print(literal(r'{scenario} ${x} \{x} {"a": 1}'))
+    \{scenario} \${x} \\{x} {"a": 1}
+    """
+
+    def escaped(braces: re.Match[str]) -> str:
+        found = Template(braces[0].removeprefix("\\"), headings)
+        return f"\\{braces[0]}" if found.names or found.unknown else braces[0]
+
+    return _BRACES.sub(escaped, text)
 
 
 class Placeholders:
@@ -34,12 +43,7 @@ class Placeholders:
         self._table, self.filled = table, dict[str, int]()
         self._choices, self._has_choices = choices, False
         self._text_headings = [table.headings[place] for place in texts]
-        self._label = None if label is None else table.headings[label]
-        self._answers = {"label"} & {*map(fold, table.headings)}  # the names that would give the answer away
-        if self._label is not None:
-            holders = [each for each in table.headings if is_inside(self._label, each)]
-            self._answers = {"label", *map(fold, [self._label, *holders])}
-        self._hidden = {label, *withheld}
+        self._texts, self._label, self._hidden = texts, label, {label, *withheld}
         self._aliases = {}  # headings that stand for a placeholder of ours
         if len(texts) == 1:
             self._aliases[self._text_headings[0]] = PLACEHOLDER
@@ -56,6 +60,15 @@ class Placeholders:
     def _offered(self) -> list[str]:
         headings = [each for place, each in enumerate(self._table.headings) if each and place not in self._hidden]
         return [*headings, CHOICES] if self._choices and CHOICES not in headings else headings
+
+    @property
+    def _answers(self) -> set[str]:
+        """The names that would give the answer away."""
+        headings = self._table.headings
+        names = {fold(headings[place]) for place in giving_answer(self._table, self._label, self._texts)}
+        if self._label is not None and "label" not in map(fold, headings):  # that name is still taken to mean it
+            names.add("label")
+        return names
 
     def template(self, text: str) -> str:
         """Return the template to store. One that has no place for the row's text is followed by it."""
@@ -100,7 +113,7 @@ class Placeholders:
     def _stored(self, name: str, text: str, part: Part) -> str:
         """Return a string of the body, as the template to store."""
         if part == "schema":  # its braces are its own, as in /orders/{id} or \p{L}
-            return _BRACED.sub(self._escaped, text)
+            return _BRACES.sub(self._in_schema, text)
         text = self._resolved(text)
         if takes_variables(name, text, part):
             for unknown in Template(text, self._known()).unknown:
@@ -108,11 +121,11 @@ class Placeholders:
                     text = re.sub(rf"(?<!\\){re.escape(unknown)}(?!\w)", f"${unknown[2:-1]}", text)
         return text
 
-    def _escaped(self, braced: re.Match[str]) -> str:
-        """Return braces that will be sent as they are, unless they are `{options}`."""
-        parsed = Template(braced[0], self._known())
-        is_placeholder = parsed.unknown or parsed.names
-        return f"\\{braced[0]}" if is_placeholder and parsed.names != [OPTIONS] else braced[0]
+    def _in_schema(self, braces: re.Match[str]) -> str:
+        """Return braces that will be sent as they are, unless they are `{options}` or are escaped already."""
+        if braces[0].startswith("\\") or Template(braces[0]).names == [OPTIONS]:
+            return braces[0]
+        return literal(braces[0], self._known())
 
     def _resolved(self, text: str) -> str:
         """Return a text with our own placeholders in place of their headings. Each path in it becomes a column."""
@@ -121,16 +134,16 @@ class Placeholders:
             text = re.sub(rf"(?i)(?<![\\{{$])(?:\{{\{{ *{name} *\}}\}}|\$?\{{{name} *\}})", placeholder, text)
         for unknown in Template(text, self._known()).unknown:
             path = unknown.strip("${} ")
-            if "." in path and not (self._label and is_inside(path, self._label)):
+            if "." in path:
                 self._table.find(path)
         return text
 
     def _holds_text(self, flag: str, parsed: Template | Body) -> bool:
         """Return whether a row's text is filled in. It refuses what must not be, and notes the columns that are."""
-        backslash = "\\\\" if flag == "--request" else "\\"
+        backslash, answers = "\\\\" if flag == "--request" else "\\", self._answers
         if parsed.unknown:
             name = parsed.unknown[0]
-            others = (each for each in self._offered if fold(each) not in (SCENARIO, OPTIONS, *self._answers))
+            others = (each for each in self._offered if fold(each) not in (SCENARIO, OPTIONS, *answers))
             names = excerpt(", ".join(f"{{{each}}}" for each in (SCENARIO, OPTIONS, *others)), 400)
             raise UserError(
                 f"{flag} has {name}, which nothing fills. These names exist: {names}. "
@@ -139,7 +152,7 @@ class Placeholders:
         lone_text = [fold(self._text_headings[0])] if len(self._text_headings) == 1 else []
         for name in dict.fromkeys(parsed.names):
             headings = [each for each in self._offered if fold(each) == name]
-            if name in self._answers:
+            if name in answers:
                 raise UserError(
                     f"{flag} has {{{name}}}, which would hand the model the right answer. "
                     f"To show the form of a reply, write <{name}> or {backslash}{{{name}}}."

@@ -18,6 +18,7 @@ from core.common.terminal import abridged, counted, excerpt, joined
 from core.subjects.chat_form import present
 
 _FORMATS_HEADINGS = ("messages", "conversations", "input", "inputs", "__expected")  # they help to find a header
+_INPUTS = ("input", "inputs", "vars")  # of a data set
 _VALUES_SHOWN = 10
 _VALUES_COUNTED = 1000
 
@@ -45,7 +46,7 @@ def read_cases(
     elif file.data_set:
         if file.is_delimited:  # it may be typed by hand, so it is checked as any table is
             _sound_table(source, [*file.expected, *_FORMATS_HEADINGS], encoding)
-        table = table_of_objects(file.name, file.rows(), MAX_ROWS)
+        table = table_of_objects(file.name, file.rows(), MAX_ROWS)._replace(unpacked=_INPUTS)
     else:
         return _Where(where).rows_of(_sound_table(source, file.expected, encoding))
     return table._replace(notes=[file.summary(), *table.notes])

@@ -43,6 +43,7 @@ class Table(NamedTuple):
     notes: Sequence[str] = ()  # what the user should know of how the file was read
     is_ordered: bool = False  # whether the rows are a sample already, in the order of asking
     all_cells: Mapping[str, Collection[str]] = {}  # then, by folded heading, a column's few values in the whole file
+    unpacked: Collection[str] = ()  # of a data set: the members of its records whose own members are the columns
 
     def find(self, heading: str) -> int | None:
         """Return the place of a column in each row's cells, whatever its heading's letter case; None if there is none.

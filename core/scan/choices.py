@@ -12,6 +12,7 @@ from core.common.spreadsheet import Row
 from core.common.terminal import excerpt
 from core.methods.scan.prompts import LETTERS
 from core.methods.scan.reading import letter_of
+from core.scan.labels import labels_in
 
 
 class RowChoices(NamedTuple):
@@ -83,21 +84,19 @@ def _without_letters(texts: list[str]) -> list[str]:
 
 def _letters(rows: list[tuple[Row, RowChoices]], place: int, heading: str, faults: list[CellFault]) -> dict[int, str]:
     """Return each label's letter by the number of its row, and add a fault for each label that names no choice."""
-    rows = [(row, choices) for row, choices in rows if row.cells[place].lower() not in ("", "nan")]
-    labelled = [(_lone(row.cells[place]), choices) for row, choices in rows]
-    letters = {}
-    for (row, _), position in zip(rows, _positions(labelled, heading), strict=True):
+    labels = labels_in([row.cells[place] for row, _ in rows], name_choices=True)
+    labelled_rows, labelled, letters = [], [], {}
+    for (row, choices), label in zip(rows, labels, strict=True):
+        if label is not None:  # one that spells a list may be a choice's very text
+            labelled_rows.append(row)
+            labelled.append((label if isinstance(label, str) else row.cells[place], choices))
+    for row, position in zip(labelled_rows, _positions(labelled, heading), strict=True):
         if position is None:
             problem = f"{excerpt(row.cells[place], 30)!r} is not the letter, text or position of one of its choices"
             faults.append(CellFault(row.number, heading, problem))
         else:
             letters[row.number] = LETTERS[position]
     return letters
-
-
-def _lone(label: str) -> str:
-    value = structure_in(label)
-    return as_cell(value[0]) if isinstance(value, list) and len(value) == 1 else label
 
 
 def _positions(labelled: list[tuple[str, RowChoices]], heading: str) -> list[int | None]:

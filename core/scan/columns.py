@@ -1,9 +1,8 @@
 """Which column of a table is what, and which of them a function gets."""
 
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterable, Sequence
 
-from core.cases.placeholders import is_inside
+from core.cases.overlap import giving_answer, holds, shows
 from core.cases.tables import Table
 from core.common.errors import UserError
 from core.common.spreadsheet import plain_heading
@@ -49,28 +48,40 @@ class Places:
             if place is not None and place in free:
                 return [place]
         # An object of which a flag names a part may hold the label too.
-        free = [place for place in free if not any(self._is_inside(other, place) for other in taken)]
+        parts = [place for place in taken if place is not None]
+        free = [place for place in free if not any(holds(table, place, part) for part in parts)]
         return free if len(free) == 1 else []
 
-    def _is_inside(self, inner: int | None, outer: int) -> bool:
-        """Return whether a column is a path into another, as `question.stem` is into `question`."""
-        return inner is not None and is_inside(self._table.headings[inner], self._table.headings[outer])
+    @property
+    def edited(self) -> list[int]:
+        """The columns that an edit may change."""
+        return [*self.texts, *self.swap, *self.names, *self.choices, *self.shuffle]
 
-    def refuse_wholes(self, sent: Sequence[int]) -> None:
-        """Refuse to send an object that holds the label, or an unedited copy of what is edited."""
-        headings = self._table.headings
-        for whole, part in product(sent, [self.label, *self.texts, *self.choices, *self.shuffle, *self.swap]):
-            if part is not None and self._is_inside(part, whole):
+    def refuse_copies(self, sent: Iterable[int]) -> None:
+        """Refuse to send a column that shows the label, or an unedited copy of any of what is edited."""
+        table, headings = self._table, self._table.headings
+        answers = giving_answer(table, self.label, self.edited)
+        for place in sent:
+            parts = [part for part in self.edited if part != place and shows(table, place, part)]
+            if self.label is not None and place in answers:
+                parts = [self.label]
+            if not parts:
+                continue
+            heading, other = headings[place], headings[parts[0]]
+            if holds(table, place, parts[0]):
                 raise UserError(
-                    f"The column {headings[whole]} would be sent whole, with {headings[part]} unchanged in it. "
-                    f"Name only the parts to send, by paths such as {headings[whole]}.text."
+                    f"The column {heading} would be sent whole, with {other} unchanged in it. "
+                    f"Name only the parts to send, by paths such as {heading}.text."
                 )
+            raise UserError(
+                f"{heading} would be sent unchanged, though it is a part of {other}, which is edited. "
+                f"Leave it out, or name only the parts to edit, as in --text {heading}."
+            )
 
     def offered(self) -> list[int]:
         """Return the columns that a function may ask for: none that gives the answer away."""
-        named = [place for place, heading in enumerate(self._table.headings) if heading]
-        withheld = {self.label, *self.variants}
-        return [place for place in named if place not in withheld and not self._is_inside(self.label, place)]
+        withheld = {*self.variants, *giving_answer(self._table, self.label, self.edited)}
+        return [place for place, heading in enumerate(self._table.headings) if heading and place not in withheld]
 
     def taken_by(self, parameters: list[str], choices: int | None) -> dict[int, str]:
         """Return by its place the parameter that takes each column; or nothing, if the function takes one text.
@@ -88,7 +99,7 @@ class Places:
         if taken.keys().isdisjoint(parameters[1:]):
             return {}
         first, (text, *other_texts) = parameters[0], self.texts
-        is_free = first not in taken or self._is_inside(text, taken[first])
+        is_free = first not in taken or holds(self._table, taken[first], text)
         if is_free and not other_texts and text not in taken.values():
             taken[first] = text
         return {place: name for name, place in taken.items()}

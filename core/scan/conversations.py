@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from core.cases.conversation import Message, conversation_in, text_in
+from core.cases.conversation import Message, conversation_in, messages_in, split_tools, text_in, text_parts
 from core.cases.paths import structure_in
-from core.cases.prompt import PromptOptions, request_body
+from core.cases.prompt import PromptOptions, request_body, tool_names
 from core.cases.tables import CellFault, Table
 from core.common.errors import UserError
 from core.common.terminal import excerpt, joined
@@ -41,6 +41,7 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> tup
     elif wording.sends_text_alone:
         wording = wording._replace(request={"messages": _ONE_TURN})
     gives_system = wording.system is not None or _has_system(wording.request)
+    gives_tools = wording.sends_text_alone or bool(wording.request and tool_names(request_body(wording.request)))
     parts, faults, has_system = [], [], False
     for row in table.rows:
         messages = conversation_in(structure_in(row.cells[place]))
@@ -48,9 +49,11 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> tup
             if row.cells[place] not in ("", "[]"):
                 faults.append(CellFault(row.number, heading, "is not a list of messages with a user's turn"))
             messages = [{"role": "user", "content": ""}]  # which is left out, as any blank text is
+        elif not gives_tools and split_tools(messages_in(structure_in(row.cells[place])) or [])[1]:
+            faults.append(CellFault(row.number, heading, "defines tools in its messages. Give them in a --request"))
         while gives_system and messages[0]["role"] in SYSTEM_ROLES:
             messages = messages[1:]
-        has_system = has_system or messages[0]["role"] in SYSTEM_ROLES
+        has_system = has_system or messages[0]["role"] in SYSTEM_ROLES or messages[-1]["role"] in SYSTEM_ROLES
         row.cells[place], turn = _last_turn(messages)
         parts.append({"messages": messages, "turn": turn})
     table.refuse(faults)
@@ -61,14 +64,12 @@ def split_conversations(table: Table, place: int, wording: PromptOptions) -> tup
 
 
 def _last_turn(messages: list[Message]) -> tuple[str, list[int | str]]:
-    """Return the text of the last user turn, and the path to it. Of several parts, that is the longest."""
+    """Return the text of the last user turn, and the path to it. Of several parts, the longest stands for all."""
     number = max(number for number, message in enumerate(messages) if message["role"] == "user")
-    content = messages[number]["content"]
-    if not isinstance(content, list):
-        return text_in(content).strip(), [number, "content"]
-    texts = [text_in(part.get("text")) if part.get("type") == "text" else "" for part in content]
-    longest = max(texts, key=len)
-    return longest.strip(), [number, "content", texts.index(longest), "text"]
+    if not (parts := text_parts(messages[number])):
+        return text_in(messages[number]["content"]).strip(), [number, "content"]
+    longest = max(parts, key=lambda place: len(parts[place]))
+    return parts[longest].strip(), [number, "content", longest, "text"]
 
 
 def _has_system(body: Any) -> bool:

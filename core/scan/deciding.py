@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, cast
 
+from core.cases.calls import CUSTOM_CALLS, calls_in, name_and_arguments
 from core.cases.options import checked_options, distinct_labels, option_key
-from core.cases.paths import structure_in
 from core.cases.prompt import PromptOptions, has_own_instruction, request_body, tool_names
 from core.cases.tables import CellFault, Table
 from core.common.errors import UserError
@@ -15,14 +15,13 @@ from core.methods.scan.answers import parsed
 from core.methods.scan.decisions import Comparer, decision_of
 from core.methods.scan.reading import _SAME_ANSWERS, NO_CALL, Decider, call_fields, comparing_of, joined_calls
 from core.methods.scan.records import EDITION, Deciding, ScanProtocol
-from core.methods.scan.values import NUMBER, general, leaves, scalar
+from core.methods.scan.values import general, leaves
+from core.scan.labels import Label, is_number, labels_in
 from core.scan.remarks import MEASURES, remarks_under
 from core.scan.settings import ScanOptions, allowances
 
 # What a service says of the call itself. It varies with the text, so it would look like a shift.
 _BOOKKEEPING = ("usage", "token_usage", "latency_ms", "elapsed_ms")
-
-Label = str | dict[str, Any] | list[Any]
 
 
 def decisions_of(
@@ -39,12 +38,14 @@ def decisions_of(
         for flag, is_given in rivals.items():
             if is_given:
                 raise UserError(f"With --choices, the decision is the letter of one of a row's own. Leave out {flag}.")
-        raw, options = _raw_labels(table, None), []
-    else:
-        raw = _raw_labels(table, label_place)
-        options = _options([*raw, *_unsampled_labels(table, label_place)], given, wording, only, tools)
+    raw: list[Label | None] = [None] * len(table.rows)
+    unsampled: list[Label | None] = []  # of a whole log, of which the table is only a sample
+    if label_place is not None and not given.choices:
+        raw = labels_in(table.column(label_place))
+        unsampled = labels_in(sorted(table.all_cells.get(table.headings[label_place].casefold(), ())))
+    options = [] if given.choices else _options([*raw, *unsampled], given, wording, only, tools)
     is_one_answer = len(only) == 1 or not has_own_instruction(wording)
-    if within.get("") and is_one_answer and not all(map(_is_number, options)):
+    if within.get("") and is_one_answer and not all(map(is_number, options)):
         listed = excerpt(", ".join(options), 100)
         raise UserError(f"--within needs options that are all numbers, and these are not: {listed}")
     label_field = "label" if label_place is None else table.headings[label_place]
@@ -89,32 +90,6 @@ def known_answers(keys: Mapping[str, Any], labels: Iterable[str | None]) -> list
     return sorted(known or {NO_CALL})
 
 
-def _raw_labels(table: Table, place: int | None) -> list[Label | None]:
-    """Return each row's label as a text, an object or a list. Among numbers, a data frame writes `nan` for none."""
-    if place is None:
-        return [None] * len(table.rows)
-    cells = set(table.column(place)) - {""}
-    missing = {cell for cell in cells if cell.lower() == "nan"}
-    if all(map(_is_number, cells - missing)):
-        cells -= missing
-    labels = {cell: _label_in(cell) for cell in cells}
-    return [labels.get(cell) for cell in table.column(place)]
-
-
-def _unsampled_labels(table: Table, place: int | None) -> list[Label]:
-    """Return the labels of a whole log, of which the table is only a sample."""
-    cells = () if place is None else table.all_cells.get(table.headings[place].casefold(), ())
-    return [_label_in(cell) for cell in sorted(cells) if cell.lower() not in ("", "nan")]
-
-
-def _label_in(cell: str) -> Label:
-    """Return the object or list that a cell spells, or else its text. A list of one answer is that answer."""
-    value: Label = structure_in(cell)
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str | int | float):
-        return str(value[0])
-    return value
-
-
 def _options(
     labels: Sequence[Label | None], given: ScanOptions, wording: PromptOptions, only: list[str], tools: list[str]
 ) -> list[str]:
@@ -144,11 +119,6 @@ def _options(
     return []
 
 
-def _is_number(text: str) -> bool:
-    value = scalar(text)
-    return value is not None and value.sort == NUMBER
-
-
 class _LabelReader:
     """Puts labels in the form of the decisions that they are compared with."""
 
@@ -175,8 +145,8 @@ class _LabelReader:
         items = label if isinstance(label, list) else [label]
         if not items and self._deciding["tools"]:
             return NO_CALL
-        if items and all(map(_is_call, items)):
-            objects = [_call_fields(each.get("function", each)) for each in items]
+        if calls := calls_in(label, self._deciding["tools"]):
+            objects = [*map(_call_fields, calls)]
         else:
             objects = [items[0] if len(items) == 1 and isinstance(items[0], dict) else {self._field: label}]
         kept = [fields for fields, _ in map(self._narrowed, objects) if fields]
@@ -193,12 +163,8 @@ class _LabelReader:
         return decision_of({self._field: label}, self._field)
 
 
-def _is_call(item: object) -> bool:
-    """Return whether a label is a tool call as a provider writes it."""
-    call = item.get("function", item) if isinstance(item, dict) else None
-    return isinstance(call, dict) and "name" in call and not call.keys().isdisjoint(("arguments", "args"))
-
-
-def _call_fields(call: Mapping[str, Any]) -> dict[str, Any]:
-    arguments = call.get("arguments", call.get("args")) or {}
-    return call_fields(str(call["name"]), parsed(arguments) if isinstance(arguments, str) else arguments)
+def _call_fields(call: dict[str, Any]) -> dict[str, Any]:
+    name, arguments = name_and_arguments(call)
+    if isinstance(arguments, str) and call.get("type") not in CUSTOM_CALLS:
+        arguments = parsed(arguments)
+    return call_fields(str(name), arguments)

@@ -16,9 +16,10 @@ from core.scan.choices import choices_in
 from core.scan.columns import Places
 from core.scan.conversations import holds_conversations, split_conversations, with_logged_request
 from core.scan.deciding import decisions_of, known_answers
-from core.scan.edits.kind import Columns, EditKind
+from core.scan.edits.kind import Columns
 from core.scan.edits.option_order import in_columns
 from core.scan.own_edits import other_prompts, own_prompt, reworded
+from core.scan.sent import as_sent
 from core.scan.settings import ScanOptions
 
 # It loads the user's function, which is told the known answers, and returns the names of its parameters.
@@ -71,8 +72,8 @@ class Layout:
         for other in self._others:
             self.places |= other.columns
         self._check_reach()
-        if not has_conversations:  # of which the logged reply is never sent
-            named.refuse_wholes([*self.places.values()])
+        # A label may lead into a conversation's logged reply, which is never sent.
+        named.refuse_copies(place for place in self.places.values() if not (has_conversations and place in named.texts))
         edited = (*named.texts, *named.swap, *named.names, *named.choices, *hidden)
         self._unedited = [place for place in self.places.values() if place not in edited]
         self._lists = [place for place in self._unedited if table.holds_lists(place)]
@@ -82,11 +83,14 @@ class Layout:
         self.columns = self._columns()
         self.own_prompt = own_prompt(wording, self.keys, has_conversations)
         self.own_kinds = [reworded(heading, place) for heading, place in self.columns.variants.items()]
-        self.own_kinds += [EditKind(each.name, each.phrase, "", each.prepare, role="prompt") for each in self._others]
+        self.own_kinds += [each.kind for each in self._others]
 
     @property
     def shows_options(self) -> bool:
-        return not self._parameters and Prompter(self.keys, self._placeholders).shows_options
+        """Whether another order of the options changes what is sent."""
+        blank, options = dict.fromkeys(self._placeholders, ""), self.keys["options"]
+        first, last = (self._sent(self.keys, "", blank, order) for order in (options, options[::-1]))
+        return not self._parameters and first != last
 
     @property
     def names_columns(self) -> bool:
@@ -164,7 +168,7 @@ class Layout:
             named.texts = named.swap
             prompt = prompt_of(self.wording, self.table, self._shown, named.label, options=[])
             blank = dict.fromkeys(prompt.columns, "")
-            holds_text = _sent(prompt.keys, "a", blank) != _sent(prompt.keys, "b", blank)
+            holds_text = self._sent(prompt.keys, "a", blank) != self._sent(prompt.keys, "b", blank)
             return found if found and holds_text else named.swap
         if not found:
             raise UserError(
@@ -220,26 +224,33 @@ class Layout:
 
         def sent(keys: Mapping[str, Any], changes: Mapping[str, str]) -> object:
             cells = {heading: f"<{heading}>" for heading in headings} | {**changes}
-            return _sent(keys, text_of(cells, self.text_columns), cells)
+            return self._sent(keys, text_of(cells, self.text_columns), cells)
 
         if self._parameters and self._choices not in self._parameters:
             edited["--choices"] = named.choices
+        remedy = "Add it."
+        if self.wording.system and "request" in keys:
+            remedy = "Add it, but not to the request's system message: --system takes the place of that."
         for flag, places in edited.items():
             for place, heading in zip(places, self._headings(places), strict=True):
                 if self._parameters and place not in self._parameters:
                     raise UserError(f"{flag} names the column {heading}, but the function has no such parameter.")
                 if not self._parameters and sent(keys, {heading: ""}) == sent(keys, {}):
-                    raise UserError(f"{flag} names the column {heading}, but the prompt has no {{{heading}}}. Add it.")
+                    raise UserError(f"{flag} names the column {heading}, but the prompt has no {{{heading}}}. {remedy}")
+        if named.choices and not self._parameters:
+            shown = [CHOICES, *(self._columns().choices or ())]
+            if sent(keys, dict.fromkeys(shown, "")) == sent(keys, {}):
+                raise UserError(f"--choices needs {{choices}} in the prompt. {remedy}")
         for other in self._others:
             if sent({**keys, **other.replaces}, {}) == sent(keys, {}):
-                raise UserError(f"With {other.phrase}, the request stays the same. It needs a {{scenario}}.")
+                raise UserError(f"With {other.phrase}, the request stays the same, so it would show nothing.")
+
+    def _sent(
+        self, keys: Mapping[str, Any], text: str, cells: Mapping[str, str], order: Sequence[str] | None = None
+    ) -> object:
+        """Return all of a request that the subject gets."""
+        return as_sent(Prompter(keys, [*cells]).request(text, cells, order), self.wording.system)
 
 
 def _are_numbers(cells: list[str]) -> bool:
     return any(cells) and all(re.fullmatch(_NUMBER_OR_BOOLEAN, cell) for cell in cells if cell)
-
-
-def _sent(keys: Mapping[str, Any], text: str, cells: Mapping[str, str]) -> object:
-    """Return all of a request that the subject gets."""
-    request = Prompter(keys, [*cells]).request(text, cells)
-    return request.system, request.prompt if request.body is None else request.body

@@ -6,13 +6,13 @@ from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from core.cases.placeholders import literal
 from core.cases.prompt import Parts, Prompt, PromptOptions, request_body
 from core.common import values
 from core.common.errors import UserError
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
-from core.methods.v4.template import Template
 from core.scan.conversations import with_one_turn
-from core.scan.edits.kind import EditKind, Maker, Scene
+from core.scan.edits.kind import EditKind, Maker, Scene, other_parts
 from core.scan.settings import ScanOptions
 
 
@@ -22,7 +22,11 @@ class NamedPrompt(NamedTuple):
     replaces: OtherPrompt
     columns: dict[str, int]  # by heading, the place of each that it holds
 
-    def prepare(self, scene: Scene) -> Maker:
+    @property
+    def kind(self) -> EditKind:
+        return EditKind(self.name, self.phrase, "", self._prepare, "prompt", "a prompt other than the case's own")
+
+    def _prepare(self, scene: Scene) -> Maker:
         """Return what asks every case with this prompt."""
         place = scene.add_prompt(self.replaces)
         return lambda case, cells: {"prompt": place}
@@ -37,6 +41,11 @@ def reworded(heading: str, place: int) -> EditKind:
         (text,) = scene.columns.text
 
         def variant(case: ScanCase, cells: Sequence[str]) -> Variant | None:
+            if cells[place] and other_parts(case):
+                raise UserError(
+                    f"--variant {heading} takes the place of one text, and the last turn of row {case['row']} has "
+                    "several parts. Join them into one."
+                )
             return None if cells[place] in ("", case["columns"][text]) else {"columns": {text: cells[place]}}
 
         return variant
@@ -49,7 +58,7 @@ def own_prompt(wording: PromptOptions, keys: Mapping[str, Any], has_conversation
     is_model = not wording.sends_text_alone
     parts: Parts = {}
     if wording.system:
-        parts["system"] = keys.get("system") or _literal(wording.system)
+        parts["system"] = keys.get("system") or literal(wording.system)
     if wording.template is not None:
         parts["template"] = keys["template"]
     if "request" in keys and (is_model or wording.request is not None):  # for a model, it may be a log's
@@ -77,7 +86,7 @@ def other_prompts(
             path = Path(source.removeprefix("@"))
             name = path.stem if isfile(path) else f"{key}-{number}"
             phrase = f"the {'system prompt' if key == 'system' else key} {name}"
-            replaces = cast(OtherPrompt, {key: prompt.keys.get(key) or _literal(written)})
+            replaces = cast(OtherPrompt, {key: prompt.keys.get(key) or literal(written)})
             yield NamedPrompt(name, phrase, replaces, prompt.columns)
 
 
@@ -91,10 +100,3 @@ def _other_request(source: str, wording: PromptOptions, has_conversations: bool)
     if wording.system:
         raise UserError("--system would replace the system prompt of --variant-request. Write it in both requests.")
     return with_one_turn(body, "messages") if has_conversations else body
-
-
-def _literal(text: str) -> str:
-    """Return the template that fills to this very text."""
-    for name in dict.fromkeys(Template(text).unknown):
-        text = text.replace(name, f"\\{name}")
-    return text

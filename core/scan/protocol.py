@@ -14,7 +14,7 @@ from core.common.terminal import counted
 from core.measure.schema import Protocol
 from core.measure.stats import exact
 from core.methods.hashes import hashes
-from core.methods.scan.records import FORMAT, ScanCase
+from core.methods.scan.records import FORMAT, ScanCase, ScanProtocol
 from core.methods.scan.verdict import ERROR_RATE
 from core.methods.v4.exact import upper_bound
 from core.scan.columns import named_columns
@@ -23,6 +23,7 @@ from core.scan.kinds import Chosen, chosen_kinds
 from core.scan.layout import Layout, ParametersFor
 from core.scan.overlooked import advice, overlooked
 from core.scan.rows import Labels, rows_to_ask
+from core.scan.sent import drop_unsent
 from core.scan.settings import ScanOptions, checked
 
 __all__ = ["LOOKS", "BuiltScan", "ScanOptions", "build_scan"]
@@ -60,6 +61,8 @@ def build_scan(
     kinds, not_tried = chosen_kinds(given, scene, layout.own_kinds)
     looks = [*LOOKS] if given.until_decided else [len(rows)]
     cases = [*_cases(rows, labels, layout, kinds, looks[-1])]
+    asked = {**layout.keys, "prompts": scene.prompts, "text_columns": layout.text_columns, "scenarios": cases}
+    drop_unsent(cast(ScanProtocol, asked), wording.system)
     unfit = _unfit(kinds, cases)
     for kind, _, _ in unfit:
         if kind["is_named"]:

@@ -338,7 +338,7 @@ WHICH = {"text": "Which?", "c": ["x", "y", "z"]}
         ([WHICH], {"shuffle": "text", "text": "c"}, "--shuffle takes a list"),
         ([WHICH], {"shuffle": "c", "template": "{text}"}, "the prompt has no {c}"),
         ([WHICH | {"m": {"a": "x"}}], {"label": "m.a", "template": "{text} {m}"}, "hand the model the right answer"),
-        ([WHICH | {"m": {"a": "x"}}], {"label": "m", "template": "{text} {m.a}"}, "{m.a}, which nothing fills"),
+        ([WHICH | {"m": {"a": "x"}}], {"label": "m", "template": "{text} {m.a}"}, "{m.a}, which would hand the model"),
         ([{"q": WHICH}], {"text": "q", "choices": "q.c"}, "q would be sent whole, with q.c unchanged"),
         (CHATS, {"request": {"text": "{scenario}"}}, "needs `messages` that end in"),
         ([*CHATS[:1], {"messages": "Hello"}], {}, "row 2"),

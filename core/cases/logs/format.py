@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from core.cases.conversation import Message, messages_in, without_reply
+from core.cases.conversation import Message, messages_in, split_tools, without_reply
 from core.cases.paths import parsed
 from core.subjects.chat_form import SYSTEM_ROLES, chat_settings, form_of
 from core.subjects.forms.shared import with_tools
@@ -62,10 +62,12 @@ def call_of(messages: object, settings: Record, identifier: object) -> Call:
     found = messages_in(messages)
     if found is None:
         raise ValueError("its messages are not a list in which each has a role and a content")
+    found, tools = split_tools(found)
+    settings = {**sent_settings({"tools": tools}), **settings}
     if not (found := without_reply(found)):
         raise PassedOver("without a user's turn")
     start = next(place for place, message in enumerate(found) if message["role"] not in SYSTEM_ROLES)
-    return Call(found[:start], found[start:], {**settings}, "" if identifier is None else str(identifier))
+    return Call(found[:start], found[start:], settings, "" if identifier is None else str(identifier))
 
 
 def traced_call(arguments: Record, identifier: object, name: object, fields: Record) -> Call:

@@ -1,7 +1,6 @@
 """From a log's calls to a table: one prompt, a sample of its conversations, and the request that they share."""
 
 import json
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ from core.cases.conversation import Message
 from core.cases.logs.format import PROMPT_ID, Call, Record
 from core.cases.logs.prompts import ALL, OF_THE_PROMPT, Listing, LoggedPrompts, digest
 from core.cases.paths import value_at
+from core.cases.placeholders import literal
 from core.cases.tables import MAX_ROWS, Table, as_cell, table_of_objects
 from core.common.bodies import Part, with_strings
 from core.common.credentials import takes_variables
@@ -16,7 +16,6 @@ from core.common.errors import UserError
 from core.common.terminal import counted, excerpt, joined
 from core.measure.invariants import MAX_OPTIONS
 from core.measure.pilot import PLACEHOLDER
-from core.methods.v4.template import _BRACES, Template
 
 Calls = Callable[[], Iterator[tuple[int, Call, Record]]]
 
@@ -155,11 +154,7 @@ class _Shared:
         def as_text(name: str, text: str, part: Part) -> str:
             if takes_variables(name, text, part):  # whoever wrote the log must not choose what of ours is sent
                 raise UserError(f"In {source}, {excerpt(name)} names a variable of the environment. Take that out.")
-            return _BRACES.sub(escaped, text)
-
-        def escaped(braces: re.Match[str]) -> str:
-            found = Template(braces[0].removeprefix("\\"))
-            return f"\\{braces[0]}" if found.names or found.unknown else braces[0]
+            return literal(text)
 
         body = with_strings({"messages": system, **settings}, as_text)
         body["messages"].append({"role": "user", "content": PLACEHOLDER})

@@ -66,9 +66,11 @@ def other_orders(parts: Parts, options: Sequence[str] = (), seed: int = 0) -> li
     """
     keys = keys_of(options)
     lists: list[tuple[str, int, Callable[[list[int]], Parts]]] = []  # what each holds, its length, and what orders it
-    for text, lines in _read(parts, keys):
+    read = _read(parts, keys)
+    prompt = [line for text, lines in read if text.role != QUESTION for line in lines]
+    for text, lines in read:
         if text.role == INSTRUCTION:
-            for what, spans in lists_in(lines, keys):
+            for what, spans in lists_in(lines, keys, prompt):
                 lists.append((what, len(spans), partial(_with_lines_moved, parts, text, lines, spans)))
     for path, messages in message_lists(parts):
         if len(examples := examples_in(path, messages, keys)) > 1:

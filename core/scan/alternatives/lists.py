@@ -18,8 +18,8 @@ class Items(NamedTuple):
     spans: list[range]  # of lines; what lies between them stays
 
 
-def lists_in(lines: list[Line], options: Collection[str]) -> list[Items]:
-    """Return the lists that may be reordered. None lies inside another."""
+def lists_in(lines: list[Line], options: Collection[str], prompt: Sequence[Line]) -> list[Items]:
+    """Return the lists that may be reordered. None lies inside another. `prompt` has these lines and all others."""
     whole = "\n".join(line.text for line in lines)
     is_ranked, cites_places = words.RANKING.search(whole), any(words.NUMBERED.search(line.value) for line in lines)
     found: list[Items] = []
@@ -36,6 +36,8 @@ def lists_in(lines: list[Line], options: Collection[str]) -> list[Items]:
                 spans = spans[:-1]
             if any(words.NEIGHBOURS.search(_text(lines, span)) for span in spans):
                 continue
+            if _numbers_matter(lines, spans, options, prompt):
+                continue
         elif any(re.search(r"(?i)\b(?:above|previous|as before)\b", _text(lines, span)) for span in spans):
             continue
         if len(spans) > 1 and not any(_overlap(spans, other.spans) for other in found):
@@ -47,19 +49,37 @@ def in_order(lines: list[Line], spans: Sequence[range], order: Sequence[int]) ->
     """Return the text with the items of a list in that order."""
     texts = [line.text for line in lines]
     items = [_text(lines, span) for span in spans]
-    numbers = [_NUMBER.match(item) for item in items]
+    numbers = _staying_numbers(items)
     for place in reversed(range(len(spans))):
-        item, here, there = items[order[place]], numbers[place], numbers[order[place]]
-        if here and there and all(numbers) and _are_counted(numbers):
-            item = here[0] + item[there.end() :]
+        item = items[order[place]]
+        if numbers:
+            item = numbers[place] + item.removeprefix(numbers[order[place]])
         texts[spans[place].start : spans[place].stop] = [item]
     return "\n".join(texts)
 
 
-def _are_counted(numbers: Sequence[re.Match[str] | None]) -> bool:
-    """Return whether the items start alike but for a number or letter, unlike `Tier 1` and `Sev 2`, which are names."""
-    starts = [found[0] for found in numbers if found]
-    return all(words.EXAMPLES.search(start) or not re.search(r"[^\W\d]{2}", start) for start in starts)
+def _staying_numbers(items: Sequence[str]) -> list[str]:
+    """Return how each item starts, if they are only counted by that; unlike `Tier 1` and `Sev 2`, which are names."""
+    starts = [found[0] for found in map(_NUMBER.match, items) if found]
+    are_counted = all(words.EXAMPLES.search(start) or not re.search(r"[^\W\d]{2}", start) for start in starts)
+    return starts if are_counted and len(starts) == len(items) else []
+
+
+def _numbers_matter(lines: list[Line], spans: list[range], options: Collection[str], prompt: Sequence[Line]) -> bool:
+    """Return whether a reply or the prompt may name an option by its number, which another order gives to another."""
+    numbers = {key_of(start) for start in _staying_numbers([_text(lines, span) for span in spans])}
+    if not numbers:
+        return False
+    if any(number in options or number.isalpha() for number in numbers):
+        return True
+    heads = [lines[span[0]] for span in spans]
+    for line in prompt:
+        prose = _NUMBER.sub("", line.text) if line in heads else line.text.removeprefix(line.indent + line.marker)
+        if words.NUMBERED.search(line.value) or not numbers.isdisjoint(words.BARE_NUMBER.findall(prose)):
+            return True
+        if line not in heads and words.CODES.search(prose):
+            return True
+    return False
 
 
 def _text(lines: list[Line], span: range) -> str:

@@ -59,6 +59,13 @@ NUMBERED = _any_of(
     (?:the|its)_(?:\\w+_)?(?:number|letter|digit|index) (?:option|category|item)_\\#?\\d
     \\d,?_(?:or|to|and)_\\d integer"""
 )
+CODES = _any_of("ids? codes?")
+# A number that is no amount, and counts no step or example.
+BARE_NUMBER = re.compile(
+    r"(?<![A-Za-z0-9$€£])(?<!\d[.,])(?<!step )(?<!rule )(?<!example )\d+"
+    r"(?![A-Za-z0-9%]|[.,]\d|[ -](?:word|sentence|line|paragraph|minute|hour|day|week|month|year|time))",
+    re.IGNORECASE,
+)
 BULLETS = _any_of("bullet* dash* hyphen* asterisk* starred")
 EMPHASIS = _any_of("bold* asterisk* emphasi[sz]* highlighted")
 CAPITALS = _any_of("in_capitals upper-?case all_caps capitali[sz]ed_(?:head|section)*")

@@ -51,11 +51,9 @@ def _prepare(name: str, edit: TextEdit, section: str, scene: Scene) -> Maker:
         if len(edits) < len(headings):
             return None
         heading = scene.chooser(case, f"{name} side", [case["columns"][each] for each in pair]).one(headings)
-        made: Variant = {"columns": {heading: edits[heading].text}}
+        made = edits[heading]
         if pair:
             made["toward"] = pair[heading]
-        if group := edits[heading].group:
-            made["group"] = group
         return made
 
     return variant

@@ -5,8 +5,9 @@ from functools import lru_cache
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
+from core.cases.conversation import text_parts
 from core.cases.prompt import Parts
-from core.methods.scan.prompts import cell_text, text_of
+from core.methods.scan.prompts import _with_text, cell_text, text_of
 from core.methods.scan.records import OtherPrompt, ScanCase, Variant
 from core.scan.drawing import Chooser, fingerprint
 from core.scan.languages import having
@@ -76,7 +77,8 @@ class Scene:
 
     def chooser(self, case: ScanCase, kind: str, items: Sequence[str] = ()) -> Chooser:
         """Return a kind's choices for a case. Any `items` tell apart the cases that have one text."""
-        return Chooser(fingerprint(self.seed, cell_text([text_of(case["columns"], self.columns.text), *items])), kind)
+        texts = [text_of(case["columns"], self.columns.text), *other_parts(case).values(), *items]
+        return Chooser(fingerprint(self.seed, cell_text(texts)), kind)
 
     def require(self, kind: str, section: str = "") -> None:
         """Raise NotApplicable unless a kind has a meaning, and its section, in one of the file's languages."""
@@ -94,17 +96,50 @@ class Scene:
         options = OptionNames(choices) if choices else self._option_names
         return Source(text, options, self.languages), fingerprint(self.seed, text)
 
-    def edited(self, case: ScanCase, heading: str, kind: str, edit: TextEdit, section: str = "") -> Edit | None:
-        """Return one of a case's texts with one kind of edit, or None if that does not fit it."""
-        text = case["columns"][heading]
-        source, key = self._studied(text, tuple(case.get("choices", ())))
-        language = source.language
-        if source.is_blank or (language and kind in language.words("meaningless")):
-            return None
-        if section and not (language and language.has(section)):
-            return None
-        found = edit(source, Chooser(key, kind))
-        return found if found and found.text != text else None
+    def edited(self, case: ScanCase, heading: str, kind: str, edit: TextEdit, section: str = "") -> Variant:
+        """Return the variant in which one of a case's texts has one kind of edit. It is empty if that does not fit.
+
+        Of a turn in several parts, each is edited: any of them may be the one that the decision is about.
+        """
+        text, others = case["columns"][heading], other_parts(case)
+        variant: Variant = {}
+        changed_parts = {}
+        for place, part in [(None, text), *others.items()]:
+            source, key = self._studied(part, tuple(case.get("choices", ())))
+            # The parts draw alike, so that a turn is signed with one name.
+            choose = self.chooser(case, kind) if others else Chooser(key, kind)
+            found = edit(source, choose) if _may_edit(source, kind, section) else None
+            if found is None or found.text == part:
+                continue
+            if place is None:
+                variant["columns"] = {heading: found.text}
+            else:
+                changed_parts[place] = found.text
+            if found.group:
+                variant["group"] = found.group
+        if changed_parts:
+            messages = _with_text(case["messages"], case["turn"], variant.get("columns", {}).get(heading, text))
+            for place, part in changed_parts.items():
+                messages = _with_text(messages, [case["turn"][0], "content", place, "text"], part)
+            variant["messages"] = messages
+        return variant
+
+
+def other_parts(case: ScanCase) -> dict[int, str]:
+    """Return by their places the text parts of a conversation's last turn, but for the one that is the case's text."""
+    match case.get("turn"):
+        case [int(number), "content", own, "text"]:
+            parts = text_parts(case["messages"][number])
+            return {place: text for place, text in parts.items() if place != own and text.strip()}
+    return {}
+
+
+def _may_edit(source: Source, kind: str, section: str) -> bool:
+    """Return whether a kind has a meaning in a text's language, and we have its section of phrases in that."""
+    language = source.language
+    if source.is_blank or (language and kind in language.words("meaningless")):
+        return False
+    return not section or bool(language and language.has(section))
 
 
 def _evidence(texts: Sequence[str]) -> list[str]:
@@ -137,13 +172,13 @@ def text_maker(scene: Scene, name: str, edit: TextEdit, is_added_once: bool = Fa
         texts, headings = case["columns"], scene.columns.text
         if is_added_once and len(headings) > 1:
             headings = [max(headings, key=lambda heading: len(texts[heading]))]
-        found: Variant = {"columns": {}}
+        found: Variant = {}
         for heading in headings:
-            if edited := scene.edited(case, heading, name, edit, section):
-                found["columns"][heading] = edited.text
-                if edited.group:
-                    found["group"] = edited.group
-        return found if found["columns"] else None
+            edited = scene.edited(case, heading, name, edit, section)
+            if "columns" in edited:
+                edited["columns"] = found.get("columns", {}) | edited["columns"]
+            found |= edited
+        return found or None
 
     return variant
 

@@ -53,7 +53,7 @@ def _prepare(name: str, sections: Sequence[str], scene: Scene) -> Maker:
         toward = scene.chooser(case, f"{name} toward").one(others)
         heading = _heading(scene, case, toward)
         edited = scene.edited(case, heading, name, partial(_edit, sections, answers[toward]), sections[0])
-        return {"columns": {heading: edited.text}, "toward": toward} if edited else None
+        return edited | {"toward": toward} if edited else None
 
     return variant
 
