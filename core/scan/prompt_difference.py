@@ -30,7 +30,7 @@ def changed_parts(
             yield name, before, after
     if "messages" in variant:
         changed = [pair for pair in zip(case["messages"], variant["messages"], strict=False) if pair[0] != pair[1]]
-        before, after = (_body_text({"messages": messages}) for messages in zip(*changed, strict=True))
+        before, after = (_body_text({"messages": [*messages]}) for messages in zip(*changed, strict=True))
         yield "conversation", before, after
     if "order" in variant:
         options = protocol["options"]

@@ -11,6 +11,7 @@ from core.common.errors import UserError
 from core.methods.scan.prompts import Prompts
 from core.methods.v4.template import Template
 from core.scan.alternatives import other_orders
+from core.scan.prompt_difference import changed_parts
 from tests.scan.test_building import built, request, tickets
 from tests.scan.test_shapes import assistant, in_a_folder, system, user  # noqa: F401
 
@@ -184,3 +185,11 @@ def test_a_function_may_return_the_very_block_of_its_label(cli):
 @pytest.mark.parametrize("text", ["{x} ${x} {{x}}", r"\{x} \${x}", '{scenario} {"a": 1} { x}'])
 def test_a_literal_template_fills_to_its_text(text):
     assert Template(literal(text)).fill({}) == text
+
+
+def test_a_preview_shows_every_part_as_text():
+    protocol = built(in_parts(1), edits="case", options=["post", "bank"]).protocol
+    (case,) = protocol["scenarios"]
+    ((_, before, after),) = changed_parts(protocol, case, case["variants"]["case"], None)
+    assert before == f"[user]\n{POLICY}\n\n{tickets(1)[0]['text']}"
+    assert after != before and after.lower() == before.lower()
