@@ -5,9 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from core.api import _JOB_SETTINGS, Ask, File, NoResult, Rows, Scan, _Reported, _Script, _source
+from core.api import _JOB_SETTINGS, Ask, File, NoResult, Rows, Scan, _for_scripts, _Reported, _Script, _source
 from core.common import values
-from core.common.patterns import patterns_limited
 from core.reports.files import ReportFiles
 from core.reports.improve_view import improve_view
 from core.runs.settings import read_keywords, read_value, record_from
@@ -43,7 +42,7 @@ class Improvement(_Reported):
         return f"<Improvement {self.verdict}>"
 
 
-@patterns_limited()
+@_for_scripts()
 def improve(
     cases: File | Rows, /, ask: Ask | None = None, options: Sequence[object] | None = None, **settings: Any
 ) -> Improvement:

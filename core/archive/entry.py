@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from core.archive.events import OPEN_LANE, OPEN_RUNS, EventLog, RunClosed, Summary, Unfinished
 from core.archive.lanes import Lanes
-from core.collect.ledger import Record, of_type, read_ledger
+from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.measure.chain import digest
 from core.methods.collected import SCORED
@@ -99,7 +99,7 @@ def why_no_measurement(run: Run) -> str | None:
 def reply_days(run: Run) -> list[str]:
     """Return the days of its replies. One that was read from a file takes the day of the receipt before it."""
     days, received_at = set(), run.receipts[0]["started_at"]
-    for record in read_ledger(run.folder / LEDGER, skip=1):
+    for record in run.stored_records():
         if "receipt" in record:
             received_at = record["receipt"]["started_at"]
         elif record["record_type"] == "trial":

@@ -109,7 +109,7 @@ class Collector:
             if (seconds := max(self._waiting[0].not_before, retries.paused_until) - time.monotonic()) > 0:
                 return seconds
             self._budget.calls += 1
-            crew.start(self._waiting.pop(0), is_alone=places == 1)
+            crew.start(self._waiting.pop(0)._replace(number=self._budget.calls), is_alone=places == 1)
         return inf
 
     def _is_in_budget(self, in_flight: int) -> bool:
@@ -137,7 +137,7 @@ class Collector:
         """Save what came of a call, and plan its retry if it failed."""
         call, result = outcome.call, outcome.result
         if isinstance(result, Reply):
-            self._retries.note_reply()
+            self._retries.note_reply(call)
             if self._limits.price_in is not None:
                 self._budget.charge(self._limits, usage_of(result, call.job.request, self._subject.settings["system"]))
             timing = {"started_at": outcome.started_at, "latency_ms": round(1000 * outcome.seconds, 3)}

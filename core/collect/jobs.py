@@ -31,6 +31,7 @@ class Call(NamedTuple):
     attempt: int = 1
     waited_out: int = 0  # of the earlier attempts, those that met a rate limit and so used up no retry
     not_before: float = 0  # by the monotonic clock
+    number: int = 0  # among the calls in the order of their start, once it has started
 
 
 class Stop(Exception):

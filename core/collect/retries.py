@@ -26,13 +26,14 @@ class Retries:
         self._limits, self._had_replies, self.has_replied = limits, had_replies, False
         self.given_up: dict[Hashable, CallFailed] = {}  # by question; its other repetitions are not asked
         self.aside = SetAside()
-        self._failures_in_a_row = 0
+        self._failures_in_a_row = self._latest_answered = 0  # the second is the number of a call
         self._failing_cases: set[Hashable] = set()  # those that were given up since the last reply
         self.allowed = float(limits.concurrency)  # calls at once: lowered by rate limits, and slowly raised again
         self.paused_until = 0.0
         self._limited_since: float | None = None
 
-    def note_reply(self) -> None:
+    def note_reply(self, call: Call) -> None:
+        self._latest_answered = max(self._latest_answered, call.number)
         self.has_replied, self._failures_in_a_row, self._limited_since = True, 0, None
         self._failing_cases.clear()
         self.aside.unexplained.clear()
@@ -48,7 +49,7 @@ class Retries:
         job, waited_out = call.job, call.waited_out + self._waits_out(failure)
         may_retry = call.attempt - waited_out <= self._limits.retries
         if may_retry and isinstance(failure, UnexplainedFailure) and self._has_worked and self.aside.has_room_for(job):
-            self.aside.add(Call(job, call.attempt + 1))
+            self.aside.add(Call(job, call.attempt + 1), is_overtaken=call.number < self._latest_answered)
             return None
         if failure.retry_after > LONGEST_RETRY_AFTER_SECONDS:
             message = f"{failure}\nThe server asks for a pause of {failure.retry_after:.0f} s."
@@ -110,10 +111,11 @@ class SetAside:
     def has_room_for(self, job: Job) -> bool:
         return job.case in self._cases or len(self.unexplained) < MOST_SET_ASIDE
 
-    def add(self, call: Call) -> None:
+    def add(self, call: Call, is_overtaken: bool) -> None:
+        """Set a call aside. If one that started later has been answered already, that too shows no outage."""
         job = call.job
         self.calls.setdefault(job.question, []).append(call)
-        if job.case not in self._cases and not job.has_failed:
+        if not (job.case in self._cases or job.has_failed or is_overtaken):
             self.unexplained.add(job.case)
         self._cases.add(job.case)
 

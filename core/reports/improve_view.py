@@ -33,7 +33,7 @@ def improve_view(found: Outcome) -> View:
             (each.candidate.name, f"{each.asked:,}", pct(100 * each.right / max(1, each.asked)))
             for each in found.standings
         ],
-        note="The first dropped come last, and examples need a clear lead. Luck flatters the best, so this is no proof.",
+        note="The first dropped come last, and examples need a clear lead. Luck flatters the best: this is no proof.",
     )
     sections: list[Section] = [race]
     said = verdict.replace("_", " ").capitalize()

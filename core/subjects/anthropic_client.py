@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from core.methods.messages import Reply
+from core.methods.messages import Reply, Request
 from core.subjects.cache_marks import AnthropicMarks
-from core.subjects.chat_form import Json, chat_messages, chat_settings, present
+from core.subjects.chat_form import Json, chat_messages, chat_settings, form_of, present
 from core.subjects.forms.anthropic import anthropic_conversation, anthropic_settings, lacked_by_anthropic
 from core.subjects.http_client import HttpClient
 from core.subjects.prompt_cache import PromptCache
@@ -42,6 +42,15 @@ class AnthropicClient(HttpClient):
 
     def lacked(self, settings: Json) -> list[str]:
         return lacked_by_anthropic(settings)
+
+    def body(self, request: Request) -> dict[str, Any]:
+        body, own = super().body(request), request.body
+        system = self.options.system if request.system is None else request.system
+        if not (system and own) or form_of(own) == "anthropic":
+            return body
+        # All system messages become one here, but a system prompt takes the place of the first alone.
+        chat = super().with_system({"messages": chat_messages(own, form_of(own))}, system)
+        return body | anthropic_conversation(chat["messages"])
 
     def with_system(self, body: dict[str, Any], system: str) -> dict[str, Any]:
         return body | {"system": system}

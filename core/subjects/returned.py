@@ -29,7 +29,7 @@ def reply_from(value: Any, known_answers: Collection[str] = ()) -> Reply:
             raise _unusable("a value that holds itself") from None
         if value is None:
             return Reply(None)
-        if isinstance(value, dict) and (reply := reply_in_message(value, known_answers)):
+        if isinstance(value, dict | list) and (reply := reply_in_message(value, known_answers)):
             return reply
         if not isinstance(value, str):
             value = json.dumps(value, ensure_ascii=False)

@@ -20,8 +20,11 @@ _LONGEST_ANSWER = 5  # words
 _MAY_DECIDE = re.compile(r"[{\[]|(decision|answer)\W{0,4}:", re.IGNORECASE)
 
 
-def reply_in_message(value: dict[str, Any], known_answers: Collection[str]) -> Reply | None:
+def reply_in_message(value: Any, known_answers: Collection[str]) -> Reply | None:
     """Return the tool calls or the text of a message, or of a whole chat completion. Any other value gives None."""
+    items = value if isinstance(value, list) else [value]
+    if items and all(map(_is_call, items)):
+        value = {"role": "assistant", "content": None, "tool_calls": items}
     try:
         choice = value["choices"][0] if value.get("object") == "chat.completion" else {"message": value}
         message = choice["message"]
@@ -41,3 +44,11 @@ def reply_in_message(value: dict[str, Any], known_answers: Collection[str]) -> R
     reason = "tool_calls" if calls and reason == "stop" else str(reason)
     said = text if decided != text else None
     return reply_from({}, decided, calls, reason, (None, None), refusal=message.get("refusal"), said=said)
+
+
+def _is_call(value: Any) -> bool:
+    """Return whether a value is a tool call in OpenAI's form, and holds nothing else."""
+    if not isinstance(value, dict) or not value.keys() <= {"id", "type", "index", "function", "name", "arguments"}:
+        return False
+    function = value.get("function", value)
+    return isinstance(function, dict) and {"name", "arguments"} <= function.keys()

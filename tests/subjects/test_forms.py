@@ -230,3 +230,12 @@ def test_a_request_that_does_not_stand_alone_is_refused(provider, member):
         subject_for(provider, request={"input": "{scenario}", member: "x"})
     with pytest.raises(UserError, match=f"`{member}`"):
         subject_for("responses", extra_body={member: "x"})
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama", "responses"])
+def test_a_system_prompt_replaces_only_the_first_system_message(provider):
+    turns = [("system", "First."), ("system", "The passages."), ("user", "Well?")]
+    request = {"messages": [{"role": role, "content": text} for role, text in turns]}
+    client = connect(ModelOptions(provider, "m", system="Mine.", request=request)).client
+    sent = json.dumps(client.body(Request("Well?", body=request)))
+    assert [text in sent for text in ("First.", "Mine.", "The passages.")] == [False, True, True]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, partial
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 from typing import ClassVar
@@ -207,6 +208,8 @@ def openai_message(id, arguments):
     "form",
     [
         openai_message,
+        lambda id, given: openai_message(id, given)["tool_calls"],
+        lambda id, given: {"name": "refund", "arguments": given},
         lambda id, given: {"id": id, "object": "chat.completion", "choices": [{"message": openai_message(id, given)}]},
         lambda id, given: {"type": "ai", "content": "", "tool_calls": [{"id": id, "name": "refund", "args": given}]},
         lambda id, given: {
@@ -244,3 +247,17 @@ def test_a_message_that_was_cut_off_says_so():
     choice = {"finish_reason": "length", "message": {"role": "assistant", "content": "Answer: 12"}}
     subject = function_subject(lambda _: {"object": "chat.completion", "choices": [choice]}, "f")
     assert subject.ask(Request("text"), Meta("s1", "A", 0)).stop_reason == "max_tokens"
+
+
+def test_a_slow_failure_that_later_replies_overtook_is_no_outage(monkeypatch):
+    monkeypatch.setattr("core.collect.retries.FIRST_DELAY_SECONDS", 8)
+    calls, start = count(), time.monotonic()
+
+    def route(text):
+        if text == "50":
+            time.sleep(0.2 if next(calls) < 2 else 0)
+            raise RuntimeError
+        return "a"
+
+    assert collect(route, 4)[1] == 198
+    assert time.monotonic() - start < 4

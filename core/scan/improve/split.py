@@ -141,7 +141,8 @@ def split(protocol: ScanProtocol, prompts: Sequence[str], rewrites: int, calls: 
 
 def _with_one_edit(case: ScanCase, draw: str) -> ScanCase:
     """Keep one variant, drawn from those that change the case alone and leave its answer's name as it was."""
-    variants = [each for each in case["variants"].items() if each[1].keys() <= {"columns", "group"}]
+    of_text = {"columns", "group", "messages"}
+    variants = [(name, each) for name, each in case["variants"].items() if "columns" in each and each.keys() <= of_text]
     edited = case.copy()
     edited["variants"] = dict([variants[int(draw, 16) % len(variants)]] if variants else [])
     return edited
