@@ -20,6 +20,7 @@ SYNC_SECONDS = 1
 _HASH = b',"record_sha256":"%s"}'  # the end of a line
 _HASH_SIZE = len(_HASH % GENESIS.encode())
 _LONG_LINE = 100_000
+_decode = json.JSONDecoder().decode
 _EMOJI = re.compile(rb"[\xf0-\xf4][\x80-\xbf]{3}")
 
 
@@ -78,7 +79,7 @@ def chained(
             if len(line) > _LONG_LINE and not line.isascii():  # one emoji would make all of it take four bytes a letter
                 line = _EMOJI.sub(lambda found: json.dumps(found[0].decode())[1:-1].encode(), line)
             text, line = line.decode(), b""
-            record, text = json.loads(text, object_hook=hook if number == 1 else None), ""
+            record, text = json.loads(text, object_hook=hook) if number == 1 else _decode(text), ""
         except (ValueError, RecursionError) as error:
             remedy = "It is never repaired: restore the file from a copy, or move it aside."
             raise DamagedLedger(f"{source}, line {number} is damaged or out of place: {error}. {remedy}") from None
@@ -87,8 +88,8 @@ def chained(
 
 def _follow(previous: str, line: bytes) -> str:
     """Check a line as `chain.follow` does, but without the four copies that it makes of a whole panel."""
-    size = len(line) - 100 + len(line[-100:].rstrip(b"\r\n"))
-    if size > _LONG_LINE:
+    if len(line) > _LONG_LINE:
+        size = len(line) - 100 + len(line[-100:].rstrip(b"\r\n"))
         hashed = sha256(previous.encode())
         hashed.update(memoryview(line)[: size - _HASH_SIZE])
         hashed.update(b"}")

@@ -9,7 +9,9 @@ from core import scan
 from core.cases.placeholders import literal
 from core.common.errors import UserError
 from core.methods.scan.prompts import Prompts
+from core.methods.seam import Case
 from core.methods.v4.template import Template
+from core.reports.case_context import context_of
 from core.scan.alternatives import other_orders
 from core.scan.prompt_difference import changed_parts
 from tests.scan.test_building import built, request, tickets
@@ -193,3 +195,9 @@ def test_a_preview_shows_every_part_as_text():
     ((_, before, after),) = changed_parts(protocol, case, case["variants"]["case"], None)
     assert before == f"[user]\n{POLICY}\n\n{tickets(1)[0]['text']}"
     assert after != before and after.lower() == before.lower()
+
+
+def test_a_card_shows_the_other_parts_of_the_last_turn():
+    parts = [{"type": "text", "text": text} for text in ("A long document.", "My ticket.")]
+    case = Case("c1", None, {}, None, columns={"messages": [{"role": "user", "content": parts}]})
+    assert context_of(case, "A long document.") == [("user, also edited", "My ticket.")]
