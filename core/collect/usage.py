@@ -18,7 +18,7 @@ class Usage(NamedTuple):
     calls: float = 0
 
     def plus(self, other: "Usage") -> "Usage":
-        return Usage(*map(add, self, other))
+        return Usage._make(map(add, self, other))
 
     def times(self, factor: float) -> "Usage":
         return Usage(*(count * factor for count in self))
