@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from core.cases.tables import Table
 from core.common.spreadsheet import plain_heading
+from core.methods.scan.answers import whole_json
 
 
 def giving_answer(table: Table, label: int | None, edited: Collection[int]) -> set[int]:
@@ -22,7 +23,7 @@ def shows(table: Table, place: int, other: int) -> bool:
     if holds(table, place, other):
         return True
     # Beside a plain `text`, a heading such as `text.1` is a column of its own.
-    return holds(table, other, place) and any(cell.startswith(("[", "{")) for cell in table.column(other))
+    return holds(table, other, place) and _has_parts(table, other)
 
 
 def holds(table: Table, outer: int, inner: int) -> bool:
@@ -30,7 +31,18 @@ def holds(table: Table, outer: int, inner: int) -> bool:
     if not (table.headings[outer] and table.headings[inner]):
         return outer == inner
     path, start = _steps(table, inner), _steps(table, outer)
-    return path[0] == start[0] and _leads_into(path, start)
+    if path[: len(start)] == start:
+        return True
+    if path[0] != start[0] or not _leads_into(path, start):
+        return False
+    # In a flat file, `answer.1` is no item of a list, and so holds no `answer.best`.
+    alike = (place for place, heading in enumerate(table.headings) if heading and _steps(table, place)[0] == path[0])
+    return any(_has_parts(table, place) for place in alike)
+
+
+def _has_parts(table: Table, place: int) -> bool:
+    """Return whether some cell of a column is a JSON list or object."""
+    return any(isinstance(whole_json(cell), dict | list) for cell in table.column(place))
 
 
 def _steps(table: Table, place: int) -> list[str]:

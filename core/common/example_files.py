@@ -4,6 +4,7 @@ from pathlib import Path
 
 FOLDER = Path("guide/example")
 _PACKAGE = Path(__file__).parents[1]
+RECIPES = _PACKAGE.parent / "guide/recipes.md"  # only a checkout has it
 
 
 def example_files() -> list[Path]:

@@ -14,7 +14,7 @@ from core.archive.events import OPEN_RUNS
 from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
-from core.common.example_files import example_files
+from core.common.example_files import RECIPES, example_files
 from core.common.files import MAX_FILE_BYTES, names_in, read_text
 from core.common.outputs import starting_with
 from core.common.terminal import abridged, counted, note
@@ -113,7 +113,7 @@ def _private_texts(
     for path in (path for path, found in held.items() if found):
         if (written := _protocol_file(path)) and lanes.of_file(written) == "open":
             texts.allow(prompts_of(written))
-    for path in example_files():
+    for path in filter(Path.is_file, [*example_files(), RECIPES]):
         texts.allow_file(path)
     for path, found in held.items():
         if found := texts.beyond_chance(found):

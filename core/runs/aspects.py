@@ -74,17 +74,22 @@ class Aspect(NamedTuple):
 
         Of the whole, that is all the unnamed fields together: each alone, such as one tool's argument, may be too rare.
         """
-        if self.of_label(label) is None:
+        if label is None:
             return self
-        if self.field:
+        if self.field and self.of_label(label):
             return None
         given = {decision: self.comparer.fields(decision).keys() for decision in decisions if decision is not None}
+        if self.field and len(given) < 2:
+            return self
         fields = {name for names in given.values() for name in names}
         named = {name for name in fields if Aspect(self.comparer, name).of_label(label)}
-        left_out = self.left_out | named
+        of_one_tool = set()
         if any(named.intersection(self.comparer.changed(*two)) for two in combinations(given, 2)):
             # A mended tool brings its own arguments, which had no earlier value to keep.
-            left_out |= {name for names in given.values() for name in fields - names}
+            of_one_tool = {name for names in given.values() for name in fields - names}
+        if self.field:
+            return None if self.field in of_one_tool else self
+        left_out = self.left_out | named | of_one_tool
         return self._replace(left_out=left_out) if fields - left_out - {CALLS} else None
 
     def is_right(self, decision: str | None, label: str | None) -> bool:

@@ -48,7 +48,7 @@ def reply_in_message(value: Any, known_answers: Collection[str]) -> Reply | None
 
 def _is_call(value: Any) -> bool:
     """Return whether a value is a tool call in OpenAI's form, and holds nothing else."""
-    if not isinstance(value, dict) or not value.keys() <= {"id", "type", "index", "function", "name", "arguments"}:
+    if not isinstance(value, dict) or not value.keys() <= {"id", "type", "index", "function"}:
         return False
-    function = value.get("function", value)
+    function = value.get("function")  # a bare name and arguments may be the application's own fields
     return isinstance(function, dict) and {"name", "arguments"} <= function.keys()

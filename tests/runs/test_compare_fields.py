@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import core
 from core import UserError, compare_results, scan
 
 TEAMS = ["billing", "parcel", "sales"]
@@ -169,3 +170,20 @@ def test_a_field_that_the_labels_want_empty_is_compared_though_the_baseline_neve
     assert found.verdict == "regressed"
     assert (found.questions[0].before_pct, found.questions[0].after_pct) == (100, 50)
     assert re.search(r"accuracy .*worse than 1, 2", cli("compare", earlier.folder, twin.folder, later.folder).out)
+
+
+def test_a_mended_tool_may_bring_its_own_arguments(tmp_path):
+    tools = ["refund", "lookup", "cancel"]
+    cases = [{"text": f"Please help with order {n} today", "label": tools[n % 3]} for n in range(120)]
+
+    def scanned(is_mended):
+        def agent(text):
+            number = int("".join(filter(str.isdigit, text)))
+            tool = tools[(number if is_mended or number % 4 else number + 1) % 3]
+            return [{"id": "x", "function": {"name": tool, "arguments": {f"{tool}_id": number}}}]
+
+        return core.scan(cases, agent, edits="spacing", out=tmp_path)
+
+    broken, mended = scanned(False), scanned(True)
+    assert core.compare_results(broken, mended).verdict == "improved"
+    assert core.compare_results(mended, broken).verdict == "regressed"

@@ -489,3 +489,10 @@ def test_examples_that_mend_a_single_case_are_not_worth_their_length(tmp_path):
     found = improve(tmp_path, route, distinct_rows(CASES), max_calls=1200, edits="case")
     assert mended
     assert (found.verdict, found.prompt) == ("improved", prompt(1))
+
+
+def test_a_winner_may_drop_the_talk_around_its_json(tmp_path):
+    def route(text):
+        return ("" if "rule 1" in text else "Sure! Here it is: ") + json.dumps({"decision": subject(gains)(text)})
+
+    assert improve(tmp_path, route).verdict == "improved"

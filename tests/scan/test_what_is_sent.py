@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -201,3 +202,10 @@ def test_a_card_shows_the_other_parts_of_the_last_turn():
     parts = [{"type": "text", "text": text} for text in ("A long document.", "My ticket.")]
     case = Case("c1", None, {}, None, columns={"messages": [{"role": "user", "content": parts}]})
     assert context_of(case, "A long document.") == [("user, also edited", "My ticket.")]
+
+
+def test_numbered_columns_of_a_flat_file_are_no_parts_of_others(cli):
+    rows = "".join(f"[URGENT] Is order {n} late?,Since {n},Yes {n},No {n},{'AB'[n % 2]}\n" for n in range(12))
+    Path("flat.csv").write_text(f"text,text.1,answer.1,answer.2,answer.best\n{rows}")
+    flags = ("--text", "text", "--label", "answer.best", "--template", "{text} {text.1} {answer.1} {answer.2}")
+    assert cli("scan", "flat.csv", *flags, "--fake").code == 0

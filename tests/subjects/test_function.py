@@ -209,7 +209,6 @@ def openai_message(id, arguments):
     [
         openai_message,
         lambda id, given: openai_message(id, given)["tool_calls"],
-        lambda id, given: {"name": "refund", "arguments": given},
         lambda id, given: {"id": id, "object": "chat.completion", "choices": [{"message": openai_message(id, given)}]},
         lambda id, given: {"type": "ai", "content": "", "tool_calls": [{"id": id, "name": "refund", "args": given}]},
         lambda id, given: {
@@ -261,3 +260,8 @@ def test_a_slow_failure_that_later_replies_overtook_is_no_outage(monkeypatch):
 
     assert collect(route, 4)[1] == 198
     assert time.monotonic() - start < 4
+
+
+def test_a_bare_name_and_arguments_stay_the_applications_own_fields():
+    returned = {"name": "refund", "arguments": {"order": 1}}
+    assert json.loads(ask(lambda _: returned)) == returned

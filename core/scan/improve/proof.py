@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from core.common.errors import UserError
 from core.measure.schema import Protocol
 from core.methods.hashes import hashes
-from core.methods.scan.answers import whole_json
+from core.methods.scan.answers import objects_in
 from core.methods.scan.decisions import Comparer
 from core.methods.scan.reading import NO_CALL
 from core.methods.scan.records import ScanCase, ScanProtocol
@@ -121,8 +121,8 @@ def _usual_members(run: Run) -> set[str]:
     """Return what most of a run's readable replies have: the members of a JSON object, or plain text."""
     seen, replies = Counter[str](), [trial for trial in run.stored_trials() if trial["outcome"] == "valid"]
     for trial in replies:
-        if isinstance(value := whole_json(trial["response_text"] or ""), dict):
-            seen.update(f"the member {name}" for name in value)
+        if objects := objects_in(trial["response_text"] or ""):
+            seen.update(f"the member {name}" for name in objects[0])
         elif not trial.get("tool_calls") and trial["token"] != NO_CALL:
             seen["plain text"] += 1
     return {name for name, count in seen.items() if 2 * count > len(replies)}
