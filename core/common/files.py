@@ -5,6 +5,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,15 @@ def json_lines(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
                 if not text.lstrip().startswith("{"):
                     raise UserError(f"{where} is not a JSON object. The file needs one object a line.")
                 yield where, parse_json(text, where)
+
+
+def file_sha256(path: Path) -> str:
+    """Return the hash of a file of any size."""
+    hashed = sha256()
+    with path.open("rb") as file:
+        while piece := file.read(2**20):
+            hashed.update(piece)
+    return hashed.hexdigest()
 
 
 def names_in(folder: Path) -> list[str]:

@@ -6,7 +6,6 @@ import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from core.archive.lanes import Lanes
 from core.collect.ledger import Record, of_type
 from core.common.errors import UserError
 from core.common.example_files import RECIPES, example_files
-from core.common.files import MAX_FILE_BYTES, names_in, read_text
+from core.common.files import MAX_FILE_BYTES, file_sha256, names_in, read_text
 from core.common.outputs import starting_with
 from core.common.terminal import abridged, counted, note
 from core.operate.config import Config, default_private, read_config
@@ -136,16 +135,8 @@ def _not_rendered(root: Path, files: list[Path]) -> Iterator[Path]:
     """Yield all but the files that are as `render` left them, which are large and hold only what is public."""
     listed = (root / MANIFEST).read_text("utf-8", "replace") if (root / MANIFEST).is_file() else ""
     for path in files:
-        if f'{path.name}"' not in listed or _sha256(path) not in listed:
+        if f'{path.name}"' not in listed or file_sha256(path) not in listed:
             yield path
-
-
-def _sha256(path: Path) -> str:
-    hashed = sha256()
-    with path.open("rb") as file:
-        while piece := file.read(1_000_000):
-            hashed.update(piece)
-    return hashed.hexdigest()
 
 
 def _reported(report: Path, protocols: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:

@@ -9,7 +9,7 @@ from core.subjects.chat_form import Json, chat_messages, chat_settings, form_of,
 from core.subjects.forms.anthropic import anthropic_conversation, anthropic_settings, lacked_by_anthropic
 from core.subjects.http_client import HttpClient
 from core.subjects.prompt_cache import PromptCache
-from core.subjects.replies import reply_from, text_of, tool_call
+from core.subjects.replies import reply_from, text_of, tool_uses
 
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
@@ -60,7 +60,7 @@ class AnthropicClient(HttpClient):
         return reply_from(
             body,
             text_of(blocks),
-            [tool_call(block["name"], block.get("input")) for block in blocks if block.get("type") == "tool_use"],
+            tool_uses(blocks),
             body.get("stop_reason"),
             (sum(usage.get(name) or 0 for name in _INPUT_COUNTS) if usage else None, usage.get("output_tokens")),
             reasoning="".join(block["thinking"] for block in blocks if block.get("type") == "thinking"),

@@ -4,11 +4,11 @@
 with the stop reason translated. It does not read `meta`, and a request that fails raises.
 """
 
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, cast
 
 from core.common.errors import UserError
+from core.common.files import file_sha256
 from core.measure.client import Meta, Response
 from core.methods.messages import Request
 from core.subjects.ollama_client import OllamaClient
@@ -60,11 +60,7 @@ class ReferenceClient(OllamaClient):
 
 def _file_sha256(path: Path) -> str | None:
     """Return a file's hash, or None if only the server may read it, as when Ollama is a service or in a container."""
-    hashed = sha256()
     try:
-        with path.open("rb") as file:
-            while block := file.read(2**20):
-                hashed.update(block)
+        return file_sha256(path)
     except OSError:
         return None
-    return hashed.hexdigest()

@@ -65,3 +65,8 @@ def function_calls(message: Any) -> tuple[ToolCall, ...]:
         tool_call(each.get("name"), each.get("arguments") or each.get("args") or each.get("input"))
         for each in functions
     )
+
+
+def tool_uses(blocks: Any) -> list[ToolCall]:
+    """Return the tool calls among the blocks of a message in Anthropic's form."""
+    return [tool_call(block["name"], block.get("input")) for block in blocks if block.get("type") == "tool_use"]

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from typing import Any
 
 from core.methods.messages import Reply
-from core.subjects.replies import function_calls, reply_from, text_of, tool_call
+from core.subjects.replies import function_calls, reply_from, text_of, tool_uses
 
 # Those of OpenAI, Ollama, Anthropic and LangChain. Any other may be a decision of the application's own.
 _MEMBERS = {
@@ -32,9 +32,10 @@ def reply_in_message(value: Any, known_answers: Collection[str]) -> Reply | None
             return None
         if not {name for name, member in message.items() if member} <= _MEMBERS:
             return None
-        text, blocks = text_of(message["content"]), message["content"] if isinstance(message["content"], list) else []
-        uses = [tool_call(block["name"], block.get("input")) for block in blocks if block.get("type") == "tool_use"]
-        calls, ending = function_calls(message) or uses, choice | message | message.get("response_metadata", {})
+        content = message["content"]
+        text, uses = text_of(content), tool_uses(content) if isinstance(content, list) else []
+        calls = function_calls(message) or uses
+        ending = choice | message | message.get("response_metadata", {})
         reason = ending.get("finish_reason") or ending.get("stop_reason") or "stop"
     except (LookupError, TypeError, AttributeError):
         return None

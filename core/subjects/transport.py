@@ -121,9 +121,9 @@ class Transport:
         request = f"{method} {self._prefix}{target} HTTP/1.1\r\n{self._fields}{length}\r\n{data}".encode()
         deadline = time.monotonic() + timeout
         try:
-            return self._over_idle(request, deadline) or self._exchange(
-                self._connect(deadline, path), request, deadline
-            )
+            if response := self._over_idle(request, deadline):
+                return response
+            return self._exchange(self._connect(deadline, path), request, deadline)
         except TimeoutError:
             message = f"{self._shown(path)} gave no whole reply in {timeout:g} s. Allow longer with --timeout."
             raise CallFailed(message, "transient") from None

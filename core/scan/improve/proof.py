@@ -119,13 +119,15 @@ def _why_unlike(before: Run, after: Run) -> str | None:
 
 def _usual_members(run: Run) -> set[str]:
     """Return what most of a run's readable replies have: the members of a JSON object, or plain text."""
-    seen, replies = Counter[str](), [trial for trial in run.stored_trials() if trial["outcome"] == "valid"]
-    for trial in replies:
+    seen = Counter[str]()
+    for trial in run.stored_trials():
+        if trial["outcome"] != "valid":
+            continue
         if objects := objects_in(trial["response_text"] or ""):
             seen.update(f"the member {name}" for name in objects[0])
         elif not trial.get("tool_calls") and trial["token"] != NO_CALL:
             seen["plain text"] += 1
-    return {name for name, count in seen.items() if 2 * count > len(replies)}
+    return {name for name, count in seen.items() if 2 * count > run.decisions}
 
 
 def _wrong(case: Case, comparer: Comparer, is_absent_wrong: bool) -> Score:
